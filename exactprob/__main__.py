@@ -1,0 +1,3 @@
+from exactprob.cli import main
+
+raise SystemExit(main())

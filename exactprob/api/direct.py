@@ -1,0 +1,71 @@
+"""Questions asked straight of Python variables, with a number for an answer."""
+
+from typing import Any
+
+from exactprob.api.answer import Answer, guarded
+from exactprob.api.model import Model
+from exactprob.errors import MisuseError
+from exactprob.inference.evaluate import evaluate
+from exactprob.model.expression import Expr, Operand, is_event
+from exactprob.model.measures import (
+    Given,
+    Independent,
+    Mean,
+    Odds,
+    Prob,
+    Variance,
+    as_condition,
+    is_slip,
+)
+from exactprob.model.states import State
+from exactprob.numbers.conditions import Condition, as_sympy
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.exact import Exact
+from exactprob.questions.base import Question
+
+_EMPTY = Model()
+
+
+def P(event: Expr, given: Given = None) -> Any:
+    """The probability of an event, or the whole distribution of a variable."""
+    if isinstance(event, Expr) and event.flags and not is_event(event) and not is_slip(event):
+        return distribution(event, given=given)
+    return _value(Prob(event, given))
+
+
+def E(value: Operand, given: Given = None) -> Exact:
+    """The expected value."""
+    return _value(Mean(value, given))
+
+
+def Var(value: Operand, given: Given = None) -> Exact:
+    """The variance."""
+    return _value(Variance(value, given))
+
+
+def odds(event: Expr, given: Given = None) -> Exact:
+    """The odds in favour, as one number: 3 for "3 to 1 on"."""
+    return _value(Odds(event, given))
+
+
+def distribution(*targets: Expr, given: Given = None) -> dict[State, Exact]:
+    """Each state of a variable with its probability; for several, each tuple of states."""
+    if not all(isinstance(target, Expr) for target in targets):
+        raise MisuseError("expected random variables; to use names, ask a Model")
+    return _EMPTY.distribution(*targets, given=as_condition(given))
+
+
+def independent(*members: Expr, given: Given = None) -> Any:
+    """True or False; or, where that turns on symbols, the sympy condition for True."""
+    truth = evaluate(Independent(*members, given=given), Domain())
+    return as_sympy(truth) if isinstance(truth, Condition) else truth
+
+
+def ask(question: Question | Expr, **options: Any) -> Answer:
+    """`Model.ask`, for a question about Python variables that needs no model."""
+    return _EMPTY.ask(question, **options)
+
+
+def _value(term: Expr) -> Exact:
+    domain = Domain()
+    return guarded(evaluate(term, domain), domain)

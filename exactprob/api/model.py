@@ -1,0 +1,151 @@
+"""A model: named variables, and the questions that can be put to them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Self
+
+from exactprob import limits
+from exactprob.api.answer import Answer, guarded
+from exactprob.errors import InputError, MisuseError, located
+from exactprob.inference.posterior import Evidence, evidence
+from exactprob.language.asking import translate_question
+from exactprob.language.statements import parse_question
+from exactprob.model.expression import Expr, Operand, Values, all_of, lift
+from exactprob.model.graph import rewritten, walk
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.measures import Given, as_condition
+from exactprob.model.states import State
+from exactprob.model.variables import Table, Variable
+from exactprob.numbers.conditions import from_relation
+from exactprob.numbers.exact import Exact, NumberLike, exact
+from exactprob.numbers.formula import Sympy, symbol
+from exactprob.questions.base import Question, put
+from exactprob.questions.values import ValueOf, distribution
+
+
+class Model:
+    """Variables by name. A model never changes: methods such as `where` return a new one.
+
+    Build one with `load` or `parse`, or from variables: `Model({"Rain": rain, "Wet": wet})`, or
+    `Model([wet])` to take in every named variable that `wet` depends on.
+    """
+
+    __slots__ = ("_knowledge",)
+
+    def __init__(
+        self,
+        variables: Mapping[str, Operand] | Iterable[Expr] = (),
+        *,
+        assume: Iterable[Sympy] = (),
+    ) -> None:
+        assumptions = tuple(condition for claim in assume for condition in from_relation(claim))
+        self._knowledge = Knowledge(_by_name(variables), assumptions)
+
+    @classmethod
+    def _of(cls, knowledge: Knowledge) -> Self:
+        model = object.__new__(cls)
+        model._knowledge = knowledge
+        return model
+
+    @property
+    def variables(self) -> Mapping[str, Expr]:
+        return dict(self._knowledge.names)
+
+    @property
+    def symbols(self) -> Mapping[str, Sympy]:
+        return dict(self._knowledge.symbols)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was done to the input, such as rescaling rounded rows."""
+        return self._knowledge.notes
+
+    def __getitem__(self, name: str) -> Expr:
+        return self._knowledge.variable(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._knowledge.names)
+
+    def __len__(self) -> int:
+        return len(self._knowledge.names)
+
+    def __repr__(self) -> str:
+        return f"<Model of {len(self)} variables>"
+
+    def where(self, values: Mapping[str | Sympy, NumberLike]) -> Model:
+        """The model with these values for its symbols."""
+        return Model._of(self._knowledge.changed({}, self._values(values)))
+
+    def ask(
+        self,
+        question: str | Question | Expr,
+        *,
+        where: Mapping[str | Sympy, NumberLike] | None = None,
+        time_limit: float = limits.SECONDS,
+    ) -> Answer:
+        """Answer a question, in the language or as a typed value. `where` fixes symbols."""
+        values = self._values(where or {})
+        with limits.time_limit(time_limit):
+            if isinstance(question, str):
+                statement = parse_question(question, "<question>")
+                asked = translate_question(statement, self._knowledge)
+                with located(statement.place):
+                    result = put(asked.question, self._knowledge, {**values, **asked.values})
+                return Answer(asked.text, result)
+            if not isinstance(question, Question | Expr):
+                raise MisuseError(f"expected a question, such as ep.Prob(a), not {question!r}")
+            typed = question if isinstance(question, Question) else ValueOf(question)
+            return Answer(repr(typed), put(typed, self._knowledge, values))
+
+    def distribution(self, *targets: str | Expr, given: Given = None) -> dict[State, Exact]:
+        """Each state of a variable with its probability; for several, each tuple of states."""
+        domain = self._knowledge.domain()
+        found = distribution([self._node(t) for t in targets], self._evidence(given), domain)
+        return guarded(found, domain)  # type: ignore[no-any-return]
+
+    def marginals(self, given: Given = None) -> dict[str, dict[State, Exact]]:
+        """The distribution of every variable."""
+        names = self._knowledge.names
+        return {
+            n: self.distribution(n, given=given) for n in names if isinstance(names[n], Variable)
+        }
+
+    def _node(self, target: str | Expr) -> Expr:
+        if not isinstance(target, Expr):
+            return self._knowledge.variable(target)
+        return rewritten([target], self._knowledge.successors)[0]
+
+    def _evidence(self, given: Given) -> Evidence:
+        if not isinstance(given, Mapping):
+            return evidence(self._node(as_condition(given)))
+        pairs = [(self._node(name), state) for name, state in given.items()]
+        findings = {
+            node: node.index[state]
+            for node, state in pairs
+            if type(node) is Table and type(state) is str and state in node.index
+        }
+        if len(findings) == len(pairs):
+            return Evidence(findings)
+        return evidence(all_of(node == state for node, state in pairs))
+
+    def _values(self, values: Mapping[str | Sympy, NumberLike]) -> Values:
+        symbols = self._knowledge.symbols if values else {}
+        return {
+            symbols.get(str(name), symbol(name).atoms[0]): exact(value)
+            for name, value in values.items()
+        }
+
+
+def _by_name(variables: Mapping[str, Operand] | Iterable[Expr]) -> dict[str, Expr]:
+    if isinstance(variables, Mapping):
+        return {name: lift(value) for name, value in variables.items()}
+    names: dict[str, Expr] = {}
+    for node in walk(map(lift, variables)):
+        if (
+            isinstance(node, Variable)
+            and node.name
+            and names.setdefault(node.name, node) is not node
+        ):
+            raise InputError(f"two different variables are named {node.name}")
+    return names

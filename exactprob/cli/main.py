@@ -1,0 +1,89 @@
+"""Arguments in, exit status out."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from exactprob import __version__, limits
+from exactprob.cli import answering, checking
+from exactprob.cli.report import BAD_INPUT, INTERRUPTED, Report, complain
+from exactprob.display.decimals import DIGITS
+from exactprob.errors import ExactProbError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    options = _parser().parse_args(arguments)
+    report = Report(options)
+    try:
+        try:
+            options.run(options, report)
+        except ExactProbError as error:
+            report.fail(error)
+        report.finish()
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return INTERRUPTED
+    except OSError as error:
+        # Python flushes again as it exits, and must not meet the same fault.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            complain(f"cannot write the output: {error.strerror}")
+            return BAD_INPUT
+    return report.status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="exactprob", description="Exact answers to probability questions."
+    )
+    parser.add_argument("--version", action="version", version=f"exactprob {__version__}")
+    common = argparse.ArgumentParser(add_help=False)
+    add = common.add_argument
+    add("--json", action="store_true", help="print the answers as JSON")
+    add(
+        "--digits", type=_digits, default=DIGITS, metavar="N", help="significant digits of decimals"
+    )
+    add("--full", action="store_true", help="print fractions and tables of any length")
+    add("--encoding", metavar="NAME", help="of files that are not UTF-8")
+    add(
+        "--time-limit",
+        type=_seconds,
+        default=limits.SECONDS,
+        metavar="SECONDS",
+        help="for each question (default %(default)g)",
+    )
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+
+    solve = commands.add_parser("solve", parents=[common], help="answer the questions in a file")
+    solve.add_argument("file", help="a .prob file, or - for standard input")
+    solve.set_defaults(run=answering.solve)
+
+    ask = commands.add_parser("ask", parents=[common], help="put questions to a model file")
+    ask.add_argument("file", help="a .prob file or a network")
+    ask.add_argument("questions", nargs="+", metavar="question", help='such as "P(A | B)"')
+    ask.set_defaults(run=answering.ask)
+
+    check = commands.add_parser("check", parents=[common], help="compare with recorded answers")
+    check.add_argument("paths", nargs="+", metavar="path", help="a .prob file, or a folder of them")
+    check.set_defaults(run=checking.check)
+    return parser
+
+
+def _digits(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 6 and int(text) > 0):
+        raise argparse.ArgumentTypeError("expected a whole number from 1 to 99999")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    try:
+        if float(text) > 0:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("expected a positive number of seconds")

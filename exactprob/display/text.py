@@ -1,0 +1,56 @@
+"""A document as plain text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from exactprob.display.document import Block, Cell, Grid, Span
+from exactprob.numbers.conditions import Junction, Sign, Whole, sides
+from exactprob.numbers.exact import spell, spell_sympy
+from exactprob.numbers.formula import Formula
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def plain(blocks: Sequence[Block]) -> str:
+    lines: list[str] = []
+    for block in blocks:
+        if isinstance(block, Grid):
+            lines += _aligned(block)
+        else:
+            lines.append("  " * (block.role != "answer") + cell_text(block.spans))
+    return "\n".join(lines)
+
+
+def _aligned(grid: Grid) -> Iterator[str]:
+    rows = [[cell_text(cell) for cell in row] for row in (grid.header, *grid.rows) if row]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+
+
+def cell_text(cell: Cell) -> str:
+    return "".join(map(span_text, cell))
+
+
+def span_text(span: Span) -> str:
+    match span:
+        case str():
+            return harmless(span)
+        case Sign():
+            left, relation, right = sides(span)
+            return f"{span_text(left)} {relation} {span_text(right)}"
+        case Whole(formula):
+            return f"{span_text(formula)} is whole"
+        case Junction(every, parts):
+            texts = [
+                f"({span_text(p)})" if isinstance(p, Junction) else span_text(p) for p in parts
+            ]
+            return (" and " if every else " or ").join(texts)
+    text = spell(span) if isinstance(span, int | Fraction | Formula) else spell_sympy(span)
+    return text.replace("**", "^")
+
+
+def harmless(text: str) -> str:
+    """Control characters spelled out, so that a name from a file cannot steer the terminal."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)

@@ -1,0 +1,78 @@
+"""What can go wrong, and where."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, Self
+
+
+class Place(NamedTuple):
+    """A position in a file, counted from 1."""
+
+    file: str
+    line: int = 1
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+    @classmethod
+    def of(cls, file: str, text: str, offset: int) -> Self:
+        return cls(file, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+
+
+class ExactProbError(Exception):
+    """The base of every error that exactprob raises on purpose."""
+
+    def __init__(self, message: str, place: Place | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.place = place
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
+
+class InputError(ExactProbError, ValueError):
+    """The model or the question is malformed."""
+
+
+class MisuseError(InputError, TypeError):
+    """A value of the wrong kind, such as a number where an event belongs."""
+
+
+class UndefinedError(ExactProbError, ValueError):
+    """The question is well formed but has no answer, as when its condition has probability 0."""
+
+
+class OpenSymbolError(UndefinedError):
+    """The question cannot be answered until a symbol has a value."""
+
+
+class LimitError(ExactProbError):
+    """The job is past one of the limits in `exactprob.limits`."""
+
+
+@contextmanager
+def located(place: Place | None) -> Iterator[None]:
+    """Give this place to any error that does not have one yet."""
+    try:
+        yield
+    except ExactProbError as error:
+        error.place = error.place or place
+        raise
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most:] = [f"... ({len(words):,} in all)"]
+    return ", ".join(words)
+
+
+def suggestion(word: str, options: Iterable[str]) -> str:
+    """The tail of a message: "; did you mean Rain?", or nothing."""
+    from difflib import get_close_matches
+
+    folded = {option.casefold(): option for option in options}
+    close = get_close_matches(word.casefold(), folded, n=1)
+    return f"; did you mean {folded[close[0]]}?" if close else ""

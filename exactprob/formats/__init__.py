@@ -1,0 +1,1 @@
+"""Model files written by other tools."""

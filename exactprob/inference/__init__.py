@@ -1,0 +1,1 @@
+"""Exact inference: compile a question to factors, plan an order, and eliminate."""

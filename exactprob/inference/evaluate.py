@@ -1,0 +1,49 @@
+"""The value of any arithmetic or comparison over P, E and Var."""
+
+from collections.abc import Sequence
+
+from exactprob.errors import MisuseError
+from exactprob.inference import posterior
+from exactprob.inference.independence import independence
+from exactprob.model.expression import MEASURE, RANDOM, Apply, Const, Expr, constant
+from exactprob.model.graph import rewritten, walk
+from exactprob.model.measures import Independence, Measure, Term
+from exactprob.model.operations import Undefined, compute
+from exactprob.model.states import Kind, State
+from exactprob.numbers.domain import Domain
+
+_MEASURES = {"P": posterior.probability, "E": posterior.expectation, "Var": posterior.variance}
+
+
+def evaluate(expression: Expr, domain: Domain) -> State:
+    """A number, or a truth, which may be a condition on the symbols."""
+    if expression.flags & RANDOM:
+        ask = "P" if expression.kind is not Kind.NUMBER else "E"
+        raise MisuseError(f"{expression!r} is random; did you mean {ask}({expression!r})?")
+    values: dict[Expr, State] = {}
+    for node in walk([expression], lambda node: isinstance(node, Apply)):
+        if isinstance(node, Const):
+            values[node] = node.value
+        elif isinstance(node, Apply):
+            values[node] = compute(node.op, [values[arg] for arg in node.args], domain)
+        else:
+            values[node] = _term(node, domain)
+    if isinstance(values[expression], Undefined):
+        raise values[expression].fail()
+    return values[expression]
+
+
+def _term(term: Expr, domain: Domain) -> State:
+    args = settled(term.args, domain)
+    if isinstance(term, Independence):
+        return independence(Independence(term.count, tuple(args)), domain)
+    assert isinstance(term, Measure)
+    return _MEASURES[term.symbol](args[0], args[1], domain)
+
+
+def settled(roots: Sequence[Expr], domain: Domain) -> Sequence[Expr]:
+    """The expressions with their inner terms worked out, as in E((X - E(X))^2)."""
+    if not any(root.flags & MEASURE for root in roots):
+        return roots
+    nodes = walk(roots, lambda node: node.flags & MEASURE and not isinstance(node, Term))
+    return rewritten(roots, {n: constant(_term(n, domain)) for n in nodes if isinstance(n, Term)})

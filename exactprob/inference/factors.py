@@ -1,0 +1,118 @@
+"""Tables over numbered variables, and the one thing done to them: multiply, then sum out."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Scope: TypeAlias = tuple[int, ...]
+Sizes: TypeAlias = Mapping[int, int]
+
+# Up to this many cells, the cost of a step is all in the calls, so one einsum does the lot.
+SMALL = 300
+_WORD_BITS = 62
+
+
+class Link:
+    """A table of zeros and ones, kept as the coordinates of its ones.
+
+    The link from two partial sums to the next has one entry for each pair of inputs, where the
+    full table would have one for each pair and each output.
+    """
+
+    __slots__ = ("coordinates", "shape")
+
+    def __init__(self, coordinates: Sequence[Array], shape: Sequence[int]) -> None:
+        self.coordinates, self.shape = tuple(coordinates), tuple(shape)
+
+    @property
+    def size(self) -> int:
+        return len(self.coordinates[0])
+
+    def dense(self) -> Array:
+        table = np.zeros(self.shape, dtype=object)
+        table[self.coordinates] = 1
+        return table
+
+
+# The scope, the table, and a bound on the bits of any entry (infinite for polynomials).
+Factor: TypeAlias = tuple[Scope, Any, float]
+
+
+def contract(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) -> Factor:
+    """The product of the factors, summed over each variable that is not in `scope`.
+
+    `cells` is the size of the product. If that is not small, there are at most two factors.
+    """
+    bits = 0.0
+    if cells <= SMALL:
+        label: dict[int, int] = {}
+        operands: list[Any] = []
+        for variables, table, table_bits in factors:
+            bits += table_bits
+            operands.append(table.dense() if type(table) is Link else table)
+            operands.append([label.setdefault(v, len(label)) for v in variables])
+        result = np.einsum(*operands, [label[v] for v in scope], dtype=object)
+        return scope, result if scope else _scalar(result), bits
+    bits = sum(factor[2] for factor in factors)
+    dtype = np.int64 if bits <= _WORD_BITS else object
+    first, second = factors if len(factors) == 2 else (factors[0], ((), _scalar(1), 0))
+    if type(first[1]) is Link:
+        first, second = second, first
+    a = (first[1].dense() if type(first[1]) is Link else first[1]).astype(dtype, copy=False)
+    if type(second[1]) is Link:
+        return scope, _scatter(first[0], a, second[0], second[1], scope, sizes), bits
+    b = second[1].astype(dtype, copy=False)
+    return scope, _multiply(first[0], a, second[0], b, scope, sizes), bits
+
+
+def _scalar(value: Any) -> Array:
+    table = np.empty((), dtype=object)
+    table[()] = value
+    return table
+
+
+def _grouped(table: Array, scope: Scope, groups: Sequence[Sequence[int]], sizes: Sizes) -> Array:
+    """The table with one axis for each group. Variables in no group are summed out."""
+    order = [scope.index(v) for group in groups for v in group]
+    shape = [math.prod([sizes[v] for v in group]) for group in groups]
+    if len(order) == len(scope):
+        return table.transpose(order).reshape(shape)
+    order += [axis for axis in range(len(scope)) if axis not in order]
+    summed: Array = table.transpose(order).reshape([*shape, -1]).sum(-1)
+    return summed
+
+
+def _ungrouped(table: Array, order: Sequence[int], scope: Scope, sizes: Sizes) -> Array:
+    return table.reshape([sizes[v] for v in order]).transpose([order.index(v) for v in scope])
+
+
+def _multiply(left: Scope, a: Array, right: Scope, b: Array, scope: Scope, sizes: Sizes) -> Array:
+    batch = [v for v in left if v in right and v in scope]
+    inner = [v for v in left if v in right and v not in scope]
+    rows = [v for v in left if v not in right and v in scope]
+    columns = [v for v in right if v not in left and v in scope]
+    a = _grouped(a, left, (batch, rows, inner), sizes)
+    b = _grouped(b, right, (batch, inner, columns), sizes)
+    return _ungrouped(a @ b if inner else a * b, batch + rows + columns, scope, sizes)
+
+
+def _scatter(left: Scope, a: Array, right: Scope, link: Link, scope: Scope, sizes: Sizes) -> Array:
+    """For each one in the link, add the slice of `a` that it picks to the slice that it gives."""
+    shared = [v for v in right if v in left]
+    rest = [v for v in left if v not in right and v in scope]
+    kept = [v for v in right if v in scope]
+
+    def flat(variables: list[int]) -> Array:
+        index = np.zeros(link.size, dtype=np.intp)
+        for v in variables:
+            index = index * sizes[v] + link.coordinates[right.index(v)]
+        return index
+
+    picked = _grouped(a, left, (shared, rest), sizes)[flat(shared)]
+    result = np.zeros((math.prod([sizes[v] for v in kept]), picked.shape[1]), dtype=a.dtype)
+    np.add.at(result, flat(kept), picked)
+    return _ungrouped(result, kept + rest, scope, sizes)

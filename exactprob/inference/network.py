@@ -1,0 +1,268 @@
+"""From expressions to a network of factors.
+
+A table becomes a factor, cut down to the findings. Any other expression becomes a `View`: its value
+for each combination of a few of the network's variables. Operations on the same variables just make
+another view. Otherwise their operands become variables, two at a time for a sum or a long `or`, so
+no table ever spans all the inputs.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from exactprob import limits
+from exactprob.inference import sums
+from exactprob.inference.factors import SMALL, Array, Factor, Link, Scope
+from exactprob.model import laws
+from exactprob.model import operations as ops
+from exactprob.model.expression import Apply, Const, Expr, new_key
+from exactprob.model.graph import walk
+from exactprob.model.laws import Law, as_law
+from exactprob.model.operations import Op, outcome
+from exactprob.model.states import State
+from exactprob.model.variables import Draw, Table
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Formula
+
+_ALL = slice(None)
+
+
+class View(NamedTuple):
+    """An expression's value: `states[codes[i, j]]` where the variables in scope are at i and j."""
+
+    scope: Scope
+    codes: Array
+    states: Sequence[State]
+
+
+def _fixed(state: State) -> View:
+    return View((), np.zeros((), dtype=np.intp), (state,))
+
+
+def _identity(key: int, states: Sequence[State]) -> View:
+    return View((key,), np.arange(len(states)), states)
+
+
+class Network:
+    """The factors for some expressions and everything that they depend on."""
+
+    def __init__(
+        self, roots: Sequence[Expr], findings: Mapping[Table, int], domain: Domain
+    ) -> None:
+        self.domain = domain
+        self.factors: list[Factor] = []
+        self.sizes: dict[int, int] = {}
+        self.totals: list[int] = []  # the product of the factors is too large by their product
+        self.tables: list[Table] = []  # the first factors are theirs, in this order
+        self._observed = {table.key: index for table, index in findings.items()}
+        self._views: dict[Expr, View] = {}
+        self._variables: dict[tuple[Scope, bytes], int] = {}
+        if all(type(root) is Table for root in roots):
+            self._add_tables([*roots, *findings])  # type: ignore[list-item]
+        else:
+            self._add_expressions([*roots, *findings])
+
+    def _add_tables(self, tables: list[Table]) -> None:
+        """Add these tables and their ancestors. Descendants sum to 1, so they are left out."""
+        seen = set(tables)
+        tables = list(seen)
+        for table in tables:
+            for parent in table.args:
+                if parent not in seen:
+                    seen.add(parent)
+                    tables.append(parent)
+        self.tables = sorted(tables, key=lambda table: table.key)
+        observed = self._observed
+        for table in self.tables:
+            scope, bits = table.scope, table.bits
+            weights, total, formulas, constraints, divisors = table.entries
+            if not observed.keys().isdisjoint(scope):
+                weights = weights[(*[observed.get(v, _ALL) for v in scope], ...)]
+                scope = tuple([v for v in scope if v not in observed])
+            if formulas or constraints or divisors:
+                bits = math.inf if formulas else bits
+                for constraint in constraints:
+                    self.domain.narrow(constraint)
+                for divisor in divisors:
+                    self.domain.nonzero(divisor)
+            self.sizes[table.key] = len(table.states)
+            self.factors.append((scope, weights, bits))
+            self.totals.append(total)
+
+    def _add_expressions(self, roots: Sequence[Expr]) -> None:
+        nodes = list(walk(roots))
+        uses = Counter(arg for node in nodes for arg in node.args)
+        uses.update(roots)
+        terms = _flattened(nodes, uses)
+        private = {
+            node: [term for term in parts if _is_private(term, uses)]
+            for node, parts in terms.items()
+            if node.op is ops.ADD
+        }
+        alone = {node: self._alone(parts) for node, parts in private.items() if len(parts) > 1}
+        for total, found in alone.items():
+            terms[total] = [term for term in terms[total] if term not in found]
+        needed = list(_reachable(roots, terms))
+        self._add_tables([node for node in needed if isinstance(node, Table)])
+        for node in needed:
+            if isinstance(node, Apply) and node in terms:
+                views = [self.view(term) for term in terms[node]]
+                if alone.get(node):
+                    views.append(self._draw(_fixed(sums.convolve(list(alone[node].values())))))
+                self._views[node] = self._fold(node.op, views)
+            elif isinstance(node, Apply):
+                self._views[node] = self._apply(node.op, [self.view(arg) for arg in node.args])
+            elif isinstance(node, Draw):
+                law = self.view(node.law)
+                self._views[node] = law if node.is_definition else self._draw(law)
+
+    def _alone(self, terms: Iterable[Expr]) -> dict[Expr, Law]:
+        """The law of each private term that a polynomial can carry."""
+        found: dict[Expr, Law] = {}
+        for term in terms:
+            *steps, table = _spine(term)
+            assert isinstance(table, Table)
+            states: Sequence[State] = table.states
+            for step in reversed(steps):
+                if isinstance(step, Apply):
+                    rows = (
+                        [a.value if isinstance(a, Const) else s for a in step.args] for s in states
+                    )
+                    states = [outcome(step.op, row, self.domain) for row in rows]
+            law = Law(tuple(states), tuple(table.entries.weights.tolist()), table.entries.total)
+            if sums.is_dense(law):
+                found[term] = law
+        return found
+
+    def view(self, node: Expr) -> View:
+        if isinstance(node, Const):
+            return _fixed(node.value)
+        if not isinstance(node, Table):
+            return self._views[node]
+        if node.key in self._observed:
+            return _fixed(node.states[self._observed[node.key]])
+        return _identity(node.key, node.states)
+
+    def variable(self, node: Expr) -> tuple[int, Sequence[State]]:
+        """A variable of the network that carries this expression's value, and its states."""
+        if isinstance(node, Table) and node.key not in self._observed:
+            return node.key, node.states
+        view = self._as_variable(self.view(node))
+        return view.scope[0], view.states
+
+    def observe(self, event: Expr) -> None:
+        """Keep only the outcomes in which the event happens."""
+        scope, codes, states = self.view(event)
+        truth = np.array([int(state is True) for state in states], dtype=object)
+        self.factors.append((scope, truth[codes.ravel()].reshape(codes.shape), 0))
+
+    def _as_variable(self, view: View) -> View:
+        scope, codes, states = view
+        if len(scope) == 1 and len(states) == len(codes):  # one to one, so the variable will do
+            return _identity(scope[0], [states[code] for code in codes.tolist()])
+        identity = (scope, codes.tobytes())
+        if identity not in self._variables:
+            key = self._variables[identity] = self._new_variable(len(states))
+            inputs = np.indices(codes.shape).reshape(len(scope), codes.size)
+            link = Link([*inputs, codes.ravel()], (*codes.shape, len(states)))
+            small = codes.size * len(states) <= SMALL
+            self.factors.append(((*scope, key), link.dense() if small else link, 0))
+        return _identity(self._variables[identity], states)
+
+    def _new_variable(self, size: int) -> int:
+        key = new_key()
+        self.sizes[key] = laws.require_states(size)
+        return key
+
+    def _fold(self, op: Op, views: list[View]) -> View:
+        result = views[0]
+        for view in views[1:]:
+            result = self._apply(op, [result, view])
+        return result
+
+    def _apply(self, op: Op, views: list[View]) -> View:
+        limits.time_left()
+        scope = max((view.scope for view in views), key=len)
+        if not all(v in scope for view in views for v in view.scope):
+            views = [self._as_variable(view) if view.scope else view for view in views]
+            scope = tuple(dict.fromkeys(v for view in views for v in view.scope))
+        shape = [self.sizes[v] for v in scope]
+        laws.require_cells(math.prod(shape))
+        columns = [_values(view, scope, shape) for view in views]
+        domain = self.domain
+        code: dict[State, int] = {}
+        codes = [
+            code.setdefault(outcome(op, row, domain), len(code))
+            for row in zip(*columns, strict=True)
+        ]
+        if len(code) == 1:
+            return _fixed(*code)
+        return View(scope, np.array(codes).reshape(shape), list(code))
+
+    def _draw(self, law: View) -> View:
+        if law.codes.size > len(law.states):
+            law = self._as_variable(law)
+        options = [as_law(state) for state in law.states]
+        states, rows, total = laws.stack(options)
+        for option in options:
+            for constraint in option.constraints:
+                self.domain.narrow(constraint)
+        formulas = any(Formula in map(type, option.weights) for option in options)
+        key = self._new_variable(len(states))
+        bits = math.inf if formulas else math.log2(total)
+        self.factors.append(((*law.scope, key), rows[law.codes], bits))
+        self.totals.append(total)
+        return _identity(key, states)
+
+
+def _values(view: View, scope: Scope, shape: list[int]) -> list[State]:
+    """The view's value in each cell of a table over a wider scope."""
+    order = [view.scope.index(v) for v in scope if v in view.scope]
+    axes = [size if v in view.scope else 1 for v, size in zip(scope, shape, strict=True)]
+    codes = np.broadcast_to(view.codes.transpose(order).reshape(axes), shape)
+    return list(map(view.states.__getitem__, codes.ravel().tolist()))
+
+
+def _flattened(nodes: Sequence[Expr], uses: Mapping[Expr, int]) -> dict[Apply, list[Expr]]:
+    """Each outermost sum, product, `and` and the like, with the terms of those nested in it."""
+    terms: dict[Apply, list[Expr]] = {}
+    inner: set[Expr] = set()
+    for node in reversed(nodes):
+        if isinstance(node, Apply) and node.op.associative and node not in inner:
+            parts = terms[node] = []
+            stack = list(reversed(node.args))
+            while stack:
+                part = stack.pop()
+                same = isinstance(part, Apply) and part.op is node.op
+                if uses[part] == 1 and (same or (isinstance(part, Draw) and part.is_definition)):
+                    inner.add(part)
+                    stack += reversed(part.args)
+                else:
+                    parts.append(part)
+    return terms
+
+
+def _reachable(roots: Sequence[Expr], terms: Mapping[Apply, list[Expr]]) -> Iterable[Expr]:
+    return walk(roots, lambda node: not isinstance(node, Table), terms)  # type: ignore[arg-type]
+
+
+def _spine(term: Expr) -> list[Expr]:
+    """A term, and those below it for as long as each is a function of just one other."""
+    spine = [term]
+    while isinstance(term, Apply) or (isinstance(term, Draw) and term.is_definition):
+        inputs = [arg for arg in term.args if not isinstance(arg, Const)]
+        if len(inputs) != 1:
+            break
+        spine.append(term := inputs[0])
+    return spine
+
+
+def _is_private(term: Expr, uses: Mapping[Expr, int]) -> bool:
+    """Whether a term is a function of one numeric draw on which nothing else depends."""
+    spine = _spine(term)
+    table = spine[-1]
+    plain = isinstance(table, Table) and not table.args and not table.entries.formulas
+    return plain and all(uses[node] == 1 for node in spine)

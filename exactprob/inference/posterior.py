@@ -1,0 +1,200 @@
+"""Distributions under a condition: the tuned engine's front door."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from exactprob.errors import UndefinedError
+from exactprob.inference.eliminate import eliminate
+from exactprob.inference.network import Network
+from exactprob.inference.polynomials import lifted
+from exactprob.model import laws
+from exactprob.model import operations as ops
+from exactprob.model.expression import TRUE, Apply, Const, Expr, all_of, operands
+from exactprob.model.operations import Undefined
+from exactprob.model.states import State
+from exactprob.model.variables import Draw, Table
+from exactprob.numbers.conditions import compare, is_zero
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Atoms, Number, divide, quotient
+
+
+class Evidence(NamedTuple):
+    """A condition, split into findings (a table in one state) and all other events."""
+
+    findings: dict[Table, int]
+    events: Sequence[Expr] = ()
+
+    def as_event(self) -> Expr:
+        found = (table == table.states[index] for table, index in self.findings.items())
+        return all_of([*found, *self.events])
+
+
+def evidence(given: Expr) -> Evidence:
+    findings: dict[Table, int] = {}
+    events = []
+    for event in operands(ops.AND, given):
+        table, index = _finding(event)
+        if table is None or index is None or findings.setdefault(table, index) != index:
+            events += [event] * (event is not TRUE)
+    return Evidence(findings, events)
+
+
+def _finding(event: Expr) -> tuple[Table | None, int | None]:
+    if isinstance(event, Table):
+        return event, event.index.get(True)
+    if isinstance(event, Apply) and event.op is ops.NOT:
+        table, index = _finding(event.args[0]) if not _is_negation(event.args[0]) else (None, None)
+        if table is not None and index is not None and len(table.states) == 2:
+            return table, 1 - index
+    elif isinstance(event, Apply) and event.op is ops.EQUAL:
+        left, right = event.args
+        if isinstance(left, Table) and isinstance(right, Const):
+            return left, left.index.get(right.value)
+    return None, None
+
+
+def _is_negation(event: Expr) -> bool:
+    return isinstance(event, Apply) and event.op is ops.NOT
+
+
+class Weights(NamedTuple):
+    """Each outcome of some targets with a weight, in proportion to its probability."""
+
+    cells: dict[tuple[State, ...], Any]  # ints, or polynomials in the atoms
+    atoms: Atoms
+    scales: Sequence[Any]  # a weight over the product of these is a probability
+
+    def number(self, top: Any, bottom: Any = 1) -> Number:
+        return quotient(self.atoms, top, bottom) if self.atoms else divide(top, bottom)
+
+    def mass(self) -> Number:
+        """The probability of the condition."""
+        return self.number(sum(self.cells.values()), product(self.scales))
+
+
+def product(values: Sequence[Any]) -> Any:
+    """A product by halves, which is much quicker once the numbers are long."""
+    middle = len(values) // 2
+    return math.prod(values) if middle < 8 else product(values[:middle]) * product(values[middle:])
+
+
+def compiled(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Network:
+    """The network for these targets, with the condition applied."""
+    network = Network([*targets, *given.events], given.findings, domain)
+    if any(_undefined(network.view(event).states) for event in given.events):
+        weigh([given.as_event()], Evidence({}), domain)  # raises if that can really happen
+    for event in given.events:
+        network.observe(event)
+    return network
+
+
+def _undefined(states: Iterable[State]) -> Undefined | None:
+    return next((state for state in states if type(state) is Undefined), None)
+
+
+def weigh(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Weights:
+    network = compiled(targets, given, domain)
+    variables = [network.variable(target) for target in targets]
+    keep = tuple(dict.fromkeys([key for key, _ in variables]))
+    if len(keep) > 1:
+        laws.require_cells(math.prod(network.sizes[key] for key in keep))
+    factors, atoms, scales = network.factors, (), network.totals
+    if not factors:
+        return Weights({(): 1}, (), ())
+    if any(factor[2] == math.inf for factor in factors):
+        factors, atoms, denominators = lifted(factors)
+        for denominator in denominators:
+            domain.nonzero(quotient(atoms, denominator))
+        scales = [*scales, *denominators]
+    flat = eliminate(factors, network.sizes, keep).ravel().tolist()
+    outcomes: Iterable[tuple[State, ...]] = itertools.product(*[states for _, states in variables])
+    if len(keep) < len(variables):  # some targets are one variable under different labels
+        axes = [(keep.index(key), states) for key, states in variables]
+        cells = itertools.product(*[range(network.sizes[key]) for key in keep])
+        outcomes = (tuple([states[cell[axis]] for axis, states in axes]) for cell in cells)
+    weights = Weights(dict(zip(outcomes, flat, strict=True)), atoms, scales)
+    if any(_undefined(states) for _, states in variables):
+        _drop_undefined(weights)
+    return weights
+
+
+def _drop_undefined(weights: Weights) -> None:
+    for states in list(weights.cells):
+        undefined = _undefined(states)
+        if undefined and not is_zero(weights.number(weights.cells.pop(states))):
+            raise undefined.fail()
+
+
+def require_possible(mass: Number, given: Evidence, domain: Domain) -> None:
+    """Refuse a condition of probability 0, and note where a symbol could make it so."""
+    if type(mass) is int and mass:
+        return
+    if domain.decide(compare(mass, "=")):
+        raise UndefinedError(
+            f"the condition ({given.as_event()!r}) has probability 0, so the answer is undefined"
+        )
+    domain.nonzero(mass)
+
+
+def joint(
+    targets: Sequence[Expr], given: Evidence, domain: Domain
+) -> dict[tuple[State, ...], Number]:
+    """The probability of each outcome of the targets. Impossible ones may be left out."""
+    weights = weigh(targets, given, domain)
+    total = sum(weights.cells.values())
+    require_possible(weights.number(total) if weights.atoms else total, given, domain)
+    if weights.atoms:
+        return {states: weights.number(w, total) for states, w in weights.cells.items()}
+    return {states: Fraction(w, total) for states, w in weights.cells.items()}
+
+
+def probability(event: Expr, given: Expr, domain: Domain) -> Number:
+    condition = evidence(given)
+    if len(evidence(event).findings) > 1:  # as findings they cut the network; as a target, not
+        mass = weigh([], condition, domain).mass()
+        require_possible(mass, condition, domain)
+        return divide(weigh([], evidence(given & event), domain).mass(), mass)
+    return _moments(event, condition, domain, 1)[0]
+
+
+def _moments(value: Expr, given: Evidence, domain: Domain, highest: int) -> list[Number]:
+    """E(value), E(value^2), and so on."""
+    weights = weigh([value], given, domain)
+    total = sum(weights.cells.values())
+    require_possible(weights.number(total), given, domain)
+    cells = [(state, weight) for (state,), weight in weights.cells.items() if weight != 0]
+    if all(isinstance(state, int) for state, _ in cells):
+        sums = (sum(weight * state**k for state, weight in cells) for k in range(1, highest + 1))
+        return [weights.number(top, total) for top in sums]
+    numbers = [(state, weights.number(weight)) for state, weight in cells]
+    sums = (sum(weight * state**k for state, weight in numbers) for k in range(1, highest + 1))
+    return [divide(top, weights.number(total)) for top in sums]
+
+
+def expectation(value: Expr, given: Expr, domain: Domain) -> Number:
+    condition = evidence(given)
+    return sum(_moments(term, condition, domain, 1)[0] for term in _summands(value))
+
+
+def _summands(value: Expr) -> list[Expr]:
+    """Terms whose means add up to this one's, so that the sum needs no distribution."""
+    terms: list[Expr] = []
+    opened: set[Expr] = set()
+    stack = [value]
+    while stack:
+        node = stack.pop()
+        is_sum = isinstance(node, Apply) and node.op is ops.ADD
+        if node not in opened and (is_sum or (isinstance(node, Draw) and node.is_definition)):
+            opened.add(node)
+            stack += node.args
+        else:
+            terms.append(node)
+    return terms
+
+
+def variance(value: Expr, given: Expr, domain: Domain) -> Number:
+    mean, square = _moments(value, evidence(given), domain, 2)
+    return square - mean * mean

@@ -1,0 +1,48 @@
+"""The distribution of a sum of independent integers, as a product of polynomials.
+
+A die is x + x^2 + ... + x^6, and the coefficients of its 300th power count the ways for 300 dice to
+make each total.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from exactprob import limits
+from exactprob.libraries import flint
+from exactprob.model.laws import Law
+
+# A polynomial stores the gaps between values too, so widely spaced ones go term by term.
+_SPARSEST = 50
+
+
+def is_dense(law: Law) -> bool:
+    integers = all(type(state) is int for state in law.states)
+    return integers and max(law.states) - min(law.states) <= _SPARSEST * len(law.states)
+
+
+def convolve(laws: Sequence[Law]) -> Law:
+    repeats = Counter(laws).items()
+    span = sum((max(law.states) - min(law.states)) * times for law, times in repeats)
+    bits = sum(math.log2(law.total) * times for law, times in repeats)
+    remedy = "its mean needs no table, so E(...) still works"
+    limits.require(span * bits // 8, limits.MEMORY_BYTES // 4, "this sum needs {} bytes", remedy)
+    product = _product([_polynomial(law) ** times for law, times in repeats])
+    lowest = sum(min(law.states) * times for law, times in repeats)
+    terms = [(lowest + offset, int(ways)) for offset, ways in enumerate(product.coeffs()) if ways]
+    states, weights = zip(*terms, strict=True)
+    return Law(states, weights, math.prod(law.total**times for law, times in repeats))
+
+
+def _polynomial(law: Law) -> Any:
+    lowest = min(law.states)
+    coefficients: list[Any] = [0] * (max(law.states) - lowest + 1)
+    for state, weight in zip(law.states, law.weights, strict=True):
+        coefficients[state - lowest] += weight
+    return flint.fmpz_poly(coefficients)
+
+
+def _product(parts: list[Any]) -> Any:
+    middle = len(parts) // 2
+    return _product(parts[:middle]) * _product(parts[middle:]) if middle else parts[0]

@@ -1,0 +1,87 @@
+"""A parsed question, as the typed question that Python users would build."""
+
+from collections.abc import Collection
+
+from exactprob.inference.evaluate import evaluate
+from exactprob.language.builtins import cases, condition
+from exactprob.language.statements import explained
+from exactprob.language.syntax import Node, Statement, arguments
+from exactprob.language.translate import Translator
+from exactprob.model.expression import Const, Expr, constant, is_event
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.measures import is_slip
+from exactprob.model.states import Kind
+from exactprob.numbers.formula import Number, Sympy, symbol
+from exactprob.questions.base import Asked, Question
+from exactprob.questions.values import DistributionOf, TableOf, ValueOf
+
+
+class Finished:
+    """The names that a question can use. It cannot bring in new ones by accident."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        self.local: dict[str, Expr] = {}
+
+    def exactly(self, word: str) -> Expr | None:
+        found = self.local.get(word, self.knowledge.names.get(word))
+        if found is None and word in self.knowledge.symbols:
+            return constant(symbol(self.knowledge.symbols[word]))
+        return found
+
+    def loosely(self, word: str) -> Expr | None:
+        return self.knowledge.find(word)
+
+    def invent(self, node: Node, kind: Kind | None) -> Expr | None:
+        return None
+
+    def is_numeric(self, word: str) -> bool:
+        return False
+
+    def known(self) -> Collection[str]:
+        return [*self.knowledge.names, *self.knowledge.symbols]
+
+    def bind(self, node: Node) -> Sympy:
+        """The symbol that a question names, which may be one of its own."""
+        if node.kind != "name" or node.text in self.knowledge.names:
+            raise node.error(
+                f"{node.text or 'this'} is not a symbol; a symbol is a name that has no definition"
+            )
+        formula = symbol(self.knowledge.symbols.get(node.text, node.text))
+        self.local[node.text] = constant(formula)
+        return formula.atoms[0]
+
+
+def translate_question(statement: Statement, knowledge: Knowledge) -> Asked:
+    if statement.error:
+        raise statement.error
+    names = Finished(knowledge)
+    translator = Translator(names)
+    with explained(statement):
+        values: dict[Sympy, Number] = {}
+        for binding in statement.bindings:
+            if binding.kind != "compare" or binding.text != "=":
+                raise binding.error("after `with` come values for symbols, as in with p = 0.1")
+            value = evaluate(translator.number(binding.parts[1]), knowledge.domain())
+            name = names.bind(binding.parts[0])
+            if name in values:
+                raise binding.error(f"{name} is given a value twice")
+            values[name] = value
+        return Asked(_plain(translator, statement.parts[0]), values, statement.text)
+
+
+def _plain(translator: Translator, node: Node) -> Question:
+    if node.is_call("p", "pr", "table"):
+        before, after = arguments(node)
+        targets = [translator.value(part, Kind.EVENT) for part in before]
+        random = not any(
+            isinstance(t, Const) and not p.is_word for t, p in zip(targets, before, strict=True)
+        )
+        if node.is_call("table"):
+            if not (targets and random):
+                raise node.error("table is written table(C | A, B)")
+            by, given = cases(translator, after)
+            return TableOf(*targets, by=by, given=given)
+        if random and not all(map(is_event, targets)) and not any(map(is_slip, targets)):
+            return DistributionOf(*targets, given=condition(translator, after))
+    return ValueOf(translator.value(node))

@@ -1,0 +1,173 @@
+"""The functions of the language. Each is a thin call into the model layer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from exactprob.errors import suggestion
+from exactprob.language.syntax import Node, arguments
+from exactprob.model import functions, laws
+from exactprob.model import operations as ops
+from exactprob.model.distributions import paired
+from exactprob.model.expression import Const, Expr, all_of, apply, calculate
+from exactprob.model.measures import Independent, Mean, Odds, Prob, Variance, is_slip
+from exactprob.model.operations import Op
+from exactprob.model.states import Kind
+from exactprob.model.variables import Variable
+
+if TYPE_CHECKING:
+    from exactprob.language.translate import Translator
+
+Builtin = Callable[["Translator", Node], Expr]
+
+
+def call(translator: Translator, node: Node) -> Expr:
+    builtin = BUILTINS.get(node.text.casefold())
+    if builtin is None:
+        product = translator.names.exactly(node.text) is not None or len(node.text) == 1
+        hint = f"; a product is written {node.text}*(...)" if product else ""
+        raise node.error(
+            f"there is no function {node.text}{hint or suggestion(node.text, BUILTINS)}"
+        )
+    return builtin(translator, node)
+
+
+def plain(node: Node, usage: str, least: int = 1, most: int | None = None) -> Sequence[Node]:
+    """The arguments of a function that takes no bar."""
+    before, after = arguments(node)
+    if after or not least <= len(before) <= (most or least):
+        raise node.error(f"{node.text} is written {node.text}({usage})")
+    return before
+
+
+def _numeric(op: Op, usage: str, least: int = 1, most: int | None = None) -> Builtin:
+    def builtin(translator: Translator, node: Node) -> Expr:
+        return calculate(op, *map(translator.number, plain(node, usage, least, most)))
+
+    return builtin
+
+
+def condition(translator: Translator, nodes: Sequence[Node]) -> Expr:
+    return all_of([random_event(translator, node) for node in nodes])
+
+
+def random_event(translator: Translator, node: Node) -> Expr:
+    found = translator.value(node, Kind.EVENT)
+    if is_slip(found):
+        Prob(found)  # raises, with the connective that was probably meant
+    if found.kind is Kind.LABEL and found.flags and len(found.states or ()) > 2:
+        hint = f"; for every state at once, ask table(... | {found!r})"
+        raise node.error(f"{found!r} is not an event; write {found!r} = {found.states[0]}{hint}")  # type: ignore[index]
+    return translator.event(node) if found.kind is not Kind.EVENT else found
+
+
+def _chance(term: Callable[[Expr, Expr], Expr]) -> Builtin:
+    def builtin(translator: Translator, node: Node) -> Expr:
+        before, after = arguments(node)
+        if not before:
+            raise node.error(f"{node.text} needs an event, as in {node.text}(A)")
+        if node.text == "p" and before[0].kind in ("sum", "number"):
+            raise node.error("p( ) reads as a probability; a product is written p*(...)")
+        return term(condition(translator, before), condition(translator, after))
+
+    return builtin
+
+
+def _moment(term: Callable[[Expr, Expr], Expr]) -> Builtin:
+    def builtin(translator: Translator, node: Node) -> Expr:
+        before, after = arguments(node)
+        if len(before) != 1:
+            raise node.error(f"{node.text} takes one value, as in {node.text}(X | A)")
+        return term(translator.number(before[0]), condition(translator, after))
+
+    return builtin
+
+
+def _deviation(value: Expr, given: Expr) -> Expr:
+    return functions.sqrt(Variance(value, given))
+
+
+def _covariance(translator: Translator, node: Node) -> Expr:
+    before, after = arguments(node)
+    if len(before) != 2:
+        raise node.error(f"{node.text} takes two values, as in {node.text}(X, Y)")
+    (x, y), given = map(translator.number, before), condition(translator, after)
+    return Mean(x * y, given) - Mean(x, given) * Mean(y, given)
+
+
+def cases(translator: Translator, nodes: Sequence[Node]) -> tuple[list[Expr], Expr]:
+    """What stands after a bar where a bare name means each of its values: those, and the rest."""
+    each = [translator.value(node, Kind.EVENT) for node in nodes if node.is_word]
+    return each, condition(translator, [node for node in nodes if not node.is_word])
+
+
+def _independent(translator: Translator, node: Node) -> Expr:
+    before, after = arguments(node)
+    members = [translator.value(part, Kind.EVENT) for part in before]
+    for part, member in zip(before, members, strict=True):
+        if isinstance(member, Const) and member.kind is not Kind.EVENT and not part.is_word:
+            raise part.error(f"{member!r} is neither an event nor a variable")
+    each, given = cases(translator, after)
+    # A named event in brackets is that event alone.
+    given = given == True if isinstance(given, Variable) else given  # noqa: E712
+    return Independent(members, given=[*(part for part in each if part.flags), given])
+
+
+def _exclusive(translator: Translator, node: Node) -> Expr:
+    return functions.exclusive(map(translator.event, plain(node, "A, B, ...", 2, 10**9)))
+
+
+def _uniform(translator: Translator, node: Node) -> Expr:
+    [among] = plain(node, "{a, b, c}), or uniform(1..6")
+    if among.kind == "..":
+        return calculate(laws.INTEGERS, *map(translator.number, among.parts))
+    if among.kind != "set" or not among.parts:
+        raise among.error("uniform takes a set such as {a, b, c}, or a range such as 1..6")
+    return apply(laws.UNIFORM, *translator.states(among.parts))
+
+
+def _weights(translator: Translator, node: Node) -> Expr:
+    return paired(laws.WEIGHTED, translator.pairs(plain(node, "{red: 2, green: 1}")[0]))
+
+
+def _logarithm(base: int) -> Builtin:
+    return lambda translator, node: functions.log(translator.number(plain(node, "x")[0]), base)
+
+
+def _only_a_question(translator: Translator, node: Node) -> Expr:
+    raise node.error(f"{node.text}( ) is a whole question, and cannot be part of anything else")
+
+
+BUILTINS: dict[str, Builtin] = {
+    "p": _chance(Prob),
+    "pr": _chance(Prob),
+    "odds": _chance(Odds),
+    "e": _moment(Mean),
+    "var": _moment(Variance),
+    "sd": _moment(_deviation),
+    "cov": _covariance,
+    "independent": _independent,
+    "exclusive": _exclusive,
+    "table": _only_a_question,
+    "die": _numeric(laws.DIE, "sides"),
+    "bernoulli": _numeric(laws.BERNOULLI, "p"),
+    "binomial": _numeric(laws.BINOMIAL, "trials, p", 2),
+    "uniform": _uniform,
+    "weights": _weights,
+    "sum": _numeric(ops.ADD, "x, y, ...", 1, 10**9),
+    "max": _numeric(ops.MAXIMUM, "x, y, ...", 1, 10**9),
+    "min": _numeric(ops.MINIMUM, "x, y, ...", 1, 10**9),
+    "abs": _numeric(ops.ABSOLUTE, "x"),
+    "floor": _numeric(ops.FLOOR, "x"),
+    "ceil": _numeric(ops.CEILING, "x"),
+    "sqrt": _numeric(ops.ROOT, "x"),
+    "exp": _numeric(ops.EXPONENTIAL, "x"),
+    "log": _numeric(ops.LOGARITHM, "x), or log(x, base", 1, 2),
+    "ln": _numeric(ops.LOGARITHM, "x"),
+    "log2": _logarithm(2),
+    "log10": _logarithm(10),
+    "factorial": _numeric(ops.FACTORIAL, "n"),
+    "choose": _numeric(ops.CHOOSE, "n, k", 2),
+    "harmonic": _numeric(ops.HARMONIC, "n"),
+}

@@ -1,0 +1,265 @@
+"""Statements to knowledge. A name may be used above the line that defines it."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+
+from exactprob import limits
+from exactprob.errors import InputError, LimitError, OpenSymbolError, located
+from exactprob.inference.evaluate import evaluate
+from exactprob.inference.posterior import Evidence, weigh
+from exactprob.language import networks
+from exactprob.language.statements import explained
+from exactprob.language.syntax import Node, Statement
+from exactprob.language.translate import Translator
+from exactprob.model.distributions import components
+from exactprob.model.expression import MEASURE, RANDOM, Expr, constant
+from exactprob.model.graph import Function
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.states import Kind, same_but_for_case
+from exactprob.model.variables import Draw, Table, variable
+from exactprob.numbers.conditions import Condition, conjuncts
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import symbol
+
+Loader = Callable[[str, Node], Knowledge]
+
+_ARITHMETIC = ("sum", "product", "negative", "^", "percent", "..")
+_TAKE_ANYTHING = ("p", "pr", "odds", "table", "independent", "exclusive")
+
+
+@dataclass(eq=False)
+class Definition:
+    """The statement, or the rows of a network, that some names come from."""
+
+    statement: Statement
+    names: list[str]
+    rows: list[networks.Row] = field(default_factory=list)
+
+
+class Definitions:
+    """The names of one file or scenario while they are being built."""
+
+    def __init__(self, layers: Sequence[Sequence[Statement]], load: Loader) -> None:
+        self.values: dict[str, Expr] = {}
+        self.symbols: dict[str, Expr] = {}
+        self.sources: dict[str, Definition] = {}
+        self.notes: list[str] = []
+        self._folded: dict[str, list[str]] = {}
+        self._declared: dict[str, Node] = {}
+        self._active: list[Definition] = []
+        self.statements = [statement for layer in layers for statement in layer]
+        for layer in layers:  # a scenario may define a name afresh
+            self._collect(layer, load)
+        self._numeric = {w for s in self.statements for p in s.parts for w in _numeric_words(p)}
+        self._mentions = self._states_in_conditions()
+
+    def _collect(self, layer: Sequence[Statement], load: Loader) -> None:
+        mine: dict[str, Definition] = {}
+        tables: dict[str, Definition] = {}
+
+        def define(name: str, definition: Definition) -> None:
+            if name in mine:
+                earlier = mine[name].statement.place.line
+                raise InputError(f"{name} is defined twice; it is on line {earlier} too")
+            if name not in self.sources:
+                self._folded.setdefault(name.casefold(), []).append(name)
+            mine[name] = self.sources[name] = definition
+            self.values.pop(name, None)
+
+        for statement in layer:
+            with located(statement.place):
+                if statement.form in ("~", "="):
+                    names = [node.text for node in statement.parts[0].parts]
+                    together = Definition(statement, names)
+                    for name in names:
+                        separate = statement.parts[0].kind == "list"
+                        define(name, Definition(statement, [name]) if separate else together)
+                elif statement.form == "row":
+                    row = networks.read_row(statement)
+                    name = row.subject.text
+                    key = _folded(name) if row.subject.kind == "name" else name
+                    if key not in tables:
+                        tables[key] = Definition(statement, [name])
+                        define(name, tables[key])
+                    tables[key].rows.append(row)
+                elif statement.form == "use":
+                    path = statement.parts[0]
+                    if path.kind != "string":
+                        raise path.error('a file name goes in double quotes: use "alarm.bif"')
+                    used = load(path.text, path)
+                    for name in used.names:
+                        define(name, Definition(statement, [name]))
+                    self.values |= used.names
+                    self.notes += used.notes
+                elif _lists_states(statement):
+                    subject, states = statement.parts[0].parts
+                    self._declared[_folded(subject.text)] = states
+
+    def _states_in_conditions(self) -> dict[str | None, list[Node]]:
+        mentions: dict[str | None, list[Node]] = {}
+        for definition in self.sources.values():
+            for node in (part for row in definition.rows for part in row.conditions):
+                if node.kind == "compare" and node.text == "=" and node.parts[0].is_word:
+                    mentions.setdefault(self._spelling(node.parts[0].text), []).append(
+                        node.parts[1]
+                    )
+        return mentions
+
+    def _spelling(self, word: str) -> str | None:
+        if word in self.sources:
+            return word
+        return same_but_for_case(word, self._folded.get(word.casefold(), ()))
+
+    def exactly(self, word: str) -> Expr | None:
+        return self._value(word) if word in self.sources else self.symbols.get(word)
+
+    def loosely(self, word: str) -> Expr | None:
+        name = self._spelling(word)
+        # In `Prior ~ bernoulli(prior)`, the second word is a symbol and not a cycle.
+        if name is None or (self._active and self.sources[name] is self._active[-1]):
+            return None
+        return self._value(name)
+
+    def invent(self, node: Node, kind: Kind | None) -> Expr | None:
+        if kind is Kind.NUMBER and node.kind == "name" and node.text[0].islower():
+            return constant(symbol(node.text))
+        return None
+
+    def is_numeric(self, word: str) -> bool:
+        return word in self._numeric
+
+    def known(self) -> Collection[str]:
+        return [*self.sources, *self.symbols]
+
+    def _value(self, name: str) -> Expr:
+        if name not in self.values:
+            definition = self.sources[name]
+            if definition in self._active:
+                raise self._cycle([*self._active[self._active.index(definition) :], definition])
+            what = "this definition rests on {} later ones"
+            limits.require(len(self._active), limits.NESTING // 4, what, "put them in order")
+            self._active.append(definition)
+            with explained(definition.statement):
+                built = zip(definition.names, self._build(definition), strict=True)
+                self.values |= {n: value for n, value in built if self.sources[n] is definition}
+            self._active.pop()
+        return self.values[name]
+
+    def _build(self, definition: Definition) -> Sequence[Expr]:
+        statement, name = definition.statement, definition.names[0]
+        translator = Translator(self, drawing=statement.form == "~")
+        if definition.rows:
+            states = self._declared.get(_folded(name))
+            listed, mentioned = states.parts if states else (), self._mentions.get(name, ())
+            return [networks.build(name, definition.rows, listed, mentioned, translator)]
+        targets, body = statement.parts
+        want = Kind.NUMBER if name in self._numeric or body.kind == "name" else None
+        want = None if body.kind == "if" and _has_labels(body) else want
+        law = (translator.anything if translator.drawing else translator.value)(body, want)
+        if targets.kind == "tuple":
+            return components(variable(law, f"({', '.join(definition.names)})"), definition.names)
+        drawn = variable(law, name)
+        if isinstance(drawn, Draw) and not drawn.is_definition and not drawn.flags & MEASURE:
+            _check_defined(drawn)
+        return [drawn]
+
+    def _cycle(self, loop: Sequence[Definition]) -> InputError:
+        path = " -> ".join(definition.names[0] for definition in loop)
+        return InputError(f"these definitions form a cycle: {path}", loop[0].statement.place)
+
+    def knowledge(self) -> Knowledge:
+        assumed = [s for s in self.statements if s.form == "assume"]
+        for node in (n for statement in assumed for n in statement.parts[0].descendants()):
+            if node.kind == "name" and node.text not in self.sources:
+                self.symbols[node.text] = constant(symbol(node.text))
+        needs = {
+            definition: [self.sources[w] for w in _uses(definition) if w in self.sources]
+            for definition in self.sources.values()
+        }
+        try:
+            order = list(TopologicalSorter(needs).static_order())
+        except CycleError as error:
+            raise self._cycle(error.args[1]) from None
+        for definition in order:
+            self._value(next(n for n in definition.names if self.sources[n] is definition))
+        for statement in self.statements:
+            if statement.form == "fact" and not _lists_states(statement):
+                raise InputError(
+                    "expected a definition, or a question ending in `?`", statement.place
+                )
+        knowledge = Knowledge(
+            {name: self.values[name] for name in self.sources},
+            tuple(condition for statement in assumed for condition in self._assumed(statement)),
+            tuple(dict.fromkeys(self.notes)),
+        )
+        if knowledge.domain().is_empty():
+            place = (assumed or self.statements)[0].place
+            raise InputError("no value of the symbols meets all that the file asks of them", place)
+        return knowledge
+
+    def _assumed(self, statement: Statement) -> Iterator[Condition]:
+        with explained(statement):
+            for node in statement.parts[0].parts:
+                claim = Translator(self).event(node)
+                if claim.flags & RANDOM:
+                    raise node.error(
+                        "`assume` is for symbols; to condition on an event, write P(A | B)"
+                    )
+                truth = evaluate(claim, Domain())
+                if truth is False:
+                    raise node.error("this assumption is false")
+                yield from conjuncts(truth)
+
+
+def _folded(name: str) -> str:
+    return name.casefold() if len(name) > 1 else name
+
+
+def _check_defined(drawn: Draw) -> None:
+    """Report a distribution that can be invalid now, even if no question should touch it."""
+    if all(isinstance(parent, Table) for parent in Function(drawn.law).inputs):
+        with suppress(OpenSymbolError, LimitError):  # a question may yet settle those
+            weigh([drawn.law], Evidence({}), Domain())
+
+
+def _lists_states(statement: Statement) -> bool:
+    node = statement.parts[0] if statement.form == "fact" else None
+    return bool(
+        node and node.kind == "in" and node.parts[0].is_word and node.parts[1].kind == "set"
+    )
+
+
+def _has_labels(choice: Node) -> bool:
+    return any(part.kind == "string" for part in choice.parts)
+
+
+def _uses(definition: Definition) -> Iterator[str]:
+    """The names that surely must be built first. Words that may be states are left out."""
+    if definition.rows:
+        stack = [node for row in definition.rows for node in (*row.conditions, row.value)]
+    else:
+        stack = list(definition.statement.parts[1:])
+    while stack:
+        node = stack.pop()
+        if node.is_word:
+            yield node.text
+        elif node.kind == "pair" or (node.kind == "compare" and node.text in ("=", "!=")):
+            maybe_state = node.parts[node.kind == "compare"]
+            stack += [p for p in node.parts if p is not maybe_state or p.kind not in _STATE_LIKE]
+        else:
+            stack += [p for p in node.parts if node.kind != "set" or p.kind not in _STATE_LIKE]
+
+
+_STATE_LIKE = ("name", "string", "tuple")
+
+
+def _numeric_words(root: Node) -> Iterator[str]:
+    """The words that stand where only a number can."""
+    for node in root.descendants():
+        ordered = node.kind == "compare" and ("<" in node.text or ">" in node.text)
+        function = node.kind == "call" and not node.is_call(*_TAKE_ANYTHING)
+        if ordered or function or node.kind in _ARITHMETIC or node.kind == "pair":
+            operands = node.parts[node.kind == "pair" :]
+            yield from (part.text for part in operands if part.kind == "name")

@@ -1,0 +1,245 @@
+"""Parsing expressions, by precedence climbing.
+
+It is written by hand because a keyword counts only where it can stand, and because each common slip
+gets its own message.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+
+from exactprob import limits
+from exactprob.errors import InputError, located
+from exactprob.language.syntax import Node
+from exactprob.language.tokens import CLOSING, OPENING, Token
+from exactprob.numbers.conditions import RELATIONS
+
+IFF, IMPLIES, OR, AND, NOT, COMPARE, RANGE, SUM, PRODUCT, SIGN, POWER = range(1, 12)
+_LEVELS = {"iff": IFF, "implies": IMPLIES, "or": OR, "and": AND, "in": COMPARE, "..": RANGE}
+_LEVELS |= dict.fromkeys(RELATIONS, COMPARE) | {"+": SUM, "-": SUM, "^": POWER}
+_LEVELS |= dict.fromkeys(("*", "/", "mod"), PRODUCT)
+_FOLLOWERS = {*_LEVELS, "then", "else", "with", "for", "as", "given"}
+_MEASURES = ("p", "pr", "e", "var")
+
+
+class Parser:
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        self.tokens = tokens
+        self.position = 0
+        self.depth = 0
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.position]
+
+    def word(self, ahead: int = 0) -> str:
+        """The sign that is coming, or the name in lower case, as it would be if it is a keyword."""
+        token = self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
+        if token.kind != "name":
+            return "" if token.kind == "end" else token.kind
+        return token.text.casefold()
+
+    def take(self) -> Token:
+        self.position += 1
+        return self.tokens[self.position - 1]
+
+    def accept(self, word: str) -> bool:
+        found = self.word() == word
+        self.position += found
+        return found
+
+    def expect(self, word: str) -> None:
+        if not self.accept(word):
+            raise self.unexpected(f"`{word}`")
+
+    def starts_operand(self, ahead: int = 0) -> bool:
+        kind = self.tokens[min(self.position + ahead, len(self.tokens) - 1)].kind
+        if kind == "name":
+            return self.word(ahead) not in _FOLLOWERS
+        return kind in ("number", "string", "(", "{", "not")
+
+    def unexpected(self, wanted: str) -> InputError:
+        token = self.next
+        found = "the end of the line" if token.kind == "end" else f"`{token.text}`"
+        return InputError(self._diagnosis() or f"expected {wanted}, but found {found}", token.place)
+
+    def _diagnosis(self) -> str | None:
+        token, before = self.next, self.tokens[max(self.position - 1, 0)]
+        if token.kind == "bad":
+            return _bad(token.text)
+        if token.kind in ("|", "||"):
+            return '`|` means "given" and stands once, inside P( ); for "or", write `or`'
+        if token.kind == "=>" or token.kind == "≈":
+            return "a recorded answer follows a question mark, as in `P(A)? => 1/2`"
+        if self.position and self.starts_operand() and before.kind in ("number", "name", ")"):
+            if before.kind == "number" and token.kind == "name" and before.end == token.start:
+                word = before.text + token.text
+                return f'write {before.text}*{token.text} for a product, or "{word}" for a state'
+            if before.kind == "name" and token.kind == "name":
+                return (
+                    f"nothing joins {before.text} and {token.text}; "
+                    "a name with a space in it goes in double quotes"
+                )
+            return f"an operator is missing before `{token.text}`; a product needs its `*`"
+        return None
+
+    def expressions(self) -> tuple[Node, ...]:
+        found = [self.expression()]
+        while self.accept(","):
+            found.append(self.expression())
+        return tuple(found)
+
+    def expression(self, floor: int = 0) -> Node:
+        """An expression whose operators all bind more tightly than `floor`."""
+        outer = self.depth
+        self._deepen()
+        left = self._prefixed()
+        while (level := self._level()) > floor:
+            self._deepen()
+            left = self._infix(left, level)
+        self.depth = outer
+        return left
+
+    def _deepen(self) -> None:
+        self.depth += 1
+        if self.depth > limits.NESTING:
+            with located(self.next.place):
+                what = "this is nested at least {} deep"
+                limits.require(self.depth, limits.NESTING, what, "give its parts names")
+
+    def _level(self) -> int:
+        word = self.word()
+        if word == "not" and self.word(1) == "in":
+            return COMPARE
+        if word == "%" or self._juxtaposed():
+            return PRODUCT
+        return _LEVELS.get(word, 0)
+
+    def _juxtaposed(self) -> bool:
+        """Whether this is the join in P(A) P(B), which books write without a sign."""
+        after_call = self.tokens[self.position - 1].kind == ")"
+        return after_call and self.word() in _MEASURES and self.word(1) == "("
+
+    def _infix(self, left: Node, level: int) -> Node:
+        word, place = self.word(), self.next.place
+        if word in ("in", "not"):
+            self.position += 1 + (word == "not")
+            inside = Node("in", left.place, "", (left, self.expression(COMPARE)))
+            return Node("not", place, "", (inside,)) if word == "not" else inside
+        if level in (IFF, IMPLIES, RANGE, POWER):
+            self.take()
+            right = self.expression({POWER: PRODUCT, IMPLIES: IFF}.get(level, level))
+            return Node(word, left.place, "", (left, right))
+        # A run of one level is one node, so that a sum of 10,000 terms is not 10,000 deep.
+        signs: list[str] = []
+        parts = [left]
+        while self._level() == level and self.word() not in ("in", "not"):
+            if self._juxtaposed():
+                if "/" in signs:
+                    message = "after `/`, put a product in brackets or write its `*`"
+                    raise InputError(message, self.next.place)
+                signs.append("*")
+            else:
+                signs.append(self.word())
+                self.take()
+            parts.append(self.expression(level))
+        kind = {COMPARE: "compare", SUM: "sum", PRODUCT: "product"}.get(level, word)
+        return Node(kind, left.place, " ".join(signs), tuple(parts))
+
+    def _prefixed(self) -> Node:
+        token, word = self.next, self.word()
+        keyword = token.kind == "name" and (self.starts_operand(1) or self.word(1) in ("~", "-"))
+        if token.kind in ("not", "~") or (word == "not" and keyword):
+            self.take()
+            return Node("not", token.place, "", (self.expression(NOT),))
+        if word == "if" and keyword:
+            return self._conditional()
+        if word in ("-", "+"):
+            self.take()
+            operand = self.expression(SIGN)
+            return Node("negative", token.place, "", (operand,)) if word == "-" else operand
+        node = self._atom()
+        while True:
+            if self.accept("'"):
+                node = Node("not", node.place, "", (node,))
+            elif self.word() == "%" and not self.starts_operand(1):
+                self.take()
+                node = Node("percent", node.place, "", (node,))
+            elif self.word() == "[" and node.kind != "number":
+                node = Node("index", node.place, "", (node, *self._bracketed("]")))
+            else:
+                return node
+            self._deepen()
+
+    def _conditional(self) -> Node:
+        """An `else if` chain as one node: test, value, test, value, ..., last value."""
+        place = self.next.place
+        parts: list[Node] = []
+        while self.word() == "if" and (not parts or self.starts_operand(1)):
+            self.take()
+            parts.append(self.expression())
+            self.expect("then")
+            parts.append(self.expression())
+            self.expect("else")
+        return Node("if", place, "", (*parts, self.expression()))
+
+    def _atom(self) -> Node:
+        token = self.next
+        if token.kind in ("name", "number", "string"):
+            square = self.word() in _MEASURES and self.word(1) == "[" and self._measure_follows()
+            self.take()
+            if token.kind == "name" and (self.word() == "(" or square):
+                return Node("call", token.place, token.text, self._bracketed(")]", bar=True))
+            return Node(token.kind, token.place, token.text.replace("−", "-"))
+        if token.kind == "{":
+            parts = self._bracketed("}")
+            pairs = [part.kind == "pair" for part in parts]
+            if any(pairs) and not all(pairs):
+                raise parts[pairs.index(False)].error("expected `state: probability`")
+            return Node("map" if any(pairs) else "set", token.place, "", parts)
+        if token.kind in ("(", "["):
+            parts = self._bracketed(")]")
+            brackets = token.kind + self.tokens[self.position - 1].kind
+            if brackets == "()" and parts:
+                return Node("tuple" if len(parts) > 1 else "group", token.place, brackets, parts)
+            if len(parts) != 2:
+                raise InputError("an interval has two ends, as in [0.5, 0.6]", token.place)
+            return Node("interval", token.place, brackets, parts)
+        raise self.unexpected("a name or a number")
+
+    def _measure_follows(self) -> bool:
+        """Whether E[...] is a mean, as in many books, rather than an item of something named E."""
+        return self.word(2) != "number" or self.word(3) != "]"
+
+    def _bracketed(self, closers: str, bar: bool = False) -> tuple[Node, ...]:
+        opening = self.take()
+        parts: list[Node] = []
+        while self.next.kind not in CLOSING and self.next.kind != "end":
+            parts.append(self._element(opening))
+            if not self.accept(","):
+                break
+        if bar and parts and self.word() in ("|", "given"):
+            parts.append(Node("given", self.take().place, "", self.expressions()))
+        closer = CLOSING[OPENING.index(opening.kind)]
+        if self.next.kind == closer or (self.next.kind in closers and not bar):
+            self.take()
+            return tuple(parts)
+        if self.next.kind in ("end", "?") or self.next.place.line > opening.place.line + len(parts):
+            raise InputError(f"this `{opening.text}` is never closed", opening.place)
+        raise self.unexpected(f"`,` or `{closer}`")
+
+    def _element(self, opening: Token) -> Node:
+        node = self.expression()
+        if opening.kind == "{" and self.accept(":"):
+            return Node("pair", node.place, "", (node, self.expression()))
+        return node
+
+
+def _bad(text: str) -> str:
+    if text in '"“”‘':
+        return "this quotation is never closed"
+    if text in "\x00\ufffd":
+        return "this is not UTF-8 text; save it as UTF-8, or name its encoding with --encoding"
+    odd = next((c for c in text if not f"a{c}".isidentifier()), text[0])
+    name = unicodedata.name(odd, f"U+{ord(odd):04X}").lower()
+    shown = f"`{odd}` ({name})" if odd.isprintable() else name
+    return f"cannot read {shown}; a name or state with such a sign in it goes in double quotes"

@@ -1,0 +1,203 @@
+"""Parsing whole statements, and sorting a file into its scenarios."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from exactprob.errors import ExactProbError, InputError, Place, located
+from exactprob.language import tokens as lexer
+from exactprob.language.expressions import COMPARE, Parser
+from exactprob.language.syntax import Node, Statement
+from exactprob.language.tokens import Token
+
+# The forms that begin with a keyword. `_` is an expression, `_,` a list of them, `name` an
+# expression with no comparison in it, and a bracketed clause may be left out.
+_STATEMENTS = {
+    "assume": "_,",
+    "use": "_",
+    "network": "",
+    "end": "",
+}
+_QUESTIONS: dict[str, str] = {}
+
+
+class Program(NamedTuple):
+    """A file's statements. Those inside a network block have the form "row" or their own."""
+
+    common: list[Statement]
+    scenarios: list[list[Statement]]
+
+
+def parse_program(text: str, file: str) -> Program:
+    program = Program([], [])
+    current = program.common
+    blocks: list[Statement] = []
+    for tokens in lexer.statements(text, file):
+        statement = parse_statement(tokens, text)
+        if statement.form in ("scenario", "network"):
+            if blocks and (statement.form == "scenario" or blocks[-1].form == "network"):
+                opened = f"the {blocks[-1].form} of line {blocks[-1].place.line}"
+                raise InputError(f"{opened} needs its `end` before this", statement.place)
+            blocks.append(statement)
+            if statement.form == "scenario":
+                program.scenarios.append(current := [])
+        elif statement.form == "end":
+            if not blocks:
+                raise InputError("this `end` closes no network or scenario", statement.place)
+            if blocks.pop().form == "scenario":
+                current = program.common
+        elif blocks and blocks[-1].form == "network" and _is_row(statement):
+            current.append(statement._replace(form="row"))
+        else:
+            current.append(statement)
+    if blocks:
+        raise InputError(f"this {blocks[-1].form} has no `end`", blocks[-1].place)
+    return program
+
+
+def _is_row(statement: Statement) -> bool:
+    if statement.form != "fact":
+        return False
+    node = statement.parts[0]
+    return node.kind == "compare" and node.text == "=" and node.parts[0].is_call("p", "pr")
+
+
+def parse_question(text: str, file: str) -> Statement:
+    """One question on its own, where the question mark may be left out."""
+    lines = list(lexer.statements(text, file))
+    if len(lines) != 1:
+        raise InputError(f"expected one question, but found {len(lines)} lines", Place(file))
+    return parse_statement(lines[0], text, is_question=True)
+
+
+def parse_statement(tokens: Sequence[Token], source: str, is_question: bool = False) -> Statement:
+    """A statement. A question that cannot be read carries its error, so the others still run."""
+    mark = next((token for token in tokens if token.kind == "?"), None)
+    last = tokens[max(tokens.index(mark or tokens[-1]) - 1, 0)]
+    statement = Statement(
+        "ask",
+        tokens[0].place,
+        text=" ".join(line.strip() for line in source[tokens[0].start : last.end].splitlines()),
+        recorded_text=source[(mark or last).end : tokens[-2].end]
+        .strip()
+        .removeprefix("=>")
+        .strip(),
+        is_question=is_question or mark is not None,
+        decimal_comma=_decimal_comma(tokens),
+    )
+    parser = Parser(tokens)
+    try:
+        with explained(statement):
+            statement = (_question if statement.is_question else _statement)(parser, statement)
+            if parser.next.kind != "end":
+                raise parser.unexpected("the end of the line")
+    except ExactProbError as error:
+        if not statement.is_question:
+            raise
+        return statement._replace(error=error)
+    return statement
+
+
+def _decimal_comma(tokens: Sequence[Token]) -> Place | None:
+    """Where a number is written 0,5 in a line that otherwise does not pack its commas."""
+    found = []
+    for a, comma, b in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        numbers = a.kind == b.kind == "number" and (a.text + b.text).isdigit()
+        if comma.kind == "," and numbers and a.end == comma.start and comma.end == b.start:
+            found.append(a)
+    likely = [token for token in found if token.text == "0"] or found[: len(found) <= 2]
+    return likely[0].place if likely else None
+
+
+@contextmanager
+def explained(statement: Statement) -> Iterator[None]:
+    """Locate errors at this statement, and point out a decimal comma if it has one."""
+    try:
+        with located(statement.place):
+            yield
+    except InputError as error:
+        if statement.decimal_comma and "decimal comma" not in error.message:
+            raise InputError(
+                "this looks like a decimal comma: write 0.5 for 0,5, and 1000 for 1,000 "
+                f"(read with the comma as a separator, {error.message})",
+                statement.decimal_comma,
+            ) from None
+        raise
+
+
+def _keyword_form(parser: Parser, forms: dict[str, str]) -> tuple[str, tuple[Node, ...]] | None:
+    keyword = parser.word()
+    if keyword not in forms or parser.next.kind != "name":
+        return None
+    needs_more = forms[keyword] and not forms[keyword].startswith("[")
+    continues = (
+        parser.starts_operand(1)
+        or parser.word(1) == "-"
+        or parser.word(1) in forms[keyword].split()
+    )
+    if not (
+        continues
+        if needs_more
+        else parser.word(1) in ("", "?", "with") or (forms[keyword] and continues)
+    ):
+        return None
+    place, parts = parser.take().place, []
+    for clause in forms[keyword].replace("]", "[").split("["):
+        words = clause.split()
+        optional = f"[{clause}]" in forms[keyword]
+        if optional and parser.word() != words[0]:
+            parts += [Node("absent", place)] * max(1, sum(w in ("_", "_,", "name") for w in words))
+            continue
+        for word in words:
+            if word == "_,":
+                parts.append(Node("list", parser.next.place, "", parser.expressions()))
+            elif word in ("_", "name"):
+                parts.append(parser.expression(COMPARE if word == "name" else 0))
+            else:
+                parser.expect(word)
+        if optional and len(words) == 1:
+            parts.append(Node("present", place))
+    return keyword, tuple(parts)
+
+
+def _question(parser: Parser, statement: Statement) -> Statement:
+    form, parts = _keyword_form(parser, _QUESTIONS) or ("ask", (parser.expression(),))
+    bindings = parser.expressions() if parser.accept("with") else ()
+    recorded = None
+    if parser.accept("?") and (parser.accept("=>") or parser.word() == "≈"):
+        place = parser.next.place
+        rounded = parser.accept("≈")
+        recorded = parser.expression()
+        recorded = Node("rounded", place, "", (recorded,)) if rounded else recorded
+    return statement._replace(form=form, parts=parts, bindings=bindings, recorded=recorded)
+
+
+def _statement(parser: Parser, statement: Statement) -> Statement:
+    if parser.word() == "scenario" and parser.word(1) not in ("~", "=", ",", "in"):
+        parser.position = len(parser.tokens) - 1  # the rest of the line is its title
+        return statement._replace(form="scenario")
+    if found := _keyword_form(parser, _STATEMENTS):
+        return statement._replace(form=found[0], parts=found[1])
+    sign, targets = _targets(parser)
+    if sign:
+        return statement._replace(form=sign, parts=(targets, parser.expression()))
+    return statement._replace(form="fact", parts=(parser.expression(),))
+
+
+def _targets(parser: Parser) -> tuple[str, Node]:
+    """The left side of a definition, if this is one: `X =`, `X, Y ~` or `(X, Y) ~`."""
+    place = parser.next.place
+    joint = parser.accept("(")
+    names = []
+    while parser.next.kind in ("name", "string"):
+        token = parser.take()
+        names.append(Node("name", token.place, token.text))
+        if not parser.accept(","):
+            break
+    sign = parser.word(joint)
+    defines = sign == "~" or (sign == "=" and (joint or len(names) == 1))
+    if names and defines and (not joint or parser.word() == ")"):
+        parser.position += joint + 1
+        return sign, Node("tuple" if joint else "list", place, "", tuple(names))
+    parser.position = 0
+    return "", Node("absent", place)

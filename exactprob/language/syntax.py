@@ -1,0 +1,62 @@
+"""The tree that the parser builds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from exactprob.errors import InputError, Place
+
+
+class Node(NamedTuple):
+    """A piece of a statement. `text` is a name, a numeral, or which operator or function it is."""
+
+    kind: str
+    place: Place
+    text: str = ""
+    parts: tuple[Node, ...] = ()
+
+    @property
+    def is_word(self) -> bool:
+        return self.kind in ("name", "string")
+
+    def is_call(self, *names: str) -> bool:
+        return self.kind == "call" and self.text.casefold() in names
+
+    def descendants(self) -> Iterator[Node]:
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            stack += reversed(node.parts)
+
+    def error(self, message: str) -> InputError:
+        return InputError(message, self.place)
+
+
+class Arguments(NamedTuple):
+    """What stands before and after the bar of a call."""
+
+    before: tuple[Node, ...]
+    after: tuple[Node, ...]
+
+
+def arguments(call: Node) -> Arguments:
+    if call.parts and call.parts[-1].kind == "given":
+        return Arguments(call.parts[:-1], call.parts[-1].parts)
+    return Arguments(call.parts, ())
+
+
+class Statement(NamedTuple):
+    """One line. `form` is "~", "=", "fact", "ask", or a leading keyword such as "assume"."""
+
+    form: str
+    place: Place
+    parts: tuple[Node, ...] = ()
+    text: str = ""  # as typed, without a question's mark or its recorded answer
+    is_question: bool = False
+    bindings: tuple[Node, ...] = ()  # after `with`
+    recorded: Node | None = None  # after `=>`
+    recorded_text: str = ""
+    decimal_comma: Place | None = None  # where 0,5 stands, to explain an error if there is one
+    error: Exception | None = None  # a question that could not be read

@@ -1,0 +1,317 @@
+"""Syntax to expressions. A bare word may be a variable, a state or a symbol; context decides."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+from exactprob.errors import ExactProbError, InputError, suggestion
+from exactprob.language.builtins import call
+from exactprob.language.syntax import Node
+from exactprob.model import laws
+from exactprob.model import operations as ops
+from exactprob.model.distributions import paired
+from exactprob.model.expression import (
+    Const,
+    Expr,
+    all_of,
+    any_of,
+    apply,
+    as_event,
+    as_number,
+    calculate,
+    compare,
+    constant,
+    is_event,
+)
+from exactprob.model.functions import if_, implies
+from exactprob.model.states import Kind, State, find_state, same_but_for_case
+from exactprob.model.variables import outcomes, variable
+from exactprob.numbers.exact import read_decimal
+
+_PRODUCTS = {"*": ops.MULTIPLY, "/": ops.DIVIDE, "%": ops.REMAINDER, "mod": ops.REMAINDER}
+_BOOLEANS = {"true": True, "false": False}
+
+
+class Names(Protocol):
+    """Where a translator looks words up."""
+
+    def exactly(self, word: str) -> Expr | None:
+        """The variable or known symbol spelled just so."""
+
+    def loosely(self, word: str) -> Expr | None:
+        """The variable that it matches if letter case is ignored."""
+
+    def invent(self, node: Node, kind: Kind | None) -> Expr | None:
+        """What an unknown word stands for where this kind is needed, if new names are allowed."""
+
+    def is_numeric(self, word: str) -> bool:
+        """Whether the file uses this word as a number somewhere."""
+
+    def known(self) -> Collection[str]: ...
+
+
+class Translator:
+    def __init__(self, names: Names, drawing: bool = False) -> None:
+        self.names = names
+        self.drawing = drawing  # on the right of `~`
+        self._labels: dict[str, list[str]] = {}
+
+    def anything(self, node: Node, want: Kind | None = None) -> Expr:
+        """A value, or a distribution. `want` is the kind that the context needs, if it knows."""
+        try:
+            if node.is_word:
+                return self._word(node, want)
+            return getattr(self, _METHODS.get(node.kind, f"_{node.kind}"))(node, want)  # type: ignore[no-any-return]
+        except ExactProbError as error:
+            error.place = error.place or node.place
+            raise
+
+    def value(self, node: Node, want: Kind | None = None) -> Expr:
+        found = self.anything(node, want)
+        if found.kind is not Kind.LAW:
+            return found
+        if not self.drawing:
+            raise node.error("a distribution needs a name of its own, given with `~`: X ~ die(6)")
+        return variable(found)
+
+    def number(self, node: Node) -> Expr:
+        return self._as(node, Kind.NUMBER)
+
+    def event(self, node: Node) -> Expr:
+        return self._as(node, Kind.EVENT)
+
+    def _as(self, node: Node, kind: Kind) -> Expr:
+        found = self.value(node, kind)
+        try:
+            return as_event(found) if kind is Kind.EVENT else as_number(found)
+        except InputError as error:
+            raise node.error(error.message) from None
+
+    def lookup(self, node: Node) -> Expr | None:
+        """What a word already stands for."""
+        found = self.names.exactly(node.text)
+        if found is None and node.kind == "name" and node.text.casefold() in _BOOLEANS:
+            return constant(_BOOLEANS[node.text.casefold()])
+        return self.names.loosely(node.text) if found is None else found
+
+    def _word(self, node: Node, want: Kind | None) -> Expr:
+        found = None if want is Kind.LABEL else self.lookup(node)
+        if want is Kind.LABEL or (found is None and node.kind == "string" and want is None):
+            return self.label(node)
+        found = self.names.invent(node, want) if found is None else found
+        if found is None:
+            hint = suggestion(node.text, self.names.known())
+            if want is Kind.NUMBER and not hint and not node.text[:1].islower():
+                hint = "; a symbol begins with a lower-case letter, or is introduced by `assume`"
+            raise node.error(f"{node.text} is not defined{hint}")
+        return found
+
+    def label(self, node: Node, siblings: Collection[str] = ()) -> Expr:
+        """A word as a state, spelled as this definition first spelled it."""
+        if node.kind == "name" and node.text.casefold() in _BOOLEANS:
+            return constant(_BOOLEANS[node.text.casefold()])
+        seen = self._labels.setdefault(node.text.casefold(), [])
+        if node.text not in seen:
+            earlier = same_but_for_case(node.text, seen)
+            if earlier is not None and earlier not in siblings:
+                return constant(earlier)
+            seen.append(node.text)
+        return constant(node.text)
+
+    def states(self, nodes: Sequence[Node]) -> list[Expr]:
+        """The keys of a table or the members of a set, where a bare word is always a label."""
+        siblings = {part.text for node in nodes for part in (node, *node.parts) if part.is_word}
+
+        def state(node: Node) -> Expr:
+            if node.kind == "tuple":
+                return apply(ops.TUPLE, *map(state, node.parts))
+            return self.label(node, siblings) if node.is_word else self.value(node, Kind.NUMBER)
+
+        return [state(node) for node in nodes]
+
+    def pairs(self, node: Node) -> list[tuple[Expr, Expr]]:
+        if node.kind != "map":
+            raise node.error("expected states with their numbers, as in {red: 2, green: 1}")
+        keys = self.states([pair.parts[0] for pair in node.parts])
+        seen: set[State] = set()
+        for key, pair in zip(keys, node.parts, strict=True):
+            if isinstance(key, Const):
+                if key.value in seen:
+                    raise pair.error(f"{key!r} is listed twice")
+                seen.add(key.value)
+        return [
+            (key, self.number(pair.parts[1])) for key, pair in zip(keys, node.parts, strict=True)
+        ]
+
+    def _numeral(self, node: Node, want: Kind | None) -> Expr:
+        return constant(read_decimal(node.text))
+
+    def _percent(self, node: Node, want: Kind | None) -> Expr:
+        return self.number(node.parts[0]) / 100
+
+    def _group(self, node: Node, want: Kind | None) -> Expr:
+        return self.anything(node.parts[0], want)
+
+    def _tuple(self, node: Node, want: Kind | None) -> Expr:
+        return apply(ops.TUPLE, *(self.value(part, want) for part in node.parts))
+
+    def _index(self, node: Node, want: Kind | None) -> Expr:
+        whole = self.value(node.parts[0])
+        if whole.kind is not Kind.TUPLE or len(node.parts) != 2:
+            raise node.error(f"{whole!r} has no numbered items")
+        return apply(ops.ITEM, whole, self.number(node.parts[1]))
+
+    def _map(self, node: Node, want: Kind | None) -> Expr:
+        return paired(laws.LISTED, self.pairs(node))
+
+    def _misplaced(self, node: Node, want: Kind | None) -> Expr:
+        raise node.error(
+            "a set, range or interval stands after `in`, or inside uniform( ), as in "
+            "X ~ uniform({1, 2, 3})"
+        )
+
+    def _call(self, node: Node, want: Kind | None) -> Expr:
+        return call(self, node)
+
+    def _negative(self, node: Node, want: Kind | None) -> Expr:
+        return -self.number(node.parts[0])
+
+    def _sum(self, node: Node, want: Kind | None) -> Expr:
+        signed = zip(["+", *node.text.split()], map(self.number, node.parts), strict=True)
+        return calculate(ops.ADD, *(term if sign == "+" else -term for sign, term in signed))
+
+    def _product(self, node: Node, want: Kind | None) -> Expr:
+        result = self.number(node.parts[0])
+        for sign, part in zip(node.text.split(), node.parts[1:], strict=True):
+            result = apply(_PRODUCTS[sign], result, self.number(part))
+        return result
+
+    def _power(self, node: Node, want: Kind | None) -> Expr:
+        left, right = node.parts
+        marked = right.kind == "name" and right.text in "cC" and self.lookup(right) is None
+        base = self.value(left, Kind.EVENT if marked and want is not Kind.NUMBER else Kind.NUMBER)
+        if is_event(base) and right.kind == "name" and right.text == "c":
+            return ~base
+        if is_event(base) and is_event(
+            exponent := self.value(right, Kind.EVENT if want is Kind.EVENT else Kind.NUMBER)
+        ):
+            a, b = repr(base), repr(exponent)
+            raise node.error(f"`^` is a power; write `{a} and {b}`, or `{a} != {b}` for just one")
+        return base ** self.number(right)
+
+    def _not(self, node: Node, want: Kind | None) -> Expr:
+        return ~self.event(node.parts[0])
+
+    def _connective(self, node: Node, want: Kind | None) -> Expr:
+        for before, part in itertools.pairwise(node.parts):
+            bare = part.kind == "number" or (part.is_word and self.lookup(part) is None)
+            if bare and before.kind == "compare" and before.parts[0].is_word:
+                name, first = before.parts[0].text, before.parts[-1]
+                if part.kind == "number" or self._is_state_of(before.parts[0], part):
+                    raise part.error(
+                        f"`{node.kind}` joins events, and {part.text} is not one; write "
+                        f"`{name} in {{{first.text or '...'}, {part.text}}}`, "
+                        f"or `{name} = {part.text}`"
+                    )
+        events = [self.event(part) for part in node.parts]
+        if node.kind == "iff":
+            return events[0] == events[1]
+        if node.kind == "implies":
+            return implies(*events)
+        return all_of(events) if node.kind == "and" else any_of(events)
+
+    def _is_state_of(self, owner: Node, word: Node) -> bool:
+        found = self.lookup(owner)
+        return found is not None and find_state(word.text, found.states or ()) is not None
+
+    def _compare(self, node: Node, want: Kind | None) -> Expr:
+        relations, parts = node.text.split(), node.parts
+        if node.text in ("=", "!="):
+            left, right = parts
+            if left.is_word and self.lookup(left) is None and right.is_word:
+                left, right = (right, left) if self.lookup(right) is not None else parts
+            subject = self.value(left, None if right.is_word or left.is_word else _guess(right))
+            return compare(subject, node.text, self.against(subject, right))
+        if set(relations) <= {"=", "!="}:
+            first = self.value(parts[0])
+            values = [first, *(self.against(first, part) for part in parts[1:])]
+        else:
+            values = [self.number(part) for part in parts]
+        return all_of(map(compare, values, relations, values[1:]))
+
+    def against(self, subject: Expr, node: Node) -> Expr:
+        """The other side of an equality, where a word is first of all a state of the subject."""
+        if (
+            node.kind == "tuple"
+            and subject.states
+            and all(
+                part.kind != "name"
+                or self.names.exactly(part.text) is None
+                or any(part.text in s for s in subject.states if isinstance(s, tuple))
+                for part in node.parts
+            )
+        ):
+            return Translator(self.names).states([node])[0]
+        if not node.is_word:
+            return self.value(node, Kind.NUMBER if subject.kind is Kind.NUMBER else None)
+        if subject.kind is Kind.NUMBER and node.kind == "name":
+            return self.value(node, Kind.NUMBER)
+        states = subject.states or ()
+        found = None if node.text in states else self.names.exactly(node.text)
+        if found is None and find_state(node.text, states) is None:
+            found = self.lookup(node)
+        return constant(node.text) if found is None else found
+
+    def _in(self, node: Node, want: Kind | None) -> Expr:
+        left, among = node.parts
+        if among.kind == "set":
+            subject = self.value(left)
+            return subject.isin(self.against(subject, part) for part in among.parts)
+        if among.kind not in ("interval", "tuple", "..") or len(among.parts) != 2:
+            raise among.error("after `in` comes a set {1, 2}, a range 1..6 or an interval [0, 1]")
+        subject, (low, high) = self.number(left), map(self.number, among.parts)
+        brackets = among.text or "[]"
+        above = compare(subject, ">=" if brackets[0] == "[" else ">", low)
+        below = compare(subject, "<=" if brackets[1] == "]" else "<", high)
+        return all_of(above, below, *([subject % 1 == 0] if among.kind == ".." else []))
+
+    def _if(self, node: Node, want: Kind | None) -> Expr:
+        branches = [*node.parts[1::2], node.parts[-1]]
+        values = self._branches(branches, want)
+        result = values.pop()
+        for test in reversed([self.event(test) for test in node.parts[:-1:2]]):
+            result = if_(test, values.pop(), result)
+        return result
+
+    def _branches(self, nodes: Sequence[Node], want: Kind | None) -> list[Expr]:
+        """An unknown word in a branch is a symbol if its fellows are numbers, and else a label."""
+
+        def is_open(node: Node) -> bool:
+            known = node.kind == "name" and self.names.exactly(node.text) is not None
+            return want is None and node.is_word and not known
+
+        def is_numeric(value: Expr) -> bool:
+            return outcomes(value)[0] is Kind.NUMBER
+
+        values = {i: self.anything(n, want) for i, n in enumerate(nodes) if not is_open(n)}
+        numeric = any(map(is_numeric, values.values())) or any(
+            self.names.is_numeric(node.text)
+            for node in nodes
+            if node.kind == "name" and is_open(node)
+        )
+        for index, node in enumerate(nodes):
+            if index not in values:
+                as_name = numeric and node.kind == "name"
+                values[index] = self.anything(node, Kind.NUMBER if as_name else Kind.LABEL)
+        return [values[index] for index in range(len(nodes))]
+
+
+def _guess(other: Node) -> Kind | None:
+    return Kind.NUMBER if other.kind in ("number", "sum", "product", "percent") else None
+
+
+_METHODS = {"number": "_numeral", "^": "_power"}
+_METHODS |= dict.fromkeys(("and", "or", "implies", "iff"), "_connective")
+_METHODS |= dict.fromkeys(("set", "interval", ".."), "_misplaced")

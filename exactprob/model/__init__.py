@@ -1,0 +1,1 @@
+"""Variables, events, distributions and networks, as immutable data."""

@@ -1,0 +1,179 @@
+"""The ways to make a random variable. Every call is a fresh draw.
+
+A parameter may itself be random: `die(sides)` depends on `sides` and on nothing else.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from exactprob.errors import InputError, MisuseError
+from exactprob.model import laws
+from exactprob.model import operations as ops
+from exactprob.model.expression import (
+    Const,
+    Expr,
+    Operand,
+    all_of,
+    apply,
+    as_number,
+    calculate,
+    lift,
+    require_some,
+)
+from exactprob.model.graph import Function
+from exactprob.model.operations import Op, Undefined
+from exactprob.model.states import State, as_state, match_state
+from exactprob.model.variables import Table, name_row, table_of, variable
+from exactprob.numbers.domain import Domain
+
+
+def die(sides: Operand = 6, *, name: str | None = None) -> Expr:
+    """A fair die, numbered from 1."""
+    return variable(calculate(laws.DIE, sides), name)
+
+
+def bernoulli(p: Operand, *, name: str | None = None) -> Expr:
+    """An event of probability p. It counts as 1 or 0 in arithmetic."""
+    return variable(calculate(laws.BERNOULLI, p), name)
+
+
+def binomial(trials: Operand, p: Operand, *, name: str | None = None) -> Expr:
+    """The number of successes in independent trials."""
+    return variable(calculate(laws.BINOMIAL, trials, p), name)
+
+
+def uniform(values: Iterable[Operand], *, name: str | None = None) -> Expr:
+    """One of these values, each as likely as another. Repeats count."""
+    if isinstance(values, range) and values.step == 1:
+        return variable(calculate(laws.INTEGERS, values.start, values.stop - 1), name)
+    if isinstance(values, Mapping | str) or not isinstance(values, Iterable):
+        raise MisuseError(f"uniform takes a list or a range of values, not {values!r}")
+    return variable(apply(laws.UNIFORM, *map(lift, require_some(list(values), "uniform"))), name)
+
+
+def categorical(probabilities: Mapping[Any, Operand], *, name: str | None = None) -> Expr:
+    """Each key with its probability. They must total exactly 1."""
+    return variable(paired(laws.LISTED, _items(probabilities)), name)
+
+
+def weights(sizes: Mapping[Any, Operand], *, name: str | None = None) -> Expr:
+    """Each key in proportion to its weight."""
+    return variable(paired(laws.WEIGHTED, _items(sizes)), name)
+
+
+def joint(
+    probabilities: Mapping[tuple[Any, ...], Operand], *, names: Sequence[str] | None = None
+) -> tuple[Expr, ...]:
+    """One variable for each position of the keys of a joint table."""
+    return components(categorical(probabilities, name=names and f"({', '.join(names)})"), names)  # type: ignore[arg-type]
+
+
+def named(expression: Operand, name: str) -> Expr:
+    """The same value, as a variable of its own that a model can list."""
+    return variable(lift(expression), name)
+
+
+def conditional(
+    parents: Expr | Sequence[Expr], rows: Mapping[Any, Any], *, name: str | None = None
+) -> Expr:
+    """A variable from its conditional table.
+
+    Each key is a state of the parent, or a tuple with a state of each parent. Each row maps the
+    variable's states to probabilities, or is a single probability if the variable is an event.
+    """
+    single = isinstance(parents, Expr)
+    parents = [parents] if isinstance(parents, Expr) else list(parents)
+    states = [_states_of(parent) for parent in parents]
+    keyed: dict[tuple[State, ...], Expr] = {}
+    for key, row in _items(rows):
+        given = (key,) if single or not isinstance(key, tuple) else key
+        if len(given) != len(parents):
+            raise InputError(
+                f"the row {key!r} should give a state for each of {len(parents)} parents"
+            )
+        triples = zip(given, states, parents, strict=True)
+        key = tuple(match_state(as_state(s), among, repr(parent)) for s, among, parent in triples)
+        if key in keyed:
+            raise InputError(f"the row for {name_row(parents, key)} is given twice")
+        keyed[key] = (
+            paired(laws.LISTED, _items(row))
+            if isinstance(row, Mapping)
+            else calculate(laws.BERNOULLI, row)
+        )
+    return from_rows(name, parents, states, keyed)
+
+
+def _states_of(parent: Expr) -> Sequence[State]:
+    if not isinstance(parent, Expr) or parent.states is None:
+        raise MisuseError(
+            f"a parent must be a variable with listed states, which {parent!r} is not; "
+            "ep.if_ chooses a distribution by any event"
+        )
+    return parent.states
+
+
+def from_rows(
+    name: str | None,
+    parents: Sequence[Expr],
+    states: Sequence[Sequence[State]],
+    rows: Mapping[tuple[State, ...], Expr],
+) -> Expr:
+    """A variable from a law for each combination of its parents' states."""
+    if len(set(parents)) < len(parents):
+        raise InputError(f"{name or 'the variable'} has the same parent twice")
+    for key in itertools.product(*states):
+        if key not in rows:
+            others = math.prod(map(len, states)) - len(rows) - 1
+            raise InputError(
+                f"{name or 'the table'} has no row for {name_row(parents, key)}"
+                + f" (and {others:,} more missing)" * (others > 0)
+            )
+    ordered = [(key, rows[key]) for key in itertools.product(*states)]
+    tables = [parent for parent in parents if isinstance(parent, Table)]
+    if len(tables) == len(parents):
+        domain = Domain()
+        values = [_fixed(law, domain) for _, law in ordered]
+        if None not in values:
+            return table_of(name, tables, values, domain)
+    law = ordered[-1][1]
+    for key, row in reversed(ordered[:-1]):
+        reached = all_of(parent == state for parent, state in zip(parents, key, strict=True))
+        law = apply(ops.IF, reached, row, law)
+    return variable(law, name)
+
+
+def _fixed(law: Expr, domain: Domain) -> Any:
+    """The law's value, if it names no variable."""
+    if isinstance(law, Const):
+        return law.value
+    function = Function(law)
+    value = None if function.inputs else function((), domain)
+    if isinstance(value, Undefined):
+        raise value.fail()
+    return value
+
+
+def paired(op: Op, pairs: Iterable[tuple[Operand, Operand]]) -> Expr:
+    """A law from states and their probabilities or weights."""
+    parts = [part for state, size in pairs for part in (lift(state), as_number(size))]
+    return apply(op, *require_some(parts, "a distribution"))
+
+
+def components(whole: Expr, names: Sequence[str] | None) -> tuple[Expr, ...]:
+    """A variable for each position of a random tuple."""
+    lengths = {len(state) if isinstance(state, tuple) else 0 for state in whole.states or [None]}
+    size = len(names) if names else max(lengths)
+    if lengths != {size} or not size:
+        raise InputError(f"each key of this joint table must be a tuple of {size or 'some'} states")
+    return tuple(
+        variable(apply(ops.ITEM, whole, lift(index + 1)), names[index] if names else None)
+        for index in range(size)
+    )
+
+
+def _items(mapping: Mapping[Any, Any]) -> Iterable[tuple[Any, Any]]:
+    if not isinstance(mapping, Mapping):
+        raise MisuseError(f"expected a dict such as {{'a': 0.3, 'b': 0.7}}, not {mapping!r}")
+    return mapping.items()

@@ -1,0 +1,430 @@
+"""Expressions: constants, random variables, and the arithmetic and events built on them.
+
+An expression is a node in a graph. A random variable is one node however often it is used, which
+is what makes `d - d` zero. Equal operations on the same nodes are one node too, so work is shared.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NoReturn, TypeAlias, Union
+from weakref import WeakValueDictionary
+
+from exactprob.errors import InputError, MisuseError, listing
+from exactprob.model import operations as ops
+from exactprob.model.operations import Lookup, Op, Undefined, compute
+from exactprob.model.states import (
+    Kind,
+    State,
+    as_state,
+    common_kind,
+    find_state,
+    is_yes_no,
+    kind_of,
+    match_state,
+    spell_state,
+    truth_of,
+)
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.exact import NumberLike, numeral
+from exactprob.numbers.formula import Formula, Number, Sympy
+
+# What an expression depends on, as bits of `Expr.flags`, so that no one has to search for it.
+RANDOM = 1
+SYMBOLIC = 2
+MEASURE = 4  # a term such as P(A), which only inference can turn into a number
+
+Values: TypeAlias = Mapping[Sympy, Number]
+Operand: TypeAlias = Union["Expr", NumberLike, bool, str, tuple[Any, ...]]
+
+new_key = itertools.count().__next__
+_shared: WeakValueDictionary[object, Expr] = WeakValueDictionary()
+
+
+class Expr:
+    """A random variable, an event or a constant. Combine them with Python's operators."""
+
+    __slots__ = ("__weakref__", "args", "flags", "key", "kind", "states")
+    __array_ufunc__ = None  # so that numpy leaves `np.int64(2) * x` to us
+    _op_priority = 100.0  # and sympy, `p * x`
+
+    def __init__(
+        self,
+        args: tuple[Expr, ...],
+        kind: Kind,
+        states: tuple[State, ...] | None = None,
+        flags: int = 0,
+    ) -> None:
+        self.key = new_key()
+        self.args = args
+        self.kind = kind
+        self.states = (True, False) if states is None and kind is Kind.EVENT else states
+        for arg in args:
+            flags |= arg.flags
+        self.flags: int = flags
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        """This node on other operands, with these values for its symbols."""
+        raise NotImplementedError
+
+    def describe(self, depth: int) -> str:
+        """The expression as text, down to this depth."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self.describe(4)
+
+    def isin(self, values: Iterable[Operand]) -> Expr:
+        """The event that the value is one of these."""
+        return any_of(compare(self, "=", value) for value in values)
+
+    def __add__(self, other: Operand) -> Expr:
+        return calculate(ops.ADD, self, other)
+
+    def __radd__(self, other: Operand) -> Expr:
+        return calculate(ops.ADD, other, self)
+
+    def __sub__(self, other: Operand) -> Expr:
+        return self + -lift(other)
+
+    def __rsub__(self, other: Operand) -> Expr:
+        return lift(other) - self
+
+    def __mul__(self, other: Operand) -> Expr:
+        return calculate(ops.MULTIPLY, self, other)
+
+    def __rmul__(self, other: Operand) -> Expr:
+        return calculate(ops.MULTIPLY, other, self)
+
+    def __truediv__(self, other: Operand) -> Expr:
+        return calculate(ops.DIVIDE, self, other)
+
+    def __rtruediv__(self, other: Operand) -> Expr:
+        return calculate(ops.DIVIDE, other, self)
+
+    def __floordiv__(self, other: Operand) -> Expr:
+        return calculate(ops.FLOOR, self / other)
+
+    def __rfloordiv__(self, other: Operand) -> Expr:
+        return lift(other) // self
+
+    def __mod__(self, other: Operand) -> Expr:
+        return calculate(ops.REMAINDER, self, other)
+
+    def __rmod__(self, other: Operand) -> Expr:
+        return calculate(ops.REMAINDER, other, self)
+
+    def __pow__(self, other: Operand) -> Expr:
+        return calculate(ops.POWER, self, other)
+
+    def __rpow__(self, other: Operand) -> Expr:
+        return calculate(ops.POWER, other, self)
+
+    def __neg__(self) -> Expr:
+        return calculate(ops.NEGATE, self)
+
+    def __abs__(self) -> Expr:
+        return calculate(ops.ABSOLUTE, self)
+
+    def __eq__(self, other: Operand) -> Expr:  # type: ignore[override]
+        return compare(self, "=", other)
+
+    def __ne__(self, other: Operand) -> Expr:  # type: ignore[override]
+        return compare(self, "!=", other)
+
+    def __lt__(self, other: Operand) -> Expr:
+        return compare(self, "<", other)
+
+    def __le__(self, other: Operand) -> Expr:
+        return compare(self, "<=", other)
+
+    def __gt__(self, other: Operand) -> Expr:
+        return compare(self, ">", other)
+
+    def __ge__(self, other: Operand) -> Expr:
+        return compare(self, ">=", other)
+
+    __hash__ = object.__hash__
+
+    def __and__(self, other: Expr) -> Expr:
+        try:
+            return all_of(self, other)
+        except MisuseError as error:
+            hint = "& binds tighter than comparisons, so write (x > 2) & (y == 1)"
+            raise MisuseError(f"{error.message}; {hint}") from None
+
+    __rand__ = __and__
+
+    def __invert__(self) -> Expr:
+        return apply(ops.NOT, as_event(self))
+
+    def __or__(self, other: object) -> NoReturn:
+        raise MisuseError('a | b is ambiguous: write ep.any_of(a, b) for "or", or given=b')
+
+    __ror__ = __or__
+
+    def __bool__(self) -> NoReturn:
+        raise MisuseError(
+            "a random event is neither True nor False: write (a & b) for `and`, ep.any_of(a, b) "
+            "for `or`, ~a for `not`, (2 < x) & (x < 5) for a chain, x.isin(...) for `in`, "
+            "ep.maximum(x, y) for max, and ep.if_(a, x, y) for `if`"
+        )
+
+
+class Const(Expr):
+    __slots__ = ("value",)
+
+    def __init__(self, value: State, kind: Kind) -> None:
+        parts = value if isinstance(value, tuple) else (value,)
+        symbolic = any(isinstance(part, Formula) and part.symbols for part in parts)
+        super().__init__((), kind, (value,), SYMBOLIC * symbolic)
+        self.value = value
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        return constant(state_at(self.value, values))
+
+    def describe(self, depth: int) -> str:
+        return "..." if self.kind is Kind.LAW else spell_state(self.value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return constant, (self.value,)
+
+
+def state_at(state: State, values: Values) -> State:
+    if isinstance(state, tuple):
+        return tuple(state_at(part, values) for part in state)
+    return state.at(values) if isinstance(state, Formula) else state
+
+
+def constant(value: State) -> Expr:
+    kind = kind_of((value,))
+    if kind is Kind.TUPLE or kind is Kind.LAW:
+        return Const(value, kind)
+    node = _shared.get((kind, value))
+    if node is None:
+        node = _shared[kind, value] = Const(value, kind)
+    return node
+
+
+class Apply(Expr):
+    """An operation on other expressions. Build one with `apply`."""
+
+    __slots__ = ("op",)
+
+    def __init__(self, op: Op, args: tuple[Expr, ...]) -> None:
+        super().__init__(args, *_signature(op, args))
+        self.op = op
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        # What is undefined here may sit in a branch that is never taken, so it must not raise.
+        return _node(self.op, args)
+
+    def describe(self, depth: int) -> str:
+        if not depth:
+            return "..."
+        parts = [arg.describe(depth - 1) for arg in self.args[:9]] + ["..."] * (len(self.args) > 9)
+        if self.op is ops.NUMBER or self.op is ops.LOOK_UP:
+            return ", ".join(parts[self.op is ops.LOOK_UP :])
+        if self.op is ops.IF:
+            return "if {} then {} else {}".format(*parts)
+        if self.op not in _BINDING:
+            return f"{'' if self.op is ops.TUPLE else self.op.name}({', '.join(parts)})"
+        for index, arg in enumerate(self.args[:9]):
+            inner = _BINDING.get(arg.op, 9) if isinstance(arg, Apply) else 9
+            if inner <= _BINDING[self.op] - self.op.associative:
+                parts[index] = f"({parts[index]})"
+        if len(parts) == 1:
+            return ("not " if self.op is ops.NOT else "-") + parts[0]
+        return f" {self.op.name} ".join(parts).replace("+ -", "- ")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _node, (self.op, self.args)
+
+
+_BINDING = {ops.IF: 0, ops.OR: 1, ops.AND: 2, ops.NOT: 3, ops.ADD: 5, ops.NEGATE: 7, ops.POWER: 8}
+_BINDING |= dict.fromkeys(ops.COMPARISONS.values(), 4)
+_BINDING |= dict.fromkeys((ops.MULTIPLY, ops.DIVIDE, ops.REMAINDER), 6)
+
+
+def _signature(op: Op, args: tuple[Expr, ...]) -> tuple[Kind, tuple[State, ...] | None]:
+    """The kind of an operation's result, and its states where they are plain to see."""
+    states: Iterable[State] | None = None
+    if op is ops.IF:
+        kind = common_kind(branch.kind for branch in args[1:])
+        if kind is not Kind.LAW and args[1].states and args[2].states:
+            return kind, tuple(dict.fromkeys((*args[1].states, *args[2].states)))
+        return kind, None
+    if op is ops.LOOK_UP and isinstance(args[0], Const):
+        states = args[0].value.entries.values()
+    elif op is ops.ITEM and args[0].states and isinstance(args[1], Const):
+        items = (compute(op, (whole, args[1].value), Domain()) for whole in args[0].states)
+        states = [item for item in items if not isinstance(item, Undefined)] or None
+    if states is None:
+        return op.kind, None
+    kind = kind_of(states)
+    return kind, None if kind is Kind.LAW else tuple(dict.fromkeys(states))
+
+
+def apply(op: Op, *args: Expr) -> Expr:
+    """The node for an operation. On plain constants it is worked out, or refused, at once."""
+    node = _node(op, args)
+    if isinstance(node, Apply) and not node.flags and all(isinstance(a, Const) for a in args):
+        raise compute(op, [arg.value for arg in args], Domain()).fail()  # type: ignore[attr-defined]
+    return node
+
+
+def _node(op: Op, args: tuple[Expr, ...]) -> Expr:
+    values = [arg.value for arg in args if isinstance(arg, Const) and not arg.flags]
+    if len(values) == len(args):
+        value = compute(op, values, Domain())
+        if not isinstance(value, Undefined):
+            return constant(value)
+    if op is ops.IF and isinstance(args[0], Const):
+        return args[1] if args[0].value else args[2]
+    identity = (op, *[arg.key for arg in args])
+    node = _shared.get(identity)
+    if node is None:
+        node = _shared[identity] = Apply(op, args)
+    return node
+
+
+def lift(value: Operand) -> Expr:
+    if isinstance(value, Expr):
+        return value
+    if isinstance(value, tuple) and any(isinstance(part, Expr) for part in value):
+        return apply(ops.TUPLE, *map(lift, value))
+    return constant(as_state(value))
+
+
+def look_up(name: str, keys: Sequence[Expr], entries: dict[tuple[State, ...], State]) -> Expr:
+    return apply(ops.LOOK_UP, constant(Lookup(name, entries)), *keys)
+
+
+def is_event(value: Expr) -> bool:
+    """Whether it is an event, or a variable whose states are yes and no."""
+    return value.kind is Kind.EVENT or (value.kind is Kind.LABEL and is_yes_no(value.states or ()))
+
+
+def as_event(value: object) -> Expr:
+    if not isinstance(value, Expr):
+        raise MisuseError(
+            f"expected an event, not the Python value {value!r}; an event compares a random "
+            "variable, as in x == 1 or x.isin({1, 2})"
+        )
+    if value.kind is Kind.EVENT:
+        return value
+    if not is_event(value):
+        example = spell_state(value.states[0]) if value.states else "1"
+        hint = f"; compare it with something, as in {value!r} = {example}" * bool(value.flags)
+        raise MisuseError(f"{value!r} is {value.kind.value}, not an event{hint}")
+    yes = [state for state in value.states or () if truth_of(state)]
+    return apply(ops.EQUAL, value, constant(yes[0])) if yes else constant(False)
+
+
+def as_number(operand: Operand) -> Expr:
+    """The operand ready for arithmetic: events count as 1 or 0, and a label "2" as 2."""
+    value = lift(operand)
+    if value.kind is Kind.NUMBER:
+        return value
+    if is_event(value) or value.kind is Kind.MIXED:
+        return apply(ops.NUMBER, as_event(value) if is_event(value) else value)
+    numbers = _numerals(value)
+    if numbers is None:
+        states = f" ({listing(map(spell_state, value.states))})" if value.states else ""
+        raise MisuseError(
+            f"{value!r} is {value.kind.value}{states * bool(value.flags)}, where a number is needed"
+        )
+    return look_up(repr(value), [value], numbers)
+
+
+def _numerals(value: Expr) -> dict[tuple[State, ...], State] | None:
+    if value.kind is not Kind.LABEL or not value.states:
+        return None
+    numbers = {(state,): numeral(state) for state in value.states}
+    return None if None in numbers.values() else numbers
+
+
+def calculate(op: Op, *operands: Operand) -> Expr:
+    numbers = [as_number(operand) for operand in operands]
+    return numbers[0] if op.associative and len(numbers) == 1 else apply(op, *numbers)
+
+
+def compare(left: Operand, relation: str, right: Operand) -> Expr:
+    a, b = lift(left), lift(right)
+    if relation not in ("=", "!="):
+        return calculate(ops.COMPARISONS[relation], a, b)
+    if isinstance(a, Const) and not isinstance(b, Const):
+        a, b = b, a
+    return apply(ops.COMPARISONS[relation], *_comparable(a, b))
+
+
+def _comparable(a: Expr, b: Expr) -> tuple[Expr, Expr]:
+    """Both sides in one spelling. A label that can never match is a mistake, not "false"."""
+    numeric = (Kind.NUMBER, Kind.EVENT)
+    if (a.kind in numeric and b.kind in numeric) or isinstance(a, Const):
+        return a, b
+    if isinstance(b, Const):
+        if a.states is None:
+            return a, as_number(b) if a.kind is Kind.NUMBER else b
+        counted = a.kind is not Kind.LABEL or _numerals(a)
+        if b.kind is Kind.NUMBER and counted and a.kind is not Kind.TUPLE:
+            state = find_state(b.value, a.states)
+            if state is None:  # a number that never comes up is no mistake
+                return (a if a.kind is Kind.MIXED else as_number(a)), b
+        return a, constant(match_state(b.value, a.states, repr(a)))
+    if is_event(a) and is_event(b):
+        return as_event(a), as_event(b)
+    if Kind.MIXED not in (a.kind, b.kind) and (a.kind in numeric or b.kind in numeric):
+        return as_number(a), as_number(b)
+    if a.states and b.states and not set(b.states) <= set(a.states):
+        found = {state: find_state(state, a.states) for state in b.states}
+        spelled = {(old,): old if new is None else new for old, new in found.items()}
+        return a, look_up(repr(b), [b], spelled)
+    return a, b
+
+
+def all_of(*events: Expr | Iterable[Expr]) -> Expr:
+    """The event that all of these happen."""
+    return _connect(ops.AND, events)
+
+
+def any_of(*events: Expr | Iterable[Expr]) -> Expr:
+    """The event that at least one of these happens."""
+    return _connect(ops.OR, events)
+
+
+def _connect(op: Op, events: Sequence[Expr | Iterable[Expr]]) -> Expr:
+    parts = [as_event(event) for event in spread(events)]
+    if len(parts) < 2:
+        return parts[0] if parts else constant(op is ops.AND)
+    return apply(op, *parts)
+
+
+def spread(operands: Sequence[Any]) -> list[Any]:
+    """The operands of a function that takes either several or one iterable of them."""
+    single = operands[0] if len(operands) == 1 else None
+    if isinstance(single, Iterable) and not isinstance(single, str):
+        return list(single)
+    return list(operands)
+
+
+def require_some(operands: list[Any], function: str) -> list[Any]:
+    if not operands:
+        raise InputError(f"{function} needs at least one value")
+    return operands
+
+
+def operands(op: Op, node: Expr) -> list[Expr]:
+    """The parts of a nested `and`, `or` or sum, left to right."""
+    parts, stack = [], [node]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, Apply) and node.op is op:
+            stack += reversed(node.args)
+        else:
+            parts.append(node)
+    return parts
+
+
+TRUE = constant(True)

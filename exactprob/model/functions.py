@@ -1,0 +1,78 @@
+"""Functions of random variables and events, beyond Python's operators."""
+
+import itertools
+from collections.abc import Iterable
+
+from exactprob.model import operations as ops
+from exactprob.model.expression import (
+    Expr,
+    Operand,
+    all_of,
+    any_of,
+    apply,
+    as_event,
+    calculate,
+    lift,
+    require_some,
+    spread,
+)
+
+
+def if_(event: Expr, then: Operand, otherwise: Operand) -> Expr:
+    """One value where the event happens, and another where it does not."""
+    return apply(ops.IF, as_event(event), lift(then), lift(otherwise))
+
+
+def implies(premise: Expr, conclusion: Expr) -> Expr:
+    """The event that the premise fails or the conclusion holds."""
+    return any_of(~as_event(premise), conclusion)
+
+
+def exclusive(*events: Expr | Iterable[Expr]) -> Expr:
+    """The event that no two of these happen together."""
+    parts = [as_event(event) for event in spread(events)]
+    earlier = itertools.accumulate(parts, any_of)
+    return all_of(~(before & event) for before, event in zip(earlier, parts[1:], strict=False))
+
+
+def total(*values: Operand | Iterable[Operand]) -> Expr:
+    """The sum. Python's own `sum` gives the same."""
+    return calculate(ops.ADD, *(spread(values) or [0]))
+
+
+def maximum(*values: Operand | Iterable[Operand]) -> Expr:
+    return calculate(ops.MAXIMUM, *require_some(spread(values), "max"))
+
+
+def minimum(*values: Operand | Iterable[Operand]) -> Expr:
+    return calculate(ops.MINIMUM, *require_some(spread(values), "min"))
+
+
+def floor(value: Operand) -> Expr:
+    return calculate(ops.FLOOR, value)
+
+
+def ceil(value: Operand) -> Expr:
+    return calculate(ops.CEILING, value)
+
+
+def sqrt(value: Operand) -> Expr:
+    return calculate(ops.ROOT, value)
+
+
+def exp(value: Operand) -> Expr:
+    return calculate(ops.EXPONENTIAL, value)
+
+
+def log(value: Operand, base: Operand | None = None) -> Expr:
+    """The logarithm: natural, unless a base is given."""
+    return calculate(ops.LOGARITHM, value, *([] if base is None else [base]))
+
+
+def factorial(value: Operand) -> Expr:
+    return calculate(ops.FACTORIAL, value)
+
+
+def choose(size: Operand, taken: Operand) -> Expr:
+    """The number of ways to take some things out of `size`."""
+    return calculate(ops.CHOOSE, size, taken)

@@ -1,0 +1,98 @@
+"""Everything that a user has said: variables by name, and what is assumed of the symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+from exactprob.errors import InputError, listing, suggestion
+from exactprob.model.expression import SYMBOLIC, Const, Expr, Values
+from exactprob.model.graph import rewrite, walk
+from exactprob.model.states import same_but_for_case
+from exactprob.model.variables import Table, constraints_of
+from exactprob.numbers.conditions import Condition, as_sympy, conjuncts, formulas_in, truth_at
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Sympy, symbols_of
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    names: Mapping[str, Expr] = field(default_factory=dict)
+    assumptions: tuple[Condition, ...] = ()
+    notes: tuple[str, ...] = ()  # what every answer should mention, such as rounded rows
+    # What the variables of an earlier version have become, so that they still work in questions.
+    successors: Mapping[Expr, Expr] = field(default_factory=dict)
+
+    def roots(self) -> list[Expr]:
+        return list(self.names.values())
+
+    def find(self, name: str) -> Expr | None:
+        """The variable with this name, in any letter case that leaves no doubt."""
+        if name in self.names:
+            return self.names[name]
+        match = same_but_for_case(name, self._by_folded_name.get(name.casefold(), ()))
+        return None if match is None else self.names[match]
+
+    def variable(self, name: str) -> Expr:
+        found = self.find(str(name))
+        if found is None:
+            hint = suggestion(str(name), self.names) or f"; there are {listing(self.names)}"
+            raise InputError(f"there is no variable {name}{hint}")
+        return found
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[str]]:
+        folded: dict[str, list[str]] = {}
+        for name in self.names:
+            folded.setdefault(name.casefold(), []).append(name)
+        return folded
+
+    @cached_property
+    def constraints(self) -> tuple[Condition, ...]:
+        return (*self.assumptions, *constraints_of(self.roots()))
+
+    def domain(self) -> Domain:
+        return Domain(self.constraints)
+
+    @cached_property
+    def symbols(self) -> dict[str, Sympy]:
+        found = symbols_of(f for c in self.constraints for f in formulas_in(c))
+        found |= symbols_in(self.roots())
+        return {str(name): name for name in sorted(found, key=str)}
+
+    def changed(self, replaced: Mapping[Expr, Expr], values: Values | None = None) -> Self:
+        """The same knowledge with some variables replaced, or some symbols given values."""
+        assumptions: list[Condition] = []
+        for assumption in self.assumptions:
+            remains = truth_at(assumption, values or {})
+            if remains is False:
+                raise InputError(f"these values break the assumption {as_sympy(assumption)}")
+            assumptions += conjuncts(remains)
+        new = rewrite(self.roots(), replaced, values)
+        return replace(
+            self,
+            names={name: new.get(node, node) for name, node in self.names.items()},
+            assumptions=tuple(assumptions),
+            successors={old: new.get(now, now) for old, now in self.successors.items()} | new,
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # pickle recurses, so hand it parents before children: it then never has to go deep.
+        nodes = list(walk([*self.roots(), *self.successors]))
+        return _restore, (nodes, {part.name: getattr(self, part.name) for part in fields(self)})
+
+
+def symbols_in(roots: Iterable[Expr]) -> frozenset[Sympy]:
+    values: list[object] = []
+    for node in walk(roots, lambda node: node.flags & SYMBOLIC):
+        if isinstance(node, Const):
+            values += node.value if isinstance(node.value, tuple) else [node.value]
+        elif isinstance(node, Table) and node.entries.formulas:
+            values += node.entries.weights.flat
+    return symbols_of(values)
+
+
+def _restore(nodes: list[Expr], parts: dict[str, Any]) -> Knowledge:
+    return Knowledge(**parts)

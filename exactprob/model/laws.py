@@ -1,0 +1,160 @@
+"""Finite distributions as plain values, so that `if` can choose between them like any other."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactprob import limits
+from exactprob.errors import InputError, OpenSymbolError
+from exactprob.model.operations import Op
+from exactprob.model.states import Kind, State, spell_state
+from exactprob.numbers.arithmetic import natural, size_in_bits, whole
+from exactprob.numbers.conditions import Condition, compare, conjuncts, every
+from exactprob.numbers.exact import spell
+from exactprob.numbers.formula import Formula, Number, divide
+
+
+@dataclass(frozen=True)
+class Law:
+    """State i has probability weights[i]/total. A weight is an int or a formula."""
+
+    states: tuple[State, ...]
+    weights: tuple[Number, ...]
+    total: int
+    constraints: tuple[Condition, ...] = ()  # what its symbols must meet
+
+
+def as_law(value: State) -> Law:
+    return value if isinstance(value, Law) else Law((value,), (1,), 1)
+
+
+def stack(laws: Sequence[Law]) -> tuple[tuple[State, ...], NDArray[Any], int]:
+    """All their states, a row of weights for each law, and the total that every row has."""
+    states = tuple(dict.fromkeys(state for law in laws for state in law.states))
+    require_cells(len(laws) * len(states))
+    column = {state: index for index, state in enumerate(states)}
+    total = math.lcm(*(law.total for law in laws))
+    rows = np.zeros((len(laws), len(states)), dtype=object)
+    for row, law in zip(rows, laws, strict=True):
+        scale = total // law.total
+        weights = law.weights if scale == 1 else [weight * scale for weight in law.weights]
+        row[[column[state] for state in law.states]] = weights
+    return states, rows, total
+
+
+def require_cells(count: int) -> None:
+    remedy = "use fewer states or parents, or build it up through named steps"
+    limits.require(count, limits.CELLS, "this needs a table of {} entries", remedy)
+
+
+def require_states(count: int) -> int:
+    limits.require(count, limits.STATES, "this variable has {} states", "use fewer")
+    return count
+
+
+def check_probability(value: Number) -> tuple[Condition, ...]:
+    """Refuse a number outside [0, 1]; for a formula, give the conditions that keep it inside."""
+    inside = every([compare(value, ">="), compare(value, "<=", 1)])
+    if inside is False:
+        hint = f"; did you mean {value}%?" if type(value) is int and 1 < value <= 100 else ""
+        raise InputError(f"a probability lies between 0 and 1, but this is {spell(value)}{hint}")
+    return conjuncts(inside)
+
+
+def count(value: Number, what: str, least: int = 0) -> int:
+    if isinstance(value, Formula) and value.symbols:
+        name = min(map(str, value.symbols))
+        raise OpenSymbolError(
+            f"{what} is {value}, and must be a number here; ask `... with {name} = 5?`"
+        )
+    return natural(value, what, least)
+
+
+def _law(pairs: Iterable[tuple[State, Number]], constraints: Iterable[Condition] = ()) -> Law:
+    """The law with these probabilities. States that turn out equal are merged."""
+    merged: dict[State, Number] = {}
+    for state, probability in pairs:
+        merged[state] = merged[state] + probability if state in merged else probability
+    total = math.lcm(*(p.denominator for p in merged.values() if not isinstance(p, Formula)))
+    weights = (
+        p * total if isinstance(p, Formula) else p.numerator * (total // p.denominator)
+        for p in merged.values()
+    )
+    return Law(tuple(merged), tuple(weights), total, tuple(dict.fromkeys(constraints)))
+
+
+def listed(*pairs: State) -> Law:
+    """From states and their probabilities, alternating."""
+    states, probabilities = pairs[::2], pairs[1::2]
+    constraints = [c for p in probabilities for c in check_probability(p)]
+    total = sum(probabilities)
+    if compare(total, "=", 1) is not True:
+        remedy = "to rescale them, use weights({...})"
+        if isinstance(total, Formula) and total.symbols:
+            remedy = f"write the last as {spell(1 - total + probabilities[-1])}"
+        raise InputError(f"the probabilities total {spell(total)}, not 1; {remedy}")
+    return _law(zip(states, probabilities, strict=True), constraints)
+
+
+def _weighted(*pairs: State) -> Law:
+    states, weights = pairs[::2], pairs[1::2]
+    total = sum(weights)
+    for state, weight in zip(states, weights, strict=True):
+        if compare(weight, ">=") is False:
+            raise InputError(f"the weight of {spell_state(state)} is negative: {spell(weight)}")
+    valid = every([*(compare(weight, ">=") for weight in weights), compare(total, ">")])
+    if valid is False:
+        raise InputError("the weights are all 0")
+    shares = (divide(weight, total) for weight in weights)
+    return _law(zip(states, shares, strict=True), conjuncts(valid))
+
+
+def _uniform(*states: State) -> Law:
+    counts: dict[State, int] = {}
+    for state in states:
+        counts[state] = counts.get(state, 0) + 1
+    return Law(tuple(counts), tuple(counts.values()), len(states))
+
+
+def _integers(low: Number, high: Number) -> Law:
+    size, first = count(high - low + 1, "the size of the range", least=1), whole(low)
+    if first is None:
+        raise InputError(f"a range runs between whole numbers, not from {spell(low)}")
+    return Law(tuple(range(first, first + require_states(size))), (1,) * size, size)
+
+
+def _die(sides: Number) -> Law:
+    return _integers(1, count(sides, "the number of sides", least=1))
+
+
+def _bernoulli(p: Number) -> Law:
+    return _law([(True, p), (False, 1 - p)], check_probability(p))
+
+
+def _binomial(trials: Number, p: Number) -> Law:
+    constraints = check_probability(p)
+    n = require_states(count(trials, "the number of trials"))
+    size = n * n * (1 + size_in_bits(p)) * (n if isinstance(p, Formula) else 1) // 8
+    limits.require(
+        size, limits.MEMORY_BYTES // 4, "this binomial needs {} bytes", "use fewer trials"
+    )
+    hit, scale = (p, 1) if isinstance(p, Formula) else (p.numerator, p.denominator)
+    miss, weights, ways = scale - hit, [], 1
+    for k in range(n + 1):
+        limits.time_left()
+        weights.append(ways * hit**k * miss ** (n - k))
+        ways = ways * (n - k) // (k + 1)
+    return Law(tuple(range(n + 1)), tuple(weights), scale**n, constraints)
+
+
+LISTED = Op("listed", listed, Kind.LAW)
+WEIGHTED = Op("weights", _weighted, Kind.LAW)
+UNIFORM = Op("uniform", _uniform, Kind.LAW)
+INTEGERS = Op("integers", _integers, Kind.LAW)
+DIE = Op("die", _die, Kind.LAW)
+BERNOULLI = Op("bernoulli", _bernoulli, Kind.LAW)
+BINOMIAL = Op("binomial", _binomial, Kind.LAW)

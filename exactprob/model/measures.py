@@ -1,0 +1,156 @@
+"""Terms such as P(A | B), left unevaluated so that they can be combined, compared and stated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from exactprob.errors import InputError, MisuseError
+from exactprob.model import operations as ops
+from exactprob.model.expression import (
+    MEASURE,
+    RANDOM,
+    TRUE,
+    Apply,
+    Expr,
+    Operand,
+    Values,
+    all_of,
+    as_event,
+    as_number,
+    is_event,
+    lift,
+    spread,
+)
+from exactprob.model.states import Kind
+from exactprob.model.variables import Variable
+
+Given: TypeAlias = Expr | Iterable[Expr] | Mapping[Any, Any] | None
+
+
+def as_condition(given: Given) -> Expr:
+    """One event from an event, several, or a mapping of variables to states."""
+    if isinstance(given, Mapping):
+        if not all(isinstance(variable, Expr) for variable in given):
+            raise MisuseError("only a Model knows variables by name; write given={model['X']: ...}")
+        return all_of(variable == state for variable, state in given.items())
+    return TRUE if given is None else all_of(given)
+
+
+class Term(Expr):
+    """A constant that only inference can work out. Its last operand is its condition."""
+
+    __slots__ = ()
+
+    def __init__(self, args: tuple[Expr, ...], kind: Kind) -> None:
+        super().__init__(args, kind)
+        self.flags = self.flags & ~RANDOM | MEASURE
+
+    @property
+    def given(self) -> Expr:
+        return self.args[-1]
+
+
+class Measure(Term):
+    """A probability ("P"), an expectation ("E") or a variance ("Var")."""
+
+    __slots__ = ("symbol",)
+
+    def __init__(self, symbol: str, target: Expr, given: Expr) -> None:
+        super().__init__((target, given), Kind.NUMBER)
+        self.symbol = symbol
+
+    @property
+    def target(self) -> Expr:
+        return self.args[0]
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        return Measure(self.symbol, *args)
+
+    def describe(self, depth: int) -> str:
+        bar = "" if self.given is TRUE else f" | {self.given.describe(depth)}"
+        return f"{self.symbol}({self.target.describe(depth)}{bar})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Measure, (self.symbol, *self.args)
+
+
+def Prob(event: Expr, given: Given = None) -> Expr:
+    """The term P(event | given)."""
+    if isinstance(event, Apply) and event.op in _SLIPS and all(map(_counts_event, event.args)):
+        raise MisuseError(f"{event!r} is a number, not an event; did you mean {_SLIPS[event.op]}?")
+    return Measure("P", as_event(event), as_condition(given))
+
+
+_SLIPS = {ops.ADD: "`A or B` (for a difference, `A and not B`)", ops.MULTIPLY: "`A and B`"}
+
+
+def _counts_event(node: Expr) -> bool:
+    if isinstance(node, Apply) and node.op is ops.NEGATE:
+        node = node.args[0]
+    return isinstance(node, Apply) and node.op is ops.NUMBER and is_event(node.args[0])
+
+
+def is_slip(node: Expr) -> bool:
+    """Whether this is arithmetic on events, as in P(A + B), where a connective was meant."""
+    return isinstance(node, Apply) and node.op in _SLIPS and all(map(_counts_event, node.args))
+
+
+def Mean(value: Operand, given: Given = None) -> Expr:
+    """The term E(value | given)."""
+    return Measure("E", as_number(value), as_condition(given))
+
+
+def Variance(value: Operand, given: Given = None) -> Expr:
+    """The term Var(value | given)."""
+    return Measure("Var", as_number(value), as_condition(given))
+
+
+def Odds(event: Expr, given: Given = None) -> Expr:
+    """The odds in favour, as one number: P(event | given) over P(not event | given)."""
+    return Prob(event, given) / Prob(~as_event(event), given)
+
+
+class Independence(Term):
+    """The claim that the first `count` operands are independent, given each value of the rest."""
+
+    __slots__ = ("count",)
+
+    def __init__(self, count: int, args: tuple[Expr, ...]) -> None:
+        super().__init__(args, Kind.EVENT)
+        self.count = count
+
+    @property
+    def members(self) -> tuple[Expr, ...]:
+        return self.args[: self.count]
+
+    @property
+    def each(self) -> tuple[Expr, ...]:
+        return self.args[self.count : -1]
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        return Independence(self.count, args)
+
+    def describe(self, depth: int) -> str:
+        after = ", ".join(a.describe(depth) for a in self.args[self.count :] if a is not TRUE)
+        before = ", ".join(member.describe(depth) for member in self.members)
+        return f"independent({before}{' | ' * bool(after)}{after})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Independence, (self.count, self.args)
+
+
+def Independent(*members: Expr | Iterable[Expr], given: Given = None) -> Expr:
+    """The claim that these events or variables are mutually independent.
+
+    A bare variable in `given` means each of its values; any other event means that event alone.
+    """
+    parts = [lift(member) for member in spread(members)]
+    if len(parts) < 2:
+        raise InputError("independent needs at least two events or variables")
+    if given is None or isinstance(given, Mapping):
+        return Independence(len(parts), (*parts, as_condition(given)))
+    after = spread([given])
+    each = [part for part in after if isinstance(part, Variable)]
+    alone = all_of(part for part in after if not isinstance(part, Variable))
+    return Independence(len(parts), (*parts, *each, alone))

@@ -1,0 +1,199 @@
+"""What operators and functions do to plain values. Both engines compute through `compute`."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from exactprob.errors import (
+    ExactProbError,
+    InputError,
+    MisuseError,
+    OpenSymbolError,
+    UndefinedError,
+    listing,
+)
+from exactprob.model.states import Kind, State, spell_state
+from exactprob.numbers import arithmetic, conditions
+from exactprob.numbers.conditions import RELATIONS, Condition, Truth, as_sympy, formulas_in
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Formula, divide, simplest, symbols_of
+
+
+@dataclass(frozen=True)
+class Undefined:
+    """The value of 1/0 and the like. It is an error only if it turns out to be possible."""
+
+    error: type[ExactProbError]
+    message: str
+
+    def fail(self) -> ExactProbError:
+        return self.error(self.message)
+
+
+_BY_NAME: dict[str, "Op"] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Op:
+    name: str
+    function: Callable[..., State]
+    kind: Kind = Kind.NUMBER
+    associative: bool = False  # takes any number of operands, two at a time
+    strict: bool = True  # undefined as soon as any operand is
+
+    def __post_init__(self) -> None:
+        assert _BY_NAME.setdefault(self.name, self) is self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _named, (self.name,)
+
+
+def _named(name: str) -> Op:
+    return _BY_NAME[name]
+
+
+def compute(op: Op, values: Sequence[State], domain: Domain) -> State:
+    """The operation's value: a state, `Undefined`, or a condition that the domain leaves open."""
+    if op.associative and len(values) > 2:
+        result = values[0]
+        for value in values[1:]:
+            result = compute(op, (result, value), domain)
+        return result
+    if op.strict:
+        for value in values:
+            if type(value) is Undefined:
+                return value
+    try:
+        result = op.function(*values)
+    except ZeroDivisionError:
+        return Undefined(UndefinedError, "division by zero")
+    except (InputError, UndefinedError) as error:
+        return Undefined(type(error), error.message)
+    except (TypeError, AttributeError):
+        shown = listing(spell_state(v) for v in values if isinstance(v, str | tuple))
+        if not shown:
+            raise
+        return Undefined(MisuseError, f"{op.name} takes numbers, not {shown}")
+    if op is DIVIDE:
+        domain.nonzero(values[1])
+    elif op is POWER and not isinstance(values[1], Formula) and values[1] < 0:
+        domain.nonzero(values[0])
+    if type(result) is Fraction:
+        return simplest(result)
+    return domain.simplify(result) if isinstance(result, Condition) else result
+
+
+def outcome(op: Op, values: Sequence[State], domain: Domain) -> State:
+    """Like `compute`, for a random variable, whose value cannot be left to turn on a symbol."""
+    result = compute(op, values, domain)
+    return _open(result) if isinstance(result, Condition) else result
+
+
+def _open(condition: Condition) -> Undefined:
+    names = sorted(map(str, symbols_of(formulas_in(condition))))
+    return Undefined(
+        OpenSymbolError,
+        f"the outcome turns on whether {as_sympy(condition)}; settle that with `assume`, "
+        f"or add `with {names[0]} = ...` to the question",
+    )
+
+
+def _connective(join: Callable[[Sequence[Truth]], Truth], decisive: bool) -> Callable[..., State]:
+    """`X != 0 and 1/X > 2` is false at X = 0: one decisive operand settles it."""
+
+    def connect(a: State, b: State) -> State:
+        if a is decisive or b is decisive:
+            return decisive
+        if type(a) is Undefined or b is (not decisive):
+            return a
+        return b if type(b) is Undefined else join((a, b))
+
+    return connect
+
+
+def _choose(test: State, then: State, otherwise: State) -> State:
+    if isinstance(test, Condition):
+        return _open(test)
+    if type(test) is Undefined:
+        return test
+    return then if test else otherwise
+
+
+def _comparison(relation: str) -> Op:
+    plain = RELATIONS[relation]
+
+    def test(a: State, b: State) -> State:
+        if isinstance(a, str | tuple) or isinstance(b, str | tuple):
+            if relation not in ("=", "!="):
+                raise TypeError
+        elif isinstance(a, Formula) or isinstance(b, Formula):
+            return conditions.compare(a, relation, b)
+        elif isinstance(a, Condition) or isinstance(b, Condition):
+            both = conditions.some(
+                [conditions.every([a, b]), conditions.every(map(NOT.function, (a, b)))]
+            )
+            return both if relation == "=" else conditions.negate(both)
+        return plain(a, b)
+
+    return Op(relation, test, Kind.EVENT)
+
+
+def _number(state: State) -> State:
+    if isinstance(state, Condition):
+        return _open(state)
+    return state + 0
+
+
+def _look_up(pairs: "Lookup", *key: State) -> State:
+    try:
+        return pairs.entries[key]
+    except KeyError:
+        raise InputError(f"{pairs.name} has no row for {spell_state(key)}") from None
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """A function given by its table."""
+
+    name: str
+    entries: dict[tuple[State, ...], State]
+
+
+def _item(whole: State, position: State) -> State:
+    index = arithmetic.natural(position, "a position", least=1)
+    if not isinstance(whole, tuple) or index > len(whole):
+        raise InputError(f"{spell_state(whole)} has no item {index}")
+    return whole[index - 1]
+
+
+ADD = Op("+", operator.add, associative=True)
+MULTIPLY = Op("*", arithmetic.times, associative=True)
+NEGATE = Op("-", operator.neg)
+DIVIDE = Op("/", divide)
+POWER = Op("^", arithmetic.power)
+REMAINDER = Op("mod", arithmetic.remainder)
+MAXIMUM = Op("max", arithmetic.larger, associative=True)
+MINIMUM = Op("min", arithmetic.smaller, associative=True)
+ABSOLUTE = Op("abs", arithmetic.absolute)
+FLOOR = Op("floor", arithmetic.floor)
+CEILING = Op("ceil", arithmetic.ceiling)
+ROOT = Op("sqrt", arithmetic.root)
+EXPONENTIAL = Op("exp", arithmetic.exponential)
+LOGARITHM = Op("log", arithmetic.logarithm)
+FACTORIAL = Op("factorial", arithmetic.factorial)
+CHOOSE = Op("choose", arithmetic.choose)
+HARMONIC = Op("harmonic", arithmetic.harmonic)
+NUMBER = Op("arithmetic", _number)
+
+AND = Op("and", _connective(conditions.every, False), Kind.EVENT, associative=True, strict=False)
+OR = Op("or", _connective(conditions.some, True), Kind.EVENT, associative=True, strict=False)
+NOT = Op("not", conditions.negate, Kind.EVENT)
+COMPARISONS = {relation: _comparison(relation) for relation in RELATIONS}
+EQUAL = COMPARISONS["="]
+
+IF = Op("if", _choose, Kind.MIXED, strict=False)
+TUPLE = Op("tuple", lambda *parts: parts, Kind.TUPLE)
+ITEM = Op("item", _item, Kind.MIXED)
+LOOK_UP = Op("lookup", _look_up, Kind.MIXED)

@@ -1,0 +1,285 @@
+"""Random variables: a `Table` where the numbers can be written out, and otherwise a `Draw`."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactprob.errors import InputError, OpenSymbolError
+from exactprob.model import laws
+from exactprob.model import operations as ops
+from exactprob.model.expression import RANDOM, SYMBOLIC, Apply, Const, Expr, Values, new_key
+from exactprob.model.graph import Function, walk
+from exactprob.model.laws import Law, as_law
+from exactprob.model.operations import Undefined
+from exactprob.model.states import Kind, State, common_kind, kind_of, spell_state
+from exactprob.numbers.conditions import Condition, as_sympy, conjuncts, truth_at
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Formula, Number, divide
+
+# A draw is written out as a table at once if that is this cheap, and otherwise only when asked.
+_EAGER_ROWS = 512
+_EAGER_CELLS = 100_000
+_EAGER_DEFINITION_ROWS = 64
+
+
+class Variable(Expr):
+    """A node with an identity of its own: it can have a name, parents, and be set by `do`."""
+
+    __slots__ = ("name",)
+    name: str | None
+
+    def describe(self, depth: int) -> str:
+        return self.name or "<variable>"
+
+
+class Entries(NamedTuple):
+    """A conditional table, free of fractions: one axis for each parent, then its own."""
+
+    weights: NDArray[Any]
+    total: int  # of each row
+    formulas: bool = False  # whether any weight is a Formula; the others are ints
+    constraints: tuple[Condition, ...] = ()
+    divisors: tuple[Formula, ...] = ()
+
+
+class Table(Variable):
+    """A variable with a distribution for each combination of its parents' states."""
+
+    __slots__ = ("bits", "derived", "entries", "index", "positive", "scope")
+    args: tuple[Table, ...]
+    states: tuple[State, ...]
+
+    def __init__(
+        self,
+        name: str | None,
+        states: tuple[State, ...],
+        parents: tuple[Table, ...],
+        entries: Entries,
+        derived: bool = False,
+    ) -> None:
+        symbolic = entries.formulas or bool(entries.constraints or entries.divisors)
+        super().__init__(parents, kind_of(states), states, RANDOM | SYMBOLIC * symbolic)
+        entries.weights.flags.writeable = False
+        self.name = name
+        self.entries = entries
+        self.derived = derived  # named with `=`: its zeros and ones are logic, not parameters
+        self.index = {state: index for index, state in enumerate(states)}
+        self.scope = (*[parent.key for parent in parents], self.key)
+        self.bits = math.log2(entries.total)
+        self.positive = not symbolic and bool(entries.weights.all())
+
+    def rows(self) -> itertools.product[tuple[State, ...]]:
+        """The parents' states for each row, the last parent changing fastest."""
+        return itertools.product(*(parent.states for parent in self.args))
+
+    def row(self, parents: Sequence[State]) -> list[Number]:
+        """The probability of each state, given these states of the parents."""
+        place = tuple(p.index[state] for p, state in zip(self.args, parents, strict=True))
+        return [divide(weight, self.entries.total) for weight in self.entries.weights[place]]
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Table:
+        entries = _entries_at(self, values) if values else self.entries
+        return Table(self.name, self.states, args, entries, self.derived)  # type: ignore[arg-type]
+
+    def fresh(self, name: str | None = None) -> Table:
+        """Another draw from the same table."""
+        twin = copy.copy(self)
+        twin.name, twin.key = name, new_key()
+        twin.scope = (*self.scope[:-1], twin.key)
+        return twin
+
+    def __copy__(self) -> Table:
+        twin = object.__new__(Table)
+        for slot in ("args", "flags", "kind", "states", *Table.__slots__):
+            setattr(twin, slot, getattr(self, slot))
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (self.name, self.states, self.args, self.entries, self.derived)
+
+
+def _entries_at(table: Table, values: Values) -> Entries:
+    weights, total, formulas, constraints, divisors = table.entries
+    domain = Domain()
+    for constraint in constraints:
+        remains = truth_at(constraint, values)
+        if remains is False:
+            raise InputError(f"the distribution of {table!r} needs {as_sympy(constraint)}")
+        domain.narrow(remains)
+    for divisor in divisors:
+        domain.divide(1, divisor.at(values))
+    if formulas:
+        flat = [w.at(values) if isinstance(w, Formula) else w for w in weights.flat]
+        return entries_of(flat, weights.shape, total, domain)
+    return Entries(weights, total, False, tuple(domain.constraints), tuple(domain.divisors))
+
+
+def entries_of(flat: Sequence[Number], shape: Sequence[int], total: int, domain: Domain) -> Entries:
+    """Entries from weights that may be fractions."""
+    scale = math.lcm(*(w.denominator for w in flat if not isinstance(w, Formula)))
+    scaled = [w * scale if isinstance(w, Formula) else int(w * scale) for w in flat]
+    return Entries(
+        np.array(scaled, dtype=object).reshape(shape),
+        total * scale,
+        any(isinstance(w, Formula) for w in scaled),
+        tuple(domain.constraints),
+        tuple(domain.divisors),
+    )
+
+
+def table_of(
+    name: str | None,
+    parents: Sequence[Table],
+    rows: Sequence[Law],
+    domain: Domain | None = None,
+    derived: bool = False,
+) -> Table:
+    """The table with these rows, the last parent changing fastest."""
+    states, weights, total = laws.stack(rows)
+    constraints = tuple(dict.fromkeys(c for row in rows for c in row.constraints))
+    entries = Entries(
+        weights.reshape([*(len(parent.states) for parent in parents), len(states)]),
+        total,
+        any(Formula in map(type, row.weights) for row in rows),
+        constraints,
+        tuple(domain.divisors) if domain else (),
+    )
+    return Table(name, states, tuple(parents), entries, derived)
+
+
+class Draw(Variable):
+    """A draw from the distribution that an expression gives. A plain value is drawn for sure."""
+
+    __slots__ = ()
+
+    def __init__(self, law: Expr, name: str | None) -> None:
+        kind, states = outcomes(law)
+        super().__init__((law,), kind, states, RANDOM * (law.kind is Kind.LAW))
+        self.name = name
+
+    @property
+    def law(self) -> Expr:
+        return self.args[0]
+
+    @property
+    def is_definition(self) -> bool:
+        """Whether it only gives a name to an expression."""
+        return self.law.kind is not Kind.LAW
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        if args[0].kind is Kind.LAW and self.states is None:
+            return variable(args[0], self.name)
+        return Draw(args[0], self.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Draw, (self.law, self.name)
+
+
+def outcomes(law: Expr) -> tuple[Kind, tuple[State, ...] | None]:
+    """The kind of what a law gives, and its states where they are plain to see."""
+    if law.kind is not Kind.LAW:
+        return law.kind, law.states
+    kinds: list[Kind] = []
+    lists: list[Sequence[State] | None] = []
+    stack = [law]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, Const):
+            lists.append(as_law(node.value).states)
+            kinds.append(kind_of(as_law(node.value).states))
+        elif node.kind is not Kind.LAW or not isinstance(node, Apply):
+            kinds.append(node.kind)
+            lists.append(node.states)
+        elif node.op in _BRANCHES:
+            stack += reversed(node.args[_BRANCHES[node.op]])
+        else:
+            kinds.append(Kind.EVENT if node.op is laws.BERNOULLI else Kind.NUMBER)
+            lists.append((True, False) if node.op is laws.BERNOULLI else None)
+    if None in lists:
+        return common_kind(kinds), None
+    return common_kind(kinds), tuple(dict.fromkeys(s for part in lists for s in part or ()))
+
+
+# The operands that an operation's outcome comes from.
+_BRANCHES = {
+    ops.IF: slice(1, None),
+    laws.UNIFORM: slice(None),
+    laws.LISTED: slice(0, None, 2),
+    laws.WEIGHTED: slice(0, None, 2),
+}
+
+
+def variable(law: Expr, name: str | None = None) -> Expr:
+    """A fresh draw from a distribution, or a name for an expression."""
+    if law.kind is Kind.LAW:
+        table = tabulate(law, name, _EAGER_ROWS, _EAGER_CELLS)
+    elif not law.flags & RANDOM:
+        return law
+    elif law.kind is Kind.NUMBER:  # kept as it is, for the engine to see the sums in it
+        table = None
+    else:
+        table = tabulate(law, name, _EAGER_DEFINITION_ROWS, _EAGER_CELLS)
+    return Draw(law, name) if table is None else table
+
+
+def tabulate(law: Expr, name: str | None, most_rows: int, most_cells: int) -> Table | None:
+    """The table of a draw, if the variables that its law names are tables and it is small."""
+    size = 1
+    for node in walk([law], lambda node: isinstance(node, Apply)):
+        if isinstance(node, Table):
+            size *= len(node.states)
+        if size > most_rows or not isinstance(node, Table | Apply | Const):
+            return None
+    function, domain = Function(law), Domain()
+    parents = [node for node in function.inputs if isinstance(node, Table)]
+    rows = []
+    for states in itertools.product(*(parent.states for parent in parents)):
+        value = function(states, domain)
+        if isinstance(value, Undefined):
+            if not parents and value.error is not OpenSymbolError:
+                raise value.fail()
+            return None
+        rows.append(as_law(value))
+        if parents and len(rows[-1].states) * size > most_cells:
+            return None
+    if any(_is_formula(state) for row in rows for state in row.states):
+        return None
+    # A state that no row happens to give can still be asked about.
+    unused = [s for s in outcomes(law)[1] or () if isinstance(s, str | bool)]
+    rows[-1] = _with_states(rows[-1], unused)
+    return table_of(name, parents, rows, domain, derived=law.kind is not Kind.LAW)
+
+
+def _is_formula(state: State) -> bool:
+    return any(map(_is_formula, state)) if isinstance(state, tuple) else isinstance(state, Formula)
+
+
+def _with_states(law: Law, states: Sequence[State]) -> Law:
+    present = set(law.states)
+    extra = tuple(state for state in states if state not in present)
+    return Law(law.states + extra, law.weights + (0,) * len(extra), law.total, law.constraints)
+
+
+def name_row(parents: Sequence[Expr], states: Sequence[State]) -> str:
+    """A row's condition as the language writes it: "Pollution = high, not Smoker"."""
+    parts = [
+        f"{'' if state else 'not '}{parent!r}"
+        if isinstance(state, bool)
+        else f"{parent!r} = {spell_state(state)}"
+        for parent, state in zip(parents, states, strict=True)
+    ]
+    return ", ".join(parts)
+
+
+def constraints_of(roots: Sequence[Expr]) -> tuple[Condition, ...]:
+    """What the tables among these nodes and their ancestors ask of the symbols."""
+    nodes = walk(roots, lambda node: node.flags & SYMBOLIC)
+    found = (c for node in nodes if isinstance(node, Table) for c in node.entries.constraints)
+    return tuple(dict.fromkeys(part for c in found for part in conjuncts(c)))

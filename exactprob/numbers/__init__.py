@@ -1,0 +1,1 @@
+"""Exact values in and out: integers, fractions and formulas, and conditions on their symbols."""

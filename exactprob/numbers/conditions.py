@@ -1,0 +1,193 @@
+"""Conditions on symbols: comparisons with zero, joined by "and" and "or"."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from exactprob.errors import InputError, MisuseError, UndefinedError
+from exactprob.libraries import sympy
+from exactprob.numbers.arithmetic import whole
+from exactprob.numbers.exact import exact
+from exactprob.numbers.formula import Formula, Number, Sympy, quotient, ring, to_sympy
+
+RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+@dataclass(frozen=True, slots=True)
+class Sign:
+    """The condition `formula relation 0`."""
+
+    formula: Formula
+    relation: str
+
+
+@dataclass(frozen=True, slots=True)
+class Whole:
+    """The condition that a formula is an integer."""
+
+    formula: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Junction:
+    """The condition that every part holds, or that some part does."""
+
+    every: bool
+    parts: tuple[Condition, ...]
+
+
+Condition: TypeAlias = Sign | Whole | Junction
+Truth: TypeAlias = bool | Condition
+
+
+def compare(left: Number, relation: str, right: Number = 0) -> Truth:
+    """True or False if the comparison has no symbols, and otherwise the condition for it."""
+    if isinstance(left, Formula) or isinstance(right, Formula):
+        left, right = left - right, 0
+    if isinstance(left, Formula):
+        if left.symbols:
+            return Sign(left, relation)
+        left = _sign_of_constant(to_sympy(left))
+    return bool(RELATIONS[relation](left, right))
+
+
+def _sign_of_constant(value: Sympy) -> int:
+    try:
+        return 1 if value.evalf(5, strict=True, maxn=2000) > 0 else -1
+    except sympy.PrecisionExhausted:
+        if value.equals(0):
+            return 0
+    raise UndefinedError(f"cannot tell whether {value} is zero")
+
+
+def is_zero(value: Number) -> bool:
+    """Whether it is zero whatever the symbols are. Radicals can hide a zero."""
+    if isinstance(value, Formula):
+        return all(atom.is_number for atom in value.atoms) and compare(value, "=") is True
+    return not value
+
+
+def is_whole(value: Number) -> Truth:
+    if isinstance(value, Formula) and value.symbols:
+        return Whole(value)
+    return whole(value) is not None
+
+
+def every(truths: Iterable[Truth]) -> Truth:
+    return _join(True, truths)
+
+
+def some(truths: Iterable[Truth]) -> Truth:
+    return _join(False, truths)
+
+
+def _join(is_every: bool, truths: Iterable[Truth]) -> Truth:
+    parts: dict[Condition, None] = {}
+    for truth in truths:
+        if isinstance(truth, bool):
+            if truth != is_every:
+                return truth
+        elif isinstance(truth, Junction) and truth.every == is_every:
+            parts.update(dict.fromkeys(truth.parts))
+        else:
+            parts[truth] = None
+    if len(parts) > 1:
+        return Junction(is_every, tuple(parts))
+    return next(iter(parts), is_every)
+
+
+def negate(truth: Truth) -> Truth:
+    match truth:
+        case Sign(formula, relation):
+            return Sign(formula, OPPOSITE[relation])
+        case Junction(is_every, parts):
+            return _join(not is_every, map(negate, parts))
+    return not truth
+
+
+def conjuncts(truth: Truth) -> tuple[Condition, ...]:
+    if isinstance(truth, bool):
+        return ()
+    return truth.parts if isinstance(truth, Junction) and truth.every else (truth,)
+
+
+def formulas_in(truth: Truth) -> Iterator[Formula]:
+    if isinstance(truth, Junction):
+        for part in truth.parts:
+            yield from formulas_in(part)
+    elif not isinstance(truth, bool):
+        yield truth.formula
+
+
+def truth_at(truth: Truth, values: Mapping[Sympy, Number]) -> Truth:
+    """What remains of a condition when these symbols are replaced."""
+    try:
+        match truth:
+            case Sign(formula, relation):
+                return compare(formula.at(values), relation)
+            case Whole(formula):
+                return is_whole(formula.at(values))
+            case Junction(is_every, parts):
+                return _join(is_every, (truth_at(part, values) for part in parts))
+    except ZeroDivisionError:
+        return False
+    return truth
+
+
+def from_relation(claim: Sympy) -> tuple[Condition, ...]:
+    """The conditions in a sympy comparison such as p < 1/2."""
+    truth = _truth_of(sympy.true if claim is True else sympy.false if claim is False else claim)
+    if truth is False:
+        raise InputError(f"the assumption {claim} is false; for an equation, write sympy.Eq(a, b)")
+    return conjuncts(truth)
+
+
+def _truth_of(claim: Sympy) -> Truth:
+    if isinstance(claim, sympy.And | sympy.Or):
+        return _join(isinstance(claim, sympy.And), map(_truth_of, claim.args))
+    if isinstance(claim, sympy.Rel):
+        return compare(exact(claim.lhs), claim.rel_op.replace("==", "="), exact(claim.rhs))
+    if claim is sympy.true or claim is sympy.false:
+        return bool(claim)
+    raise MisuseError(
+        f"an assumption compares sympy symbols, as in p < 0.5, and {claim!r} does not"
+    )
+
+
+def as_sympy(truth: Truth) -> Sympy:
+    match truth:
+        case Sign():
+            left, relation, right = sides(truth)
+            relation = "==" if relation == "=" else relation
+            return sympy.Rel(to_sympy(left), to_sympy(right), relation, evaluate=False)
+        case Whole(formula):
+            return sympy.Contains(to_sympy(formula), sympy.S.Integers, evaluate=False)
+        case Junction(is_every, parts):
+            return (sympy.And if is_every else sympy.Or)(*map(as_sympy, parts))
+    return sympy.true if truth else sympy.false
+
+
+def sides(condition: Sign) -> tuple[Number, str, Number]:
+    """The comparison with no minus signs, as in p <= 1/2 or u = s + i."""
+    formula, relation = condition.formula, condition.relation
+    if not formula.bottom.is_constant() and relation not in ("=", "!="):
+        return formula, relation, 0
+    top = formula.top.primitive()[1]
+    left = ring(len(formula.atoms)).from_dict({m: c for m, c in top.terms() if c > 0})
+    right = left - top
+    if left.is_constant() or (not right.is_constant() and len(right) < len(left)):
+        left, relation, right = right, MIRRORED[relation], left
+    scale = int(left.leading_coefficient()) if len(left) == 1 and right.is_constant() else 1
+    return quotient(formula.atoms, left, scale), relation, quotient(formula.atoms, right, scale)

@@ -1,0 +1,143 @@
+"""What the symbols of one question may be, and what its answer has had to suppose of them."""
+
+from collections.abc import Iterable
+
+from exactprob.numbers.boxes import Span, possible_signs
+from exactprob.numbers.conditions import (
+    MIRRORED,
+    RELATIONS,
+    Condition,
+    Junction,
+    Sign,
+    Truth,
+    Whole,
+    conjuncts,
+    every,
+    formulas_in,
+    negate,
+    some,
+)
+from exactprob.numbers.formula import Formula, Number, Rational, Sympy, divide, symbols_of
+from exactprob.numbers.solver import Solver
+
+# Deciding a condition only tidies an answer, so it gets little time.
+_SOLVER_SECONDS = 1.0
+_SOLVER_TERMS = 60
+
+
+class Domain:
+    """The ranges of the symbols (`constraints`), and what a formula needs within them."""
+
+    def __init__(self, constraints: Iterable[Truth] = ()) -> None:
+        self.constraints: dict[Condition, None] = {}
+        self.divisors: dict[Formula, None] = {}
+        self.spans: dict[Sympy, Span] = {}
+        self.others: list[Condition] = []  # the constraints that are not bounds on one symbol
+        for constraint in constraints:
+            self.narrow(constraint)
+
+    def narrow(self, truth: Truth) -> None:
+        for condition in conjuncts(truth):
+            if condition not in self.constraints:
+                self.constraints[condition] = None
+                if not self._tighten(condition):
+                    self.others.append(condition)
+
+    def _tighten(self, condition: Condition) -> bool:
+        bound = _as_bound(condition)
+        if bound is None:
+            return False
+        name, relation, end = bound
+        span, closed = self.spans.get(name, Span()), relation not in ("<", ">")
+        if "<" not in relation and (
+            span.low is None or (end, not closed) > (span.low, not span.low_closed)
+        ):
+            span = span._replace(low=end, low_closed=closed)
+        if ">" not in relation and (
+            span.high is None or (end, closed) < (span.high, span.high_closed)
+        ):
+            span = span._replace(high=end, high_closed=closed)
+        self.spans[name] = span
+        return True
+
+    def divide(self, top: Number, bottom: Number) -> Number:
+        """top/bottom, remembering that it needs bottom != 0 even if that cancels."""
+        self.nonzero(bottom)
+        return divide(top, bottom)
+
+    def nonzero(self, value: Number) -> None:
+        if isinstance(value, Formula) and value.symbols:
+            self.divisors[value] = None
+
+    def conditions(self) -> list[Sign]:
+        """What the divisions so far need, beyond the constraints."""
+        factors = dict.fromkeys(f for divisor in self.divisors for f in divisor.factors())
+        needs = (Sign(factor, "!=") for factor in factors if factor.symbols)
+        return [need for need in needs if self.decide(need) is not True]
+
+    def decide(self, truth: Truth) -> bool | None:
+        """True if it holds all over the domain, False if nowhere, None if neither is shown."""
+        if isinstance(truth, bool):
+            return truth
+        if truth in self.constraints:
+            return True
+        names = symbols_of(formulas_in(truth))
+        if (
+            isinstance(truth, Sign)
+            and truth.formula.is_plain
+            and truth.formula.bottom.is_constant()
+        ):
+            spans = [self.spans.get(atom, Span()) for atom in truth.formula.atoms]
+            may, must = (
+                {RELATIONS[truth.relation](sign, 0) for sign in signs}
+                for signs in possible_signs(truth.formula.top, spans)
+            )
+            if len(may) == 1:
+                return bool(may.pop())
+            tangled = symbols_of(f for other in self.others for f in formulas_in(other))
+            if len(must) == 2 and not names & tangled:
+                return None
+        if isinstance(truth, Whole) or sum(len(f.top) for f in formulas_in(truth)) > _SOLVER_TERMS:
+            return None
+        for verdict, contrary in ((True, negate(truth)), (False, truth)):
+            if Solver([*self.about(names), contrary]).satisfiable(_SOLVER_SECONDS) is False:
+                return verdict
+        return None
+
+    def simplify(self, truth: Truth) -> Truth:
+        """The condition without the parts that the domain already settles."""
+        if isinstance(truth, Junction):
+            truth = (every if truth.every else some)(map(self.simplify, truth.parts))
+        verdict = self.decide(truth)
+        return truth if verdict is None else verdict
+
+    def about(self, names: Iterable[Sympy]) -> list[Condition]:
+        """The constraints that bear on these symbols, directly or through other symbols."""
+        reached, scopes = set(names), {c: symbols_of(formulas_in(c)) for c in self.constraints}
+        while more := {n for scope in scopes.values() if scope & reached for n in scope} - reached:
+            reached |= more
+        return [constraint for constraint, scope in scopes.items() if scope & reached]
+
+    def is_empty(self) -> bool:
+        """Whether it is certain that no values of the symbols meet the constraints."""
+        for low, high, low_closed, high_closed in self.spans.values():
+            bounded = low is not None and high is not None
+            if bounded and (low > high or (low == high and not (low_closed and high_closed))):  # type: ignore[operator]
+                return True
+        names = symbols_of(
+            f for c in self.others if not isinstance(c, Whole) for f in formulas_in(c)
+        )
+        return bool(names) and Solver(self.about(names)).satisfiable(_SOLVER_SECONDS) is False
+
+
+def _as_bound(condition: Condition) -> tuple[Sympy, str, Rational] | None:
+    """A condition such as 2p - 1 <= 0 as (p, "<=", 1/2)."""
+    if not isinstance(condition, Sign) or condition.relation == "!=":
+        return None
+    formula, relation = condition.formula, condition.relation
+    if not (formula.is_plain and formula.top.degrees() == (1,) and formula.bottom.is_constant()):
+        return None
+    slope, offset = int(formula.top[(1,)]), int(formula.top[(0,)])
+    end = divide(-offset, slope)
+    assert not isinstance(end, Formula)
+    return formula.atoms[0], relation if slope > 0 else MIRRORED[relation], end

@@ -1,0 +1,122 @@
+"""Numbers at the border: what users give becomes exact, and what they get is exact."""
+
+import math
+import numbers
+import re
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from exactprob import limits
+from exactprob.errors import InputError, MisuseError
+from exactprob.libraries import flint, sympy
+from exactprob.numbers.formula import (
+    Formula,
+    Number,
+    Rational,
+    Sympy,
+    divide,
+    from_sympy,
+    simplest,
+    to_sympy,
+)
+
+NumberLike: TypeAlias = int | float | Fraction | Decimal | Sympy
+Exact: TypeAlias = Fraction | Sympy
+
+_DECIMAL = re.compile(r"([-+]?)(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([-+]?\d+))?", re.ASCII)
+_SUSPECT_DIGITS = 12
+_PYTHON_DIGITS = 600  # Python's own int <-> str is quadratic, and may refuse from 640 digits up
+
+
+def exact(value: Any) -> Number:
+    """The exact number that a Python value stands for: 0.1 is 1/10."""
+    if isinstance(value, Formula):
+        return value
+    if isinstance(value, numbers.Rational):
+        return divide(int(value.numerator), int(value.denominator))
+    if isinstance(value, Decimal):
+        return read_decimal(str(value))
+    if isinstance(value, numbers.Real):
+        return _from_float(value)
+    if is_sympy(value):
+        floats = {f: to_sympy(_from_float(f)) for f in value.atoms(sympy.Float)}
+        try:
+            return from_sympy(value.xreplace(floats))
+        except ZeroDivisionError:
+            raise InputError(f"{value} is not a finite number") from None
+    raise MisuseError(f"expected a number or a sympy expression, not {value!r}")
+
+
+def is_sympy(value: object) -> bool:
+    # Asked this way, the question does not import sympy.
+    return hasattr(value, "free_symbols") and isinstance(value, sympy.Expr)
+
+
+def _from_float(value: Any) -> Rational:
+    if not math.isfinite(value):
+        raise InputError(f"{value} is not a finite number")
+    text = repr(float(value)) if is_sympy(value) else str(value)
+    if len(Decimal(text).normalize().as_tuple().digits) >= _SUSPECT_DIGITS:
+        seen = Fraction(text)
+        guesses = (seen.limit_denominator(10**digits) for digits in range(1, 400))
+        meant = next(guess for guess in guesses if abs(guess - seen) <= abs(seen) / 10**11)
+        raise InputError(
+            f"the float {text} has been rounded, so the answer would not be exact; if you mean "
+            f"{meant}, write Fraction({meant.numerator}, {meant.denominator})"
+        )
+    return read_decimal(text)
+
+
+def decimal_parts(text: str) -> tuple[int, int]:
+    """A decimal as its digits and the places after its point: "0.250" is (250, 3)."""
+    match = _DECIMAL.fullmatch(text)
+    if not match:
+        raise InputError(f"expected a number, not {text[:40]!r}")
+    sign, whole, part, exponent = match.groups()
+    digits = whole + part
+    shift = float(exponent or 0)
+    require_bits((len(digits) + abs(shift)) * math.log2(10))
+    value = int(digits) if len(digits) < _PYTHON_DIGITS else int(flint.fmpz(digits))
+    value, places = -value if sign == "-" else value, len(part) - int(shift)
+    return (value, places) if places >= 0 else (value * 10**-places, 0)
+
+
+def read_decimal(text: str) -> Rational:
+    digits, places = decimal_parts(text)
+    return simplest(Fraction(digits, 10**places)) if places else digits
+
+
+def numeral(text: str) -> Rational | None:
+    """The number that a label such as "2.5" spells, if it spells one."""
+    return read_decimal(text) if len(text) < 40 and _DECIMAL.fullmatch(text) else None
+
+
+def require_bits(bits: float) -> None:
+    limits.require(bits, limits.NUMBER_BITS, "this number takes {} bits", "use a smaller one")
+
+
+def public(value: Number) -> Exact:
+    """A number as users get it: a Fraction, or a sympy expression."""
+    if isinstance(value, Formula):
+        written = to_sympy(value)
+        return Fraction(int(written.p), int(written.q)) if written.is_Rational else written
+    return value if isinstance(value, Fraction) else Fraction(value)
+
+
+def spell(value: Number) -> str:
+    """A number in sympy's spelling, however many digits it has."""
+    if isinstance(value, Formula):
+        return spell_sympy(to_sympy(value))
+    top = _spell_integer(value.numerator)
+    return top if value.denominator == 1 else f"{top}/{_spell_integer(value.denominator)}"
+
+
+def spell_sympy(expression: Sympy) -> str:
+    from exactprob.numbers.printer import Printer
+
+    return str(Printer().doprint(expression))
+
+
+def _spell_integer(value: int) -> str:
+    return str(value) if value.bit_length() < 3 * _PYTHON_DIGITS else str(flint.fmpz(value))

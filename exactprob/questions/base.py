@@ -1,0 +1,84 @@
+"""What all questions share: they are data, and they are put to some knowledge."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from exactprob.errors import InputError, listing, suggestion
+from exactprob.model.expression import Expr, Values
+from exactprob.model.graph import rewrite
+from exactprob.model.knowledge import Knowledge, symbols_in
+from exactprob.model.results import Result
+from exactprob.numbers.conditions import Condition, formulas_in
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Formula, symbols_of
+
+
+class Question:
+    """Something to pass to `Model.ask`."""
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        raise NotImplementedError
+
+    def expressions(self) -> list[Expr]:
+        parts = (p for v in vars(self).values() for p in (v if isinstance(v, tuple) else [v]))
+        return [part for part in parts if isinstance(part, Expr)]
+
+    def rewritten(self, replaced: Mapping[Expr, Expr], values: Values) -> Self:
+        changed = rewrite(self.expressions(), replaced, values)
+
+        def new(part: Any) -> Any:
+            if type(part) is tuple:
+                return tuple(map(new, part))
+            return changed.get(part, part) if isinstance(part, Expr) else part
+
+        twin = copy.copy(self)
+        vars(twin).update({name: new(part) for name, part in vars(self).items()})
+        return twin
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A question with the values that it fixes for symbols, and the words it was asked in."""
+
+    question: Question
+    values: Values
+    text: str
+
+
+def put(question: Question, knowledge: Knowledge, values: Values | None = None) -> Result:
+    """Answer a question, and say what the answer needs of its symbols."""
+    if values:
+        _require_symbols(values, knowledge, question)
+        knowledge = knowledge.changed({}, values)
+    if values or knowledge.successors:
+        question = question.rewritten(knowledge.successors, values or {})
+    domain = knowledge.domain()
+    result = question.answer(knowledge, domain)
+    if domain.divisors:
+        result.conditions = list(dict.fromkeys(result.conditions + domain.conditions()))
+    names = symbols_of(_formulas([result.value, result.rows, result.conditions]))
+    if names:
+        result.symbols = sorted(map(str, names))
+        result.domain = domain.about(names)
+    result.notes += knowledge.notes
+    return result
+
+
+def _require_symbols(values: Values, knowledge: Knowledge, question: Question) -> None:
+    known = {*knowledge.symbols.values(), *symbols_in(question.expressions())}
+    for name in values.keys() - known:
+        names = sorted(map(str, known))
+        hint = suggestion(str(name), names) or f"; the symbols are {listing(names)}" * bool(names)
+        raise InputError(f"{name} is not a symbol, so it cannot be given a value{hint}")
+
+
+def _formulas(part: Any) -> Iterator[Formula]:
+    if isinstance(part, Formula):
+        yield part
+    elif isinstance(part, Condition):
+        yield from formulas_in(part)
+    elif isinstance(part, list | tuple | dict):
+        for inner in part.items() if isinstance(part, dict) else part:
+            yield from _formulas(inner)

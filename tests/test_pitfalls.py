@@ -1,0 +1,78 @@
+"""Small inputs on which other tools have gone wrong. Those about BIF are in test_bif.py."""
+
+from fractions import Fraction as F
+
+import pytest
+
+import exactprob as ep
+from tests.helpers import answer, value
+
+PAIR = "network\nP(X) = {}\nP(Y | not X) = {}\nP(Y | X) = {}\nend\n"
+PARENTS = """network
+P(A) = 1/5
+P(B) = 7/10
+P(C | not B, not A) = 1/10
+P(C | B, not A) = 3/10
+P(C | A, not B) = 1/2
+P(C | B, A) = 9/10
+end
+"""
+SENSORS = "H ~ bernoulli(1/3)\n" + "".join(
+    f"S{i} ~ bernoulli(if {'H' if i < 65 else 'not H'} then 1/1000 else 2/1000)\n"
+    for i in range(130)
+)
+
+
+@pytest.mark.parametrize(
+    ("program", "expected"),
+    [
+        (SENSORS + f"P(H | {', '.join(f'S{i}' for i in range(130))})?", F(1, 3)),
+        ("X ~ {1: 0.7, 2: 0.2, 3: 0.1}\nE(X)?", F(7, 5)),
+        ("X ~ uniform({1, 1, 2})\nE(X)?", F(4, 3)),
+        (PARENTS + "P(C)?", F(87, 250)),
+        (PARENTS + "P(C, A, not B)?", F(3, 100)),
+        (PARENTS + "P(A, not B, C)?", F(3, 100)),
+        (
+            "X ~ {2: 0.9, 1: 0.1}\nY ~ if X = 2 then {2: 0.8, 1: 0.2} else {2: 0.3, 1: 0.7}\n"
+            "P(X = 1 | Y = 1)?",
+            F(7, 25),
+        ),
+        ("X ~ {N: 1/4, S: 3/4}\nP(X)?", {"N": F(1, 4), "S": F(3, 4)}),
+        (
+            "u ~ bernoulli(2/5)\nv ~ bernoulli(1/4)\n"
+            "w ~ bernoulli(if u and v then 3/5 else if u then 1/5 else if v then 1/2 else 0)\n"
+            "P(w | u)?",
+            F(3, 10),
+        ),
+        ("X ~ {a: 0.3, b: 0.5, c: 0.2}\nP(X = a or X = b)?", F(4, 5)),
+        ("X ~ uniform({0, 0, 0, 4})\nP(X)?", {0: F(3, 4), 4: F(1, 4)}),
+    ],
+)
+def test_right_answers(program, expected):
+    assert value(program) == expected
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        PAIR.format("1/4", 0, 1) + "H ~ bernoulli(if Y then 3/5 else 1/5)\nP(H | not X, Y)?",
+        "D ~ die(6)\nP(D > 2 | D > 6)?",
+    ],
+)
+def test_impossible_evidence(program):
+    with pytest.raises(ep.UndefinedError, match="probability 0"):
+        value(program)
+
+
+def test_one_null_case_does_not_abort_a_table():
+    program = PAIR.format("1/2", 0, "1/2") + "C ~ bernoulli((1 + Y + 2*X)/10)\ntable(C | X, Y)?"
+    assert [row["value"] for row in answer(program).rows] == [F(2, 5), F(3, 10), None, F(1, 10)]
+
+
+def test_python_operators():
+    d = ep.die(4)
+    assert ep.P(d + ep.die(8) == 5) == F(1, 8)
+    assert ep.P(d - d == 0) == 1
+    assert ep.P(sum(ep.die(6) for _ in range(8)) >= 40) == F(695, 93312)
+    with pytest.raises(TypeError, match="&"):
+        ep.P(d > 2 and d < 6)
