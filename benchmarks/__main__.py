@@ -1,0 +1,14 @@
+"""Usage: python -m benchmarks [SUITE [CASE...]]. Prints Markdown tables."""
+
+import sys
+from importlib import import_module
+
+SUITES = ("posteriors",)
+
+if __name__ == "__main__":
+    for suite in sys.argv[1:2] or SUITES:
+        if suite not in SUITES:
+            sys.exit(f"the suites are {', '.join(SUITES)}")
+        module = import_module(f"benchmarks.{suite}")
+        print(f"\n## {module.__doc__.splitlines()[0].rstrip('.')}\n", flush=True)
+        module.run(sys.argv[2:])
