@@ -5,15 +5,18 @@ from exactprob.api.direct import E, P, Var, ask, distribution, independent, odds
 from exactprob.api.model import Model
 from exactprob.api.sources import load, parse, solve
 from exactprob.errors import ExactProbError, InputError, LimitError, UndefinedError
+from exactprob.model.bets import american, decimal, fractional, gain, ticket
 from exactprob.model.distributions import (
     bernoulli,
     binomial,
     categorical,
     conditional,
     die,
+    events,
     joint,
     named,
     uniform,
+    unknown,
     weights,
 )
 from exactprob.model.expression import Expr, all_of, any_of
@@ -33,17 +36,21 @@ from exactprob.model.functions import (
     total,
 )
 from exactprob.model.measures import Independent, Mean, Odds, Prob, Variance
+from exactprob.model.results import IncoherentError
 from exactprob.questions.base import Question
+from exactprob.questions.coherence import Coherent, Prove, Repair
 from exactprob.questions.values import DistributionOf, TableOf
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Answer",
+    "Coherent",
     "DistributionOf",
     "E",
     "ExactProbError",
     "Expr",
+    "IncoherentError",
     "Independent",
     "InputError",
     "LimitError",
@@ -52,12 +59,15 @@ __all__ = [
     "Odds",
     "P",
     "Prob",
+    "Prove",
     "Question",
+    "Repair",
     "TableOf",
     "UndefinedError",
     "Var",
     "Variance",
     "all_of",
+    "american",
     "any_of",
     "ask",
     "bernoulli",
@@ -66,12 +76,16 @@ __all__ = [
     "ceil",
     "choose",
     "conditional",
+    "decimal",
     "die",
     "distribution",
+    "events",
     "exclusive",
     "exp",
     "factorial",
     "floor",
+    "fractional",
+    "gain",
     "if_",
     "implies",
     "independent",
@@ -85,7 +99,9 @@ __all__ = [
     "parse",
     "solve",
     "sqrt",
+    "ticket",
     "total",
     "uniform",
+    "unknown",
     "weights",
 ]

@@ -20,5 +20,6 @@ class _Deferred:
 
 
 flint: Any = _Deferred("flint")
+highspy: Any = _Deferred("highspy")
 sympy: Any = _Deferred("sympy")
 z3: Any = _Deferred("z3")

@@ -22,11 +22,7 @@ _deadline: ContextVar[tuple[float, float]] = ContextVar("deadline", default=(mat
 
 
 class OutOfTimeError(LimitError):
-    def __init__(self, seconds: float = SECONDS) -> None:
-        super().__init__(
-            f"no answer within the time limit of {seconds:g} s; "
-            "allow more with --time-limit (time_limit= in Python)"
-        )
+    """The time limit has passed. A verdict that meets this is "undecided"."""
 
 
 def require(size: float, limit: int, what: str, remedy: str) -> None:
@@ -53,10 +49,16 @@ def time_limit(seconds: float) -> Iterator[None]:
         _deadline.reset(token)
 
 
+def out_of_time(seconds: float | None = None) -> OutOfTimeError:
+    return OutOfTimeError(
+        f"no answer within the time limit of {seconds or _deadline.get()[1]:g} s; "
+        "allow more with --time-limit (time_limit= in Python)"
+    )
+
+
 def time_left() -> float:
     """The seconds that remain. Raises if there are none."""
-    end, seconds = _deadline.get()
-    left = end - time.monotonic()
+    left = _deadline.get()[0] - time.monotonic()
     if left <= 0:
-        raise OutOfTimeError(seconds)
+        raise out_of_time()
     return left

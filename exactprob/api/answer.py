@@ -9,11 +9,11 @@ from exactprob.display.document import Style
 from exactprob.display.text import plain
 from exactprob.errors import ExactProbError
 from exactprob.libraries import sympy
-from exactprob.model.results import Result, ResultKind
+from exactprob.model.results import Bet, Book, Derived, Example, Range, Result, ResultKind, World
 from exactprob.model.states import public_state
 from exactprob.numbers.conditions import Condition, as_sympy, every
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import public
+from exactprob.numbers.exact import Exact, public
 from exactprob.numbers.formula import Formula, Number, Sympy, to_sympy
 
 
@@ -21,6 +21,16 @@ def exported(part: Any) -> Any:
     """Data with its numbers as Fractions and its formulas as sympy expressions."""
     if type(part) is Fraction:
         return part
+    if isinstance(part, Range):
+        low, high = (
+            sign * sympy.oo if end is None else public(end)
+            for end, sign in zip(part, (-1, 1), strict=False)
+        )
+        return part._replace(low=low, high=high)
+    if isinstance(part, World):
+        return part._replace(probability=public(part.probability))
+    if hasattr(part, "_make"):
+        return part._make(map(exported, part))
     if isinstance(part, dict):
         return {public_state(key): exported(value) for key, value in part.items()}
     if isinstance(part, list):
@@ -87,6 +97,61 @@ class Answer:
     @property
     def rows(self) -> list[dict[str, Any]]:
         return list(exported(self.result.rows))
+
+    @property
+    def low(self) -> Exact:
+        return self._range.low
+
+    @property
+    def high(self) -> Exact:
+        return self._range.high
+
+    @property
+    def low_attained(self) -> bool:
+        return self._range.low_attained
+
+    @property
+    def high_attained(self) -> bool:
+        return self._range.high_attained
+
+    @property
+    def _range(self) -> Range:
+        """An interval's ends. A value is a range of one point."""
+        if self.kind not in ("value", "interval"):
+            raise AttributeError(f"an answer of kind {self.kind} has no ends")
+        value = self.value
+        return value if self.kind == "interval" else Range(value, value)
+
+    @property
+    def conflict(self) -> list[int]:
+        """The lines of a minimal set of facts that cannot all hold."""
+        return list(dict.fromkeys(fact.place.line for fact in self.result.conflict))
+
+    @property
+    def books(self) -> list[Book]:
+        """The Dutch book; with symbols, one for each condition that can fail."""
+        return list(exported(self.result.books))
+
+    @property
+    def book(self) -> list[Bet]:
+        return self.books[0].bets if len(self.result.books) == 1 else []
+
+    @property
+    def loss(self) -> Exact | None:
+        return self.books[0].loss if len(self.result.books) == 1 else None
+
+    @property
+    def null_conditions(self) -> list[str]:
+        return self.result.null_conditions
+
+    @property
+    def examples(self) -> list[Example]:
+        """Distributions that bear the answer out, such as a counterexample."""
+        return list(exported(self.result.examples))
+
+    @property
+    def proof(self) -> list[Derived]:
+        return self.result.proof
 
     @property
     def notes(self) -> list[str]:

@@ -7,13 +7,13 @@ from typing import Self
 
 from exactprob import limits
 from exactprob.api.answer import Answer, guarded
-from exactprob.errors import InputError, MisuseError, located
+from exactprob.errors import InputError, MisuseError, Place, UndefinedError, located
 from exactprob.inference.posterior import Evidence, evidence
 from exactprob.language.asking import translate_question
 from exactprob.language.statements import parse_question
-from exactprob.model.expression import Expr, Operand, Values, all_of, lift
+from exactprob.model.expression import Expr, Operand, Values, all_of, as_event, lift
 from exactprob.model.graph import rewritten, walk
-from exactprob.model.knowledge import Knowledge
+from exactprob.model.knowledge import Fact, Knowledge
 from exactprob.model.measures import Given, as_condition
 from exactprob.model.states import State
 from exactprob.model.variables import Table, Variable
@@ -21,14 +21,15 @@ from exactprob.numbers.conditions import from_relation
 from exactprob.numbers.exact import Exact, NumberLike, exact
 from exactprob.numbers.formula import Sympy, symbol
 from exactprob.questions.base import Question, put
-from exactprob.questions.values import ValueOf, distribution
+from exactprob.questions.values import DistributionOf, ValueOf, distribution
 
 
 class Model:
     """Variables by name. A model never changes: methods such as `where` return a new one.
 
     Build one with `load` or `parse`, or from variables: `Model({"Rain": rain, "Wet": wet})`, or
-    `Model([wet])` to take in every named variable that `wet` depends on.
+    `Model([wet])` to take in every named variable that `wet` depends on. `facts` are
+    statements such as `Prob(a) == 0.7`; answers number them from 1, as if they were lines.
     """
 
     __slots__ = ("_knowledge",)
@@ -37,10 +38,14 @@ class Model:
         self,
         variables: Mapping[str, Operand] | Iterable[Expr] = (),
         *,
+        facts: Iterable[Expr] = (),
         assume: Iterable[Sympy] = (),
     ) -> None:
         assumptions = tuple(condition for claim in assume for condition in from_relation(claim))
-        self._knowledge = Knowledge(_by_name(variables), assumptions)
+        claims = [as_event(claim) for claim in facts]
+        stated = (Fact(c, Place("<facts>", line), repr(c)) for line, c in enumerate(claims, 1))
+        names = _by_name(claims) | _by_name(variables)
+        self._knowledge = Knowledge(names, assumptions, facts=tuple(stated))
 
     @classmethod
     def _of(cls, knowledge: Knowledge) -> Self:
@@ -100,6 +105,12 @@ class Model:
 
     def distribution(self, *targets: str | Expr, given: Given = None) -> dict[State, Exact]:
         """Each state of a variable with its probability; for several, each tuple of states."""
+        if self._knowledge.facts:
+            condition = self._evidence(given).as_event()
+            answer = self.ask(DistributionOf(*map(self._node, targets), given=condition))
+            if answer.kind != "distribution":
+                raise UndefinedError(f"the statements do not fix this distribution:\n{answer!r}")
+            return dict(answer.value)
         domain = self._knowledge.domain()
         found = distribution([self._node(t) for t in targets], self._evidence(given), domain)
         return guarded(found, domain)  # type: ignore[no-any-return]

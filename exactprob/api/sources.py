@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from exactprob import limits
 from exactprob.api.answer import Answer
+from exactprob.api.forecasts import forecast_program
 from exactprob.api.model import Model
 from exactprob.errors import ExactProbError, located
 from exactprob.formats.files import decode, read_bytes, suffix
@@ -16,8 +17,10 @@ from exactprob.language.definitions import Definitions
 from exactprob.language.statements import Program, parse_program
 from exactprob.language.syntax import Node, Statement
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.results import Result
+from exactprob.model.results import failure
 from exactprob.questions.base import put
+
+_PROGRAMS = {"prob": parse_program, "csv": forecast_program}
 
 
 class Posed(NamedTuple):
@@ -33,7 +36,7 @@ class Posed(NamedTuple):
                 asked = translate_question(self.statement, self.knowledge)
                 result = put(asked.question, self.knowledge, asked.values)
         except ExactProbError as error:
-            result = Result("error", error=error)
+            result = failure(error)
         return Answer(self.statement.text, result)
 
 
@@ -54,16 +57,16 @@ class Source:
         return cls(decode(read_bytes(path), file, encoding), file, encoding, users)
 
     def knowledge(self) -> Knowledge:
-        if self.format != "prob":
+        if self.format not in _PROGRAMS:
             return read_network(self.text, self.file, self.format)
-        return self._scope(parse_program(self.text, self.file).common)
+        return self._scope(_PROGRAMS[self.format](self.text, self.file).common)
 
     def questions(self) -> list[Posed]:
         """The questions in the order of their lines. A fault in any statement is raised here."""
-        if self.format != "prob":
+        if self.format not in _PROGRAMS:
             self.knowledge()
             return []
-        posed = self._posed(parse_program(self.text, self.file))
+        posed = self._posed(_PROGRAMS[self.format](self.text, self.file))
         return sorted(posed, key=lambda question: question.statement.place)
 
     def _posed(self, program: Program) -> Iterator[Posed]:

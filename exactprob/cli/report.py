@@ -13,10 +13,11 @@ from typing import Any
 from exactprob import limits
 from exactprob.api.answer import Answer
 from exactprob.display.answers import document
+from exactprob.display.beliefs import evidence
 from exactprob.display.document import Style
 from exactprob.display.text import harmless, plain
 from exactprob.errors import ExactProbError, LimitError
-from exactprob.model.results import Result
+from exactprob.model.results import failure
 
 MISMATCH, BAD_INPUT, LIMIT, INTERRUPTED = 1, 2, 3, 130
 
@@ -38,6 +39,7 @@ class Report:
 
     def show(self, answer: Answer, once: tuple[str, ...] = ()) -> None:
         """Print an answer. The notes in `once` are about the model, and need saying only once."""
+        self.worsen(LIMIT * answer.result.out_of_time)
         if answer.error:
             self.fail(answer.error, answer.question)
         elif self.data is not None:
@@ -56,8 +58,10 @@ class Report:
     def fail(self, error: ExactProbError, question: str = "") -> None:
         complain(str(error) if error.place else f"exactprob: {error}")
         self.worsen(status_of(error))
+        if book := list(evidence(failure(error), self.style)):
+            self.say(plain(book))
         if self.data is not None:
-            self.data.append(Answer(question, Result("error", error=error)).to_json())
+            self.data.append(Answer(question, failure(error)).to_json())
 
     def worsen(self, status: int) -> None:
         self.status = max(self.status, status)
@@ -78,7 +82,7 @@ def alarm(seconds: float) -> Iterator[None]:
         return
 
     def ring(*_: object) -> None:
-        raise limits.OutOfTimeError(seconds)
+        raise limits.out_of_time(seconds)
 
     before = signal.signal(signal.SIGALRM, ring)
     signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8) + 0.5)  # our own checks go first

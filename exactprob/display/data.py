@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
-from exactprob.model.results import Result
+from exactprob.model.results import Book, Range, Result
 from exactprob.model.states import spell_state
 from exactprob.numbers.conditions import Condition, as_sympy
 from exactprob.numbers.exact import spell, spell_sympy
@@ -19,17 +19,51 @@ def as_data(question: str, result: Result) -> dict[str, Any]:
             data["value"] = result.value
         case "table":
             data["rows"] = _exact(result.rows)
+        case "interval":
+            data |= _exact(result.value)
         case "value" | "distribution":
             data["value"] = _exact(result.value)
-    for name in ("conditions", "symbols", "domain"):
+    for name in ("conditions", "symbols", "domain", "null_conditions", "rule", "proof"):
         if getattr(result, name):
             data[name] = _exact(getattr(result, name))
+    if result.conflict:
+        data["conflict"] = list(dict.fromkeys(fact.place.line for fact in result.conflict))
+    if result.kind == "depends":
+        books = {book.unless: _book(book) for book in result.books}
+        data["conditions"] = [
+            {"condition": _exact(c)} | books.get(c, {}) for c in result.conditions
+        ]
+    elif len(result.books) == 1 and result.books[0].unless is None:
+        data |= _book(result.books[0])
+    elif result.books:
+        data["books"] = [{"condition": _exact(b.unless)} | _book(b) for b in result.books]
+    if result.examples:
+        data["examples"] = _exact(result.examples)
     return data | {"notes": result.notes}
 
 
+def _book(book: Book) -> dict[str, Any]:
+    bets = [
+        {"line": bet.fact.place.line, "price": spell(bet.price), "stake": spell(bet.stake)}
+        for bet in book.bets
+    ]
+    payoffs = [{"happens": p.happens, "net": spell(sum(p.gains))} for p in book.payoffs]
+    return {"book": bets, "loss": spell(book.loss), "payoffs": payoffs}
+
+
 def _exact(part: Any) -> Any:
+    if isinstance(part, Range):
+        low, high = (
+            oo if end is None else spell(end) for end, oo in zip(part, ("-oo", "oo"), strict=False)
+        )
+        return part._asdict() | {"low": low, "high": high}
+    if hasattr(part, "_asdict"):
+        return _exact({name: value for name, value in part._asdict().items() if value is not None})
     if isinstance(part, dict):
-        return {spell_state(key): _exact(value) for key, value in part.items()}
+        return {
+            spell_state(k): v if k == "line" and type(v) is int else _exact(v)
+            for k, v in part.items()
+        }
     if isinstance(part, list):
         return [_exact(item) for item in part]
     if isinstance(part, Condition):

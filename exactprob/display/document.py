@@ -16,6 +16,7 @@ Cell: TypeAlias = Sequence[Span]
 class Style(NamedTuple):
     digits: int = DIGITS
     full: bool = False  # show fractions and formulas of any length
+    steps: bool = False
 
 
 @dataclass(frozen=True)

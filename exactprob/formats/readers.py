@@ -6,9 +6,10 @@ from exactprob.formats import bif
 from exactprob.formats.nodes import assemble
 from exactprob.model.knowledge import Knowledge
 
-_SUFFIXES = {".prob": "prob", ".bif": "bif"}
+_SUFFIXES = {".prob": "prob", ".bif": "bif", ".csv": "csv", ".tsv": "csv"}
 _SIGNS = {
-    "bif": re.compile(r"^[ \t]*variable\s+\S[^\n{]{0,200}\s*\{|^\W*network\b[^\n{~=]*\{", re.M)
+    "csv": re.compile(r'\A\W*event"? *[,;\t][^~\n]*\b(prob|odds|price)[^~\n]*$', re.I | re.M),
+    "bif": re.compile(r"^[ \t]*variable\s+\S[^\n{]{0,200}\s*\{|^\W*network\b[^\n{~=]*\{", re.M),
 }
 
 

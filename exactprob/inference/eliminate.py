@@ -38,4 +38,4 @@ def eliminate(factors: Sequence[Factor], sizes: Sizes, keep: Scope) -> Array:
             require_terms(sum(len(entry) for entry in result[1].flat if type(entry) is not int))
         if cells > SMALL or result[2] > 10_000:
             limits.time_left()
-    return result[1].astype(object, copy=False)  # type: ignore[no-any-return]
+    return result[1].astype(object, copy=False)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from exactprob.errors import MisuseError
 from exactprob.inference import posterior
 from exactprob.inference.independence import independence
-from exactprob.model.expression import MEASURE, RANDOM, Apply, Const, Expr, constant
+from exactprob.model.expression import MEASURE, RANDOM, STATED, Apply, Const, Expr, constant
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.measures import Independence, Measure, Term
 from exactprob.model.operations import Undefined, compute
@@ -20,6 +20,8 @@ def evaluate(expression: Expr, domain: Domain) -> State:
     if expression.flags & RANDOM:
         ask = "P" if expression.kind is not Kind.NUMBER else "E"
         raise MisuseError(f"{expression!r} is random; did you mean {ask}({expression!r})?")
+    if expression.flags & STATED:
+        raise MisuseError("this rests on stated probabilities; ask the Model that has the facts")
     values: dict[Expr, State] = {}
     for node in walk([expression], lambda node: isinstance(node, Apply)):
         if isinstance(node, Const):

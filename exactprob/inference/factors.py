@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+Array: TypeAlias = (
+    Any  # a numpy array, mostly of Python objects, which numpy's types cannot describe
+)
 Scope: TypeAlias = tuple[int, ...]
 Sizes: TypeAlias = Mapping[int, int]
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactprob import limits
+from exactprob.errors import MisuseError
 from exactprob.inference import sums
 from exactprob.inference.factors import SMALL, Array, Factor, Link, Scope
 from exactprob.model import laws
@@ -23,7 +24,7 @@ from exactprob.model.graph import walk
 from exactprob.model.laws import Law, as_law
 from exactprob.model.operations import Op, outcome
 from exactprob.model.states import State
-from exactprob.model.variables import Draw, Table
+from exactprob.model.variables import Draw, Table, Unknown
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Formula
 
@@ -115,6 +116,10 @@ class Network:
                 self._views[node] = self._fold(node.op, views)
             elif isinstance(node, Apply):
                 self._views[node] = self._apply(node.op, [self.view(arg) for arg in node.args])
+            elif isinstance(node, Unknown):
+                raise MisuseError(
+                    f"{node!r} has no distribution, only statements; this question needs a model"
+                )
             elif isinstance(node, Draw):
                 law = self.view(node.law)
                 self._views[node] = law if node.is_definition else self._draw(law)

@@ -176,10 +176,10 @@ def _moments(value: Expr, given: Evidence, domain: Domain, highest: int) -> list
 
 def expectation(value: Expr, given: Expr, domain: Domain) -> Number:
     condition = evidence(given)
-    return sum(_moments(term, condition, domain, 1)[0] for term in _summands(value))
+    return sum(_moments(term, condition, domain, 1)[0] for term in summands(value))
 
 
-def _summands(value: Expr) -> list[Expr]:
+def summands(value: Expr) -> list[Expr]:
     """Terms whose means add up to this one's, so that the sum needs no distribution."""
     terms: list[Expr] = []
     opened: set[Expr] = set()

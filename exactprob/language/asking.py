@@ -1,18 +1,20 @@
 """A parsed question, as the typed question that Python users would build."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from exactprob.inference.evaluate import evaluate
 from exactprob.language.builtins import cases, condition
 from exactprob.language.statements import explained
 from exactprob.language.syntax import Node, Statement, arguments
 from exactprob.language.translate import Translator
+from exactprob.language.unknowns import Mentions, folded
 from exactprob.model.expression import Const, Expr, constant, is_event
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import is_slip
 from exactprob.model.states import Kind
 from exactprob.numbers.formula import Number, Sympy, symbol
 from exactprob.questions.base import Asked, Question
+from exactprob.questions.coherence import Coherent, Prove, Repair
 from exactprob.questions.values import DistributionOf, TableOf, ValueOf
 
 
@@ -67,10 +69,24 @@ def translate_question(statement: Statement, knowledge: Knowledge) -> Asked:
             if name in values:
                 raise binding.error(f"{name} is given a value twice")
             values[name] = value
-        return Asked(_plain(translator, statement.parts[0]), values, statement.text)
+        question = _FORMS[statement.form](names, *statement.parts)
+        return Asked(question, values, statement.text)
 
 
-def _plain(translator: Translator, node: Node) -> Question:
+def _prove(names: Finished, claim: Node) -> Question:
+    """A claim may be about any events and symbols at all, so new names are welcome in it."""
+    mentions = Mentions(lambda word: word in names.known() or names.loosely(word) is not None)
+    mentions.claims([claim])
+    unknowns = mentions.unknowns()
+    words = (node.text for node in claim.descendants() if node.is_word)
+    spellings = {word: mentions.spellings.get(folded(word)) for word in words}
+    names.local |= {word: unknowns[name] for word, name in spellings.items() if name}
+    names.local |= {w: constant(symbol(w)) for w in mentions.symbols if names.exactly(w) is None}
+    return Prove(Translator(names).event(claim))
+
+
+def _plain(names: Finished, node: Node) -> Question:
+    translator = Translator(names)
     if node.is_call("p", "pr", "table"):
         before, after = arguments(node)
         targets = [translator.value(part, Kind.EVENT) for part in before]
@@ -85,3 +101,11 @@ def _plain(translator: Translator, node: Node) -> Question:
         if random and not all(map(is_event, targets)) and not any(map(is_slip, targets)):
             return DistributionOf(*targets, given=condition(translator, after))
     return ValueOf(translator.value(node))
+
+
+_FORMS: dict[str, Callable[..., Question]] = {
+    "ask": _plain,
+    "coherent": lambda names: Coherent(),
+    "repair": lambda names: Repair(),
+    "prove": _prove,
+}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from exactprob.errors import suggestion
 from exactprob.language.syntax import Node, arguments
-from exactprob.model import functions, laws
+from exactprob.model import bets, functions, laws
 from exactprob.model import operations as ops
 from exactprob.model.distributions import paired
 from exactprob.model.expression import Const, Expr, all_of, apply, calculate
@@ -46,6 +46,18 @@ def _numeric(op: Op, usage: str, least: int = 1, most: int | None = None) -> Bui
         return calculate(op, *map(translator.number, plain(node, usage, least, most)))
 
     return builtin
+
+
+def _of_numbers(function: Callable[..., Expr], usage: str) -> Builtin:
+    def builtin(translator: Translator, node: Node) -> Expr:
+        return function(*map(translator.number, plain(node, usage, usage.count(",") + 1)))
+
+    return builtin
+
+
+def _gain(translator: Translator, node: Node) -> Expr:
+    event, cost, prize = plain(node, "event, cost, prize", 3)
+    return bets.gain(translator.event(event), translator.number(cost), translator.number(prize))
 
 
 def condition(translator: Translator, nodes: Sequence[Node]) -> Expr:
@@ -155,6 +167,11 @@ BUILTINS: dict[str, Builtin] = {
     "binomial": _numeric(laws.BINOMIAL, "trials, p", 2),
     "uniform": _uniform,
     "weights": _weights,
+    "ticket": _of_numbers(bets.ticket, "cost, prize"),
+    "fractional": _of_numbers(bets.fractional, "5/2"),
+    "decimal": _of_numbers(bets.decimal, "3.5"),
+    "american": _of_numbers(bets.american, "+250"),
+    "gain": _gain,
     "sum": _numeric(ops.ADD, "x, y, ...", 1, 10**9),
     "max": _numeric(ops.MAXIMUM, "x, y, ...", 1, 10**9),
     "min": _numeric(ops.MINIMUM, "x, y, ...", 1, 10**9),

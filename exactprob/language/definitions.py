@@ -13,10 +13,11 @@ from exactprob.language import networks
 from exactprob.language.statements import explained
 from exactprob.language.syntax import Node, Statement
 from exactprob.language.translate import Translator
+from exactprob.language.unknowns import Mentions, folded, states_listed
 from exactprob.model.distributions import components
-from exactprob.model.expression import MEASURE, RANDOM, Expr, constant
+from exactprob.model.expression import MEASURE, RANDOM, STATED, Expr, as_event, constant, is_event
 from exactprob.model.graph import Function
-from exactprob.model.knowledge import Knowledge
+from exactprob.model.knowledge import Fact, Knowledge
 from exactprob.model.states import Kind, same_but_for_case
 from exactprob.model.variables import Draw, Table, variable
 from exactprob.numbers.conditions import Condition, conjuncts
@@ -50,6 +51,8 @@ class Definitions:
         self._declared: dict[str, Node] = {}
         self._active: list[Definition] = []
         self.statements = [statement for layer in layers for statement in layer]
+        self.facts: list[Fact] = []
+        self.assumptions: list[Condition] = []
         for layer in layers:  # a scenario may define a name afresh
             self._collect(layer, load)
         self._numeric = {w for s in self.statements for p in s.parts for w in _numeric_words(p)}
@@ -79,7 +82,7 @@ class Definitions:
                 elif statement.form == "row":
                     row = networks.read_row(statement)
                     name = row.subject.text
-                    key = _folded(name) if row.subject.kind == "name" else name
+                    key = folded(name) if row.subject.kind == "name" else name
                     if key not in tables:
                         tables[key] = Definition(statement, [name])
                         define(name, tables[key])
@@ -93,9 +96,12 @@ class Definitions:
                         define(name, Definition(statement, [name]))
                     self.values |= used.names
                     self.notes += used.notes
-                elif _lists_states(statement):
+                    self.facts += used.facts
+                    self.assumptions += used.assumptions
+                    self.symbols |= {n: constant(symbol(s)) for n, s in used.symbols.items()}
+                elif statement.form == "fact" and states_listed(statement.parts[0]):
                     subject, states = statement.parts[0].parts
-                    self._declared[_folded(subject.text)] = states
+                    self._declared[folded(subject.text)] = states
 
     def _states_in_conditions(self) -> dict[str | None, list[Node]]:
         mentions: dict[str | None, list[Node]] = {}
@@ -151,7 +157,7 @@ class Definitions:
         statement, name = definition.statement, definition.names[0]
         translator = Translator(self, drawing=statement.form == "~")
         if definition.rows:
-            states = self._declared.get(_folded(name))
+            states = self._declared.get(folded(name))
             listed, mentioned = states.parts if states else (), self._mentions.get(name, ())
             return [networks.build(name, definition.rows, listed, mentioned, translator)]
         targets, body = statement.parts
@@ -174,6 +180,7 @@ class Definitions:
         for node in (n for statement in assumed for n in statement.parts[0].descendants()):
             if node.kind == "name" and node.text not in self.sources:
                 self.symbols[node.text] = constant(symbol(node.text))
+        claims = self._claims()
         needs = {
             definition: [self.sources[w] for w in _uses(definition) if w in self.sources]
             for definition in self.sources.values()
@@ -184,37 +191,64 @@ class Definitions:
             raise self._cycle(error.args[1]) from None
         for definition in order:
             self._value(next(n for n in definition.names if self.sources[n] is definition))
-        for statement in self.statements:
-            if statement.form == "fact" and not _lists_states(statement):
-                raise InputError(
-                    "expected a definition, or a question ending in `?`", statement.place
-                )
+
         knowledge = Knowledge(
             {name: self.values[name] for name in self.sources},
-            tuple(condition for statement in assumed for condition in self._assumed(statement)),
+            (*self.assumptions, *(c for statement in assumed for c in self._assumed(statement))),
             tuple(dict.fromkeys(self.notes)),
+            (*self.facts, *(fact for claim in claims for fact in self._stated(claim))),
         )
         if knowledge.domain().is_empty():
             place = (assumed or self.statements)[0].place
             raise InputError("no value of the symbols meets all that the file asks of them", place)
         return knowledge
 
+    def _claims(self) -> list[Statement]:
+        """The facts. The events and symbols that only they mention become names here."""
+        claims = [
+            split
+            for statement in self.statements
+            if statement.form == "fact" and not self._lists_own_states(statement.parts[0])
+            for split in _one_price_each(statement)
+        ]
+        mentions = Mentions(lambda word: word in self.symbols or self._spelling(word) is not None)
+        for statement in (*claims, *(s for s in self.statements if s.form == "events")):
+            with explained(statement):
+                listed = statement.parts[0].parts if statement.form == "events" else statement.parts
+                mentions.claims(listed)
+        bodies = (s.parts[1] for s in self.statements if s.form in ("~", "="))
+        for name, unknown in mentions.unknowns(bodies).items():
+            self.sources[name] = Definition(Statement("events", self.statements[0].place), [name])
+            self._folded.setdefault(name.casefold(), []).append(name)
+            self.values[name] = unknown
+        self.symbols |= {w: constant(symbol(w)) for w in mentions.symbols if w not in self.sources}
+        return claims
+
+    def _lists_own_states(self, claim: Node) -> bool:
+        """Whether it only lists the states of a variable of a network block."""
+        name = self._spelling(claim.parts[0].text) if states_listed(claim) else None
+        return name is not None and bool(self.sources[name].rows)
+
+    def _stated(self, statement: Statement) -> Iterator[Fact]:
+        with explained(statement):
+            claim = Translator(self).value(statement.parts[0], Kind.EVENT)
+            if not is_event(claim):
+                raise InputError("this states nothing; a question ends in `?`")
+            yield Fact(as_event(claim), statement.place, statement.text)
+
     def _assumed(self, statement: Statement) -> Iterator[Condition]:
         with explained(statement):
             for node in statement.parts[0].parts:
                 claim = Translator(self).event(node)
-                if claim.flags & RANDOM:
+                if claim.flags & (RANDOM | STATED):
                     raise node.error(
-                        "`assume` is for symbols; to condition on an event, write P(A | B)"
+                        "`assume` is for symbols; state a probability on a line of its own, "
+                        "and put a condition after a bar"
                     )
                 truth = evaluate(claim, Domain())
                 if truth is False:
                     raise node.error("this assumption is false")
                 yield from conjuncts(truth)
-
-
-def _folded(name: str) -> str:
-    return name.casefold() if len(name) > 1 else name
 
 
 def _check_defined(drawn: Draw) -> None:
@@ -224,11 +258,20 @@ def _check_defined(drawn: Draw) -> None:
             weigh([drawn.law], Evidence({}), Domain())
 
 
-def _lists_states(statement: Statement) -> bool:
-    node = statement.parts[0] if statement.form == "fact" else None
-    return bool(
-        node and node.kind == "in" and node.parts[0].is_word and node.parts[1].kind == "set"
-    )
+def _one_price_each(statement: Statement) -> list[Statement]:
+    """`P(X) = {a: 0.3, b: 0.7}` as a statement for each state."""
+    claim = statement.parts[0]
+    if claim.kind != "compare" or claim.text != "=" or claim.parts[1].kind != "map":
+        return [statement]
+    term, table = claim.parts
+    if not term.is_call("p", "pr") or not term.parts:
+        return [statement]
+    split = []
+    for state, price in (pair.parts for pair in table.parts):
+        event = claim._replace(parts=(term.parts[0], state))
+        priced = claim._replace(parts=(term._replace(parts=(event, *term.parts[1:])), price))
+        split.append(statement._replace(parts=(priced,)))
+    return split
 
 
 def _has_labels(choice: Node) -> bool:

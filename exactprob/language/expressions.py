@@ -14,7 +14,15 @@ from exactprob.language.tokens import CLOSING, OPENING, Token
 from exactprob.numbers.conditions import RELATIONS
 
 IFF, IMPLIES, OR, AND, NOT, COMPARE, RANGE, SUM, PRODUCT, SIGN, POWER = range(1, 12)
-_LEVELS = {"iff": IFF, "implies": IMPLIES, "or": OR, "and": AND, "in": COMPARE, "..": RANGE}
+_LEVELS = {
+    "iff": IFF,
+    "implies": IMPLIES,
+    "or": OR,
+    "and": AND,
+    "in": COMPARE,
+    "..": RANGE,
+    "to": RANGE,
+}
 _LEVELS |= dict.fromkeys(RELATIONS, COMPARE) | {"+": SUM, "-": SUM, "^": POWER}
 _LEVELS |= dict.fromkeys(("*", "/", "mod"), PRODUCT)
 _FOLLOWERS = {*_LEVELS, "then", "else", "with", "for", "as", "given"}
@@ -128,6 +136,10 @@ class Parser:
         if level in (IFF, IMPLIES, RANGE, POWER):
             self.take()
             right = self.expression({POWER: PRODUCT, IMPLIES: IFF}.get(level, level))
+            if word == "to" and not self.accept("on"):
+                if not self.accept("against"):
+                    raise self.unexpected("`on` or `against`, as in 3 to 1 against")
+                return Node(word, left.place, "", (right, left))
             return Node(word, left.place, "", (left, right))
         # A run of one level is one node, so that a sum of 10,000 terms is not 10,000 deep.
         signs: list[str] = []

@@ -7,7 +7,7 @@ from exactprob.inference.evaluate import evaluate
 from exactprob.language.syntax import Node
 from exactprob.language.translate import Translator
 from exactprob.model.expression import Expr, constant
-from exactprob.model.results import Result
+from exactprob.model.results import Range, Result
 from exactprob.model.states import Kind, State, find_state, truth_of
 from exactprob.numbers.conditions import compare, every, is_zero, negate, some
 from exactprob.numbers.domain import Domain
@@ -42,6 +42,8 @@ def agrees(node: Node, result: Result) -> bool:
     domain = Domain(result.domain)
     match result.kind:
         case "verdict":
+            if result.value is None:
+                return node.text.casefold() == "undecided" and not result.out_of_time
             return node.kind == "name" and truth_of(node.text) is result.value
         case "depends":
             said, found = _value(node), every(result.conditions)
@@ -51,7 +53,7 @@ def agrees(node: Node, result: Result) -> bool:
             return domain.decide(differ) is False
         case "table":
             values = node.parts if node.kind in ("tuple", "set") else (node,)
-            rows = [row["value"] for row in result.rows]
+            rows = [row["repaired" if "repaired" in row else "value"] for row in result.rows]
             return len(values) == len(rows) and all(map(_same, values, rows, [domain] * len(rows)))
     return result.error is None and _same(node, result.value, domain)
 
@@ -59,6 +61,12 @@ def agrees(node: Node, result: Result) -> bool:
 def _same(node: Node, value: State, domain: Domain) -> bool:
     if value is None:
         return node.kind == "name" and node.text.casefold() == "undefined"
+    if isinstance(value, Range):
+        brackets = "[("[not value.low_attained] + "])"[not value.high_attained]
+        if node.text != brackets or len(node.parts) != 2:
+            return False
+        ends = zip(node.parts, value, strict=False)
+        return all(_is_infinite(n) if end is None else _same(n, end, domain) for n, end in ends)
     if isinstance(value, dict):
         if node.kind != "map":
             return False
@@ -73,3 +81,7 @@ def _same(node: Node, value: State, domain: Domain) -> bool:
     if node.kind in ("map", "set", "interval", "tuple", "string", "compare"):
         return False
     return domain.decide(compare(_value(node), "=", value)) is True
+
+
+def _is_infinite(node: Node) -> bool:
+    return any(part.text in ("oo", "infinity") for part in node.descendants())

@@ -14,11 +14,16 @@ from exactprob.language.tokens import Token
 # expression with no comparison in it, and a bracketed clause may be left out.
 _STATEMENTS = {
     "assume": "_,",
+    "events": "_,",
     "use": "_",
     "network": "",
     "end": "",
 }
-_QUESTIONS: dict[str, str] = {}
+_QUESTIONS = {
+    "coherent": "",
+    "repair": "",
+    "prove": "_",
+}
 
 
 class Program(NamedTuple):
@@ -178,6 +183,8 @@ def _statement(parser: Parser, statement: Statement) -> Statement:
         return statement._replace(form="scenario")
     if found := _keyword_form(parser, _STATEMENTS):
         return statement._replace(form=found[0], parts=found[1])
+    if _keyword_form(parser, _QUESTIONS):
+        raise InputError("a question ends in `?`", parser.next.place)
     sign, targets = _targets(parser)
     if sign:
         return statement._replace(form=sign, parts=(targets, parser.expression()))

@@ -93,6 +93,9 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(r'\\(["\\nr])')
 
 
+_RESERVED = frozenset(("true", "false", "not", "if", "and", "or", "in", "given"))
+
+
 class Token(NamedTuple):
     kind: str  # "name", "number", "string", "bad", "end", or the sign itself
     text: str
@@ -141,3 +144,12 @@ def unquoted(string: str) -> str:
     if string[0] == '"':
         inner = _ESCAPE.sub(lambda m: {"n": "\n", "r": "\r"}.get(m[1], m[1]), inner)
     return inner
+
+
+def written_name(name: str) -> str:
+    """A name or state as it has to be typed: in quotes, unless it is a plain word."""
+    plain = name.isascii() and name.isidentifier() and name.casefold() not in _RESERVED
+    escaped = (
+        name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "\\r")
+    )
+    return name if plain else f'"{escaped}"'

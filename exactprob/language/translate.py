@@ -104,7 +104,10 @@ class Translator:
         if found is None:
             hint = suggestion(node.text, self.names.known())
             if want is Kind.NUMBER and not hint and not node.text[:1].islower():
-                hint = "; a symbol begins with a lower-case letter, or is introduced by `assume`"
+                hint = (
+                    f"; list its values ({node.text} in {{1, 2, 3}}), or for a symbol use a "
+                    "lower-case name or `assume`"
+                )
             raise node.error(f"{node.text} is not defined{hint}")
         return found
 
@@ -172,6 +175,9 @@ class Translator:
             "X ~ uniform({1, 2, 3})"
         )
 
+    def _to(self, node: Node, want: Kind | None) -> Expr:
+        raise node.error("odds are compared with odds, as in odds(A) = 3 to 1 against")
+
     def _call(self, node: Node, want: Kind | None) -> Expr:
         return call(self, node)
 
@@ -228,6 +234,10 @@ class Translator:
 
     def _compare(self, node: Node, want: Kind | None) -> Expr:
         relations, parts = node.text.split(), node.parts
+        if any(part.is_call("odds") for part in parts):
+            parts = tuple(
+                p._replace(kind="product", text="/") if p.kind == "to" else p for p in parts
+            )
         if node.text in ("=", "!="):
             left, right = parts
             if left.is_word and self.lookup(left) is None and right.is_word:

@@ -25,7 +25,7 @@ from exactprob.model.expression import (
 from exactprob.model.graph import Function
 from exactprob.model.operations import Op, Undefined
 from exactprob.model.states import State, as_state, match_state
-from exactprob.model.variables import Table, name_row, table_of, variable
+from exactprob.model.variables import Table, Unknown, name_row, table_of, variable
 from exactprob.numbers.domain import Domain
 
 
@@ -68,6 +68,17 @@ def joint(
 ) -> tuple[Expr, ...]:
     """One variable for each position of the keys of a joint table."""
     return components(categorical(probabilities, name=names and f"({', '.join(names)})"), names)  # type: ignore[arg-type]
+
+
+def events(names: str | Iterable[str]) -> tuple[Expr, ...]:
+    """Events with no probabilities of their own, to make statements about: events("A B")."""
+    words = names.replace(",", " ").split() if isinstance(names, str) else names
+    return tuple(map(Unknown, words))
+
+
+def unknown(name: str, states: Iterable[Any]) -> Expr:
+    """A variable with these states and no distribution of its own, to make statements about."""
+    return Unknown(name, tuple(dict.fromkeys(map(as_state, require_some(list(states), name)))))
 
 
 def named(expression: Operand, name: str) -> Expr:

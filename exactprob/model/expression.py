@@ -34,6 +34,7 @@ from exactprob.numbers.formula import Formula, Number, Sympy
 RANDOM = 1
 SYMBOLIC = 2
 MEASURE = 4  # a term such as P(A), which only inference can turn into a number
+STATED = 8  # a variable with no distribution, known only through statements
 
 Values: TypeAlias = Mapping[Sympy, Number]
 Operand: TypeAlias = Union["Expr", NumberLike, bool, str, tuple[Any, ...]]
@@ -73,11 +74,15 @@ class Expr:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return self.describe(4)
+        return self.describe(6)
 
     def isin(self, values: Iterable[Operand]) -> Expr:
         """The event that the value is one of these."""
         return any_of(compare(self, "=", value) for value in values)
+
+    def between(self, low: Operand, high: Operand) -> Expr:
+        """The event that low <= value <= high."""
+        return (self >= low) & (self <= high)
 
     def __add__(self, other: Operand) -> Expr:
         return calculate(ops.ADD, self, other)
@@ -223,16 +228,18 @@ class Apply(Expr):
     def describe(self, depth: int) -> str:
         if not depth:
             return "..."
-        parts = [arg.describe(depth - 1) for arg in self.args[:9]] + ["..."] * (len(self.args) > 9)
+        shown = self.args[:_MOST_SHOWN]
+        parts = [arg.describe(depth - 1) for arg in shown] + ["..."] * (len(self.args) > len(shown))
         if self.op is ops.NUMBER or self.op is ops.LOOK_UP:
             return ", ".join(parts[self.op is ops.LOOK_UP :])
         if self.op is ops.IF:
             return "if {} then {} else {}".format(*parts)
         if self.op not in _BINDING:
             return f"{'' if self.op is ops.TUPLE else self.op.name}({', '.join(parts)})"
-        for index, arg in enumerate(self.args[:9]):
+        for index, arg in enumerate(shown):
             inner = _BINDING.get(arg.op, 9) if isinstance(arg, Apply) else 9
-            if inner <= _BINDING[self.op] - self.op.associative:
+            leading = not index and inner == 6  # a * b / c needs no brackets
+            if inner <= _BINDING[self.op] - (self.op.associative or leading):
                 parts[index] = f"({parts[index]})"
         if len(parts) == 1:
             return ("not " if self.op is ops.NOT else "-") + parts[0]
@@ -242,6 +249,7 @@ class Apply(Expr):
         return _node, (self.op, self.args)
 
 
+_MOST_SHOWN = 20
 _BINDING = {ops.IF: 0, ops.OR: 1, ops.AND: 2, ops.NOT: 3, ops.ADD: 5, ops.NEGATE: 7, ops.POWER: 8}
 _BINDING |= dict.fromkeys(ops.COMPARISONS.values(), 4)
 _BINDING |= dict.fromkeys((ops.MULTIPLY, ops.DIVIDE, ops.REMAINDER), 6)

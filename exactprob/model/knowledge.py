@@ -1,4 +1,4 @@
-"""Everything that a user has said: variables by name, and what is assumed of the symbols."""
+"""Everything that a user has said: variables by name, statements, and what is assumed of the symbols."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
-from exactprob.errors import InputError, listing, suggestion
+from exactprob.errors import InputError, Place, listing, suggestion
 from exactprob.model.expression import SYMBOLIC, Const, Expr, Values
 from exactprob.model.graph import rewrite, walk
 from exactprob.model.states import same_but_for_case
@@ -18,15 +18,25 @@ from exactprob.numbers.formula import Sympy, symbols_of
 
 
 @dataclass(frozen=True, eq=False)
+class Fact:
+    """A statement: a comparison of probabilities, or an event that is certain."""
+
+    claim: Expr
+    place: Place
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
 class Knowledge:
     names: Mapping[str, Expr] = field(default_factory=dict)
     assumptions: tuple[Condition, ...] = ()
     notes: tuple[str, ...] = ()  # what every answer should mention, such as rounded rows
+    facts: tuple[Fact, ...] = ()
     # What the variables of an earlier version have become, so that they still work in questions.
     successors: Mapping[Expr, Expr] = field(default_factory=dict)
 
     def roots(self) -> list[Expr]:
-        return list(self.names.values())
+        return [*self.names.values(), *(fact.claim for fact in self.facts)]
 
     def find(self, name: str) -> Expr | None:
         """The variable with this name, in any letter case that leaves no doubt."""
@@ -75,6 +85,7 @@ class Knowledge:
             self,
             names={name: new.get(node, node) for name, node in self.names.items()},
             assumptions=tuple(assumptions),
+            facts=tuple(replace(f, claim=new.get(f.claim, f.claim)) for f in self.facts),
             successors={old: new.get(now, now) for old, now in self.successors.items()} | new,
         )
 

@@ -77,7 +77,7 @@ class Measure(Term):
 
 def Prob(event: Expr, given: Given = None) -> Expr:
     """The term P(event | given)."""
-    if isinstance(event, Apply) and event.op in _SLIPS and all(map(_counts_event, event.args)):
+    if isinstance(event, Apply) and is_slip(event):
         raise MisuseError(f"{event!r} is a number, not an event; did you mean {_SLIPS[event.op]}?")
     return Measure("P", as_event(event), as_condition(given))
 
@@ -107,8 +107,16 @@ def Variance(value: Operand, given: Given = None) -> Expr:
 
 
 def Odds(event: Expr, given: Given = None) -> Expr:
-    """The odds in favour, as one number: P(event | given) over P(not event | given)."""
-    return Prob(event, given) / Prob(~as_event(event), given)
+    """The odds in favour, as one number: 3 for "3 to 1 on"."""
+    chance = Prob(event, given)
+    return chance / (1 - chance)
+
+
+def odds_of(term: Expr) -> Expr | None:
+    """The probability whose odds this term is, if it came from `Odds`."""
+    if isinstance(term, Apply) and term.op is ops.DIVIDE and isinstance(term.args[0], Measure):
+        return term.args[0] if term.args[1] is (1 - term.args[0]) else None
+    return None
 
 
 class Independence(Term):

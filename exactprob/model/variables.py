@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from exactprob.errors import InputError, OpenSymbolError
 from exactprob.model import laws
 from exactprob.model import operations as ops
-from exactprob.model.expression import RANDOM, SYMBOLIC, Apply, Const, Expr, Values, new_key
+from exactprob.model.expression import RANDOM, STATED, SYMBOLIC, Apply, Const, Expr, Values, new_key
 from exactprob.model.graph import Function, walk
 from exactprob.model.laws import Law, as_law
 from exactprob.model.operations import Undefined
@@ -37,6 +37,23 @@ class Variable(Expr):
 
     def describe(self, depth: int) -> str:
         return self.name or "<variable>"
+
+
+class Unknown(Variable):
+    """A variable with no distribution. Only statements say anything about it."""
+
+    __slots__ = ()
+    states: tuple[State, ...]
+
+    def __init__(self, name: str, states: tuple[State, ...] = (True, False)) -> None:
+        super().__init__((), kind_of(states), states, RANDOM | STATED)
+        self.name = name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Unknown, (self.name, self.states)
+
+
+OTHER = "(other)"  # stands for all the states of an `Unknown` that no statement names
 
 
 class Entries(NamedTuple):

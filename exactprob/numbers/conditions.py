@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -187,7 +187,23 @@ def sides(condition: Sign) -> tuple[Number, str, Number]:
     top = formula.top.primitive()[1]
     left = ring(len(formula.atoms)).from_dict({m: c for m, c in top.terms() if c > 0})
     right = left - top
+    if relation == "!=" and len(top) > 2:
+        return quotient(formula.atoms, top if len(left) >= len(right) else -top), relation, 0
     if left.is_constant() or (not right.is_constant() and len(right) < len(left)):
         left, relation, right = right, MIRRORED[relation], left
     scale = int(left.leading_coefficient()) if len(left) == 1 and right.is_constant() else 1
     return quotient(formula.atoms, left, scale), relation, quotient(formula.atoms, right, scale)
+
+
+def paired(conditions: Sequence[Condition]) -> list[Condition]:
+    """The conditions, with each a <= b that has its b <= a written as a = b."""
+    weak = [c for c in conditions if isinstance(c, Sign) and c.relation in ("<=", ">=")]
+    at_most = {c: c.formula if c.relation == "<=" else -c.formula for c in weak}
+    merged: list[Condition] = []
+    for condition in conditions:
+        formula = at_most.get(condition)  # type: ignore[arg-type]
+        if formula is None or -formula not in at_most.values():
+            merged.append(condition)
+        elif Sign(-formula, "=") not in merged:
+            merged.append(Sign(formula, "="))
+    return merged

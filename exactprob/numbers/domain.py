@@ -79,30 +79,38 @@ class Domain:
         """True if it holds all over the domain, False if nowhere, None if neither is shown."""
         if isinstance(truth, bool):
             return truth
-        if truth in self.constraints:
-            return True
+        may, must = self._over_box(truth)
+        if len(may) == 1:
+            return may.pop()
         names = symbols_of(formulas_in(truth))
-        if (
-            isinstance(truth, Sign)
-            and truth.formula.is_plain
-            and truth.formula.bottom.is_constant()
-        ):
-            spans = [self.spans.get(atom, Span()) for atom in truth.formula.atoms]
-            may, must = (
-                {RELATIONS[truth.relation](sign, 0) for sign in signs}
-                for signs in possible_signs(truth.formula.top, spans)
-            )
-            if len(may) == 1:
-                return bool(may.pop())
-            tangled = symbols_of(f for other in self.others for f in formulas_in(other))
-            if len(must) == 2 and not names & tangled:
-                return None
+        if len(must) == 2 and not names & symbols_of(formulas_in(every(self.others))):
+            return None
         if isinstance(truth, Whole) or sum(len(f.top) for f in formulas_in(truth)) > _SOLVER_TERMS:
             return None
         for verdict, contrary in ((True, negate(truth)), (False, truth)):
             if Solver([*self.about(names), contrary]).satisfiable(_SOLVER_SECONDS) is False:
                 return verdict
         return None
+
+    def plainly(self, truth: Truth) -> bool | None:
+        """Like `decide`, but only where no solver is needed."""
+        may, _ = self._over_box(truth)
+        return may.pop() if len(may) == 1 else None
+
+    def _over_box(self, truth: Truth) -> tuple[set[bool], set[bool]]:
+        """The truth values that it may have within the spans, and those that it surely has."""
+        if isinstance(truth, bool) or truth in self.constraints:
+            return {truth is not False}, set()
+        if not (
+            isinstance(truth, Sign)
+            and truth.formula.is_plain
+            and truth.formula.bottom.is_constant()
+        ):
+            return {True, False}, set()
+        spans = [self.spans.get(atom, Span()) for atom in truth.formula.atoms]
+        test = RELATIONS[truth.relation]
+        may, must = possible_signs(truth.formula.top, spans)
+        return {bool(test(s, 0)) for s in may}, {bool(test(s, 0)) for s in must}
 
     def simplify(self, truth: Truth) -> Truth:
         """The condition without the parts that the domain already settles."""

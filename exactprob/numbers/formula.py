@@ -65,13 +65,9 @@ class Formula:
 
     def at(self, values: Mapping[Sympy, Number]) -> Number:
         """The value when these symbols are replaced."""
-        if not self.is_plain:
-            written = {name: to_sympy(value) for name, value in values.items()}
-            images = [from_sympy(atom.xreplace(written)) for atom in self.atoms]
-        elif any(atom in values for atom in self.atoms):
-            images = [values[atom] if atom in values else symbol(atom) for atom in self.atoms]
-        else:
+        if self.symbols.isdisjoint(values):
             return self
+        images = [_image(atom, values) for atom in self.atoms]
         return divide(_evaluate(self.top, images), _evaluate(self.bottom, images))
 
     def derivative(self, name: Sympy) -> Number:
@@ -215,7 +211,7 @@ def quotient(atoms: Atoms, top: Polynomial, bottom: Polynomial = 1) -> Number:
 def _needs_rewriting(atoms: Atoms, degrees: list[int]) -> bool:
     """Whether atoms may combine, as in sqrt(2)^2 or exp(1)*exp(2), which FLINT cannot know."""
     powers = [d for a, d in zip(atoms, degrees, strict=True) if not a.is_Symbol and _combines(a)]
-    return sum(powers) > 1
+    return sum(powers) > 1 and all(isinstance(atom, sympy.Expr) for atom in atoms)
 
 
 def _combines(atom: Sympy) -> bool:
@@ -262,6 +258,13 @@ def _raised(base: Polynomial, exponent: int) -> Polynomial:
         terms * bits // 8, limits.MEMORY_BYTES, "this power needs {} bytes", "use a smaller one"
     )
     return base**exponent
+
+
+def _image(atom: Sympy, values: Mapping[Sympy, Number]) -> Number:
+    if atom.is_Symbol:
+        return values[atom] if atom in values else symbol(atom)
+    inside = atom.free_symbols & values.keys()
+    return from_sympy(atom.xreplace({name: to_sympy(values[name]) for name in inside}))
 
 
 def _evaluate(polynomial: Polynomial, images: list[Number]) -> Number:

@@ -6,17 +6,23 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from exactprob.errors import InputError, listing, suggestion
+from exactprob.limits import OutOfTimeError
 from exactprob.model.expression import Expr, Values
 from exactprob.model.graph import rewrite
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.results import Result
 from exactprob.numbers.conditions import Condition, formulas_in
 from exactprob.numbers.domain import Domain
+from exactprob.numbers.exact import spell
 from exactprob.numbers.formula import Formula, symbols_of
+from exactprob.questions import stated
 
 
 class Question:
     """Something to pass to `Model.ask`."""
+
+    trusts_facts = True  # False if it is the facts themselves that are in question
+    is_verdict = False  # if so, running out of time is "undecided" and not an error
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         raise NotImplementedError
@@ -55,13 +61,25 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
     if values or knowledge.successors:
         question = question.rewritten(knowledge.successors, values or {})
     domain = knowledge.domain()
-    result = question.answer(knowledge, domain)
-    if domain.divisors:
-        result.conditions = list(dict.fromkeys(result.conditions + domain.conditions()))
-    names = symbols_of(_formulas([result.value, result.rows, result.conditions]))
+    try:
+        needed = (
+            stated.accept(knowledge, domain) if knowledge.facts and question.trusts_facts else []
+        )
+        if fixed := stated.fixed_symbols(needed, domain):
+            result = put(question, knowledge, fixed)
+            result.notes += [f"the statements make {n} = {spell(v)}" for n, v in fixed.items()]
+            return result
+        result = question.answer(knowledge, domain)
+    except OutOfTimeError as error:
+        if not question.is_verdict:
+            raise
+        return Result("verdict", None, [error.message], out_of_time=True)
+    if needed or domain.divisors:
+        result.conditions = list(dict.fromkeys(needed + result.conditions + domain.conditions()))
+    names = symbols_of(_formulas([result.value, result.rows, result.conditions, result.books]))
     if names:
         result.symbols = sorted(map(str, names))
-        result.domain = domain.about(names)
+        result.domain = [c for c in domain.about(names) if c not in needed]
     result.notes += knowledge.notes
     return result
 

@@ -2,22 +2,38 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from typing import Any
 
+from exactprob.beliefs.masses import event_for, states_of
 from exactprob.errors import UndefinedError
 from exactprob.inference.evaluate import evaluate, settled
 from exactprob.inference.posterior import Evidence, evidence, joint, weigh
-from exactprob.model.expression import Expr, Operand, as_event, is_event, lift, spread
+from exactprob.model.bets import quoted
+from exactprob.model.expression import (
+    RANDOM,
+    STATED,
+    Expr,
+    Operand,
+    all_of,
+    as_event,
+    is_event,
+    lift,
+    spread,
+)
 from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import require_cells
-from exactprob.model.measures import Given, Independence, Term, as_condition
-from exactprob.model.results import Result
+from exactprob.model.measures import Given, Independence, Prob, Term, as_condition, odds_of
+from exactprob.model.results import Range, Result
 from exactprob.model.states import Kind, State, in_order
+from exactprob.model.variables import OTHER
 from exactprob.numbers.conditions import Truth, compare, conjuncts, is_zero
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Number
 from exactprob.questions.base import Question
+from exactprob.questions.stated import stated_value
 
 
 class ValueOf(Question):
@@ -25,16 +41,24 @@ class ValueOf(Question):
 
     def __init__(self, expression: Operand) -> None:
         self.expression = lift(expression)
+        self.is_verdict = self.expression.kind is Kind.EVENT and bool(
+            self.expression.flags & STATED
+        )
 
     def __repr__(self) -> str:
         return repr(self.expression)
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        value = evaluate(self.expression, domain)
-        if self.expression.kind is not Kind.EVENT:
-            return Result("value", value)
-        result = verdict(value)
-        result.notes += readings(self.expression)
+        expression = self.expression
+        if expression.flags & STATED and not expression.flags & RANDOM:
+            result = stated_value(expression, knowledge, domain)
+        elif expression.kind is Kind.EVENT:
+            result = verdict(evaluate(expression, domain))
+        else:
+            result = Result("value", evaluate(expression, domain))
+        result.notes += readings(expression) if expression.kind is Kind.EVENT else []
+        if odds_of(expression) is not None and type(result.value) in (int, Fraction):
+            result.notes += quoted(Fraction(result.value))
         return result
 
 
@@ -65,8 +89,26 @@ class DistributionOf(Question):
         return f"P({', '.join(map(repr, self.targets))}{bar(self.given)})"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        if any(part.flags & STATED for part in self.expressions()):
+            cells = _stated(self.targets, self.given, knowledge, domain)
+            if not any(isinstance(p, Range) for p in cells.values()):
+                return Result("distribution", cells)
+            return Result("table", rows=[{"state": s, "value": p} for s, p in cells.items()])
         *targets, given = settled([*self.targets, self.given], domain)
         return Result("distribution", distribution(targets, evidence(given), domain))
+
+
+def _stated(
+    targets: Sequence[Expr], given: Expr, knowledge: Knowledge, domain: Domain
+) -> dict[State, Any]:
+    """The value or range of each outcome's probability."""
+    cells = {}
+    for states in itertools.product(*map(states_of, targets)):
+        event = all_of(map(event_for, targets, states))
+        value = stated_value(Prob(event, given), knowledge, domain).value
+        if OTHER not in states or value != 0:
+            cells[states if len(targets) > 1 else states[0]] = value
+    return cells
 
 
 def bar(given: Expr) -> str:
@@ -113,6 +155,8 @@ class TableOf(Question):
         return f"table({', '.join(map(repr, self.targets))}{' | ' * bool(after)}{after})"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        if any(part.flags & STATED for part in self.expressions()):
+            return Result("table", rows=list(self._stated_rows(knowledge, domain)))
         *parts, given = settled([*self.by, *self.targets, self.given], domain)
         split = len(self.by)
         by, targets = parts[:split], parts[split:]
@@ -139,3 +183,16 @@ class TableOf(Question):
                 f"the condition ({given!r}) has probability 0, so no row is defined"
             )
         return Result("table", rows=rows)
+
+    def _stated_rows(self, knowledge: Knowledge, domain: Domain) -> Iterator[dict[str, Any]]:
+        single = len(self.targets) == 1 and is_event(self.targets[0])
+        targets = [as_event(self.targets[0])] if single else self.targets
+        for key in itertools.product(*map(states_of, self.by)):
+            given = all_of(*map(event_for, self.by, key), self.given)
+            try:
+                cells = _stated(targets, given, knowledge, domain)
+            except UndefinedError:
+                cells = {}
+            if cells or OTHER not in key:
+                value = cells.get(True) if single else cells or None
+                yield {"given": dict(zip(map(repr, self.by), key, strict=True)), "value": value}

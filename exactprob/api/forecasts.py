@@ -1,0 +1,86 @@
+"""A sheet of forecasts as the statements that it makes, followed by `coherent?`."""
+
+import re
+from collections.abc import Collection
+
+from exactprob.errors import ExactProbError, Place
+from exactprob.formats.forecasts import read_forecasts
+from exactprob.language import tokens
+from exactprob.language.expressions import Parser
+from exactprob.language.statements import Program, parse_statement
+from exactprob.language.syntax import Statement
+from exactprob.language.tokens import written_name
+from exactprob.numbers.exact import spell
+
+_CONNECTIVE = re.compile(r"(\b(?:and|or|not)\b|[()])", re.IGNORECASE)
+_LOGIC = {
+    "name",
+    "string",
+    "and",
+    "or",
+    "not",
+    "implies",
+    "iff",
+    "group",
+    "compare",
+    "in",
+    "set",
+    "number",
+}
+
+
+def forecast_program(text: str, file: str) -> Program:
+    forecasts = read_forecasts(text, file)
+    cells = {cell.casefold() for row in forecasts for cell in (row.event, row.condition) if cell}
+    markets: dict[str, dict[str, int]] = {}
+    lines = []
+    for row in forecasts:
+        event = _event(row.event, cells)
+        if row.market:
+            markets.setdefault(row.market.casefold(), {}).setdefault(row.event.casefold(), row.line)
+            event = f"{written_name(row.market)} = {written_name(row.event)}"
+        term = f"P({event} | {_event(row.condition, cells)})" if row.condition else f"P({event})"
+        for relation, style, quote in row.bounds:
+            price = f"{style}({spell(quote)})" if style else spell(quote)
+            lines.append((row.line, f"{term} {relation} {price}"))
+    by_line = {row.line: row for row in forecasts}
+    for outcomes in markets.values():
+        rows = [by_line[line] for line in outcomes.values()]
+        listed = ", ".join(written_name(row.event) for row in rows)
+        lines.insert(0, (1, f"{written_name(rows[0].market)} in {{{listed}}}"))
+    return Program(
+        [_statement(text, Place(file, line)) for line, text in [*lines, (1, "coherent?")]], []
+    )
+
+
+def _statement(text: str, place: Place) -> Statement:
+    [line] = tokens.statements(text, place.file)
+    return parse_statement([token._replace(place=place) for token in line], text)
+
+
+def _event(cell: str, others: Collection[str]) -> str:
+    """A cell as an event: logic over names if it reads as that, and otherwise one name."""
+    if _is_logic(cell):
+        return f"({cell})" if "," in cell else cell
+    parts = [part.strip() for part in _CONNECTIVE.split(cell) if part.strip()]
+    names = [part for part in parts if not _CONNECTIVE.fullmatch(part)]
+    joined = " ".join(written_name(part) if part in names else part for part in parts)
+    if len(parts) > 1 and any(name.casefold() in others for name in names) and _is_logic(joined):
+        return joined
+    return written_name(cell)
+
+
+def _is_logic(text: str) -> bool:
+    lines = list(tokens.statements(text, ""))
+    if len(lines) != 1 or "#" in text:
+        return False
+    parser = Parser(lines[0])
+    try:
+        root = parser.expression()
+    except ExactProbError:
+        return False
+    nodes = list(root.descendants())
+    ordered = any(n.kind == "compare" and n.text not in ("=", "!=") for n in nodes)
+    listed = all(n.parts[1].kind == "set" for n in nodes if n.kind == "in")
+    plain = all(node.kind in _LOGIC for node in nodes) and root.kind != "number"
+    return parser.next.kind == "end" and plain and listed and not ordered

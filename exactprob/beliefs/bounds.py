@@ -1,0 +1,184 @@
+"""The tight range of any arithmetic over stated probabilities."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from exactprob.beliefs import certify, polynomial
+from exactprob.beliefs.extremes import Climber, UndecidedError
+from exactprob.beliefs.masses import WHOLE, Reading
+from exactprob.beliefs.premises import Premises, distribution, example
+from exactprob.beliefs.regions import describe, one_formula
+from exactprob.beliefs.spaces import Space, Weights, defined
+from exactprob.beliefs.statements import (
+    Belief,
+    Form,
+    Row,
+    combined,
+    is_linear_number,
+    linear,
+    symbols_in,
+)
+from exactprob.beliefs.tracing import Tracer, cover
+from exactprob.errors import UndefinedError, listing
+from exactprob.libraries import sympy
+from exactprob.model.expression import Expr
+from exactprob.model.results import Range, Result
+from exactprob.numbers.conditions import compare, every, some
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Formula, Number, symbol
+
+POSITIVE = "over the distributions in which every condition used has a positive probability"
+
+
+class End(NamedTuple):
+    value: Number | None
+    witness: Weights | None  # None if the end is only approached
+
+
+def bounds(expression: Expr, premises: Premises, domain: Domain) -> Result:
+    reading, beliefs = Reading(expression, domain), premises.about(expression)
+    names = symbols_in(beliefs, *(piece.value for piece in reading.pieces), *reading.conditions)
+    if names:
+        result = _with_symbols(reading, beliefs, names, domain)
+    else:
+        space = premises.space(beliefs, reading.masses())
+        certify.require(space.solve())
+        ends = _ends(space, reading)
+        if ends is None:
+            raise _undefined(reading)
+        low, high = ends
+        result = _result(Range(low.value, high.value, bool(low.witness), bool(high.witness)))
+        for role, (value, witness) in zip(("low", "high"), ends, strict=True):
+            if witness is not None:
+                found = _checked(space, reading, witness, value)
+                result.examples += [example(role, found)] * (result.kind == "interval")
+        if space.rest is not True:
+            result.notes.append("that nothing lies beyond these bounds is z3's word")
+    if result.kind == "interval" and any(
+        r and r.conditions for r in (reading, *(b.reading for b in beliefs))
+    ):
+        result.notes.append(POSITIVE)
+    return result
+
+
+def _result(span: Range) -> Result:
+    if span.low is not None and span.high is not None and compare(span.low, "=", span.high) is True:
+        return Result("value", span.low)
+    return Result("interval", span)
+
+
+def _undefined(reading: Reading) -> UndefinedError:
+    conditions = listing(map(repr, reading.conditions.values()))
+    if reading.divisors:
+        return UndefinedError(
+            "by the statements, this divides by zero or has a condition of probability 0"
+        )
+    return UndefinedError(
+        f"the condition ({conditions}) has probability 0, so the answer is undefined"
+    )
+
+
+def _checked(
+    space: Space, reading: Reading, witness: Weights, value: Number | None
+) -> certify.Distribution:
+    found = distribution(space.worlds, witness)
+    certify.check_distribution(found, space.beliefs, {})
+    masses = certify.masses_under(found, reading.masses())
+    values = [
+        p.value.at(masses) if isinstance(p.value, Formula) else p.value for p in reading.pieces
+    ]
+    certify.require(value is not None and any(compare(v, "=", value) is True for v in values))
+    return found
+
+
+def _ends(space: Space, reading: Reading) -> tuple[End, End] | None:
+    """The two ends, or None if the statements leave the question undefined."""
+    needs = space.needs(reading)
+    if needs is not None and space.find(needs) is None:
+        return None
+    ratio = None if needs is None else _as_ratio(space, reading, needs)
+    if ratio is not None and needs is not None:
+        low, high = (_linear_end(space, *ratio, needs, sign) for sign in (-1, 1))
+        if space.rest is True:
+            return low, high
+    if space.tracer.point:
+        raise space.tracer.refusal("this is not linear in the probabilities, and has symbols")
+    if polynomial.find(space.worlds, every([space.truth(), defined(reading)])) is None:
+        return None
+    return _polynomial_end(space, reading, -1), _polynomial_end(space, reading, 1)
+
+
+def _as_ratio(space: Space, reading: Reading, needs: Sequence[Row]) -> tuple[Form, Form] | None:
+    """The question as one linear form over another that is positive."""
+    if len(reading.pieces) != 1 or space.rest is not True:
+        return None
+    value = reading.pieces[0].value
+    for values in space.pinnings(reading):
+        value = value.at(values) if isinstance(value, Formula) else value
+        top, bottom = linear(value), {WHOLE: 1}
+        if top is None:
+            top, bottom = linear(value.numerator), linear(value.denominator)  # type: ignore[assignment]
+        if (
+            top is None
+            or bottom is None
+            or not all(map(is_linear_number, [*top.values(), *bottom.values()]))
+        ):
+            continue
+        for sign in (1, -1):
+            below = Row(combined((-sign, bottom)), ">=")  # type: ignore[arg-type]
+            if bottom == {WHOLE: 1} or space.find([*needs, below]) is None:
+                return combined((sign, top)), combined((sign, bottom))  # type: ignore[arg-type]
+    return None
+
+
+def _linear_end(space: Space, top: Form, bottom: Form, needs: Sequence[Row], sign: int) -> End:
+    found = space.highest(combined((sign, top)), bottom, needs)
+    if found.t is None:
+        return End(None, None)
+    value = sign * found.t
+    if all(row.relation != ">" for row in (*space.rows, *needs)):
+        return End(value, found.weights)
+    return End(value, space.find([*needs, Row(combined((1, top), (-value, bottom)), "=")]))
+
+
+def _polynomial_end(space: Space, reading: Reading, sign: int) -> End:
+    height = symbol(sympy.Symbol("the height"))
+    tied = some(
+        every([guard, compare(height, "=", sign * value)]) for guard, value in reading.pieces
+    )
+    truth = every([space.truth(), defined(reading), tied])
+    for chart, seconds in polynomial.attempts(polynomial.listed(space.worlds)):
+        climber = Climber(chart.solver(truth), height, seconds)
+        try:
+            top, attained = climber.supremum()
+            if top is None or not attained:
+                return End(None if top is None else sign * top, None)
+            climber.reaches("=", top)
+            return End(sign * top, chart.found(climber.solver, True).weights)
+        except UndecidedError:
+            continue
+    raise AssertionError("the attempts never end")
+
+
+def _with_symbols(
+    reading: Reading, beliefs: list[Belief], names: list[object], domain: Domain
+) -> Result:
+    def run(tracer: Tracer) -> tuple[End, End] | None:
+        space = Space(beliefs, tracer, reading.masses())
+        return _ends(space, reading) if space.solve() else None
+
+    regions = cover(names, domain, run)
+    good = [region for region in regions if region.result]
+    if not good:
+        raise _undefined(reading)
+    conditions = describe(good, [r for r in regions if not r.result], domain)
+    ends = [[region._replace(result=region.result[side]) for region in good] for side in (0, 1)]
+    low, high = (
+        one_formula([r._replace(result=r.result.value) for r in end], domain) for end in ends
+    )
+    reached = [[region.result.witness is not None for region in end] for end in ends]
+    result = _result(Range(low, high, reached[0][0], reached[1][0]))
+    result.conditions = conditions
+    if result.kind == "interval" and any(len(set(flags)) > 1 for flags in reached):
+        result.notes.append("whether an end is attained changes with the symbols; fix them to see")
+    return result

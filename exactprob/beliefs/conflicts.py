@@ -1,0 +1,76 @@
+"""From statements that cannot all hold, to the few that are to blame and the rule they break."""
+
+from collections.abc import Callable, Sequence
+
+from exactprob import limits
+from exactprob.beliefs.books import sides, worst_margin
+from exactprob.beliefs.floats import propose
+from exactprob.beliefs.masses import WHOLE, Mass
+from exactprob.beliefs.nearest import gather
+from exactprob.beliefs.programs import Constraint, Program
+from exactprob.beliefs.simplex import FLOATS_FROM
+from exactprob.beliefs.spaces import Space
+from exactprob.beliefs.statements import Belief, groups
+from exactprob.beliefs.worlds import Listed
+from exactprob.model.results import Book
+
+Beliefs = list[Belief]
+
+
+def clashes(beliefs: Beliefs) -> bool:
+    return not all(Space(group).solve() for group in groups(beliefs))
+
+
+def suspects(space: Space) -> Beliefs | None:
+    """A few of many statements that seem, in floats, to clash. That is far quicker to prove."""
+    weak = [Constraint(row.form, row.relation == "=") for row in space.rows]
+    if len(weak) < FLOATS_FROM or gather(Program(space.worlds, weak, {WHOLE: 1})):
+        return None
+    proposal = propose(Program(space.worlds, worst_margin(space.rows), {WHOLE: 1}), settle=True)
+    if proposal.t > -1e-7:
+        return None
+    staked = zip(sides(space.rows), proposal.multipliers, strict=False)
+    facts = {row.fact for (row, _), stake in staked if stake > 1e-9}
+    return [belief for belief in space.beliefs if belief.fact in facts or belief.logic is not None]
+
+
+def minimal(beliefs: Beliefs, test: Callable[[Beliefs], bool] = clashes) -> Beliefs:
+    """A clashing subset from which nothing can be left out (Junker's QuickXplain, 2004)."""
+
+    def blame(kept: Beliefs, grown: bool, others: Beliefs) -> Beliefs:
+        limits.time_left()
+        if grown and test(kept):
+            return []
+        if len(others) <= 1:
+            return others
+        first, second = others[: len(others) // 2], others[len(others) // 2 :]
+        late = blame(kept + first, True, second)
+        return blame(kept + late, bool(late), first) + late
+
+    return blame([], False, beliefs)
+
+
+def rule_broken(conflict: Sequence[Belief], book: Book | None) -> str | None:
+    """The textbook name of the rule, if it has one."""
+    priced = [belief for belief in conflict if belief.logic is None]
+    if not priced or not all(belief.is_price for belief in priced):
+        return None
+    terms = [belief.rows[0].price.measure for belief in priced]  # type: ignore[union-attr]
+    events, givens = [Mass(t.target, t.given) for t in terms], [Mass(t.given) for t in terms]
+    if len(terms) == 1:
+        return "range: a probability lies in [0, 1], and is 1 for a certainty and 0 for an impossibility"
+    if len(set(givens)) > 1:
+        pairs = {(Mass(term.target), Mass(term.given)) for term in terms}
+        if any((b, a) in pairs for a, b in pairs):
+            return "Bayes' rule: P(A | B) P(B) = P(B | A) P(A)"
+        return "the product rule: P(A and B) = P(A | B) P(B), with additivity"
+    worlds = Space(conflict).worlds
+    if len(terms) == 2 and isinstance(worlds, Listed):
+        a, b = (worlds.table[worlds.position[event]] for event in events)
+        if (a == b).all():
+            return "equivalence: one event has one probability"
+        if (a <= b).all() or (b <= a).all():
+            return "the conjunction rule: an event is no likelier than another that it implies"
+    if book and all(bet.stake in (1, -1) for bet in book.bets):
+        return "additivity: the probabilities of exclusive cases add up"
+    return None

@@ -1,0 +1,184 @@
+"""Proofs that a student can follow, where algebra alone gives one.
+
+Conditional probabilities become ratios, and probabilities become sums over cases. The claim then
+either cancels, or is what a premise says, or is a sum of premises and of cases, which are never
+negative.
+"""
+
+from exactprob.beliefs.masses import WHOLE, Mass, Reading, event_for, masses_in
+from exactprob.beliefs.spaces import Space, without
+from exactprob.beliefs.statements import Belief, as_number, combined, linear, row_of, signs_of
+from exactprob.beliefs.worlds import Listed, worlds_for
+from exactprob.model.expression import TRUE, Expr
+from exactprob.model.results import Derived
+from exactprob.numbers.conditions import MIRRORED, Sign
+from exactprob.numbers.exact import spell
+from exactprob.numbers.formula import Atoms, Formula, Number, Polynomial, divide
+
+_MOST_CASES = 64
+_IMPLIES = {"=": ("=", "<=", ">="), ">": (">", ">=", "!="), "<": ("<", "<=", "!=")}
+
+
+def derive(claim: Expr, reading: Reading, space: Space) -> list[Derived]:
+    """The lines of a proof, or none if this simple algebra does not find one."""
+    lines = _definitions(reading)
+    if reading.truth is True:
+        return [*lines, Derived(repr(claim), "cancelling" if lines else "algebra")]
+    goals, cases = signs_of(reading.truth), _Cases(space)
+    if goals is None or not cases.masses:
+        return []
+    for goal in goals:
+        steps = _by_cases(goal, reading, cases) or _by_premise(goal, reading, space, cases)
+        steps = steps or _by_sum(goal, reading, space, cases)
+        if not steps:
+            return []
+        lines += steps
+    said: dict[str, Derived] = {}
+    for line in [*lines, Derived(repr(claim), "the above")]:
+        left, _, right = line.claim.partition(" = ")
+        if left != right:
+            said.setdefault(line.claim, line)
+    return list(said.values())
+
+
+class _Cases:
+    """Every mass as a sum over the complete cases, such as A and not B."""
+
+    def __init__(self, space: Space) -> None:
+        self.worlds = worlds_for(space.worlds.masses, space.logic, merge=False)
+        self.masses: list[Mass] = []
+        if isinstance(self.worlds, Listed) and len(self.worlds.worlds) <= _MOST_CASES:
+            named = map(self.worlds.circuit.states, self.worlds.worlds)
+            self.masses = [Mass(*map(event_for, states, states.values())) for states in named]
+
+    def of(self, value: Number) -> Number:
+        """A linear value's weight on each case, as a sum of their masses."""
+        weights = self.worlds.values(linear(value) or {}, self.worlds.worlds)  # type: ignore[attr-defined]
+        return as_number(dict(zip(self.masses, weights, strict=True)))
+
+    def expanded(self, value: Number) -> Number:
+        """The value in terms of all the cases but the last, which is 1 minus the others."""
+        if not isinstance(value, Formula):
+            return value
+        last = {self.masses[-1]: 1 - sum(mass.number for mass in self.masses[:-1])}
+        value = self._by_case(value)
+        return value.at(last) if isinstance(value, Formula) else value
+
+    def _by_case(self, value: Formula) -> Number:
+        return value.at({mass: self.of(mass.number) for mass in masses_in(value)})
+
+    def why_zero(self, value: Number) -> list[Derived]:
+        """The facts about cases by which this value cancels."""
+        masses = masses_in(value)
+        sums = {repr(mass): self.of(mass.number) for mass in masses if mass not in self.masses}
+        lines = [
+            Derived(f"{name} = {written(total)}", "additivity") for name, total in sums.items()
+        ]
+        if isinstance(value, Formula) and self._by_case(value) != 0:
+            lines.append(Derived(f"{written(self.of(1))} = 1", "certainty"))
+        return lines
+
+
+def _definitions(reading: Reading) -> list[Derived]:
+    return [
+        Derived(f"{term!r} = {written(value)}", "definition")
+        for term, value in reading.terms.items()
+        if term.symbol == "P" and term.given is not TRUE
+    ]
+
+
+def _core(sign: Sign, reading: Reading) -> Number:
+    return without(sign.formula, reading.conditions)
+
+
+def _by_cases(goal: Sign, reading: Reading, cases: _Cases) -> list[Derived]:
+    core = goal.formula.numerator
+    if goal.relation not in _IMPLIES["="] or cases.expanded(core) != 0:
+        return []
+    return [*cases.why_zero(core), Derived(f"{written(core)} = 0", "cancelling")]
+
+
+def _by_premise(goal: Sign, reading: Reading, space: Space, cases: _Cases) -> list[Derived]:
+    wanted = _core(goal, reading)
+    for belief in space.beliefs:
+        for sign in signs_of(belief.reading.truth) or () if belief.reading else ():
+            assert belief.reading is not None
+            given = _core(sign, belief.reading)
+            if cases.expanded(given) == 0:
+                continue
+            ratio = divide(cases.expanded(wanted), cases.expanded(given))
+            if isinstance(ratio, Formula):
+                continue
+            relation = sign.relation if ratio > 0 else MIRRORED[sign.relation]
+            if goal.relation in _IMPLIES.get(relation, (relation,)):
+                return [
+                    *_definitions(belief.reading),
+                    Derived(_balanced(given, sign.relation), _line(belief)),
+                    *cases.why_zero(wanted - ratio * given),
+                    Derived(_balanced(wanted, relation), "rearranging"),
+                ]
+    return []
+
+
+def _line(belief: Belief) -> str:
+    return f"line {belief.fact.place.line}"
+
+
+def _by_sum(goal: Sign, reading: Reading, space: Space, cases: _Cases) -> list[Derived]:
+    form = linear(_core(goal, reading))
+    stated = {row.fact: belief for belief in space.beliefs for row in belief.rows}
+    plain = all(belief.rest is True for belief in space.beliefs) and space.layers
+    if form is None or not plain or any(isinstance(c, Formula) for c in form.values()):
+        return []
+    lines = []
+    for relation in ("<=", ">=") if goal.relation == "=" else (goal.relation,):
+        gap = row_of(form, relation).form
+        found = space.highest(combined((-1, gap)), {WHOLE: 1})
+        if found.t is None or found.t > 0 or (found.t == 0 and "=" not in relation):  # type: ignore[operator]
+            return []
+        used = [(y, row) for y, row in zip(found.multipliers, space.rows, strict=False) if y != 0]
+        for _, row in used:
+            reason = _line(stated[row.fact]) if row.fact in stated else "the premises"
+            lines.append(Derived(f"{written(as_number(row.form))} {row.relation} 0", reason))
+        rest = combined((1, gap), *((-y, row.form) for y, row in used), (found.t, {WHOLE: 1}))
+        parts = [f"{_times(y)}({written(as_number(row.form))})" for y, row in used]
+        parts += [written(value) for value in (cases.of(as_number(rest)), -found.t) if value != 0]
+        lines += [
+            Derived(f"{written(as_number(gap))} = {' + '.join(parts) or 0}", "additivity"),
+            Derived(_balanced(as_number(form), relation), "non-negativity"),
+        ]
+    return lines
+
+
+def _times(factor: Number) -> str:
+    return "" if factor == 1 else f"({spell(factor)})*"
+
+
+def _balanced(value: Number, relation: str) -> str:
+    """`value relation 0`, with the negative terms moved to the right."""
+    if not isinstance(value, Formula) or not value.bottom.is_constant():
+        return f"{written(value)} {relation} 0"
+    left = value.top.context().from_dict({m: c for m, c in value.top.terms() if c > 0})
+    return f"{_sum(value.atoms, left)} {relation} {_sum(value.atoms, left - value.top)}"
+
+
+def written(value: Number) -> str:
+    """A formula over masses, in the notation of the language."""
+    if not isinstance(value, Formula):
+        return spell(value)
+    top, bottom = _sum(value.atoms, value.top), _sum(value.atoms, value.bottom)
+    if bottom == "1":
+        return top
+    single = len(value.bottom) == 1 and "*" not in bottom
+    return f"{f'({top})' if len(value.top) > 1 else top}/{bottom if single else f'({bottom})'}"
+
+
+def _sum(atoms: Atoms, polynomial: Polynomial) -> str:
+    terms = []
+    for powers, coefficient in sorted(polynomial.terms(), key=lambda term: term[1] < 0):
+        factors = [
+            str(atom) + f"^{p}" * (p > 1) for atom, p in zip(atoms, powers, strict=True) if p
+        ]
+        size = [str(abs(coefficient))] * (abs(coefficient) != 1 or not factors)
+        terms.append(("- " if coefficient < 0 else "+ ") + "*".join(size + factors))
+    return " ".join(terms).removeprefix("+ ") or "0"

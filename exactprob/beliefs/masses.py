@@ -1,0 +1,276 @@
+"""Claims as conditions on *masses*: the unknown probabilities of plain events.
+
+P(A | B) becomes M(A and B)/M(B). A mass is an atom of a `Formula` just as a symbol is, so the same
+arithmetic and the same conditions serve here, and sympy is not needed.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from exactprob import limits
+from exactprob.errors import InputError
+from exactprob.inference.evaluate import evaluate
+from exactprob.inference.posterior import expectation, summands
+from exactprob.model import operations as ops
+from exactprob.model.expression import (
+    MEASURE,
+    RANDOM,
+    STATED,
+    TRUE,
+    Apply,
+    Const,
+    Expr,
+    all_of,
+    as_number,
+    constant,
+    operands,
+)
+from exactprob.model.functions import if_
+from exactprob.model.graph import Function, rewritten, walk
+from exactprob.model.measures import Independence, Measure, Term
+from exactprob.model.operations import Undefined, compute
+from exactprob.model.states import Kind, State, in_order
+from exactprob.model.variables import Draw, Unknown, Variable
+from exactprob.numbers.conditions import Condition, Truth, compare, every, formulas_in, negate, some
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Formula, Number, divide, symbol
+
+_MOST_CASES = 4096
+
+
+class Mass:
+    """The probability that all of some events happen. Their order makes no difference."""
+
+    __slots__ = ("event", "keys")
+    is_Symbol, is_number, is_Pow, func = True, False, False, None  # what a Formula asks of atoms
+
+    def __init__(self, *events: Expr) -> None:
+        parts = dict.fromkeys(p for e in events for p in operands(ops.AND, e) if p is not TRUE)
+        self.event = all_of(parts)
+        self.keys = tuple(sorted(part.key for part in parts))
+
+    @property
+    def free_symbols(self) -> set[Mass]:
+        return {self}
+
+    def sort_key(self) -> tuple[Any, ...]:
+        return (9,), self.keys
+
+    @property
+    def number(self) -> Number:
+        if isinstance(self.event, Const):
+            return int(self.event.value)
+        return symbol(self)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Mass) and self.keys == other.keys
+
+    def __hash__(self) -> int:
+        return hash(self.keys)
+
+    def __repr__(self) -> str:
+        parts = operands(ops.AND, self.event)
+        parts.sort(key=lambda part: [unknown.key for unknown in unknowns_in(part)][:1])
+        return f"P({all_of(parts)!r})"
+
+
+WHOLE = Mass()
+
+
+def masses_in(value: object) -> list[Mass]:
+    atoms = value.atoms if isinstance(value, Formula) else ()
+    return [atom for atom in atoms if isinstance(atom, Mass)]
+
+
+def unknowns_in(*roots: Expr) -> list[Unknown]:
+    nodes = walk(roots, lambda node: node.flags & STATED)
+    return [node for node in nodes if isinstance(node, Unknown)]
+
+
+def is_plain(event: Expr) -> bool:
+    """Whether the world alone settles it, with no draw involved."""
+    return not event.flags & ~(RANDOM | STATED) and all(
+        isinstance(node, Unknown) or (isinstance(node, Draw) and node.is_definition)
+        for node in walk([event])
+        if isinstance(node, Variable)
+    )
+
+
+class Piece(NamedTuple):
+    """A value, and where it is the one that applies. `abs`, `max` and `if` make several."""
+
+    guard: Truth
+    value: State
+
+
+class _Passive(Domain):
+    """Notes divisors, and leaves every condition as it is."""
+
+    def simplify(self, truth: Truth) -> Truth:
+        return truth
+
+
+class Reading:
+    """One claim or question in terms of masses, with what it needs in order to be defined."""
+
+    def __init__(self, expression: Expr, domain: Domain) -> None:
+        self.domain = domain
+        self.conditions: dict[Number, Expr] = {}  # each must be positive
+        self.ratios: list[tuple[Number, Number]] = []  # the top and bottom of each probability
+        self.cells: list[Number] = []  # conditions that are allowed to be null
+        self.terms: dict[Measure, Number] = {}
+        self._arithmetic = _Passive()
+        self._expression = expression
+        self.pieces = self._pieces(self._term)
+        self.divisors = list(self._arithmetic.divisors)
+
+    @property
+    def truth(self) -> Truth:
+        return some(every(piece) for piece in self.pieces)
+
+    def masses(self) -> list[Mass]:
+        values = [*self.conditions, *self.cells, *self.terms.values(), *self.divisors]
+        truths = [part for piece in self.pieces for part in piece if isinstance(part, Condition)]
+        values += itertools.chain(*self.ratios, *map(formulas_in, truths))
+        return list(dict.fromkeys(mass for value in values for mass in masses_in(value)))
+
+    def with_term(self, term: Expr, value: Number) -> Truth:
+        """The claim if one of its terms had this value."""
+        pieces = self._pieces(lambda other: value if other is term else self._term(other))
+        return some(every(piece) for piece in pieces)
+
+    def _pieces(self, value_of: Callable[[Term], State]) -> list[Piece]:
+        found: dict[Expr, list[Piece]] = {}
+        for node in walk([self._expression], lambda node: isinstance(node, Apply)):
+            if isinstance(node, Apply):
+                found[node] = self._applied(node.op, [found[arg] for arg in node.args])
+            elif isinstance(node, Const):
+                found[node] = [Piece(True, node.value)]
+            elif isinstance(node, Term):
+                found[node] = [Piece(True, value_of(node))]
+            else:
+                raise InputError(f"{node!r} is random, and here it must stand inside P( ) or E( )")
+        return found[self._expression]
+
+    def _applied(self, op: ops.Op, args: list[list[Piece]]) -> list[Piece]:
+        if op in (ops.MAXIMUM, ops.MINIMUM) and len(args) > 2:
+            return self._applied(op, [self._applied(op, args[:-1]), args[-1]])
+        limits.require(math.prod(map(len, args)), _MOST_CASES, "this has {} cases", "split it up")
+        pieces = []
+        for combination in itertools.product(*args):
+            guards, values = zip(*combination, strict=True)
+            for guard, value in self._branches(op, values):
+                if isinstance(value, Undefined):
+                    raise value.fail()
+                if (both := every([*guards, guard])) is not False:
+                    pieces.append(Piece(both, value))
+        return pieces
+
+    def _branches(self, op: ops.Op, values: Sequence[State]) -> list[Piece]:
+        if op is ops.IF:
+            return [Piece(values[0], values[1]), Piece(negate(values[0]), values[2])]
+        if any(map(masses_in, values)):
+            if op in (ops.ABSOLUTE, ops.MAXIMUM, ops.MINIMUM):
+                a, b = values if len(values) == 2 else (values[0], -values[0])
+                first = compare(a, "<=" if op is ops.MINIMUM else ">=", b)
+                return [Piece(first, a), Piece(negate(first), b)]
+            whole_power = op is ops.POWER and type(values[1]) is int
+            if op not in _POLYNOMIAL and op.kind is not Kind.EVENT and not whole_power:
+                raise InputError(f"`{op.name}` of a stated probability is out of reach")
+        return [Piece(True, compute(op, values, self._arithmetic))]
+
+    def _term(self, term: Term) -> State:
+        if not term.flags & STATED:
+            return evaluate(term, self.domain)
+        if any(arg.flags & MEASURE for arg in term.args):
+            raise InputError(f"in {term!r}, a stated probability cannot stand inside another")
+        bottom = self._mass(term.given)
+        if bottom == 0:
+            raise InputError(f"the condition ({term.given!r}) is logically impossible")
+        if masses_in(bottom):
+            self.conditions[bottom] = term.given
+        if isinstance(term, Independence):
+            return every(self._independence(term))
+        assert isinstance(term, Measure)
+        if term.symbol == "P":
+            top = self._mass(term.target, term.given)
+            self.ratios.append((top, bottom))
+        else:
+            top = self._sum(term.target, term.given)
+        if term.symbol == "Var":
+            top = self._sum(term.target**2, term.given) - divide(top * top, bottom)
+        self.terms[term] = divide(top, bottom)
+        return self.terms[term]
+
+    def _mass(self, *events: Expr) -> Number:
+        mass = Mass(*events)
+        return mass.number if is_plain(mass.event) else self._sum(constant(1), mass.event)
+
+    def _sum(self, value: Expr, given: Expr) -> Number:
+        """E(value where given holds, else 0): a mass for each case, times the model's mean there."""
+        plain = is_plain(given)
+        total: Number = 0
+        for term in summands(value):
+            inside = as_number(term if plain else if_(given, term, 0))
+            unknowns = unknowns_in(inside)
+            for states in _cases(unknowns):
+                fixed = dict(zip(unknowns, map(constant, states), strict=True))
+                mean = expectation(rewritten([inside], fixed)[0], TRUE, self.domain)  # type: ignore[arg-type]
+                if mean != 0:
+                    cell = map(event_for, unknowns, states)
+                    total += mean * Mass(*cell, given if plain else TRUE).number
+        return total
+
+    def _independence(self, claim: Independence) -> Iterator[Truth]:
+        """The product rule in each case, multiplied out so that a null case asks nothing."""
+        each, members = (list(map(_outcomes, part)) for part in (claim.each, claim.members))
+        count = math.prod(map(len, each + members))
+        limits.require(count, _MOST_CASES, "this independence has {} cases", "use fewer variables")
+        for case in itertools.product(*each):
+            cell = self._mass(*case, claim.given)
+            self.cells.append(cell)
+            margins = {e: self._mass(e, *case, claim.given) for m in members for e in m[:-1]}
+            self.ratios += [(margin, cell) for margin in margins.values()]
+            # Each last state follows from the others, once every subset of members is covered.
+            for size in range(2, claim.count + 1):
+                for subset in itertools.combinations(members, size):
+                    for events in itertools.product(*(member[:-1] for member in subset)):
+                        joint = self._mass(*events, *case, claim.given) * cell ** (size - 1)
+                        yield compare(joint, "=", math.prod([margins[e] for e in events]))
+
+
+_POLYNOMIAL = (ops.ADD, ops.NEGATE, ops.MULTIPLY, ops.DIVIDE, ops.NUMBER)
+
+
+def event_for(variable: Expr, state: State) -> Expr:
+    if variable.kind is Kind.EVENT:
+        return variable if state else ~variable
+    return variable == constant(state)
+
+
+def _cases(unknowns: Sequence[Unknown]) -> Iterator[tuple[State, ...]]:
+    count = math.prod(len(unknown.states) for unknown in unknowns)
+    limits.require(count, _MOST_CASES, "this has {} cases to weigh", "involve fewer events")
+    return itertools.product(*(unknown.states for unknown in unknowns))
+
+
+def states_of(variable: Expr) -> Sequence[State]:
+    """All that an expression over stated variables can be."""
+    if variable.states:
+        return variable.states
+    while isinstance(variable, Draw) and variable.is_definition:
+        variable = variable.law
+    function = Function(variable)
+    if not function.steps:
+        raise InputError(f"the states of {variable!r} are not known; ask about an event")
+    inputs = [states_of(node) for node in function.inputs]
+    limits.require(math.prod(map(len, inputs)), _MOST_CASES, "this has {} cases", "ask for less")
+    return in_order(dict.fromkeys(function(case, Domain()) for case in itertools.product(*inputs)))
+
+
+def _outcomes(variable: Expr) -> list[Expr]:
+    return [event_for(variable, state) for state in states_of(variable)]

@@ -1,0 +1,170 @@
+"""All the facts of a model, read once and split into groups that cannot bear on one another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from weakref import WeakKeyDictionary
+
+from exactprob import limits
+from exactprob.beliefs import certify, conflicts
+from exactprob.beliefs.books import book
+from exactprob.beliefs.masses import WHOLE, Mass, masses_in, unknowns_in
+from exactprob.beliefs.spaces import Space, Weights
+from exactprob.beliefs.statements import Belief, groups, read, symbols_in
+from exactprob.beliefs.symbolic import conditions_for
+from exactprob.beliefs.tracing import Tracer
+from exactprob.beliefs.worlds import Codes, Searched, Worlds
+from exactprob.errors import InputError, listing
+from exactprob.model.expression import Expr
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.results import Example, IncoherentError, Result, World
+from exactprob.model.variables import Unknown
+from exactprob.numbers.conditions import (
+    Condition,
+    compare,
+    conjuncts,
+)
+from exactprob.numbers.formula import Number, Sympy, divide
+
+_read: WeakKeyDictionary[Knowledge, Premises] = WeakKeyDictionary()
+
+
+def premises_of(knowledge: Knowledge) -> Premises:
+    if knowledge not in _read:
+        _read[knowledge] = Premises(knowledge)
+    return _read[knowledge]
+
+
+class Premises:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.domain = knowledge.domain()
+        self.beliefs = [read(fact, self.domain) for fact in knowledge.facts]
+        self.groups = list(groups(self.beliefs))
+        self._verdict: Result | None = None
+        self._pools: dict[tuple[Unknown, ...], list[Codes]] = {}
+
+    def about(self, *roots: Expr) -> list[Belief]:
+        """The beliefs that bear on these expressions."""
+        named = set(unknowns_in(*roots))
+        touched = (g for g in self.groups if any(named.intersection(b.unknowns) for b in g))
+        return [belief for group in touched for belief in group]
+
+    def space(self, beliefs: Sequence[Belief], also: Iterable[Mass] = ()) -> Space:
+        """A space that starts from the worlds that an earlier search over its variables found."""
+        space = Space(beliefs, also=also)
+        if isinstance(space.worlds, Searched):
+            space.worlds.pool = self._pools.setdefault(tuple(space.worlds.circuit.variables), [])
+        return space
+
+    def price_ranges(self) -> list[Condition]:
+        """That each symbolic price is a probability."""
+        prices = [row.price.value for b in self.beliefs for row in b.rows if row.price]
+        bounds = (compare(price, *bound) for price in prices for bound in ((">=", 0), ("<=", 1)))
+        return [condition for bound in bounds for condition in conjuncts(bound)]
+
+    def verdict(self) -> Result:
+        """Whether the facts cohere. Treat it as read-only: it is kept for later questions."""
+        if self._verdict is None:
+            self._verdict = self._judge()
+        return self._verdict
+
+    def require_coherent(self) -> list[Condition]:
+        """What the symbols must meet for the facts to cohere."""
+        verdict = self.verdict()
+        if verdict.value is False:
+            lines = listing(fact.place.line for fact in verdict.conflict)
+            blame = (
+                f"lines {lines} contradict each other"
+                if len(verdict.conflict) > 1
+                else f"line {lines} cannot hold"
+            )
+            raise IncoherentError(
+                f"the statements are incoherent, so nothing follows: {blame}", verdict
+            )
+        return verdict.conditions
+
+    def _judge(self) -> Result:
+        result, symbolic = Result("verdict", True), []
+        for group in self.groups:
+            space = self.space(group)
+            _require_possible_conditions(space)
+            if symbols_in(group):
+                symbolic.append(group)
+                continue
+            few = conflicts.suspects(space)
+            if few and conflicts.clashes(few):
+                return _refuted(few)
+            if not space.solve():
+                return _refuted(group)
+            _record(space, result)
+        return conditions_for(symbolic, self.domain, result) if symbolic else result
+
+
+def _require_possible_conditions(space: Space) -> None:
+    """A condition that logic rules out is a slip in the statement, not a belief."""
+    for belief in space.beliefs:
+        for value, event in belief.reading.conditions.items() if belief.reading else ():
+            masses = masses_in(value)
+            if (
+                len(masses) == 1
+                and not space.worlds.allows(masses[0])
+                and space.worlds.allows(WHOLE)
+            ):
+                raise InputError(
+                    f"the condition ({event!r}) is logically impossible", belief.fact.place
+                )
+
+
+def distribution(worlds: Worlds, weights: Weights) -> certify.Distribution:
+    total = sum(weights.values())
+    order = sorted(weights, reverse=True)
+    return [(worlds.circuit.states(world), divide(weights[world], total)) for world in order]
+
+
+def example(
+    role: str, found: certify.Distribution, symbols: dict[Sympy, Number] | None = None
+) -> Example:
+    worlds = [World({repr(v): state for v, state in states.items()}, p) for states, p in found]
+    return Example(
+        role, worlds, {str(name): value for name, value in symbols.items()} if symbols else None
+    )
+
+
+def _record(space: Space, result: Result) -> None:
+    untested = list(space.beliefs)
+    logic = [belief for belief in untested if belief.logic is not None]
+    for depth, layer in enumerate(space.layers):
+        found = distribution(space.worlds, layer.weights)
+        untested = logic + [b for b in certify.check_distribution(found, untested, {}) if b.rows]
+        if space.worlds.circuit.variables:
+            result.examples.append(example("given null" if depth else "coherent", found))
+    certify.require(len(untested) == len(logic))
+    result.null_conditions += [repr(mass.event) for mass in space.exempt]
+
+
+def _refuted(beliefs: list[Belief]) -> Result:
+    result = Result("verdict", False)
+    try:
+        with limits.time_limit(limits.time_left() / 2):  # leave time for the book
+            while (
+                (few := conflicts.suspects(Space(beliefs)))
+                and len(few) < len(beliefs)
+                and conflicts.clashes(few)
+            ):
+                beliefs = few
+            beliefs = conflicts.minimal(beliefs)
+    except limits.OutOfTimeError:
+        result.notes.append("time ran out before the conflict was shown to be minimal")
+    found = book(beliefs, Tracer())
+    result.conflict = [belief.fact for belief in beliefs]
+    result.books = [found] if found else []
+    result.rule = conflicts.rule_broken(beliefs, found)
+    if found and isinstance(Space(beliefs).worlds, Searched):
+        result.notes.append(
+            "there are too many outcomes to list; that all of them lose is z3's word"
+        )
+    elif not found and any(belief.rest is not True and belief.unknowns for belief in beliefs):
+        result.notes.append(
+            "there is no book for statements that are not prices; this is a solver's word"
+        )
+    return result

@@ -1,0 +1,92 @@
+"""Does a claim follow? Look for a distribution that meets the premises and breaks it."""
+
+import itertools
+from collections.abc import Iterator
+
+from exactprob.beliefs import certify, polynomial
+from exactprob.beliefs.bounds import POSITIVE
+from exactprob.beliefs.derivations import derive
+from exactprob.beliefs.masses import Reading
+from exactprob.beliefs.premises import Premises, distribution, example
+from exactprob.beliefs.spaces import Space, defined
+from exactprob.beliefs.statements import symbols_in
+from exactprob.errors import UndefinedError
+from exactprob.model.expression import MEASURE, RANDOM, Expr
+from exactprob.model.measures import Prob
+from exactprob.model.results import Result
+from exactprob.numbers.conditions import (
+    Junction,
+    Sign,
+    Truth,
+    every,
+    formulas_in,
+    negate,
+    truth_at,
+)
+from exactprob.numbers.domain import Domain
+
+_MOST_BRANCHES = 64
+
+
+def prove(claim: Expr, premises: Premises, domain: Domain) -> Result:
+    if claim.flags & RANDOM and not claim.flags & MEASURE:
+        claim = Prob(claim) == 1
+    reading, beliefs = Reading(claim, domain), premises.about(claim)
+    space = premises.space(beliefs, reading.masses())
+    names = symbols_in(beliefs, *formulas_in(reading.truth))
+    if names:  # they are unknowns like any other, and z3 takes the lot
+        stated = (b.reading for b in beliefs if b.reading)
+        space.rest = every([*domain.about(names), *(every([r.truth, defined(r)]) for r in stated)])
+        space.rows = []
+    else:
+        certify.require(space.solve())
+    if _meeting(space, reading, True) is None:
+        raise UndefinedError(
+            "a condition in the claim has probability 0, so the claim is undefined"
+        )
+    proof = derive(claim, reading, space)
+    found = None if proof else _meeting(space, reading, negate(reading.truth))
+    result = Result("verdict", found is None, proof=proof)
+    if found:
+        shown = distribution(space.worlds, found.weights)
+        certify.check_distribution(shown, beliefs, found.symbols)
+        values = {**found.symbols, **certify.masses_under(shown, reading.masses())}
+        certify.require(truth_at(every([defined(reading), negate(reading.truth)]), values) is True)
+        result.examples.append(example("counterexample", shown, found.symbols))
+        return result
+    if not proof:
+        result.notes.append(
+            "a solver found that no counterexample exists; there is no short derivation"
+        )
+    if any(r and r.conditions for r in (reading, *(belief.reading for belief in beliefs))):
+        result.notes.append(POSITIVE)
+    return result
+
+
+def _meeting(space: Space, reading: Reading, truth: Truth) -> polynomial.Found | None:
+    """A distribution in the space in which the reading is defined and this holds."""
+    branches = list(itertools.islice(_branches(truth), _MOST_BRANCHES + 1))
+    if (
+        space.rest is True
+        and len(branches) <= _MOST_BRANCHES
+        and not symbols_in([], *formulas_in(truth))
+    ):
+        linear = [space.as_rows(branch, reading) for branch in branches]
+        if all(rows is not None for rows in linear):
+            found = next(filter(None, (space.find(rows or ()) for rows in linear)), None)
+            return polynomial.Found(found, {}) if found else None
+    return polynomial.find(space.worlds, every([space.truth(), defined(reading), truth]))
+
+
+def _branches(truth: Truth) -> Iterator[Truth]:
+    """The truth as alternatives, each with no "or" and no "!=" in it."""
+    if isinstance(truth, Sign) and truth.relation == "!=":
+        yield from (Sign(truth.formula, relation) for relation in "<>")
+    elif not isinstance(truth, Junction):
+        yield truth
+    elif truth.every:
+        options = [list(itertools.islice(_branches(p), _MOST_BRANCHES + 1)) for p in truth.parts]
+        yield from map(every, itertools.product(*options))
+    else:
+        for part in truth.parts:
+            yield from _branches(part)

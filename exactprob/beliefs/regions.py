@@ -1,0 +1,125 @@
+"""From the regions that `tracing` finds, to the formula and the conditions that a person would write."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import reduce
+
+from exactprob.beliefs.tracing import Region
+from exactprob.libraries import sympy
+from exactprob.numbers.arithmetic import larger, smaller
+from exactprob.numbers.conditions import (
+    Condition,
+    Sign,
+    Truth,
+    as_sympy,
+    compare,
+    conjuncts,
+    every,
+    negate,
+    some,
+    truth_at,
+)
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Formula, Number, symbol, to_sympy
+from exactprob.numbers.solver import Solver, certain
+
+
+class Prover:
+    def __init__(self, domain: Domain) -> None:
+        self.solver = Solver(domain.constraints)
+
+    def possible(self, *truths: Truth) -> bool:
+        return certain(self.solver.satisfiable(float("inf"), *map(self.solver.translate, truths)))
+
+    def essential(self, conditions: Sequence[Condition], goal: Truth) -> list[Condition]:
+        """As few of the conditions as still give the goal. The last are dropped first."""
+        kept = list(conditions)
+        for condition in reversed(conditions):
+            others = [other for other in kept if other != condition]
+            if not self.possible(*others, negate(goal)):
+                kept = others
+        return kept
+
+
+def describe(
+    good: Sequence[Region],
+    bad: Sequence[Region],
+    domain: Domain,
+    preferred: Sequence[Condition] = (),
+) -> list[Condition]:
+    """Conditions that hold in just the good regions, made of the `preferred` ones if they can be."""
+    if not bad:
+        return []
+    prover, anywhere = Prover(domain), some(region.where for region in good)
+    edges = [negate(c) for region in bad for c in conjuncts(region.where)]
+    candidates = [
+        c
+        for c in dict.fromkeys([*preferred, *(plainest(e, domain) for e in edges)])
+        if not isinstance(c, bool)
+    ]
+    needed = [
+        candidate
+        for candidate in candidates
+        if all(truth_at(candidate, region.point) is True for region in good)
+        and not prover.possible(anywhere, negate(candidate))
+    ]
+    for region in bad:
+        if prover.possible(*needed, region.where):
+            left = every(
+                prover.essential(
+                    conjuncts(region.where), some([negate(every(needed)), negate(anywhere)])
+                )
+            )
+            needed += conjuncts(negate(left))
+    return prover.essential(needed, anywhere)
+
+
+def plainest(truth: Truth, domain: Domain) -> Truth:
+    """A comparison without the factors that are positive all over the domain."""
+    if not isinstance(truth, Sign):
+        return truth
+    value: Number = truth.formula
+    for factor in truth.formula.factors():
+        for signed in (factor, -factor):
+            if domain.plainly(compare(signed, ">")):
+                value = value / signed
+    return compare(value, truth.relation)
+
+
+def one_formula(regions: Sequence[Region], domain: Domain) -> Number:
+    """A single formula, a Max or a Min that agrees with every region; failing that, a Piecewise."""
+    prover = Prover(domain)
+    formulas = list(dict.fromkeys(region.result for region in regions))
+    for options, relation in _shapes(formulas):
+        # At a zero of a denominator the answer's conditions will say that it does not apply.
+        bottoms = [f.denominator for f in options if isinstance(f, Formula)]
+        defined = every(compare(bottom, "!=") for bottom in bottoms)
+        failures = [
+            every([r.where, defined, negate(_is_extreme(r.result, options, relation))])
+            for r in regions
+        ]
+        if truth_at(defined, regions[0].point) is not True:
+            continue
+        quick = (truth_at(failure, r.point) for failure, r in zip(failures, regions, strict=True))
+        if not any(quick) and not prover.possible(some(failures)):
+            for bottom in bottoms:
+                domain.nonzero(bottom)
+            return reduce(larger if relation == ">=" else smaller, options)
+    cases = []
+    for formula in formulas:
+        good = [region for region in regions if region.result == formula]
+        bad = [region for region in regions if region.result != formula]
+        cases.append((to_sympy(formula), as_sympy(every(describe(good, bad, domain)))))
+    return symbol(sympy.Piecewise(*cases))
+
+
+def _shapes(formulas: Sequence[Number]) -> Iterator[tuple[Sequence[Number], str]]:
+    for size in range(1, len(formulas) + 1):
+        if size <= 4 or size == len(formulas):
+            for options in itertools.combinations(formulas, size):
+                yield from ((options, relation) for relation in (">=", "<=")[: min(size, 2)])
+
+
+def _is_extreme(value: Number, options: Sequence[Number], relation: str) -> Truth:
+    beyond = every(compare(value, relation, option) for option in options)
+    return every([beyond, some(compare(value, "=", option) for option in options)])

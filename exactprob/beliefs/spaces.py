@@ -1,0 +1,299 @@
+"""The set of distributions that some statements allow.
+
+A conditional price asks nothing of a distribution in which its condition is null. But it must still
+cohere with the other prices on null conditions, so those are tested again among themselves, layer
+by layer (Gilio 1995; Coletti and Scozzafava 2002).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from exactprob.beliefs import polynomial
+from exactprob.beliefs.masses import WHOLE, Mass, Reading, masses_in
+from exactprob.beliefs.programs import Constraint, Outcome
+from exactprob.beliefs.statements import (
+    Belief,
+    Form,
+    Row,
+    as_number,
+    combined,
+    is_linear_number,
+    linear,
+    row_of,
+    signs_of,
+)
+from exactprob.beliefs.tracing import Tracer
+from exactprob.beliefs.worlds import Codes, Worlds, worlds_for
+from exactprob.model.knowledge import Fact
+from exactprob.numbers.conditions import Truth, compare, every, some, truth_at
+from exactprob.numbers.formula import Formula, Number, divide
+
+Weights = dict[Codes, Number]
+
+
+class Layer(NamedTuple):
+    weights: Weights
+    null: set[Mass]  # the conditions that have to be 0 in it
+
+
+class Space:
+    """Call `solve` first. After it, `rows` and `rest` describe the set with no null escapes."""
+
+    def __init__(
+        self, beliefs: Sequence[Belief], tracer: Tracer | None = None, also: Iterable[Mass] = ()
+    ) -> None:
+        self.beliefs, self.tracer = beliefs, tracer or Tracer()
+        self.logic = [belief.logic for belief in beliefs if belief.logic is not None]
+        masses = [mass for belief in beliefs for mass in belief.masses()]
+        self.worlds: Worlds = worlds_for([*masses, *also], self.logic)
+        self.rows = [row for belief in beliefs for row in belief.rows]
+        self.rest: Truth = True
+        self.layers: list[Layer] = []
+        self.exempt: list[Mass] = []  # conditions that the premises force to 0
+        self._pinned: dict[tuple[Number, Number], Number | None] = {}
+
+    def solve(self) -> bool:
+        """Whether the statements cohere."""
+        hard = [belief for belief in self.beliefs if belief.rest is not True]
+        while True:
+            if not self._layered():
+                return False
+            easier = {belief: self._rows_for(belief) for belief in hard}
+            hard = [belief for belief, rows in easier.items() if rows is None]
+            new = [row for rows in easier.values() for row in rows or ()]
+            if not new:
+                break
+            self.rows += new
+            self._pinned = {ratio: v for ratio, v in self._pinned.items() if v is not None}
+        if hard and not self._polynomial(hard):
+            return False
+        null = self.layers[0].null
+        self.exempt = list(
+            dict.fromkeys([*self.exempt, *(r.condition for r in self.rows if r.condition in null)])
+        )
+        self.rows = self._firm(null)
+        return True
+
+    def _firm(self, null: set[Mass]) -> list[Row]:
+        conditions = dict.fromkeys(row.condition for row in self.rows if row.condition != WHOLE)
+        rows = [
+            Row(r.form, r.relation, WHOLE, r.fact) for r in self.rows if r.condition not in null
+        ]
+        return rows + [Row({c: 1}, "=" if c in null else ">") for c in conditions]
+
+    def _layered(self) -> bool:
+        first = self._layer(self.rows, {WHOLE: 1})
+        return first is not None and self._stack(first)
+
+    def _stack(self, first: Layer) -> bool:
+        """Set the layers: this one, and those for the rows that it leaves untested."""
+        self.layers, rows = [first], self.rows
+        while rows := [row for row in rows if row.condition in self.layers[-1].null]:
+            layer = self._layer(rows, {row.condition: 1 for row in rows})
+            if layer is None:
+                return False
+            self.layers.append(layer)
+        return True
+
+    def _layer(self, rows: Sequence[Row], norm: Form) -> Layer | None:
+        """A solution with as few null conditions as there can be."""
+        null: set[Mass] = set()
+        conditions = dict.fromkeys(row.condition for row in rows if row.condition != WHOLE)
+        while WHOLE not in null:
+            wanted = [row for row in rows if row.condition not in null]
+            wanted += [Row({c: 1}, "=" if c in null else ">", c) for c in conditions]
+            found = self.strictly(wanted, norm)
+            if found.weights is None:
+                break
+            if self.succeeded(found, wanted):
+                return Layer(found.weights, null)
+            # The multipliers prove that the strict rows that they use can only be 0.
+            null |= {
+                row.condition
+                for row, y in zip(wanted, found.multipliers, strict=False)
+                if row.relation == ">" and self.tracer.holds(y, ">")
+            }
+        return None
+
+    def strictly(self, rows: Sequence[Row], norm: Form | None = None) -> Outcome:
+        """Look for a solution in which the strict rows hold by some margin."""
+        constraints = [Constraint(r.form, r.relation == "=", r.relation == ">") for r in rows]
+        if any(constraint.margin for constraint in constraints):
+            constraints.append(Constraint(norm or {WHOLE: 1}, margin=True))
+        return self.tracer.maximise(self.worlds, constraints, norm or {WHOLE: 1}, positive=True)
+
+    def succeeded(self, found: Outcome, rows: Sequence[Row]) -> bool:
+        if found.weights is None or found.t is None:
+            return False
+        return all(row.relation != ">" for row in rows) or self.tracer.holds(found.t, ">")
+
+    def find(self, extra: Sequence[Row] = ()) -> Weights | None:
+        """A distribution that meets the linear rows and these."""
+        rows = [*self.rows, *extra]
+        found = self.strictly(rows)
+        return found.weights if self.succeeded(found, rows) else None
+
+    def highest(self, top: Form, bottom: Form, extra: Sequence[Row] = ()) -> Outcome:
+        """The least upper bound of top/bottom where bottom > 0, by the linear rows alone.
+
+        Scaling the weights so that the bottom is 1 makes it linear (Charnes and Cooper 1962).
+        """
+        constraints = [Constraint(row.form, row.relation == "=") for row in (*self.rows, *extra)]
+        return self.tracer.maximise(
+            self.worlds, [*constraints, Constraint(top, margin=True)], bottom
+        )
+
+    def _is_null(self, mass: Number) -> bool:
+        form = linear(mass)
+        rows = self._firm(self.layers[0].null)
+        wanted = [*rows, Row(form or {}, ">")]
+        return not self.succeeded(self.strictly(wanted), wanted)
+
+    def _rows_for(self, belief: Belief) -> list[Row] | None:
+        reading = belief.reading
+        assert reading is not None
+        null = [c for c in reading.conditions if _is_linear(c) and self._is_null(c)]
+        if null:
+            self.exempt += [Mass(reading.conditions[c]) for c in null]
+            return []
+        return self.as_rows(belief.rest, reading, belief.fact)
+
+    def as_rows(self, truth: Truth, reading: Reading, fact: Fact | None = None) -> list[Row] | None:
+        """Linear rows that say the same, given what the linear rows already fix.
+
+        Once P(A) is known, `independent(A, B)` is linear.
+        """
+        needs = self.needs(reading)
+        if needs is None:
+            return None
+        positive = [as_number(row.form) for row in needs]
+        for values in self.pinnings(reading):
+            truth = truth_at(truth, values)
+            rows = self._cleared(truth, positive, reading.cells, fact)
+            if rows is not None:
+                return rows + needs
+        return None
+
+    def needs(self, reading: Reading) -> list[Row] | None:
+        """Rows that keep a reading's conditions and divisors away from 0, if they can be linear."""
+        rows = []
+        parts = [f for d in reading.divisors for f in d.factors() if masses_in(f)]
+        for value in dict.fromkeys([*reading.conditions, *parts]):
+            if not _is_linear(value):
+                return None
+            form = linear(value) or {}
+            if value not in reading.conditions and len(form) > 1:
+                signs = [
+                    sign for sign in (1, -1) if not self._can_exceed_0(combined((-sign, form)))
+                ]
+                if not signs:
+                    return None
+                form = combined((signs[0], form))
+            rows.append(Row(form, ">"))
+        return rows
+
+    def _can_exceed_0(self, form: Form) -> bool:
+        return self.tracer.holds(self.highest(form, {WHOLE: 1}).t or 0, ">")
+
+    def pinnings(self, reading: Reading) -> Iterable[dict[Mass, Number]]:
+        """First nothing, and then one by one each mass that the linear rows tie down."""
+        yield {}
+        ratios = [*reading.ratios, *((mass.number, 1) for mass in reading.masses())]
+        for top, bottom in dict.fromkeys(ratios):
+            masses = masses_in(top)
+            if (
+                len(masses) == 1
+                and top == masses[0].number
+                and top != bottom
+                and _is_linear(bottom)
+            ):
+                if (top, bottom) not in self._pinned:
+                    self._pinned[top, bottom] = self._only_value(
+                        {masses[0]: 1}, linear(bottom) or {}
+                    )
+                if (value := self._pinned[top, bottom]) is not None:
+                    yield {masses[0]: value * bottom}
+
+    def _only_value(self, top: Form, bottom: Form) -> Number | None:
+        high = self.highest(top, bottom).t
+        low = None if high is None else self.highest(combined((-1, top)), bottom).t
+        return (
+            high
+            if high is not None and low is not None and self.tracer.holds(high + low, "=")
+            else None
+        )
+
+    def _cleared(
+        self, truth: Truth, positive: Sequence[Number], cells: Sequence[Number], fact: Fact | None
+    ) -> list[Row] | None:
+        if isinstance(truth, bool):
+            return [] if truth else [Row({WHOLE: -1}, ">=", WHOLE, fact)]
+        rows = []
+        for sign in signs_of(truth) or ():
+            core: Number = sign.formula
+            if not _is_linear(core):
+                core = without(core, positive)
+            if not _is_linear(core) and sign.relation == "=":
+                core = without(core, cells)  # what is left is 0 anyway where a cell is null
+            if not _is_linear(core):
+                return None
+            rows.append(row_of(linear(core) or {}, sign.relation, WHOLE, fact))
+        return rows or None
+
+    def _polynomial(self, hard: Sequence[Belief]) -> bool:
+        self.rest = every(every([belief.rest, defined(belief.reading)]) for belief in hard)  # type: ignore[arg-type]
+        if self.tracer.point:
+            raise self.tracer.refusal("these statements are not linear, and have symbols")
+        null = self.layers[0].null
+        found = polynomial.find(self.worlds, self.truth(self._firm(null)))
+        conditions = {row.condition for row in self.rows} - null - {WHOLE}
+        if found is None and conditions:  # perhaps it takes more null conditions
+            weak = every([self.rest, *map(_or_null, self.rows)])
+            found = polynomial.find(self.worlds, weak)
+            for condition in conditions if found else ():
+                wider = every([weak, compare(condition.number, ">")])
+                if better := polynomial.find(self.worlds, wider):
+                    weak, found = wider, better
+                else:
+                    null.add(condition)
+        return found is not None and self._stack(Layer(found.weights, null))
+
+    def truth(self, rows: Sequence[Row] | None = None) -> Truth:
+        """The whole set as one condition on masses."""
+        rows = self.rows if rows is None else rows
+        return every([self.rest, *(compare(as_number(row.form), row.relation) for row in rows)])
+
+
+def defined(reading: Reading) -> Truth:
+    """That a reading's conditions are positive and its divisors are not 0."""
+    positive = [compare(condition, ">") for condition in reading.conditions]
+    return every([*positive, *(compare(d.numerator, "!=") for d in reading.divisors)])
+
+
+def _or_null(row: Row) -> Truth:
+    return some([compare(as_number(row.form), row.relation), compare(row.condition.number, "=")])
+
+
+def _is_linear(value: Number) -> bool:
+    form = linear(value)
+    return form is not None and all(map(is_linear_number, form.values()))
+
+
+def without(value: Number, positive: Iterable[Number]) -> Number:
+    """The value with these factors taken out of its top and bottom, which keeps its sign."""
+    for factor in dict.fromkeys(positive):
+        while isinstance(value, Formula) and masses_in(factor):
+            options = (divide(value, factor), value * factor)
+            simpler = [option for option in options if _degree(option) < _degree(value)]
+            if not simpler:
+                break
+            value = simpler[0]
+    return value
+
+
+def _degree(value: Number) -> int:
+    return (
+        value.top.total_degree() + value.bottom.total_degree() if isinstance(value, Formula) else 0
+    )

@@ -1,0 +1,214 @@
+"""Each fact sorted by what it takes: logic, prices, linear rows, or polynomials."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from exactprob.beliefs.masses import WHOLE, Mass, Reading, is_plain, masses_in, unknowns_in
+from exactprob.errors import located
+from exactprob.model.expression import MEASURE, RANDOM, STATED, Expr
+from exactprob.model.knowledge import Fact
+from exactprob.model.measures import Measure, Prob
+from exactprob.model.variables import Unknown
+from exactprob.numbers.conditions import (
+    MIRRORED,
+    Sign,
+    Truth,
+    compare,
+    conjuncts,
+    every,
+    formulas_in,
+)
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Formula, Number, Sympy, quotient, ring, symbols_of
+
+Form: TypeAlias = dict[Mass, Number]  # a linear combination; WHOLE carries the constant
+
+
+class Price(NamedTuple):
+    measure: Measure
+    value: Number
+    side: int  # 1 if the row says "at least" or "exactly", -1 if "at most"
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """`form relation 0`, which asks nothing where its condition has probability 0."""
+
+    form: Form
+    relation: str  # "=", ">=" or ">"
+    condition: Mass = WHOLE
+    fact: Fact | None = None
+    price: Price | None = None
+
+
+@dataclass(eq=False)
+class Belief:
+    fact: Fact
+    unknowns: Sequence[Unknown]
+    logic: Expr | None = None  # an event that is certain
+    reading: Reading | None = None
+    rows: list[Row] = field(default_factory=list)
+    rest: Truth = True  # what is not linear
+
+    @property
+    def is_price(self) -> bool:
+        return bool(self.rows) and self.rest is True and all(row.price for row in self.rows)
+
+    def masses(self) -> list[Mass]:
+        in_rows = [mass for row in self.rows for mass in (*row.form, row.condition)]
+        return in_rows + (self.reading.masses() if self.reading else [])
+
+
+def read(fact: Fact, domain: Domain) -> Belief:
+    claim = fact.claim
+    belief = Belief(fact, unknowns_in(claim))
+    if claim.flags & RANDOM and not claim.flags & MEASURE:
+        if claim.flags & STATED and is_plain(claim):
+            belief.logic = claim
+            return belief
+        claim = Prob(claim) == 1
+    with located(fact.place):
+        reading = belief.reading = Reading(claim, domain)
+    rows = _prices(reading, fact, domain) or _same_condition(reading, fact)
+    if rows is None or not all(is_linear_number(c) for row in rows for c in row.form.values()):
+        belief.rest = reading.truth
+    else:
+        belief.rows = rows
+    return belief
+
+
+def is_linear_number(value: Number) -> bool:
+    """Whether a linear program can take it: sqrt(2) is left to z3."""
+    return not isinstance(value, Formula) or value.is_plain
+
+
+def linear(value: Number) -> Form | None:
+    """The value as a linear combination of masses, if it is one."""
+    masses = masses_in(value)
+    if not masses:
+        return {WHOLE: value} if value != 0 else {}
+    assert isinstance(value, Formula)
+    first = len(value.atoms) - len(masses)  # masses sort last
+    if any(value.bottom.degrees()[first:]):
+        return None
+    parts: dict[Mass, dict[tuple[int, ...], int]] = {}
+    for powers, coefficient in value.top.terms():
+        tail = powers[first:]
+        if sum(tail) > 1:
+            return None
+        mass = masses[tail.index(1)] if any(tail) else WHOLE
+        parts.setdefault(mass, {})[powers[:first] + (0,) * len(masses)] = coefficient
+    context = ring(len(value.atoms))
+    return {m: quotient(value.atoms, context.from_dict(p), value.bottom) for m, p in parts.items()}
+
+
+def combined(*terms: tuple[Number, Form]) -> Form:
+    total: Form = {}
+    for scale, form in terms:
+        for mass, coefficient in form.items():
+            total[mass] = total.get(mass, 0) + scale * coefficient
+    return total
+
+
+def form_at(form: Form, values: Mapping[Sympy, Number]) -> Form:
+    return {mass: c.at(values) if isinstance(c, Formula) else c for mass, c in form.items()}
+
+
+def row_of(form: Form, relation: str, condition: Mass = WHOLE, fact: Fact | None = None) -> Row:
+    if relation in ("<", "<="):
+        form, relation = combined((-1, form)), MIRRORED[relation]
+    return Row(form, relation, condition, fact)
+
+
+def signs_of(truth: Truth) -> list[Sign] | None:
+    """The truth as comparisons that must all hold, if that is its shape."""
+    parts = conjuncts(truth)
+    signs = [part for part in parts if isinstance(part, Sign) and part.relation != "!="]
+    return signs if parts and len(signs) == len(parts) else None
+
+
+def _prices(reading: Reading, fact: Fact, domain: Domain) -> list[Row] | None:
+    """Rows for a statement that bounds one probability, directly or through its odds."""
+    if len(reading.terms) != 1 or reading.cells:
+        return None
+    [measure] = reading.terms
+    if measure.symbol != "P":
+        return None
+    if not (measure.flags & STATED and is_plain(measure.target) and is_plain(measure.given)):
+        return None
+    event, condition = Mass(measure.target, measure.given), Mass(measure.given)
+    # Read it again with the probability as one plain unknown, where nothing can cancel.
+    alone = Mass(Unknown("price"))
+    signs = signs_of(reading.with_term(measure, alone.number))
+    rows = []
+    for sign in signs or ():
+        top, bottom = linear(sign.formula.numerator), linear(sign.formula.denominator)
+        if top is None or bottom is None or alone not in top:
+            return None
+        price, side = domain.divide(-top.get(WHOLE, 0), top[alone]), 1
+        if sign.relation != "=":
+            ends = [
+                top[alone] * (bottom.get(WHOLE, 0) + end * bottom.get(alone, 0)) for end in (0, 1)
+            ]
+            rising, falling = (
+                domain.decide(every(compare(e, r) for e in ends)) for r in (">=", "<=")
+            )
+            if not (rising or falling):
+                return None
+            side = 1 if bool(rising) == (">" in sign.relation) else -1
+        form = combined((side, {event: 1}), (-side * price, {condition: 1}))
+        relation = sign.relation.replace("<", ">")
+        rows.append(Row(form, relation, condition, fact, Price(measure, price, side)))
+    return rows or None
+
+
+def _same_condition(reading: Reading, fact: Fact) -> list[Row] | None:
+    """Rows for a statement that is linear in terms that all have one condition."""
+    signs, givens = signs_of(reading.truth), {Mass(term.given) for term in reading.terms}
+    if signs is None or len(givens) != 1 or reading.cells or any(map(masses_in, reading.divisors)):
+        return None
+    [condition] = givens
+    if not is_plain(condition.event):
+        return None
+    rows = []
+    for sign in signs:
+        form = linear(sign.formula * condition.number)
+        if form is None:
+            return None
+        rows.append(row_of(form, sign.relation, condition, fact))
+    return rows
+
+
+def as_number(form: Form) -> Number:
+    return sum(coefficient * mass.number for mass, coefficient in form.items())
+
+
+def groups(beliefs: Iterable[Belief]) -> Iterator[list[Belief]]:
+    """The beliefs in groups that share no variable, and so cannot bear on one another."""
+    beliefs = list(beliefs)
+    holders: dict[Unknown, list[int]] = {}
+    for position, belief in enumerate(beliefs):
+        for unknown in belief.unknowns:
+            holders.setdefault(unknown, []).append(position)
+    seen: set[int] = set()
+    for start in range(len(beliefs)):
+        if start not in seen:
+            seen.add(start)
+            members = [start]
+            for member in members:
+                for unknown in beliefs[member].unknowns:
+                    new = [other for other in holders.pop(unknown, ()) if other not in seen]
+                    seen.update(new)
+                    members += dict.fromkeys(new)
+            yield [beliefs[member] for member in sorted(members)]
+
+
+def symbols_in(beliefs: Iterable[Belief], *values: Number) -> list[Sympy]:
+    formulas = [*values]
+    for belief in beliefs:
+        formulas += [c for row in belief.rows for c in row.form.values()]
+        formulas += formulas_in(belief.rest)
+    return sorted((n for n in symbols_of(formulas) if not isinstance(n, Mass)), key=str)

@@ -1,0 +1,84 @@
+"""Coherence of prices that are symbols: the conditions, and the book that enforces each."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from exactprob.beliefs import conflicts
+from exactprob.beliefs.books import book
+from exactprob.beliefs.regions import Prover, describe, plainest
+from exactprob.beliefs.spaces import Space
+from exactprob.beliefs.statements import Belief, symbols_in
+from exactprob.beliefs.tracing import Region, Tracer, cover
+from exactprob.model.results import Book, Result
+from exactprob.numbers.conditions import Condition, compare, conjuncts, every, negate
+from exactprob.numbers.domain import Domain
+
+
+class Clash(NamedTuple):
+    conflict: list[Belief]
+    book: Book | None
+
+
+def conditions_for(groups: Sequence[list[Belief]], domain: Domain, otherwise: Result) -> Result:
+    """The verdict on groups with symbols. If they always cohere, it is `otherwise`."""
+    result = Result("depends")
+    for group in groups:
+        if not group[0].unknowns:  # a statement about the model's own variables
+            truth = domain.simplify(group[0].rest)
+            if truth is False:
+                return Result("verdict", False, conflict=[group[0].fact])
+            result.conditions += conjuncts(truth)
+            continue
+        regions = cover(symbols_in(group), domain, partial(_clash, group))
+        good = [region for region in regions if region.result is None]
+        bad = [region for region in regions if region.result is not None]
+        if not good:
+            return _refuted(bad)
+        bad.sort(key=lambda region: len(region.result.conflict))
+        no_loss = [_no_loss(region, domain) for region in bad if region.result.book]
+        conditions = describe(good, bad, domain, [c for truth in no_loss for c in conjuncts(truth)])
+        result.conditions += conditions
+        result.books += _enforcing(conditions, bad, domain)
+    if Domain([*domain.constraints, *result.conditions]).is_empty():
+        return Result("verdict", False, conflict=[b.fact for group in groups for b in group])
+    return result if result.conditions else otherwise
+
+
+def _clash(group: list[Belief], tracer: Tracer) -> Clash | None:
+    if Space(group, tracer).solve():
+        return None
+    conflict = conflicts.minimal(group, lambda some: not Space(some, Tracer(tracer.point)).solve())
+    found = book(conflict, tracer)
+    if found is None:
+        tracer.path.clear()  # the conflict alone reaches further than the whole group did
+        Space(conflict, tracer).solve()
+    return Clash(conflict, found)
+
+
+def _no_loss(region: Region, domain: Domain) -> Condition | bool:
+    return plainest(compare(region.result.book.loss, "<="), domain)
+
+
+def _refuted(bad: Sequence[Region]) -> Result:
+    facts = list(dict.fromkeys(belief.fact for region in bad for belief in region.result.conflict))
+    result = Result("verdict", False, conflict=facts)
+    if len(bad) == 1:
+        result.rule = conflicts.rule_broken(*bad[0].result)
+    for region in (region for region in bad if region.result.book):
+        unless = negate(region.where) if len(bad) > 1 else None
+        result.books.append(region.result.book._replace(unless=unless))
+    return result
+
+
+def _enforcing(
+    conditions: Sequence[Condition], bad: Sequence[Region], domain: Domain
+) -> Iterator[Book]:
+    """For each condition, a book that wins wherever it alone fails."""
+    prover = Prover(domain)
+    for condition in conditions:
+        fails = every([negate(condition), *(other for other in conditions if other != condition)])
+        for region in bad:
+            if region.result.book and not prover.possible(fails, negate(region.where)):
+                yield region.result.book._replace(unless=condition)
+                break

@@ -1,0 +1,203 @@
+"""The worlds that the logical facts allow, and the search among them for one that scores well.
+
+A linear program over worlds needs only this: given a weight for each event, find a world whose
+true events add up to more than 0. Few worlds are listed; many are searched.
+"""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from exactprob import limits
+from exactprob.beliefs.circuits import Circuit
+from exactprob.beliefs.masses import WHOLE, Mass, unknowns_in
+from exactprob.beliefs.statements import Form
+from exactprob.inference.factors import Array
+from exactprob.libraries import z3
+from exactprob.model import operations as ops
+from exactprob.model.expression import Expr, all_of, any_of, operands
+from exactprob.model.variables import Unknown
+from exactprob.numbers.formula import Number
+from exactprob.numbers.solver import checked
+
+Codes: TypeAlias = tuple[int, ...]  # a world: the position of each variable's state
+
+MOST_LISTED = 1 << 15
+TOLERANCE = 1e-9  # for floats that only propose; far above their rounding error
+_WALKERS = 48
+_STEPS = 120
+_NEIGHBOURS = 40_000
+
+
+class Worlds:
+    def __init__(self, variables: Sequence[Unknown], masses: Iterable[Mass], logic: Sequence[Expr]):
+        self.masses = list(dict.fromkeys([WHOLE, *masses]))
+        self.position = {mass: index for index, mass in enumerate(self.masses)}
+        self.logic = logic
+        self.pool: list[Codes] = []  # those that served the last large program
+        # WHOLE stands for the logic itself: it is true in just the worlds that are allowed.
+        self.circuit = Circuit(variables, [all_of(logic), *(m.event for m in self.masses[1:])])
+
+    def truths(self, worlds: Sequence[Codes]) -> Array:
+        """A row for each mass and a column for each world."""
+        shape = len(worlds), len(self.circuit.variables)
+        return self.circuit.run(np.array(worlds, dtype=np.intp).reshape(shape).T)
+
+    def promising(self, weights: Array, starts: Sequence[Codes]) -> list[Codes]:
+        """Some worlds whose score, in floats, is above 0. It may miss some."""
+        raise NotImplementedError
+
+    def beyond(self, weights: Array, starts: Sequence[Codes] = ()) -> Codes | None:
+        """A world whose score, in exact integers, is above 0. None means that there is none."""
+        raise NotImplementedError
+
+    def allows(self, mass: Mass) -> bool:
+        """Whether the event happens in some world."""
+        weights = np.zeros(len(self.masses), dtype=object)
+        weights[self.position[mass]] = 1
+        return self.beyond(weights) is not None
+
+    def within(self, masses: Sequence[Mass]) -> "Worlds":
+        """The worlds in which at least one of these events happens."""
+        return worlds_for(self.masses, [*self.logic, any_of(mass.event for mass in masses)])
+
+    def values(self, form: Form, worlds: Sequence[Codes]) -> list[Number]:
+        """The form's value in each of these worlds."""
+        rows = self.truths(worlds)[[self.position[mass] for mass in form]]
+        return [sum(itertools.compress(form.values(), column)) for column in rows.T.tolist()]
+
+    def score(self, weights: Array, worlds: Sequence[Codes]) -> Array:
+        return weights @ self.truths(worlds).astype(object)
+
+    def best(self, weights: Array) -> int:
+        """The highest score of any world."""
+        shifted = weights.copy()
+        top = -int(np.abs(weights).sum()) - 1
+        while True:
+            shifted[0] = weights[0] - top
+            world = self.beyond(shifted)
+            if world is None:
+                return top
+            top = self.score(weights, [world])[0]
+
+
+def as_floats(weights: Array) -> Array:
+    """Integers of any size, scaled so that the largest is 1."""
+    return (weights / (np.abs(weights).max() or 1)).astype(float)
+
+
+class Listed(Worlds):
+    """One world for each way that the events can turn out."""
+
+    def list_from(self, codes: Array, merge: bool) -> None:
+        truths = self.circuit.run(codes)
+        packed = np.ascontiguousarray(np.packbits(truths, axis=0).T)
+        _, first = np.unique(packed.view(f"V{packed.shape[1]}"), return_index=True)
+        # Reversed, so that true comes before false, as in a printed table.
+        first = (np.sort(first) if merge else np.arange(codes.shape[1]))[::-1]
+        self.worlds: list[Codes] = list(map(tuple, codes[:, first].T.tolist()))
+        self.table = truths[:, first]
+        self._column = {world: index for index, world in enumerate(self.worlds)}
+        self._floats = self.table.astype(float)
+
+    def truths(self, worlds: Sequence[Codes]) -> Array:
+        return self.table[:, [self._column[world] for world in worlds]]
+
+    def promising(self, weights: Array, starts: Sequence[Codes]) -> list[Codes]:
+        scores = weights @ self._floats
+        return [self.worlds[i] for i in np.argsort(-scores)[:_WALKERS] if scores[i] > TOLERANCE]
+
+    def beyond(self, weights: Array, starts: Sequence[Codes] = ()) -> Codes | None:
+        scores = as_floats(weights) @ self._floats
+        if len(scores) and scores.max() > TOLERANCE:
+            return self.worlds[int(scores.argmax())]
+        close = np.flatnonzero(scores > -TOLERANCE)
+        exact = weights @ self.table[:, close].astype(object)
+        return self.worlds[int(close[exact.argmax()])] if len(close) and exact.max() > 0 else None
+
+
+class Searched(Worlds):
+    """Too many to list. Tabu search finds good worlds, and z3 says when there are no more."""
+
+    def __init__(self, variables: Sequence[Unknown], masses: Iterable[Mass], logic: Sequence[Expr]):
+        super().__init__(variables, masses, logic)
+        self._sizes = np.array([len(variable.states) for variable in variables])
+        moves = [(v, step) for v, size in enumerate(self._sizes) for step in range(1, size)]
+        self._moved, self._step = np.array(moves).T
+        self._random = np.random.default_rng(0)
+        self._z3: tuple[Any, ...] | None = None
+
+    def promising(self, weights: Array, starts: Sequence[Codes]) -> list[Codes]:
+        moved, moves, random = self._moved, np.arange(len(self._moved)), self._random
+        count = max(4, min(_WALKERS, _NEIGHBOURS // len(moves)))
+        walkers = random.integers(self._sizes, size=(count, len(self._sizes))).astype(np.int32)
+        chosen = random.permutation(len(starts))[: count * 3 // 4]
+        walkers[: len(chosen)] = np.reshape([starts[i] for i in chosen], (-1, len(self._sizes)))
+        everyone, barred_until = np.arange(count), np.zeros(walkers.shape, dtype=int)
+        record, best = np.full(count, -np.inf), walkers.copy()
+        used = np.flatnonzero(weights)
+        for step in range(_STEPS):
+            limits.time_left()
+            around = np.repeat(walkers.T[:, :, None], len(moves), axis=2)
+            around[moved, :, moves] = ((walkers[:, moved] + self._step) % self._sizes[moved]).T
+            truths = self.circuit.run(around.reshape(len(self._sizes), -1))
+            scores = np.where(truths[0], weights[used] @ truths[used], -1e18).reshape(count, -1)
+            barred = (barred_until[:, moved] > step) & (scores <= record[:, None] + TOLERANCE)
+            move = (np.where(barred, -1e17, scores) + random.random(scores.shape) * 1e-12).argmax(1)
+            walkers = around[:, everyone, move].T
+            barred_until[everyone, moved[move]] = step + random.integers(3, 12, count)
+            better = scores[everyone, move] > record + TOLERANCE
+            record[better], best[better] = scores[everyone, move][better], walkers[better]
+            if (record > TOLERANCE).any() and (better.mean() < 0.5 or step > 15):
+                break
+        order = np.argsort(-record)
+        return list(dict.fromkeys(tuple(best[i].tolist()) for i in order if record[i] > TOLERANCE))
+
+    def beyond(self, weights: Array, starts: Sequence[Codes] = ()) -> Codes | None:
+        for world in self.promising(as_floats(weights), starts)[:1]:
+            return world
+        if self._z3 is None:
+            context = z3.Context()
+            self._z3 = (context, *self.circuit.for_z3(context))
+        context, flags, rules, events = self._z3
+        solver = z3.Optimize(ctx=context)
+        solver.add(*rules, events[0])
+        for event, weight in zip(events[1:], weights[1:].tolist(), strict=True):
+            if weight:
+                solver.add_soft(event if weight > 0 else z3.Not(event), str(abs(weight)))
+        if not checked(solver):
+            return None
+        model = solver.model()
+        holds = [[z3.is_true(model.eval(flag, True)) for flag in among] for among in flags]
+        world = tuple(among.index(True) for among in holds)
+        return world if self.score(weights, [world])[0] > 0 else None
+
+
+def worlds_for(masses: Iterable[Mass], logic: Sequence[Expr], merge: bool = True) -> Worlds:
+    masses = list(masses)
+    variables = sorted(unknowns_in(*logic, *(m.event for m in masses)), key=lambda v: v.key)
+    codes = _enumerated(variables, logic)
+    if codes is None:
+        return Searched(variables, masses, logic)
+    listed = Listed(variables, masses, logic)
+    listed.list_from(codes, merge)
+    return listed
+
+
+def _enumerated(variables: Sequence[Unknown], logic: Sequence[Expr]) -> Array | None:
+    """Add a variable at a time, and apply each fact as soon as it can be: few worlds may be left."""
+    rank = {variable: index for index, variable in enumerate(variables)}
+    ready: dict[int, list[Expr]] = {}
+    for part in (part for fact in logic for part in operands(ops.AND, fact)):
+        ready.setdefault(max(map(rank.__getitem__, unknowns_in(part)), default=0), []).append(part)
+    codes = np.zeros((0, 1), dtype=np.intp)
+    for index, variable in enumerate(variables):
+        size, count = len(variable.states), codes.shape[1]
+        if size * count > MOST_LISTED:
+            return None
+        codes = np.vstack([np.repeat(codes, size, axis=1), np.tile(np.arange(size), count)])
+        if index in ready:
+            codes = codes[:, Circuit(variables[: index + 1], ready[index]).run(codes).all(axis=0)]
+    return codes

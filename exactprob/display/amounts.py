@@ -1,0 +1,89 @@
+"""Numbers, ranges and states as the cells of a document."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+from exactprob.display.decimals import decimal
+from exactprob.display.document import Block, Cell, Grid, Line, Span, Style
+from exactprob.model.results import Range
+from exactprob.model.states import State, spell_state
+from exactprob.numbers.formula import Formula, Number
+
+_LONG_DIGITS = 120
+_LONG_TERMS = 200
+_MANY_ROWS = 200
+
+
+def joined(cells: Sequence[Cell], separator: str = ", ") -> list[Span]:
+    return [span for cell in cells for span in (separator, *cell)][1:]
+
+
+def state(value: State) -> Cell:
+    return [value if isinstance(value, Formula | Fraction) else spell_state(value)]
+
+
+def amount(value: State, style: Style) -> Cell:
+    """A number as "12/29 ≈ 0.4138"."""
+    if value is None:
+        return ["undefined"]
+    if isinstance(value, Range):
+        return _range(value, style)
+    sign, *spans = equals(value, style)
+    return spans if sign == " = " else [sign.lstrip(), *spans]
+
+
+def equals(value: State, style: Style) -> list[Span]:
+    """What follows a question: " = 12/29 ≈ 0.4138"."""
+    if isinstance(value, str | tuple | bool):
+        return [" = ", spell_state(value)]
+    size = None if style.full else _size_if_long(value)
+    near = decimal(value, style.digits)
+    if near is None:
+        return [" = ", f"{size}; --full shows it" if size else value]
+    rounded = [" = " if near[1] else " ≈ ", near[0]]
+    if size:
+        return [*rounded, f" ({size}; --full shows it)"]
+    return [" = ", value, *([] if getattr(value, "denominator", 0) == 1 else rounded)]
+
+
+def _size_if_long(value: Number) -> str | None:
+    if isinstance(value, Formula):
+        terms = len(value.top) + len(value.bottom)
+        return f"a formula of {terms:,} terms" if terms > _LONG_TERMS else None
+    top, bottom = (_digits(abs(part)) for part in (value.numerator, value.denominator))
+    if top + bottom <= _LONG_DIGITS:
+        return None
+    return f"exactly, {top:,} digits" + f" over {bottom:,}" * (value.denominator > 1)
+
+
+def _digits(value: int) -> int:
+    guess = round(math.log10(value or 1))
+    return guess + 1 if value >= 10**guess else max(guess, 1)
+
+
+def grid(header: Sequence[Cell], rows: Sequence[Sequence[Cell]], style: Style) -> list[Block]:
+    if style.full or len(rows) <= _MANY_ROWS:
+        return [Grid(header, rows)]
+    more = f"{len(rows) - _MANY_ROWS:,} more rows; --full shows them"
+    return [Grid(header, rows[:_MANY_ROWS]), Line([more], "note")]
+
+
+def _range(span: Range, style: Style) -> Cell:
+    opening, closing = "[" if span.low_attained else "(", "]" if span.high_attained else ")"
+    low, high = "-oo" if span.low is None else span.low, "oo" if span.high is None else span.high
+    near = [
+        (end, True) if isinstance(end, str) else decimal(end, style.digits) for end in (low, high)
+    ]
+    cell = [opening, low, ", ", high, closing]
+    if (
+        near[0]
+        and near[1]
+        and not all(
+            getattr(end, "denominator", 1) == 1 and not isinstance(end, Formula)
+            for end in (low, high)
+        )
+    ):
+        sign = " = " if near[0][1] and near[1][1] else " ≈ "
+        cell.append(f"{sign}{opening}{near[0][0]}, {near[1][0]}{closing}")
+    return cell

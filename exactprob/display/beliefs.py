@@ -1,0 +1,100 @@
+"""Conflicts, Dutch books, examples and proofs, as documents."""
+
+from collections.abc import Iterator
+
+from exactprob.display.amounts import amount, grid, joined, state
+from exactprob.display.document import Block, Cell, Line, Style
+from exactprob.model.results import Bet, Book, Example, Result
+from exactprob.numbers.formula import Formula
+
+_ROLES = {
+    "coherent": "A distribution that meets the statements",
+    "given null": "And one for the statements whose conditions that makes null",
+    "low": "The low end is reached by",
+    "high": "The high end is reached by",
+    "holds": "It holds in",
+    "counterexample": "It fails in",
+}
+_MOST_EXAMPLES = 4
+_MOST_CELLS = 130
+
+
+def evidence(result: Result, style: Style) -> Iterator[Block]:
+    if result.null_conditions:
+        names = "; ".join(result.null_conditions)
+        yield Line([f"but only because these conditions have probability 0: {names}"])
+    if result.conflict:
+        yield Line(
+            [
+                "These lines cannot all hold:"
+                if len(result.conflict) > 1
+                else "This line cannot hold:"
+            ]
+        )
+        yield from grid([], [[[f"line {f.place.line}"], [f.text]] for f in result.conflict], style)
+    if result.rule:
+        yield Line([f"The rule broken is {result.rule}."])
+    for book in result.books:
+        yield from _book(book, style)
+    if result.proof:
+        yield from grid(
+            [], [[[f"by {line.reason}:"], [line.claim]] for line in result.proof], style
+        )
+    cells = sum(len(world.states) for example in result.examples for world in example.worlds)
+    if not style.full and (len(result.examples) > _MOST_EXAMPLES or cells > _MOST_CELLS):
+        yield Line(["--full or --json shows a distribution that bears this out"], "note")
+    elif result.kind != "interval" or style.full or style.steps:
+        for example in result.examples:
+            yield from _example(example, style)
+
+
+def _example(example: Example, style: Style) -> Iterator[Block]:
+    values = [
+        span for name, v in (example.symbols or {}).items() for span in (f", with {name} = ", v)
+    ]
+    yield Line([_ROLES[example.role], *values, ":"])
+    names = list(example.worlds[0].states)
+    rows = [[*map(state, w.states.values()), amount(w.probability, style)] for w in example.worlds]
+    if names:
+        yield from grid([*([name] for name in names), ["probability"]], rows, style)
+
+
+def _book(book: Book, style: Style) -> Iterator[Block]:
+    if book.unless and not (style.full or style.steps):
+        bets = joined([_bet(0, bet)[1] for bet in book.bets], "; ")
+        yield Line(
+            ["Unless ", book.unless, ", the believer ", *bets, "; and loses ", book.loss, "."]
+        )
+        return
+    yield Line(
+        ["Unless ", book.unless, ", this is a Dutch book:"] if book.unless else ["The Dutch book:"]
+    )
+    yield from grid([], [_bet(number, bet) for number, bet in enumerate(book.bets, 1)], style)
+    if book.payoffs:
+        events = [[bet.event + f" | {bet.condition}" * bool(bet.condition)] for bet in book.bets]
+        gains = [[f"bet {number}"] for number in range(1, len(book.bets) + 1)]
+        words = {True: "true", False: "false", None: "off"}
+        rows: list[list[Cell]] = [
+            [
+                *([words[won]] for won in happens),
+                *([gain] for gain in won_or_lost),
+                [sum(won_or_lost)],
+            ]
+            for happens, won_or_lost in book.payoffs
+        ]
+        yield from grid([*events, *gains, ["net"]], rows, style)
+    conditional = all(bet.condition for bet in book.bets)
+    when = "Unless every bet is called off" if conditional else "Whatever happens"
+    yield Line([f"{when}, the believer loses at least ", *amount(book.loss, style), "."])
+
+
+def _bet(number: int, bet: Bet) -> list[Cell]:
+    size: Cell = ["stakes (", bet.stake, ")"]
+    if not isinstance(bet.stake, Formula):
+        size = ["buys " if bet.stake > 0 else "sells ", max(bet.stake, -bet.stake)]
+    off = f", called off unless {bet.condition}" if bet.condition else ""
+    return [
+        [f"bet {number}"],
+        [*size, f" of {bet.event} at ", bet.price, off],
+        [f"(line {bet.fact.place.line})"],
+    ]

@@ -1,0 +1,94 @@
+"""CSV as spreadsheets save it: any usual separator, titles above the header, empty rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from exactprob.errors import InputError, Place
+from exactprob.numbers.exact import read_decimal
+from exactprob.numbers.formula import Number, divide
+
+_SEPARATORS = "\t;,|"
+_SAMPLE = 20_000  # characters enough to tell the separator by
+
+
+class Sheet(NamedTuple):
+    file: str
+    header: list[str]
+    rows: list[tuple[int, list[str]]]  # each with its line, and as wide as the header
+    separator: str
+
+    def number(self, cell: str, line: int) -> Number:
+        """A cell such as 0.25, 25%, 1/4 or, where it can mean only one thing, 0,25."""
+        text = "".join(cell.split()).replace("−", "-").lstrip("'")
+        if text.endswith("%") and text.count("%") == 1:
+            return divide(self.number(text[:-1], line), 100)
+        try:
+            if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text) and self.separator != ";":
+                raise InputError("its comma could mark decimals or thousands")
+            top, slash, bottom = text.replace(",", ".").partition("/")
+            return divide(read_decimal(top), read_decimal(bottom) if slash else 1)
+        except (InputError, ZeroDivisionError) as error:
+            why = (
+                f": {error.message}"
+                if "comma" in str(error) and isinstance(error, InputError)
+                else ""
+            )
+            dated = re.search(r"\d[-/. ]\w+[-/. ]\d|\d-[A-Za-z]{3}|[A-Za-z]{3}-\d", cell)
+            why += "; a spreadsheet seems to have turned it into a date" * bool(dated)
+            raise InputError(
+                f"cannot read {cell!r} as a number{why}", Place(self.file, line)
+            ) from None
+
+
+def read_sheet(text: str, file: str, is_header: Callable[[list[str]], bool], wanted: str) -> Sheet:
+    """The table that starts at the first row that `is_header` accepts."""
+    for separator in sorted(
+        _SEPARATORS, key=lambda s: -_evenness(_records(text[:_SAMPLE], file, s))
+    ):
+        records = _records(text, file, separator)
+        start = next((i for i, (_, cells) in enumerate(records[:50]) if is_header(cells)), None)
+        if start is not None:
+            return _table(records[start:], file, separator)
+    hint = "; if it is not UTF-8, name its encoding with --encoding" * ("\0" in text)
+    raise InputError(f"found no header row with {wanted}{hint}", Place(file))
+
+
+def _records(text: str, file: str, separator: str) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    records, line = [], 1
+    try:
+        for cells in reader:
+            cells = [" ".join(cell.replace("\ufeff", "").split()) for cell in cells]
+            if any(cells):
+                records.append((line, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"cannot read this row: {error}", Place(file, line)) from None
+    return records
+
+
+def _evenness(records: Sequence[tuple[int, list[str]]]) -> int:
+    return max(Counter(len(cells) for _, cells in records if len(cells) > 1).values(), default=0)
+
+
+def _table(records: list[tuple[int, list[str]]], file: str, separator: str) -> Sheet:
+    (header_line, header), rows = records[0], []
+    named = [column for column, name in enumerate(header) if name]
+    for name, count in Counter(header[column].casefold() for column in named).items():
+        if count > 1:
+            raise InputError(f"two columns are named {name}", Place(file, header_line))
+    for line, cells in records[1:]:
+        if any(cells[named[-1] + 1 :]):
+            raise InputError(
+                f"this row has more cells than the header; a cell with `{separator}` in it, "
+                "such as a decimal comma, goes in double quotes",
+                Place(file, line),
+            )
+        if cells != header:  # a header may be repeated on each printed page
+            cells += [""] * (len(header) - len(cells))
+            rows.append((line, [cells[column] for column in named]))
+    return Sheet(file, [header[column] for column in named], rows, separator)

@@ -1,0 +1,154 @@
+"""The events and variables that statements bring in just by mentioning them."""
+
+from collections.abc import Callable, Iterable
+
+from exactprob.language.syntax import Node
+from exactprob.model.laws import require_states
+from exactprob.model.states import State, is_yes_no, same_but_for_case, truth_of
+from exactprob.model.variables import OTHER, Unknown
+from exactprob.numbers.exact import read_decimal
+
+_CONNECTIVES = ("and", "or", "not", "implies", "iff", "group", "given")
+_TAKE_EVENTS = ("p", "pr", "odds", "independent", "exclusive")
+_MEASURES = (*_TAKE_EVENTS[:-1], "e", "var", "sd", "cov")
+
+
+def folded(name: str) -> str:
+    """The key under which all the letter cases of a name meet."""
+    return name.casefold() if len(name) > 1 else name
+
+
+def states_listed(claim: Node) -> Node | None:
+    """The set or range of a claim such as `Weather in {sunny, rainy}`."""
+    if claim.kind == "in" and claim.parts[0].is_word and claim.parts[1].kind in ("set", ".."):
+        return claim.parts[1]
+    return None
+
+
+class Mentions:
+    def __init__(self, is_defined: Callable[[str], bool]) -> None:
+        self.is_defined = is_defined
+        self.spellings: dict[str, str] = {}
+        self.states: dict[str, list[State]] = {}
+        self.closed: set[str] = set()
+        self.symbols: set[str] = set()  # words that stand as numbers, outside any P( )
+        self._comparisons: list[Node] = []
+
+    def claims(self, claims: Iterable[Node]) -> None:
+        for claim in claims:
+            among = states_listed(claim)
+            if (
+                among
+                and self._is_new(claim.parts[0])
+                and self._name(claim.parts[0]) not in self.closed
+            ):
+                name = self._name(claim.parts[0])
+                self.closed.add(name)
+                self.states[name] = _range(among) if among.kind == ".." else []
+                self._add_states(name, among.parts if among.kind == "set" else ())
+            else:
+                self._scan(claim, True, not any(n.is_call(*_MEASURES) for n in claim.descendants()))
+
+    def unknowns(self, elsewhere: Iterable[Node] = ()) -> dict[str, Unknown]:
+        """The variables. Comparisons `elsewhere` may add states, but no names."""
+        for node in self._comparisons:
+            self._compared(node)
+        for node in (inner for root in elsewhere for inner in root.descendants()):
+            if _is_test(node) and self.spellings.get(folded(node.parts[0].text)) in self.states:
+                self._compared(node)
+        return {name: self._unknown(name) for name in self.spellings.values()}
+
+    def _unknown(self, name: str) -> Unknown:
+        states = self.states.get(name)
+        if not states or (all(truth_of(s) is not None for s in states) and name not in self.closed):
+            return Unknown(name)
+        complete = name in self.closed and (is_yes_no(states) or str not in map(type, states))
+        # Even a listed variable gets OTHER: its list is then a fact that a conflict can cite.
+        return Unknown(name, (*states, *[OTHER] * (not complete)))
+
+    def _is_new(self, node: Node) -> bool:
+        keyword = node.kind == "name" and node.text.casefold() in ("true", "false")
+        return node.is_word and not keyword and not self.is_defined(node.text)
+
+    def _name(self, node: Node) -> str:
+        return self.spellings.setdefault(folded(node.text), node.text)
+
+    def _scan(self, node: Node, is_event: bool, is_random: bool) -> None:
+        if node.is_word:
+            if is_event and self._is_new(node):
+                self._name(node)
+            elif not (is_event or is_random) and node.text[:1].islower():
+                self.symbols.add(node.text)
+        elif is_random and _is_test(node):
+            self._comparisons.append(node)
+            for part in node.parts[1:]:
+                if node.kind == "compare" and not part.is_word:
+                    self._scan(part, part.kind in _CONNECTIVES, True)
+        else:
+            inside = is_random or node.is_call(*_MEASURES)
+            for index, part in enumerate(node.parts):
+                self._scan(part, _takes_event(node, index, is_event), inside)
+
+    def _compared(self, test: Node) -> None:
+        subject, other = test.parts
+        if not self._is_new(subject):
+            return
+        name = self._name(subject)
+        if other.is_word and other.text in self.spellings.values():
+            if (
+                other.text not in self.states.get(name, ())
+                and name in self.states.keys() - self.closed
+            ):
+                raise test.error(f"to compare two variables, list their states: {name} in {{a, b}}")
+            if name not in self.states and other.text not in self.states:
+                return
+        if name not in self.closed:
+            self.states.setdefault(name, [])
+            self._add_states(name, other.parts if test.kind == "in" else [other])
+
+    def _add_states(self, name: str, nodes: Iterable[Node]) -> None:
+        states = self.states[name]
+        for node in nodes:
+            state = _state(node)
+            respelled = name not in self.closed and same_but_for_case(str(state), states)
+            if state is not None and state not in states and not respelled:
+                states.append(state)
+
+
+def _is_test(node: Node) -> bool:
+    """Whether it asks if a named variable is in some state."""
+    equality = node.kind == "compare" and node.text in ("=", "!=")
+    return (equality or (node.kind == "in" and node.parts[1].kind == "set")) and node.parts[
+        0
+    ].is_word
+
+
+def _takes_event(node: Node, index: int, is_event: bool) -> bool:
+    if node.kind == "group" or (node.kind == "^" and index == 0):
+        return is_event
+    if node.kind == "if":
+        return index % 2 == 0 and index < len(node.parts) - 1
+    # In P(A + B) they are taken for events, so that the message can suggest `or`.
+    slip = is_event and node.kind in ("sum", "product", "^") and node.parts[index].text != "c"
+    return (
+        slip
+        or node.kind in _CONNECTIVES
+        or node.is_call(*_TAKE_EVENTS)
+        or (node.is_call("gain") and not index)
+    )
+
+
+def _state(node: Node) -> State | None:
+    if node.kind == "negative" and node.parts[0].kind == "number":
+        return -read_decimal(node.parts[0].text)
+    if node.kind == "name" and node.text.casefold() in ("true", "false"):
+        return node.text.casefold() == "true"
+    return read_decimal(node.text) if node.kind == "number" else node.text if node.is_word else None
+
+
+def _range(node: Node) -> list[State]:
+    low, high = map(_state, node.parts)
+    if type(low) is not int or type(high) is not int or high < low:
+        raise node.error("a range of states runs up between two whole numbers, as in 1..6")
+    require_states(high - low + 1)
+    return list(range(low, high + 1))

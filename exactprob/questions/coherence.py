@@ -1,0 +1,59 @@
+"""The questions `coherent?`, `prove` and `repair?`."""
+
+from dataclasses import replace
+
+from exactprob.beliefs.premises import premises_of
+from exactprob.beliefs.proofs import prove
+from exactprob.beliefs.repair import repair
+from exactprob.model.expression import Expr, as_event
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.results import Result
+from exactprob.numbers.domain import Domain
+from exactprob.questions.base import Question
+from exactprob.questions.values import readings
+
+
+class Coherent(Question):
+    """Can all the facts hold together? If not, the answer has the conflict and the Dutch book."""
+
+    trusts_facts = False
+    is_verdict = True
+
+    def __repr__(self) -> str:
+        return "coherent"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        verdict = premises_of(knowledge).verdict()
+        said = [note for fact in knowledge.facts for note in readings(fact.claim)]
+        if 1 < len(knowledge.facts) == len(premises_of(knowledge).groups) and verdict.examples:
+            said.append("no two statements share an event; if some events are exclusive, say so")
+        return replace(verdict, notes=[*verdict.notes, *dict.fromkeys(said)])
+
+
+class Prove(Question):
+    """Does the claim hold in every distribution that meets the facts?"""
+
+    is_verdict = True
+
+    def __init__(self, claim: Expr) -> None:
+        self.claim = as_event(claim)
+
+    def __repr__(self) -> str:
+        return f"prove {self.claim!r}"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        result = prove(self.claim, premises_of(knowledge), domain)
+        result.notes += readings(self.claim)
+        return result
+
+
+class Repair(Question):
+    """The coherent prices that are nearest to the stated ones."""
+
+    trusts_facts = False
+
+    def __repr__(self) -> str:
+        return "repair"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        return repair(premises_of(knowledge))

@@ -1,0 +1,51 @@
+"""How stated facts bear on the everyday questions."""
+
+from exactprob.beliefs.bounds import bounds
+from exactprob.beliefs.premises import premises_of
+from exactprob.beliefs.proofs import prove
+from exactprob.beliefs.spelling import misspellings
+from exactprob.model.expression import Expr
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.results import Result
+from exactprob.model.states import Kind
+from exactprob.numbers.conditions import Condition, Sign, compare, every, paired
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Number, Sympy, symbol, symbols_of
+from exactprob.numbers.solver import Solver
+
+
+def accept(knowledge: Knowledge, domain: Domain) -> list[Condition]:
+    """Narrow the domain to where the facts cohere, and say what that asks beyond [0, 1]."""
+    premises = premises_of(knowledge)
+    needed = paired(premises.require_coherent())
+    domain.narrow(every(premises.price_ranges()))
+    needed = [condition for condition in needed if domain.decide(condition) is not True]
+    domain.narrow(every(needed))
+    return needed
+
+
+def fixed_symbols(needed: list[Condition], domain: Domain) -> dict[Sympy, Number]:
+    """The symbols that the facts' equations leave with just one value."""
+    equations = [c.formula for c in needed if isinstance(c, Sign) and c.relation == "="]
+    names = symbols_of(equations)
+    solver = Solver(domain.about(names)) if names else None
+    if not (solver and all(f.is_plain for f in equations) and solver.satisfiable()):
+        return {}
+    values = {name: solver.value(symbol(name)) for name in names}
+    others = {n: solver.translate(compare(symbol(n), "!=", v)) for n, v in values.items()}
+    return {n: v for n, v in values.items() if solver.satisfiable(5, others[n]) is False}
+
+
+def stated_value(expression: Expr, knowledge: Knowledge, domain: Domain) -> Result:
+    premises = premises_of(knowledge)
+    if expression.kind is not Kind.EVENT:
+        result = bounds(expression, premises, domain)
+        result.notes += misspellings(knowledge) if result.kind == "interval" else []
+        return result
+    always = prove(expression, premises, domain)
+    never = None if always.value else prove(~expression, premises, domain)
+    if never is None or never.value:
+        return Result("verdict", never is None, (never or always).notes)
+    examples = [*(e._replace(role="holds") for e in never.examples), *always.examples]
+    notes = ["the statements allow both answers", *misspellings(knowledge)]
+    return Result("verdict", None, notes, examples=examples)

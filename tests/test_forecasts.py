@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+LINDA = "event,probability\nTeller,0.2\nTeller and Feminist,0.35\n"
+
+
+def verdict(run, content):
+    done = run("solve", "a.csv", "--json", files={"a.csv": content})
+    assert done.status == 0, done.err
+    return json.loads(done.out)["answers"][0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LINDA,
+        "\ufeff" + LINDA.replace("\n", "\r\n"),
+        LINDA.replace(",", ";").replace(".", ","),
+        LINDA.replace(",", "\t").replace("0.2", "20 %"),
+        "My forecasts,,\n,,\n Event ,Notes,Probability (%),\nTeller,,20,\n,,\nteller AND feminist,x,35,\n",
+        'event,condition,prob\n"Is a teller?",,1/5\nIs a teller? and Is a feminist?,,"0,35"\n',
+    ],
+)
+def test_sheets_as_people_save_them(run, content):
+    assert verdict(run, content)["loss"] == "3/20"
+
+
+@pytest.mark.parametrize(
+    "odds", [("2.5", "4", "4"), ("6/4", "3/1", "3 to 1"), ("+150", "300", "300")]
+)
+def test_an_arbitrage_is_a_book(run, odds):
+    rows = zip(("A,Man City", "B,Draw", "B,1860 München"), odds, strict=True)
+    found = verdict(
+        run, "market,bookmaker,event,odds\n" + "".join(f"Cup,{a},{b}\n" for a, b in rows)
+    )
+    assert (found["loss"], [bet["line"] for bet in found["book"]]) == ("1/10", [2, 3, 4])
+
+
+def test_a_bookmakers_margin_is_no_incoherence(run):
+    assert verdict(run, "market,bookmaker,event,decimal\nM,A,x,1.9\nM,A,y,1.9\n")["value"] is True
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("event,odds\nA,3\n", "a.csv:2:1: odds of 3 can be read in several ways"),
+        ("event,odds\nA,05-Feb\n", "date"),
+        ("event,probability\nA,0,5\n", "decimal comma"),
+        ("event,probability\nA,\n", "no price"),
+        ("name,value\nA,0.5\n", "no header"),
+    ],
+)
+def test_what_is_ambiguous_is_named(run, content, message):
+    done = run("solve", "a.csv", files={"a.csv": content})
+    assert done.status == 2
+    assert message in done.err
