@@ -1,0 +1,10 @@
+"""The answers to the files in problems/, calculated without exactprob.
+
+The function `taxi_cab` in `bayes.py` answers `problems/bayes/taxi-cab.prob`. It returns a list with
+one item for each question, in order:
+
+- a number or formula, as a Fraction or a sympy expression;
+- a distribution, as a dict;
+- a range, as a sympy Interval;
+- a verdict, as True or False, or as the sympy relation under which it is yes.
+"""

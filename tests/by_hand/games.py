@@ -1,0 +1,32 @@
+from fractions import Fraction as F
+from math import comb
+
+import sympy
+
+
+def problem_of_points():
+    p = sympy.Symbol("p")
+
+    def chance(eve, omar):
+        if 7 in (eve, omar):
+            return int(eve == 7)
+        return p * chance(eve + 1, omar) + (1 - p) * chance(eve, omar + 1)
+
+    share = sympy.expand(chance(4, 2))
+    return [share.subs(p, F(1, 2)), share]
+
+
+def best_length_of_unfair_match():
+    p = F(45, 100)
+
+    def chance(n):
+        return sum(comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(n // 2 + 1, n + 1))
+
+    return [chance(10), chance(10) > chance(8), chance(10) > chance(12)]
+
+
+def risk_averse_lottery():
+    def utility(x):
+        return -sympy.exp(sympy.Rational(-x, 500))
+
+    return [F(6, 10) * utility(5000) + F(4, 10) * utility(0)]
