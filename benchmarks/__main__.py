@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-SUITES = ("posteriors", "coherence")
+SUITES = ("posteriors", "coherence", "sensitivity")
 
 if __name__ == "__main__":
     for suite in sys.argv[1:2] or SUITES:

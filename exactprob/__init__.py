@@ -37,6 +37,18 @@ from exactprob.model.functions import (
 )
 from exactprob.model.measures import Independent, Mean, Odds, Prob, Variance
 from exactprob.model.results import IncoherentError
+from exactprob.questions.analysis import (
+    Derivative,
+    Influence,
+    Limit,
+    Maximum,
+    Minimum,
+    Plot,
+    RangeOf,
+    Sensitivity,
+    Solve,
+    Tune,
+)
 from exactprob.questions.base import Question
 from exactprob.questions.coherence import Coherent, Prove, Repair
 from exactprob.questions.values import DistributionOf, TableOf
@@ -46,23 +58,33 @@ __version__ = "0.1.0"
 __all__ = [
     "Answer",
     "Coherent",
+    "Derivative",
     "DistributionOf",
     "E",
     "ExactProbError",
     "Expr",
     "IncoherentError",
     "Independent",
+    "Influence",
     "InputError",
+    "Limit",
     "LimitError",
+    "Maximum",
     "Mean",
+    "Minimum",
     "Model",
     "Odds",
     "P",
+    "Plot",
     "Prob",
     "Prove",
     "Question",
+    "RangeOf",
     "Repair",
+    "Sensitivity",
+    "Solve",
     "TableOf",
+    "Tune",
     "UndefinedError",
     "Var",
     "Variance",

@@ -1,25 +1,32 @@
 """An answer as Python users get it."""
 
+import os
+from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from exactprob.display.answers import document
+from exactprob.display.charts import chart, has_chart
 from exactprob.display.data import as_data
 from exactprob.display.document import Style
+from exactprob.display.tables import as_csv
 from exactprob.display.text import plain
-from exactprob.errors import ExactProbError
+from exactprob.errors import ExactProbError, InputError, UndefinedError
+from exactprob.formats.files import suffix, write_bytes
 from exactprob.libraries import sympy
-from exactprob.model.results import Bet, Book, Derived, Example, Range, Result, ResultKind, World
+from exactprob.model.results import Bet, Book, Derived, Example, Response, Result, ResultKind, World
 from exactprob.model.states import public_state
-from exactprob.numbers.conditions import Condition, as_sympy, every
+from exactprob.numbers.conditions import Condition, as_sympy, every, truth_at
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import Exact, public
-from exactprob.numbers.formula import Formula, Number, Sympy, to_sympy
+from exactprob.numbers.exact import Exact, NumberLike, exact, public, symbol_named
+from exactprob.numbers.formula import Formula, Number, Sympy, symbols_of, to_sympy
+from exactprob.numbers.solutions import Range
 
 
 def exported(part: Any) -> Any:
     """Data with its numbers as Fractions and its formulas as sympy expressions."""
-    if type(part) is Fraction:
+    if type(part) in (Fraction, Response):
         return part
     if isinstance(part, Range):
         low, high = (
@@ -96,7 +103,7 @@ class Answer:
 
     @property
     def rows(self) -> list[dict[str, Any]]:
-        return list(exported(self.result.rows))
+        return list(map(exported, self.result.rows))
 
     @property
     def low(self) -> Exact:
@@ -165,6 +172,43 @@ class Answer:
     @property
     def message(self) -> str | None:
         return str(self.error) if self.error else None
+
+    def at(self, values: Mapping[str | Sympy, NumberLike]) -> Exact:
+        """A formula's value at these values of its symbols, checked against its conditions."""
+        value, point = (
+            self.result.value,
+            {symbol_named(n, self._symbols): exact(v) for n, v in values.items()},
+        )
+        for condition in (*self.result.domain, *self.result.conditions):
+            if truth_at(condition, point) is False:
+                raise UndefinedError(f"this formula holds only where {as_sympy(condition)}")
+        return exported(value.at(point) if isinstance(value, Formula) else value)
+
+    def diff(self, name: str | Sympy) -> "Answer":
+        """A formula's derivative, as an answer with the same domain and conditions."""
+        value, by = self.result.value, symbol_named(name, self._symbols)
+        slope = value.derivative(by) if isinstance(value, Formula) else 0
+        return Answer(
+            f"derivative {self.question} by {by}", replace(self.result, value=slope, chart=None)
+        )
+
+    @property
+    def _symbols(self) -> dict[str, Sympy]:
+        return {str(name): name for name in symbols_of([self.result.value])}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the picture (.svg or .png) or the table (.csv), by the file's ending."""
+        ending = suffix(os.fspath(path))
+        if ending == ".csv":
+            content = as_csv(self.question, self.result, 12).encode()
+        elif ending in (".svg", ".png"):
+            content = chart(self.result, ending[1:])
+        else:
+            raise InputError(f"cannot tell what to write to {path}; use .svg, .png or .csv")
+        write_bytes(os.fspath(path), content)
+
+    def _repr_svg_(self) -> str | None:
+        return chart(self.result, "svg").decode() if has_chart(self.result) else None
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints for this answer."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Self
 
 from exactprob import limits
@@ -18,10 +19,11 @@ from exactprob.model.measures import Given, as_condition
 from exactprob.model.states import State
 from exactprob.model.variables import Table, Variable
 from exactprob.numbers.conditions import from_relation
-from exactprob.numbers.exact import Exact, NumberLike, exact
-from exactprob.numbers.formula import Sympy, symbol
+from exactprob.numbers.exact import Exact, NumberLike, exact, symbol_named
+from exactprob.numbers.formula import Sympy
 from exactprob.questions.base import Question, put
 from exactprob.questions.values import DistributionOf, ValueOf, distribution
+from exactprob.sensitivity.vary import Variation, vary
 
 
 class Model:
@@ -80,7 +82,30 @@ class Model:
 
     def where(self, values: Mapping[str | Sympy, NumberLike]) -> Model:
         """The model with these values for its symbols."""
-        return Model._of(self._knowledge.changed({}, self._values(values)))
+        return Model._of(self._knowledge.changed(self._values(values)))
+
+    def assume(self, *claims: Sympy) -> Model:
+        """The model with its symbols narrowed, as in `assume(p > 0.1, p < 0.2)`."""
+        more = (condition for claim in claims for condition in from_relation(claim))
+        return Model._of(
+            replace(self._knowledge, assumptions=(*self._knowledge.assumptions, *more))
+        )
+
+    def vary(self, entries: Mapping[str | Expr, NumberLike], *, uniformly: bool = False) -> Model:
+        """The model with table entries, such as `Prob(x, given=a)`, turned into symbols or numbers.
+
+        The rest of each row keeps its proportions or, with `uniformly`, shares evenly.
+        """
+        changes = (
+            Variation(self._term(e), exact(value), uniformly) for e, value in entries.items()
+        )
+        return Model._of(vary(self._knowledge, changes))
+
+    def _term(self, term: str | Expr) -> Expr:
+        if isinstance(term, Expr):
+            return term
+        asked = translate_question(parse_question(term, "<entry>"), self._knowledge)
+        return asked.question.expressions()[0]
 
     def ask(
         self,
@@ -142,15 +167,16 @@ class Model:
 
     def _values(self, values: Mapping[str | Sympy, NumberLike]) -> Values:
         symbols = self._knowledge.symbols if values else {}
-        return {
-            symbols.get(str(name), symbol(name).atoms[0]): exact(value)
-            for name, value in values.items()
-        }
+        return {symbol_named(name, symbols): exact(value) for name, value in values.items()}
 
 
 def _by_name(variables: Mapping[str, Operand] | Iterable[Expr]) -> dict[str, Expr]:
     if isinstance(variables, Mapping):
-        return {name: lift(value) for name, value in variables.items()}
+        given = {name: lift(value) for name, value in variables.items()}
+        for name, node in given.items():
+            if isinstance(node, Variable) and node.name is None:
+                node.name = name  # only a label, for messages and tables
+        return given
     names: dict[str, Expr] = {}
     for node in walk(map(lift, variables)):
         if (

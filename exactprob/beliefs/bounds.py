@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from exactprob.beliefs import certify, polynomial
-from exactprob.beliefs.extremes import Climber, UndecidedError
 from exactprob.beliefs.masses import WHOLE, Reading
 from exactprob.beliefs.premises import Premises, distribution, example
 from exactprob.beliefs.regions import describe, one_formula
@@ -22,10 +21,12 @@ from exactprob.beliefs.tracing import Tracer, cover
 from exactprob.errors import UndefinedError, listing
 from exactprob.libraries import sympy
 from exactprob.model.expression import Expr
-from exactprob.model.results import Range, Result
+from exactprob.model.results import Result
 from exactprob.numbers.conditions import compare, every, some
 from exactprob.numbers.domain import Domain
+from exactprob.numbers.extremes import Climber, UndecidedError
 from exactprob.numbers.formula import Formula, Number, symbol
+from exactprob.numbers.solutions import Range
 
 POSITIVE = "over the distributions in which every condition used has a positive probability"
 

@@ -36,7 +36,7 @@ from exactprob.model.operations import Undefined, compute
 from exactprob.model.states import Kind, State, in_order
 from exactprob.model.variables import Draw, Unknown, Variable
 from exactprob.numbers.conditions import Condition, Truth, compare, every, formulas_in, negate, some
-from exactprob.numbers.domain import Domain
+from exactprob.numbers.domain import Domain, Passive
 from exactprob.numbers.formula import Formula, Number, divide, symbol
 
 _MOST_CASES = 4096
@@ -107,13 +107,6 @@ class Piece(NamedTuple):
     value: State
 
 
-class _Passive(Domain):
-    """Notes divisors, and leaves every condition as it is."""
-
-    def simplify(self, truth: Truth) -> Truth:
-        return truth
-
-
 class Reading:
     """One claim or question in terms of masses, with what it needs in order to be defined."""
 
@@ -123,7 +116,7 @@ class Reading:
         self.ratios: list[tuple[Number, Number]] = []  # the top and bottom of each probability
         self.cells: list[Number] = []  # conditions that are allowed to be null
         self.terms: dict[Measure, Number] = {}
-        self._arithmetic = _Passive()
+        self._arithmetic = Passive()
         self._expression = expression
         self.pieces = self._pieces(self._term)
         self.divisors = list(self._arithmetic.divisors)

@@ -7,12 +7,19 @@ from exactprob.api.sources import Posed, Source
 from exactprob.cli.report import Report, alarm, complain
 from exactprob.errors import ExactProbError, Place, located
 from exactprob.language.statements import parse_question
+from exactprob.model.knowledge import Knowledge
 
 
 def questions_in(path: str, options: Namespace) -> list[Posed]:
     source = Source.read(path, options.encoding)
     with located(Place(source.file)), alarm(options.time_limit):
         return source.questions()
+
+
+def knowledge_in(path: str, options: Namespace) -> Knowledge:
+    source = Source.read(path, options.encoding)
+    with located(Place(source.file)), alarm(options.time_limit):
+        return source.knowledge()
 
 
 def answered(posed: Posed, options: Namespace) -> Answer:
@@ -29,9 +36,7 @@ def solve(options: Namespace, report: Report) -> None:
 
 
 def ask(options: Namespace, report: Report) -> None:
-    source = Source.read(options.file, options.encoding)
-    with located(Place(source.file)), alarm(options.time_limit):
-        knowledge = source.knowledge()
+    knowledge = knowledge_in(options.file, options)
     for number, text in enumerate(options.questions, 1):
         try:
             statement = parse_question(text, f"<question {number}>")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from exactprob import __version__, limits
-from exactprob.cli import answering, checking
+from exactprob.cli import answering, checking, drawing
 from exactprob.cli.report import BAD_INPUT, INTERRUPTED, Report, complain
 from exactprob.display.decimals import DIGITS
 from exactprob.errors import ExactProbError
@@ -44,7 +44,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"exactprob {__version__}")
     common = argparse.ArgumentParser(add_help=False)
     add = common.add_argument
-    add("--json", action="store_true", help="print the answers as JSON")
+    forms = common.add_mutually_exclusive_group()
+    for form, words in {"json": "JSON", "csv": "CSV, with every row"}.items():
+        forms.add_argument(
+            f"--{form}", dest="form", action="store_const", const=form, help=f"print {words}"
+        )
     add(
         "--digits", type=_digits, default=DIGITS, metavar="N", help="significant digits of decimals"
     )
@@ -71,6 +75,12 @@ def _parser() -> argparse.ArgumentParser:
     check = commands.add_parser("check", parents=[common], help="compare with recorded answers")
     check.add_argument("paths", nargs="+", metavar="path", help="a .prob file, or a folder of them")
     check.set_defaults(run=checking.check)
+
+    draw = commands.add_parser("draw", parents=[common], help="save a picture")
+    draw.add_argument("file", help="a .prob file or a network")
+    draw.add_argument("question", nargs="?", help='such as "sensitivity P(A | B)"')
+    draw.add_argument("-o", "--output", required=True, metavar="FILE", help="an .svg or .png file")
+    draw.set_defaults(run=drawing.draw)
     return parser
 
 

@@ -15,6 +15,7 @@ from exactprob.api.answer import Answer
 from exactprob.display.answers import document
 from exactprob.display.beliefs import evidence
 from exactprob.display.document import Style
+from exactprob.display.tables import as_csv
 from exactprob.display.text import harmless, plain
 from exactprob.errors import ExactProbError, LimitError
 from exactprob.model.results import failure
@@ -33,7 +34,8 @@ def status_of(error: ExactProbError) -> int:
 class Report:
     def __init__(self, options: Namespace) -> None:
         self.style = Style(options.digits, options.full)
-        self.data: list[dict[str, Any]] | None = [] if options.json else None
+        self.data: list[dict[str, Any]] | None = [] if options.form == "json" else None
+        self.form = options.form
         self.status = 0
         self._noted: set[str] = set()
 
@@ -44,6 +46,8 @@ class Report:
             self.fail(answer.error, answer.question)
         elif self.data is not None:
             self.data.append(answer.to_json())
+        elif self.form == "csv":
+            print(as_csv(answer.question, answer.result, self.style.digits), end="", flush=True)
         else:
             result = replace(answer.result, notes=[n for n in answer.notes if n not in self._noted])
             self._noted.update(once)

@@ -6,9 +6,10 @@ from fractions import Fraction
 
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Grid, Line, Span, Style
-from exactprob.model.results import Range
+from exactprob.model.results import Response
 from exactprob.model.states import State, spell_state
 from exactprob.numbers.formula import Formula, Number
+from exactprob.numbers.solutions import Range
 
 _LONG_DIGITS = 120
 _LONG_TERMS = 200
@@ -37,9 +38,16 @@ def equals(value: State, style: Style) -> list[Span]:
     """What follows a question: " = 12/29 ≈ 0.4138"."""
     if isinstance(value, str | tuple | bool):
         return [" = ", spell_state(value)]
+    if not isinstance(value, int | Fraction | Formula):  # infinity
+        return [" = ", value]
     size = None if style.full else _size_if_long(value)
     near = decimal(value, style.digits)
     if near is None:
+        if isinstance(value, Formula) and value.is_nested:
+            return [
+                " = ",
+                f"a formula in {len(value.symbols):,} symbols, kept nested; `with` evaluates it",
+            ]
         return [" = ", f"{size}; --full shows it" if size else value]
     rounded = [" = " if near[1] else " ≈ ", near[0]]
     if size:
@@ -79,6 +87,13 @@ def _range(span: Range, style: Style) -> Cell:
     if (
         near[0]
         and near[1]
+        and not style.full
+        and any(not isinstance(e, str) and _size_if_long(e) for e in (low, high))
+    ):
+        return [f"≈ {opening}{near[0][0]}, {near[1][0]}{closing} (--full shows it exactly)"]
+    if (
+        near[0]
+        and near[1]
         and not all(
             getattr(end, "denominator", 1) == 1 and not isinstance(end, Formula)
             for end in (low, high)
@@ -87,3 +102,14 @@ def _range(span: Range, style: Style) -> Cell:
         sign = " = " if near[0][1] and near[1][1] else " ≈ "
         cell.append(f"{sign}{opening}{near[0][0]}, {near[1][0]}{closing}")
     return cell
+
+
+def rough(value: State, style: Style) -> Cell:
+    """Just the decimal, for a crowded table; --full gives the fraction."""
+    if isinstance(value, Range) and None not in value[:2]:
+        low, high = (rough(end, style) for end in value[:2])
+        return ["[("[not value.low_attained], *low, ", ", *high, "])"[not value.high_attained]]
+    near = decimal(value, style.digits) if type(value) in (int, Fraction, Formula) else None
+    if near is None or style.full:
+        return [str(value)] if isinstance(value, Response) else amount(value, style)
+    return [near[0] if near[1] else f"≈{near[0]}"]

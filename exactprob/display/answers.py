@@ -1,22 +1,29 @@
 """What an answer says, as a document."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from exactprob.display.amounts import amount, equals, grid, joined, state
+from exactprob.display.amounts import amount, equals, grid, joined, rough, state
 from exactprob.display.beliefs import evidence
+from exactprob.display.charts import has_chart
 from exactprob.display.document import Block, Cell, Line, Span, Style
+from exactprob.display.tables import table
 from exactprob.model.results import Result
 from exactprob.numbers.conditions import Condition, Sign, Whole, paired
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import symbol
 
+_MOST_RANGES = 16
+
 
 def document(question: str, result: Result, style: Style) -> list[Block]:
     blocks = [*_body(question, result, style), *evidence(result, style)]
     ranges = _ranges(result.symbols * (result.kind != "depends"), result.domain)
+    for point in result.at:
+        cells = [[symbol(name), *equals(value, style)] for name, value in point.items()]
+        blocks.append(Line(["reached at ", *joined(cells)], "note"))
     if ranges:
-        blocks.append(Line(["for ", *joined(ranges)], "note"))
+        more = [[f"and so on for {len(ranges):,} in all"]] * (len(ranges) > _MOST_RANGES)
+        blocks.append(Line(["for ", *joined([*ranges[:_MOST_RANGES], *more])], "note"))
     if result.conditions and result.kind != "depends":
         blocks.append(Line(["provided that ", *joined([[c] for c in result.conditions])], "note"))
     return blocks + [Line(["note: ", note], "note") for note in result.notes]
@@ -39,25 +46,13 @@ def _body(question: str, result: Result, style: Style) -> Iterator[Block]:
             rows = [[state(key), amount(p, style)] for key, p in result.value.items()]
             yield from grid([], rows, style)
         case "table":
-            yield Line([question, ":"], "answer")
-            yield from grid(*_table(result.rows, style), style)
+            now = [", now ", *rough(result.value, style)] if has_chart(result) else []
+            yield Line([question, *now, ":"], "answer")
+            yield from table(result, style)
+        case "solution":
+            yield Line([question, ": ", result.value], "answer")
         case _:
             yield Line([question, ": ", str(result.error)], "answer")
-
-
-def _table(rows: Sequence[dict[str, Any]], style: Style) -> tuple[list[Cell], list[list[Cell]]]:
-    if not rows or "given" not in rows[0]:
-        names = list(rows[0]) if rows else []
-        return [[name] for name in names], [[amount(row[n], style) for n in names] for row in rows]
-    values = [row["value"] for row in rows]
-    states = list(dict.fromkeys(s for value in values if isinstance(value, dict) for s in value))
-    header: list[Cell] = [[name] for name in rows[0]["given"]]
-    header += [state(key) for key in states] or [["probability"]]
-    body = []
-    for row, value in zip(rows, values, strict=True):
-        cells = [value and value.get(key, 0) for key in states] or [value]
-        body.append([*map(state, row["given"].values()), *(amount(c, style) for c in cells)])
-    return header, body
 
 
 def _ranges(names: Sequence[str], constraints: Sequence[Condition]) -> list[Cell]:

@@ -3,11 +3,12 @@
 from fractions import Fraction
 from typing import Any
 
-from exactprob.model.results import Book, Range, Result
+from exactprob.model.results import Book, Response, Result
 from exactprob.model.states import spell_state
 from exactprob.numbers.conditions import Condition, as_sympy
 from exactprob.numbers.exact import spell, spell_sympy
 from exactprob.numbers.formula import Formula
+from exactprob.numbers.solutions import Range
 
 
 def as_data(question: str, result: Result) -> dict[str, Any]:
@@ -18,14 +19,22 @@ def as_data(question: str, result: Result) -> dict[str, Any]:
         case "verdict":
             data["value"] = result.value
         case "table":
-            data["rows"] = _exact(result.rows)
+            data["rows"] = _exact(list(result.rows))
         case "interval":
             data |= _exact(result.value)
-        case "value" | "distribution":
+        case "value" | "distribution" | "solution":
             data["value"] = _exact(result.value)
-    for name in ("conditions", "symbols", "domain", "null_conditions", "rule", "proof"):
+    for name in ("conditions", "symbols", "domain", "null_conditions", "rule", "proof", "at"):
         if getattr(result, name):
             data[name] = _exact(getattr(result, name))
+    if result.enclosure:
+        data["enclosure"] = True
+    if (
+        isinstance(result.value, Formula)
+        and len(result.value.atoms) == 1
+        and result.value.is_nested
+    ):
+        data["definitions"] = getattr(result.value.atoms[0], "listing", list)()
     if result.conflict:
         data["conflict"] = list(dict.fromkeys(fact.place.line for fact in result.conflict))
     if result.kind == "depends":
@@ -52,6 +61,8 @@ def _book(book: Book) -> dict[str, Any]:
 
 
 def _exact(part: Any) -> Any:
+    if isinstance(part, Response):
+        return str(part)
     if isinstance(part, Range):
         low, high = (
             oo if end is None else spell(end) for end, oo in zip(part, ("-oo", "oo"), strict=False)

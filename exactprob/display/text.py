@@ -47,6 +47,13 @@ def span_text(span: Span) -> str:
                 f"({span_text(p)})" if isinstance(p, Junction) else span_text(p) for p in parts
             ]
             return (" and " if every else " or ").join(texts)
+    if getattr(span, "is_Union", False):
+        return " or ".join(map(span_text, span.args))
+    if getattr(span, "is_Interval", False):
+        ends = f"{span_text(span.start)}, {span_text(span.end)}"
+        return "[("[bool(span.left_open)] + ends + "])"[bool(span.right_open)]
+    if getattr(span, "is_empty", False):
+        return "no solution"
     text = spell(span) if isinstance(span, int | Fraction | Formula) else spell_sympy(span)
     return text.replace("**", "^")
 

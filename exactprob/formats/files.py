@@ -1,6 +1,7 @@
 """Bytes from disk, and text from bytes."""
 
 import gzip
+import os
 import sys
 import zlib
 from pathlib import Path
@@ -44,3 +45,21 @@ def decode(data: bytes, file: str, encoding: str | None) -> str:
 def suffix(path: str) -> str:
     """The ending that names a file's format: ".bif" for alarm.bif.gz."""
     return Path(path.lower().removesuffix(".gz")).suffix
+
+
+def write_bytes(path: str, content: bytes) -> None:
+    """Write a whole file or nothing: an earlier file stays until the new one is complete."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        try:
+            draft.write_bytes(
+                gzip.compress(content, mtime=0) if path.lower().endswith(".gz") else content
+            )
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None

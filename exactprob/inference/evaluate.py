@@ -5,12 +5,16 @@ from collections.abc import Sequence
 from exactprob.errors import MisuseError
 from exactprob.inference import posterior
 from exactprob.inference.independence import independence
-from exactprob.model.expression import MEASURE, RANDOM, STATED, Apply, Const, Expr, constant
+from exactprob.inference.nested import nested, write_out
+from exactprob.inference.polynomials import TooLongError
+from exactprob.model.expression import MEASURE, RANDOM, STATED, Apply, Const, Expr, Values, constant
 from exactprob.model.graph import rewritten, walk
-from exactprob.model.measures import Independence, Measure, Term
+from exactprob.model.knowledge import symbols_in
+from exactprob.model.measures import Independence, Mean, Measure, Term
 from exactprob.model.operations import Undefined, compute
 from exactprob.model.states import Kind, State
 from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Number
 
 _MEASURES = {"P": posterior.probability, "E": posterior.expectation, "Var": posterior.variance}
 
@@ -40,7 +44,24 @@ def _term(term: Expr, domain: Domain) -> State:
     if isinstance(term, Independence):
         return independence(Independence(term.count, tuple(args)), domain)
     assert isinstance(term, Measure)
-    return _MEASURES[term.symbol](args[0], args[1], domain)
+    try:
+        return _MEASURES[term.symbol](args[0], args[1], domain)
+    except TooLongError:
+        if term.symbol == "Var":
+            return evaluate(Mean(args[0] ** 2, args[1]) - Mean(*args) ** 2, domain)
+        return _nested(Measure(term.symbol, *args))
+
+
+def _nested(term: Measure) -> Number:
+    def at(values: Values) -> Number:
+        return evaluate(rewritten([term], {}, values)[0], Domain())  # type: ignore[no-any-return]
+
+    def listing() -> list[str]:
+        network = posterior.compiled([term.target], posterior.evidence(term.given), Domain())
+        key, states = network.variable(term.target)
+        return write_out(network.factors, network.sizes, key, states)
+
+    return nested(sorted(symbols_in([term]), key=str), at, listing)
 
 
 def settled(roots: Sequence[Expr], domain: Domain) -> Sequence[Expr]:

@@ -27,6 +27,7 @@ class Plan(NamedTuple):
     work: float  # in multiplications of short integers
     memory: float  # bytes, for the largest step
     largest: int  # entries in the largest table
+    kept: float  # bytes, if every table is kept
 
     def require_affordable(self) -> None:
         remedy = "ask about fewer variables at once, or observe more of them"
@@ -71,11 +72,11 @@ def schedule(factors: Sequence[Factor], sizes: Sizes, keep: Scope, order: Sequen
     size_of = sizes.__getitem__
     loose = [position for position, scope in enumerate(scopes) if not scope]
     steps: list[Step] = []
-    work = memory = 0.0
+    work = memory = kept = 0.0
     largest = 1
 
     def combine(group: Sequence[int], variables: set[int], cells: int) -> int:
-        nonlocal work, memory, largest
+        nonlocal work, memory, largest, kept
         result, scope = len(scopes), []
         for v in variables:
             holding = holders[v]
@@ -92,6 +93,7 @@ def schedule(factors: Sequence[Factor], sizes: Sizes, keep: Scope, order: Sequen
             held += sum(math.prod(map(size_of, scopes[p])) for p in group if p >= len(factors))
             each, width = _price(bits[group[0]], bits[result])
             work += min(multiplications, 10**300) * each
+            kept += min(entries, 10**300) * width
             memory, largest = max(memory, min(held, 10**300) * width), max(largest, entries)
         return result
 
@@ -116,12 +118,12 @@ def schedule(factors: Sequence[Factor], sizes: Sizes, keep: Scope, order: Sequen
             if not scopes[result]:
                 loose.append(result)
             elif largest > 10**30:
-                return Plan([], work, memory, largest)
+                return Plan([], work, memory, largest, kept)
     rest = [*loose, *set().union(*(holders[v] for v in keep))]
     if len(rest) > 1 or not steps:
         merge(rest)
     steps[-1] = steps[-1]._replace(scope=keep)
-    return Plan(steps, work, memory, largest)
+    return Plan(steps, work, memory, largest, kept)
 
 
 def _demands(

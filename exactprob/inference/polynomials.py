@@ -1,18 +1,66 @@
-"""Factors with formulas in them, as factors of polynomials in one ring."""
+"""Elimination when tables hold formulas.
 
+One polynomial entry would slow every table that it touches. So with few symbols, a table becomes a
+table of integers with one more axis, for its monomials, which is kept to the end. With more, the
+entries are FLINT polynomials. If even those grow huge, the caller keeps the formula nested.
+"""
+
+import itertools
 import math
 from collections.abc import Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
-from exactprob.inference.factors import Factor
-from exactprob.numbers.formula import Atoms, Formula, Polynomial, align
+from exactprob import limits
+from exactprob.errors import LimitError
+from exactprob.inference.eliminate import eliminate
+from exactprob.inference.factors import Array, Factor, Link, Scope, Sizes, contract
+from exactprob.model.expression import new_key
+from exactprob.numbers.formula import Atoms, Formula, Polynomial, align, ring
+
+_MOST_MONOMIALS = 64
+_MOST_TERMS = 30_000  # in one entry
+_UNCOUNTED_TERMS = 100
+
+Monomial = tuple[int, ...]
 
 
-def lifted(factors: Sequence[Factor]) -> tuple[list[Factor], Atoms, list[Polynomial]]:
-    """The new factors, the ring's atoms, and the denominators that were multiplied away."""
+class TooLongError(LimitError):
+    """The expanded formula would be too long to be of use."""
+
+
+def eliminate_formulas(
+    factors: Sequence[Factor], sizes: Sizes, keep: Scope
+) -> tuple[list[Any], Atoms, list[Polynomial]]:
+    """The result's entries as polynomials, their atoms, and the denominators multiplied away."""
     symbolic = [position for position, factor in enumerate(factors) if factor[2] == math.inf]
+    factors, atoms, denominators = _lifted(factors, symbolic)
+    monomials = [_monomials(factors[position][1], len(atoms)) for position in symbolic]
+    if not atoms or math.prod(map(len, monomials)) > _MOST_MONOMIALS:
+        return eliminate(factors, sizes, keep, _watched).ravel().tolist(), atoms, denominators
+    axes = {new_key(): len(among) for among in monomials}
+    for position, among, axis in zip(symbolic, monomials, axes, strict=True):
+        scope, table, _ = factors[position]
+        table = _coefficients(table, among)
+        factors[position] = (*scope, axis), table, math.log2(np.abs(table).sum() + 1)
+    result = eliminate(factors, {**sizes, **axes}, (*keep, *axes))
+    products = [
+        tuple(map(sum, zip(*parts, strict=True))) for parts in itertools.product(*monomials)
+    ]
+    entries = []
+    for coefficients in result.reshape(-1, len(products)).tolist():
+        terms: dict[Monomial, int] = {}
+        for monomial, coefficient in zip(products, coefficients, strict=True):
+            terms[monomial] = terms.get(monomial, 0) + coefficient
+        entries.append(ring(len(atoms)).from_dict(terms))
+    return entries, atoms, denominators
+
+
+def _lifted(
+    factors: Sequence[Factor], symbolic: Sequence[int]
+) -> tuple[list[Factor], Atoms, list[Polynomial]]:
     entries = (entry for position in symbolic for entry in factors[position][1].flat)
     formulas = list(dict.fromkeys(entry for entry in entries if type(entry) is Formula))
     atoms, pairs = align(formulas)
@@ -20,17 +68,49 @@ def lifted(factors: Sequence[Factor]) -> tuple[list[Factor], Atoms, list[Polynom
     result, denominators = list(factors), []
     for position in symbolic:
         scope, table, bits = factors[position]
-        bottoms = [parts[entry][1] for entry in table.flat if type(entry) is Formula]
-        common = reduce(lambda a, b: a * b / a.gcd(b), bottoms) if bottoms else 1
+        flat = table.ravel().tolist()
+        bottoms = [parts[entry][1] for entry in flat if type(entry) is Formula]
+        common: Any = reduce(lambda a, b: a * b / a.gcd(b), bottoms) if bottoms else 1
         denominators.append(common)
-        if bottoms and common.is_constant():  # type: ignore[union-attr]
-            common = int(common.leading_coefficient())  # type: ignore[union-attr]
-        flat = np.empty(table.size, dtype=object)
-        for index, entry in enumerate(table.flat):
-            if type(entry) is Formula:
-                top, bottom = parts[entry]
-                flat[index] = top * (common / bottom)
-            else:
-                flat[index] = entry * common
-        result[position] = (scope, flat.reshape(table.shape), bits)
+        scale = int(common.leading_coefficient()) if bottoms and common.is_constant() else common
+        scaled = np.empty(len(flat), dtype=object)
+        for index, entry in enumerate(flat):
+            top, bottom = parts[entry] if type(entry) is Formula else (entry, None)
+            scaled[index] = top * (scale if bottom is None else common / bottom)
+        result[position] = (scope, scaled.reshape(table.shape), bits)
     return result, atoms, denominators
+
+
+def _monomials(table: Array, atoms: int) -> list[Monomial]:
+    found = (m for entry in table.flat if type(entry) is not int for m in entry.monoms())
+    return list(dict.fromkeys([(0,) * atoms, *(tuple(map(int, m)) for m in found)]))
+
+
+def _coefficients(table: Array, monomials: Sequence[Monomial]) -> Array:
+    rows = np.zeros((table.size, len(monomials)), dtype=object)
+    rows[:, 0] = [entry if type(entry) is int else 0 for entry in table.flat]
+    for row, entry in zip(rows, table.flat, strict=True):
+        if type(entry) is not int:
+            row[:] = [int(entry[monomial]) for monomial in monomials]
+    return rows.reshape(*table.shape, len(monomials))
+
+
+def _watched(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) -> Factor:
+    """`contract`, unless the polynomials could come out too long."""
+    tables = [table for _, table, bits in factors if bits == math.inf and type(table) is not Link]
+    longest = [
+        max((e for e in table.flat if type(e) is not int), key=len, default=None)
+        for table in tables
+    ]
+    parts = [part for part in longest if part is not None and len(part)]
+    terms = math.prod(map(len, parts))
+    if terms > _UNCOUNTED_TERMS:
+        degrees = zip(*(part.degrees() for part in parts), strict=True)
+        terms = min(terms, math.prod(int(sum(d)) + 1 for d in degrees))
+        if terms > _MOST_TERMS or terms * math.prod(sizes[v] for v in scope) > 20 * limits.TERMS:
+            raise TooLongError(
+                f"the expanded formula could have over {min(terms, _MOST_TERMS):,} terms in an entry; "
+                "ask for one probability at a time, or give some symbols values"
+            )
+    limits.time_left()
+    return contract(factors, scope, cells, sizes)

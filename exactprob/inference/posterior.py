@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from exactprob.errors import UndefinedError
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.network import Network
-from exactprob.inference.polynomials import lifted
+from exactprob.inference.polynomials import eliminate_formulas
 from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.expression import TRUE, Apply, Const, Expr, all_of, operands
@@ -101,15 +101,17 @@ def weigh(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Weights:
     keep = tuple(dict.fromkeys([key for key, _ in variables]))
     if len(keep) > 1:
         laws.require_cells(math.prod(network.sizes[key] for key in keep))
-    factors, atoms, scales = network.factors, (), network.totals
+    factors, scales = network.factors, network.totals
+    atoms: Atoms = ()
     if not factors:
         return Weights({(): 1}, (), ())
     if any(factor[2] == math.inf for factor in factors):
-        factors, atoms, denominators = lifted(factors)
+        flat, atoms, denominators = eliminate_formulas(factors, network.sizes, keep)
         for denominator in denominators:
             domain.nonzero(quotient(atoms, denominator))
         scales = [*scales, *denominators]
-    flat = eliminate(factors, network.sizes, keep).ravel().tolist()
+    else:
+        flat = eliminate(factors, network.sizes, keep).ravel().tolist()
     outcomes: Iterable[tuple[State, ...]] = itertools.product(*[states for _, states in variables])
     if len(keep) < len(variables):  # some targets are one variable under different labels
         axes = [(keep.index(key), states) for key, states in variables]

@@ -48,7 +48,7 @@ def _restricted(scope: Sequence[int], table: Array, alive: dict[int, Array]) -> 
 
 def restrict(
     factors: Sequence[Factor], sizes: Sizes, keep: Collection[int]
-) -> tuple[list[Factor], dict[int, int]]:
+) -> tuple[list[Factor], dict[int, int], dict[int, Array]]:
     """The factors without their impossible states, and without variables that have one left."""
     untouched = {*keep, *(v for scope, table, _ in factors if type(table) is Link for v in scope)}
     alive = {
@@ -61,4 +61,4 @@ def restrict(
             scope = tuple(v for v in scope if v not in alive or len(alive[v]) > 1)
             table = table.reshape([len(alive[v]) if v in alive else sizes[v] for v in scope])
         smaller.append((scope, table, bits))
-    return smaller, {**sizes, **{v: len(states) for v, states in alive.items()}}
+    return smaller, {**sizes, **{v: len(states) for v, states in alive.items()}}, alive

@@ -1,9 +1,11 @@
 """A parsed question, as the typed question that Python users would build."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 
 from exactprob.inference.evaluate import evaluate
 from exactprob.language.builtins import cases, condition
+from exactprob.language.recorded import infinity
 from exactprob.language.statements import explained
 from exactprob.language.syntax import Node, Statement, arguments
 from exactprob.language.translate import Translator
@@ -13,6 +15,18 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import is_slip
 from exactprob.model.states import Kind
 from exactprob.numbers.formula import Number, Sympy, symbol
+from exactprob.questions.analysis import (
+    Derivative,
+    Influence,
+    Limit,
+    Maximum,
+    Minimum,
+    Plot,
+    RangeOf,
+    Sensitivity,
+    Solve,
+    Tune,
+)
 from exactprob.questions.base import Asked, Question
 from exactprob.questions.coherence import Coherent, Prove, Repair
 from exactprob.questions.values import DistributionOf, TableOf, ValueOf
@@ -85,6 +99,31 @@ def _prove(names: Finished, claim: Node) -> Question:
     return Prove(Translator(names).event(claim))
 
 
+def _about(question: Callable[[Expr], Question]) -> Callable[..., Question]:
+    return lambda names, term: question(Translator(names).number(term))
+
+
+def _over(question: Callable[..., Question]) -> Callable[..., Question]:
+    def build(names: Finished, term: Node, over: Node) -> Question:
+        bound = [names.bind(node) for node in over.parts]
+        return question(Translator(names).value(term), bound)
+
+    return build
+
+
+def _solve(names: Finished, claims: Node, unknowns: Node) -> Question:
+    bound = [names.bind(node) for node in unknowns.parts]
+    return Solve([Translator(names).event(claim) for claim in claims.parts], bound)
+
+
+def _limit(names: Finished, term: Node, approach: Node) -> Question:
+    if approach.kind != "implies":
+        raise approach.error("a limit is written `as p -> 0` or `as n -> oo`")
+    name, end = names.bind(approach.parts[0]), approach.parts[1]
+    towards = infinity(end) or evaluate(Translator(names).number(end), names.knowledge.domain())
+    return Limit(Translator(names).number(term), name, towards)
+
+
 def _plain(names: Finished, node: Node) -> Question:
     translator = Translator(names)
     if node.is_call("p", "pr", "table"):
@@ -108,4 +147,16 @@ _FORMS: dict[str, Callable[..., Question]] = {
     "coherent": lambda names: Coherent(),
     "repair": lambda names: Repair(),
     "prove": _prove,
+    "sensitivity": _about(Sensitivity),
+    "influence": _about(Influence),
+    "range": _about(RangeOf),
+    "tune": lambda names, goal: Tune(Translator(names).event(goal)),
+    "solve": _solve,
+    "derivative": _over(Derivative),
+    "limit": _limit,
+    "plot": _over(Plot),
+    "maximum": _over(Maximum),
+    "minimum": _over(Minimum),
+    "argmax": _over(partial(Maximum, place=True)),
+    "argmin": _over(partial(Minimum, place=True)),
 }

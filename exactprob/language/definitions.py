@@ -23,6 +23,7 @@ from exactprob.model.variables import Draw, Table, variable
 from exactprob.numbers.conditions import Condition, conjuncts
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import symbol
+from exactprob.sensitivity.vary import Variation, locate, vary
 
 Loader = Callable[[str, Node], Knowledge]
 
@@ -176,8 +177,10 @@ class Definitions:
         return InputError(f"these definitions form a cycle: {path}", loop[0].statement.place)
 
     def knowledge(self) -> Knowledge:
-        assumed = [s for s in self.statements if s.form == "assume"]
-        for node in (n for statement in assumed for n in statement.parts[0].descendants()):
+        assumed = [a for s in self.statements for a in _assumptions(s)]
+        varied = [s for s in self.statements if s.form == "vary"]
+        naming = [*(s.parts[0] for s in assumed), *(s.parts[1] for s in varied)]
+        for node in (inner for root in naming for inner in root.descendants()):
             if node.kind == "name" and node.text not in self.sources:
                 self.symbols[node.text] = constant(symbol(node.text))
         claims = self._claims()
@@ -198,10 +201,20 @@ class Definitions:
             tuple(dict.fromkeys(self.notes)),
             (*self.facts, *(fact for claim in claims for fact in self._stated(claim))),
         )
+        if varied:
+            knowledge = vary(knowledge, [self._variation(statement) for statement in varied])
         if knowledge.domain().is_empty():
             place = (assumed or self.statements)[0].place
             raise InputError("no value of the symbols meets all that the file asks of them", place)
         return knowledge
+
+    def _variation(self, statement: Statement) -> Variation:
+        entry, value, _, uniformly = statement.parts
+        with explained(statement):
+            term = Translator(self).number(entry)
+            locate(term)  # so that a fault is reported at its own line
+            formula = evaluate(Translator(self).number(value), Domain())
+        return Variation(term, formula, uniformly.kind == "present")
 
     def _claims(self) -> list[Statement]:
         """The facts. The events and symbols that only they mention become names here."""
@@ -256,6 +269,14 @@ def _check_defined(drawn: Draw) -> None:
     if all(isinstance(parent, Table) for parent in Function(drawn.law).inputs):
         with suppress(OpenSymbolError, LimitError):  # a question may yet settle those
             weigh([drawn.law], Evidence({}), Domain())
+
+
+def _assumptions(statement: Statement) -> list[Statement]:
+    """An `assume`, or the one that stands in `vary ... as p in [a, b]`."""
+    if statement.form == "vary" and statement.parts[2].kind != "absent":
+        inside = Node("in", statement.place, "", statement.parts[1:3])
+        return [statement._replace(parts=(Node("list", statement.place, "", (inside,)),))]
+    return [statement] * (statement.form == "assume")
 
 
 def _one_price_each(statement: Statement) -> list[Statement]:

@@ -25,7 +25,20 @@ _LEVELS = {
 }
 _LEVELS |= dict.fromkeys(RELATIONS, COMPARE) | {"+": SUM, "-": SUM, "^": POWER}
 _LEVELS |= dict.fromkeys(("*", "/", "mod"), PRODUCT)
-_FOLLOWERS = {*_LEVELS, "then", "else", "with", "for", "as", "given"}
+_FOLLOWERS = {
+    *_LEVELS,
+    "then",
+    "else",
+    "with",
+    "for",
+    "as",
+    "given",
+    "over",
+    "by",
+    "uniformly",
+    "on",
+    "against",
+}
 _MEASURES = ("p", "pr", "e", "var")
 
 

@@ -6,12 +6,16 @@ from exactprob.errors import UndefinedError
 from exactprob.inference.evaluate import evaluate
 from exactprob.language.syntax import Node
 from exactprob.language.translate import Translator
+from exactprob.libraries import sympy
 from exactprob.model.expression import Expr, constant
-from exactprob.model.results import Range, Result
+from exactprob.model.results import Result
 from exactprob.model.states import Kind, State, find_state, truth_of
 from exactprob.numbers.conditions import compare, every, is_zero, negate, some
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import symbol
+from exactprob.numbers.formula import Sympy, from_sympy, symbol
+from exactprob.numbers.solutions import Range
+
+_MAIN_COLUMNS = ("repaired", "derivative", "new", "value")
 
 
 class _Symbols:
@@ -51,9 +55,11 @@ def agrees(node: Node, result: Result) -> bool:
                 return False
             differ = some([every([said, negate(found)]), every([found, negate(said)])])
             return domain.decide(differ) is False
+        case "solution":
+            return _is_set(node, result.value, domain)
         case "table":
             values = node.parts if node.kind in ("tuple", "set") else (node,)
-            rows = [row["repaired" if "repaired" in row else "value"] for row in result.rows]
+            rows = [next(row[name] for name in _MAIN_COLUMNS if name in row) for row in result.rows]
             return len(values) == len(rows) and all(map(_same, values, rows, [domain] * len(rows)))
     return result.error is None and _same(node, result.value, domain)
 
@@ -66,7 +72,7 @@ def _same(node: Node, value: State, domain: Domain) -> bool:
         if node.text != brackets or len(node.parts) != 2:
             return False
         ends = zip(node.parts, value, strict=False)
-        return all(_is_infinite(n) if end is None else _same(n, end, domain) for n, end in ends)
+        return all(bool(infinity(n)) if end is None else _same(n, end, domain) for n, end in ends)
     if isinstance(value, dict):
         if node.kind != "map":
             return False
@@ -75,7 +81,12 @@ def _same(node: Node, value: State, domain: Domain) -> bool:
         given = zip(states, (pair.parts[1] for pair in node.parts), strict=True)
         listed = all(_same(p, value.get(state, 0), domain) for state, p in given)
         return listed and all(is_zero(p) for state, p in value.items() if state not in states)
-    if isinstance(value, str | tuple):
+    if isinstance(value, tuple):
+        parts = node.parts if node.kind == "tuple" else ()
+        return len(parts) == len(value) and all(map(_same, parts, value, [domain] * len(value)))
+    if infinity(node) or getattr(value, "is_infinite", False):
+        return infinity(node) is value
+    if isinstance(value, str | bool):
         said = evaluate(Translator(_Symbols()).states([node])[0], domain)
         return find_state(said, [value]) is not None
     if node.kind in ("map", "set", "interval", "tuple", "string", "compare"):
@@ -83,5 +94,32 @@ def _same(node: Node, value: State, domain: Domain) -> bool:
     return domain.decide(compare(_value(node), "=", value)) is True
 
 
-def _is_infinite(node: Node) -> bool:
-    return any(part.text in ("oo", "infinity") for part in node.descendants())
+def infinity(node: Node) -> Sympy | None:
+    """sympy's infinity, with its sign, if that is what this says."""
+    if node.kind == "negative":
+        positive = infinity(node.parts[0])
+        return positive and -positive
+    return sympy.oo if node.kind == "name" and node.text.casefold() in ("oo", "infinity") else None
+
+
+def _is_set(node: Node, found: Sympy, domain: Domain) -> bool:
+    """Whether a solution is these intervals and sets, joined by `or`."""
+    parts = found.args if found.is_Union else [found] * (found is not sympy.EmptySet)
+    said = node.parts if node.kind == "or" else [node] * bool(node.parts)
+
+    def number(end: Sympy) -> State:
+        if isinstance(end, sympy.Tuple):
+            return tuple(map(from_sympy, end))
+        return None if end.is_infinite else from_sympy(end)
+
+    def matches(piece: Node, part: Sympy) -> bool:
+        if part.is_Interval:
+            span = Range(
+                number(part.start), number(part.end), not part.left_open, not part.right_open
+            )
+            return _same(piece, span, domain)
+        members = [number(member) for member in part] if part.is_finite_set else []
+        listed = piece.kind == "set" and len(piece.parts) == len(members)
+        return listed and all(any(_same(n, m, domain) for n in piece.parts) for m in members)
+
+    return len(said) == len(parts) and all(any(matches(n, part) for n in said) for part in parts)

@@ -16,6 +16,7 @@ _STATEMENTS = {
     "assume": "_,",
     "events": "_,",
     "use": "_",
+    "vary": "_ as name [in name] [uniformly]",
     "network": "",
     "end": "",
 }
@@ -23,6 +24,15 @@ _QUESTIONS = {
     "coherent": "",
     "repair": "",
     "prove": "_",
+    "sensitivity": "_",
+    "influence": "_",
+    "range": "_",
+    "tune": "_",
+    "solve": "_, for _,",
+    "derivative": "_ by _,",
+    "limit": "_ as _",
+    "plot": "_ over _,",
+    **dict.fromkeys(("maximum", "minimum", "argmax", "argmin"), "_ over _,"),
 }
 
 

@@ -36,21 +36,28 @@ def walk(
 
 
 def rewrite(
-    roots: Iterable[Expr], replaced: Mapping[Expr, Expr], values: Values | None = None
+    roots: Iterable[Expr],
+    replaced: Mapping[Expr, Expr],
+    values: Values | None = None,
+    edits: Mapping[Expr, Expr] | None = None,
 ) -> dict[Expr, Expr]:
-    """What each node becomes when some are replaced and symbols get values. Only changes show."""
-    changed = dict(replaced)
+    """What each node becomes, for those that change.
+
+    A `replaced` node goes, with all that is below it. An edited one keeps its place and operands.
+    """
+    changed, edits = dict(replaced), edits or {}
+    if not (replaced or values or edits):
+        return changed
 
     def enter(node: Expr) -> bool:
-        return node not in replaced and bool(replaced or node.flags & SYMBOLIC)
+        return node not in replaced and bool(replaced or edits or node.flags & SYMBOLIC)
 
-    for node in walk(roots, enter):
-        if not enter(node):
-            continue
-        if (values and node.flags & SYMBOLIC) or any(arg in changed for arg in node.args):
+    for node in filter(enter, walk(roots, enter)):
+        touched = node in edits or (values and node.flags & SYMBOLIC)
+        if touched or any(arg in changed for arg in node.args):
             args = tuple([changed.get(arg, arg) for arg in node.args])
             try:
-                changed[node] = node.rebuilt(args, values or {})
+                changed[node] = edits.get(node, node).rebuilt(args, values or {})
             except ZeroDivisionError:
                 raise UndefinedError(f"with these values, {node!r} divides by zero") from None
     return changed

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from exactprob.errors import InputError, Place, listing, suggestion
 from exactprob.model.expression import SYMBOLIC, Const, Expr, Values
@@ -14,7 +14,7 @@ from exactprob.model.states import same_but_for_case
 from exactprob.model.variables import Table, constraints_of
 from exactprob.numbers.conditions import Condition, as_sympy, conjuncts, formulas_in, truth_at
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Sympy, symbols_of
+from exactprob.numbers.formula import Number, Sympy, symbols_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +26,20 @@ class Fact:
     text: str
 
 
+class VariedRow(NamedTuple):
+    original: list[Number]
+    entries: dict[int, Number]  # by column
+    uniformly: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Knowledge:
     names: Mapping[str, Expr] = field(default_factory=dict)
     assumptions: tuple[Condition, ...] = ()
     notes: tuple[str, ...] = ()  # what every answer should mention, such as rounded rows
     facts: tuple[Fact, ...] = ()
+    varied: Mapping[tuple[str, tuple[int, ...]], VariedRow] = field(default_factory=dict)
+    present: Values = field(default_factory=dict)  # the numbers that `vary` replaced by symbols
     # What the variables of an earlier version have become, so that they still work in questions.
     successors: Mapping[Expr, Expr] = field(default_factory=dict)
 
@@ -72,19 +80,23 @@ class Knowledge:
         found |= symbols_in(self.roots())
         return {str(name): name for name in sorted(found, key=str)}
 
-    def changed(self, replaced: Mapping[Expr, Expr], values: Values | None = None) -> Self:
-        """The same knowledge with some variables replaced, or some symbols given values."""
+    def changed(
+        self, values: Values | None = None, edits: Mapping[Any, Expr] | None = None
+    ) -> Self:
+        """The same knowledge with some symbols given values, or some tables given new numbers."""
         assumptions: list[Condition] = []
         for assumption in self.assumptions:
             remains = truth_at(assumption, values or {})
             if remains is False:
                 raise InputError(f"these values break the assumption {as_sympy(assumption)}")
             assumptions += conjuncts(remains)
-        new = rewrite(self.roots(), replaced, values)
+        new = rewrite(self.roots(), {}, values, edits)
         return replace(
             self,
             names={name: new.get(node, node) for name, node in self.names.items()},
             assumptions=tuple(assumptions),
+            varied={} if values else self.varied,
+            present={n: v for n, v in self.present.items() if n not in (values or ())},
             facts=tuple(replace(f, claim=new.get(f.claim, f.claim)) for f in self.facts),
             successors={old: new.get(now, now) for old, now in self.successors.items()} | new,
         )

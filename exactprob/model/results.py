@@ -1,26 +1,72 @@
 """What a question comes to, as exact data. `display` turns it into text."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from exactprob.errors import ExactProbError, UndefinedError
 from exactprob.model.knowledge import Fact
 from exactprob.model.states import State
+from exactprob.numbers.boxes import Span
 from exactprob.numbers.conditions import Condition
-from exactprob.numbers.formula import Number
+from exactprob.numbers.exact import spell
+from exactprob.numbers.formula import Number, Sympy
 
 ResultKind = Literal[
     "value", "interval", "distribution", "verdict", "depends", "solution", "table", "error"
 ]
 
 
-class Range(NamedTuple):
-    """All the values that something can take. An end of None is infinite."""
+class Response(NamedTuple):
+    """An answer as a function of one parameter x: (a·x + b)/(c·x + d)."""
 
-    low: Number | None
-    high: Number | None
-    low_attained: bool = True
-    high_attained: bool = True
+    a: int
+    b: int
+    c: int
+    d: int
+
+    def __call__(self, x: Fraction | int) -> Fraction:
+        return Fraction(self.a * x + self.b, self.c * x + self.d)
+
+    def slope(self, x: Fraction) -> Fraction:
+        return (self.a * self.d - self.b * self.c) / (self.c * x + self.d) ** 2
+
+    def ends(self) -> list[Fraction]:
+        """Its least and greatest values for x in [0, 1]."""
+        return sorted([self(0), self(1)])
+
+    def __str__(self) -> str:
+        a, b, c, d = map(spell, self)
+        return f"({a}*x + {b})/({c}*x + {d})".replace("+ -", "- ")
+
+
+class Rows(Sequence[dict[str, Any]]):
+    """The rows of a long table, each worked out when it is read."""
+
+    def __init__(self, count: int, row: Callable[[int], dict[str, Any]]) -> None:
+        self._positions, self._row = range(count), row
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._positions[index]
+        return self._row(chosen) if isinstance(chosen, int) else list(map(self._row, chosen))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self[:],)
+
+
+class Chart(NamedTuple):
+    """What a picture of an answer needs, beyond the answer."""
+
+    kind: Literal["formula", "tornado"]
+    title: str
+    spans: Mapping[Sympy, Span] = {}
+    present: Mapping[Sympy, Number] = {}
+    threshold: Number | None = None
+    allowed: Sequence[Condition] = ()
 
 
 class World(NamedTuple):
@@ -79,7 +125,7 @@ class Result:
     conditions: list[Condition] = field(default_factory=list)  # under which it holds, or is "yes"
     symbols: list[str] = field(default_factory=list)
     domain: list[Condition] = field(default_factory=list)  # of those symbols
-    rows: list[dict[str, Any]] = field(default_factory=list)
+    rows: Sequence[dict[str, Any]] = field(default_factory=list)
     error: ExactProbError | None = None
     examples: list[Example] = field(default_factory=list)
     null_conditions: list[str] = field(default_factory=list)
@@ -88,6 +134,9 @@ class Result:
     books: list[Book] = field(default_factory=list)
     proof: list[Derived] = field(default_factory=list)
     out_of_time: bool = False
+    enclosure: bool = False  # an interval that may be wider than the true range
+    at: list[dict[Sympy, Number]] = field(default_factory=list)  # where extremes are reached
+    chart: Chart | None = None
 
 
 class IncoherentError(UndefinedError):

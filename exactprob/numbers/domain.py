@@ -1,6 +1,6 @@
 """What the symbols of one question may be, and what its answer has had to suppose of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from exactprob.numbers.boxes import Span, possible_signs
 from exactprob.numbers.conditions import (
@@ -16,6 +16,7 @@ from exactprob.numbers.conditions import (
     formulas_in,
     negate,
     some,
+    truth_at,
 )
 from exactprob.numbers.formula import Formula, Number, Rational, Sympy, divide, symbols_of
 from exactprob.numbers.solver import Solver
@@ -126,6 +127,14 @@ class Domain:
             reached |= more
         return [constraint for constraint, scope in scopes.items() if scope & reached]
 
+    def at(self, values: Mapping[Sympy, Number]) -> "Domain":
+        """What is left of the domain when these symbols have values."""
+        return Domain(truth_at(constraint, values) for constraint in self.constraints)
+
+    def allows(self, values: Mapping[Sympy, Number]) -> bool:
+        needs = [*self.about(values), *(Sign(divisor, "!=") for divisor in self.divisors)]
+        return truth_at(every(needs), values) is True
+
     def is_empty(self) -> bool:
         """Whether it is certain that no values of the symbols meet the constraints."""
         for low, high, low_closed, high_closed in self.spans.values():
@@ -136,6 +145,13 @@ class Domain:
             f for c in self.others if not isinstance(c, Whole) for f in formulas_in(c)
         )
         return bool(names) and Solver(self.about(names)).satisfiable(_SOLVER_SECONDS) is False
+
+
+class Passive(Domain):
+    """Notes divisors, and leaves every condition as it is."""
+
+    def simplify(self, truth: Truth) -> Truth:
+        return truth
 
 
 def _as_bound(condition: Condition) -> tuple[Sympy, str, Rational] | None:

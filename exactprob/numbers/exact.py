@@ -3,6 +3,7 @@
 import math
 import numbers
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -120,3 +121,8 @@ def spell_sympy(expression: Sympy) -> str:
 
 def _spell_integer(value: int) -> str:
     return str(value) if value.bit_length() < 3 * _PYTHON_DIGITS else str(flint.fmpz(value))
+
+
+def symbol_named(name: str | Sympy, known: Mapping[str, Sympy]) -> Sympy:
+    """The known symbol with this name, whatever sympy assumptions it was made with."""
+    return known.get(str(name), sympy.Symbol(name) if isinstance(name, str) else name)

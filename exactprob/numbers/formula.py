@@ -49,6 +49,11 @@ class Formula:
         return all(atom.is_Symbol for atom in self.atoms)
 
     @property
+    def is_nested(self) -> bool:
+        """Whether part of it is kept as a computation, because it is too long to expand."""
+        return any(getattr(atom, "is_nested", False) for atom in self.atoms)
+
+    @property
     def numerator(self) -> Number:
         return quotient(self.atoms, self.top)
 

@@ -1,8 +1,9 @@
 """What all questions share: they are data, and they are put to some knowledge."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, Self
 
 from exactprob.errors import InputError, listing, suggestion
@@ -14,7 +15,7 @@ from exactprob.model.results import Result
 from exactprob.numbers.conditions import Condition, formulas_in
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Formula, symbols_of
+from exactprob.numbers.formula import Formula, Sympy, symbols_of
 from exactprob.questions import stated
 
 
@@ -22,6 +23,9 @@ class Question:
     """Something to pass to `Model.ask`."""
 
     trusts_facts = True  # False if it is the facts themselves that are in question
+    keeps_symbols = False  # if so, it gets their `values` and puts them in when it is ready
+    values: Values = MappingProxyType({})
+    bound: tuple[Sympy, ...] = ()  # the symbols that it solves for, or ranges over
     is_verdict = False  # if so, running out of time is "undecided" and not an error
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
@@ -32,7 +36,7 @@ class Question:
         return [part for part in parts if isinstance(part, Expr)]
 
     def rewritten(self, replaced: Mapping[Expr, Expr], values: Values) -> Self:
-        changed = rewrite(self.expressions(), replaced, values)
+        changed = rewrite(self.expressions(), replaced, {} if self.keeps_symbols else values)
 
         def new(part: Any) -> Any:
             if type(part) is tuple:
@@ -41,6 +45,7 @@ class Question:
 
         twin = copy.copy(self)
         vars(twin).update({name: new(part) for name, part in vars(self).items()})
+        twin.values = {**self.values, **values}
         return twin
 
 
@@ -57,9 +62,14 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
     """Answer a question, and say what the answer needs of its symbols."""
     if values:
         _require_symbols(values, knowledge, question)
-        knowledge = knowledge.changed({}, values)
+        if not question.keeps_symbols:
+            for name in values.keys() & set(question.bound):
+                raise InputError(f"{name} is what the question is about, so it cannot have a value")
+            knowledge = knowledge.changed(values)
     if values or knowledge.successors:
         question = question.rewritten(knowledge.successors, values or {})
+    if question.bound:
+        _require_symbols(question.bound, knowledge, question)
     domain = knowledge.domain()
     try:
         needed = (
@@ -77,6 +87,7 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
     if needed or domain.divisors:
         result.conditions = list(dict.fromkeys(needed + result.conditions + domain.conditions()))
     names = symbols_of(_formulas([result.value, result.rows, result.conditions, result.books]))
+    names |= getattr(result.value, "free_symbols", set())
     if names:
         result.symbols = sorted(map(str, names))
         result.domain = [c for c in domain.about(names) if c not in needed]
@@ -84,12 +95,12 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
     return result
 
 
-def _require_symbols(values: Values, knowledge: Knowledge, question: Question) -> None:
+def _require_symbols(values: Iterable[Sympy], knowledge: Knowledge, question: Question) -> None:
     known = {*knowledge.symbols.values(), *symbols_in(question.expressions())}
-    for name in values.keys() - known:
+    for name in set(values) - known:
         names = sorted(map(str, known))
         hint = suggestion(str(name), names) or f"; the symbols are {listing(names)}" * bool(names)
-        raise InputError(f"{name} is not a symbol, so it cannot be given a value{hint}")
+        raise InputError(f"{name} is not a symbol of the model or the question{hint}")
 
 
 def _formulas(part: Any) -> Iterator[Formula]:

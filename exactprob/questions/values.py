@@ -26,12 +26,13 @@ from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import require_cells
 from exactprob.model.measures import Given, Independence, Prob, Term, as_condition, odds_of
-from exactprob.model.results import Range, Result
+from exactprob.model.results import Result
 from exactprob.model.states import Kind, State, in_order
 from exactprob.model.variables import OTHER
 from exactprob.numbers.conditions import Truth, compare, conjuncts, is_zero
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Number
+from exactprob.numbers.solutions import Range
 from exactprob.questions.base import Question
 from exactprob.questions.stated import stated_value
 

@@ -1,0 +1,138 @@
+"""Charts, drawn with matplotlib. Floats appear here only as positions on the page."""
+
+import io
+import itertools
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from exactprob.display.tables import distinct_rows, parameter_name
+from exactprob.display.text import harmless
+from exactprob.errors import InputError
+from exactprob.model.results import Chart, Result
+from exactprob.numbers.conditions import every, truth_at
+from exactprob.numbers.formula import Formula, Number, Sympy, to_sympy
+
+BLUE, ORANGE, GREY = "#2b6cb0", "#dd6b20", "#718096"
+_BARS = 12
+# Names are drawn as they are, even with a $ in them, and the same input gives the same file.
+_SETTINGS: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "exactprob"}
+
+
+def rendered(draw: Callable[[Any], None], format: str) -> bytes:
+    """The picture that `draw` puts on a fresh figure, as "svg" or "png"."""
+    import warnings
+
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # an SVG leaves fonts to whatever shows it
+        figure, output = Figure(figsize=(7, 4.2), layout="constrained"), io.BytesIO()
+        draw(figure)
+        figure.savefig(
+            output, format=format, dpi=150, metadata={"Date": None} if format == "svg" else None
+        )
+    return output.getvalue()
+
+
+def has_chart(result: Result) -> bool:
+    if result.chart and result.chart.kind == "tornado":
+        return result.value is not None and bool(result.rows)
+    return result.chart is not None
+
+
+def chart(result: Result, format: str) -> bytes:
+    if result.chart is None or not has_chart(result):
+        raise InputError("this answer has no picture; `plot` and `sensitivity` have one")
+    spec = result.chart
+    draw = _tornado if spec.kind == "tornado" else _curve if len(spec.spans) == 1 else _map
+    return rendered(lambda figure: draw(figure, result, spec), format)
+
+
+def position(value: Number | None) -> float:
+    return (
+        np.nan if value is None else float(to_sympy(value) if isinstance(value, Formula) else value)
+    )
+
+
+def _sampler(result: Result, spec: Chart) -> Callable[[dict[Sympy, Number]], float]:
+    allowed = every([*spec.allowed, *result.conditions])
+
+    def height(point: dict[Sympy, Number]) -> float:
+        if truth_at(allowed, point) is False:
+            return np.nan
+        return position(
+            result.value.at(point) if isinstance(result.value, Formula) else result.value
+        )
+
+    return height
+
+
+def _steps(spec: Chart, name: Sympy, count: int) -> list[Number]:
+    low, high = spec.spans[name][:2]
+    return [low + (high - low) * Fraction(step, count) for step in range(count + 1)]  # type: ignore[operator]
+
+
+def _axes(figure: Any, across: object, up: object) -> Any:
+    axes = figure.add_subplot(xlabel=harmless(str(across)), ylabel=harmless(str(up)))
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def _curve(figure: Any, result: Result, spec: Chart) -> None:
+    [name], height = spec.spans, _sampler(result, spec)
+    axes, steps = _axes(figure, name, ""), _steps(spec, name, 400)
+    axes.set_title(harmless(spec.title), wrap=True)
+    axes.plot(
+        list(map(position, steps)), [height({name: x}) for x in steps], color=BLUE, linewidth=2
+    )
+    if spec.threshold is not None:
+        level = position(spec.threshold)
+        axes.axhline(level, color=ORANGE, linestyle="--", label=f"threshold {level:.4g}")
+    if name in spec.present:
+        x, y = position(spec.present[name]), height(dict(spec.present))
+        axes.plot(
+            x, y, "o", color="black", label=f"now: {y:.4g} at {name} = {x:.4g}", clip_on=False
+        )
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(frameon=False)
+
+
+def _map(figure: Any, result: Result, spec: Chart) -> None:
+    (across, up), height = spec.spans, _sampler(result, spec)
+    axes, xs, ys = _axes(figure, across, up), _steps(spec, across, 40), _steps(spec, up, 40)
+    axes.set_title(harmless(spec.title), wrap=True)
+    grid = [
+        list(map(position, xs)),
+        list(map(position, ys)),
+        np.array([[height({across: x, up: y}) for x in xs] for y in ys]),
+    ]
+    figure.colorbar(axes.contourf(*grid, levels=14, cmap="viridis"))
+    if spec.threshold is not None:
+        line = axes.contour(
+            *grid, levels=[position(spec.threshold)], colors="white", linestyles="--"
+        )
+        axes.clabel(line, fmt="threshold %.4g")
+    if len(spec.present) == 2:
+        now = position(spec.present[across]), position(spec.present[up])
+        axes.plot(*now, "o", color="white", markeredgecolor="black", label="now", clip_on=False)
+        axes.legend()
+
+
+def _tornado(figure: Any, result: Result, spec: Chart) -> None:
+    """The steepest parameters, each with the range that it alone can drive the answer over."""
+    rows = [row for row in itertools.islice(distinct_rows(result.rows), _BARS) if "low" in row]
+    rows.sort(key=lambda row: position(row["high"]) - position(row["low"]))
+    names, now = [harmless(parameter_name(row)) for row in rows], position(result.value)
+    figure.set_size_inches(4.5 + 0.075 * max(map(len, names), default=0), 1.2 + 0.32 * len(rows))
+    axes = _axes(figure, spec.title, "")
+    for end, colour in (("low", ORANGE), ("high", BLUE)):
+        axes.barh(
+            range(len(rows)), [position(row[end]) - now for row in rows], 0.6, now, color=colour
+        )
+    axes.set_yticks(range(len(rows)), names, fontsize=9)
+    axes.axvline(now, color="black", linewidth=1)
+    axes.set_title(f"now {now:.4g}; each parameter moved from 0 to 1", fontsize=10)

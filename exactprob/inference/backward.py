@@ -1,0 +1,70 @@
+"""The backward pass: how the result of an elimination depends on every entry of every table.
+
+The result is linear in each table, so its derivative there is the product of all the others, summed
+down to that table's variables. Running the plan in reverse shares that work, and gives all of them
+for about twice the cost of the elimination (Darwiche, "A differential approach to inference in
+Bayesian networks", 2003). A table times its derivative is the joint distribution of its variables.
+"""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from exactprob import limits
+from exactprob.inference.eliminate import Job
+from exactprob.inference.factors import SMALL, Factor, Scope, Sizes, contract
+
+
+def forward(job: Job) -> list[Factor]:
+    """The factors and then every step's result, all kept."""
+    what = "keeping every step for the backward pass needs {} bytes"
+    limits.require(job.plan.kept, 2 * limits.MEMORY_BYTES, what, "ask about one thing at a time")
+    tables = list(job.factors)
+    for operands, scope, cells in job.plan.steps:
+        tables.append(contract([tables[operand] for operand in operands], scope, cells, job.sizes))
+        limits.time_left()
+    return tables
+
+
+def backward(
+    job: Job, tables: list[Factor], seed: Factor, wanted: Collection[int], sizes: Sizes
+) -> Iterator[tuple[int, Factor]]:
+    """The derivative of (result × seed) for each wanted position in `tables`, which it uses up.
+
+    The seed may have variables of its own. They stay, as the last axes of each derivative. Its bits
+    must be over 62: these sums can outgrow the tables' totals, so they may not use machine words.
+    """
+    first, steps = len(job.factors), job.plan.steps
+    own = tuple(v for v in seed[0] if v not in steps[-1].scope)
+    needed = set(wanted)
+    for position, step in enumerate(steps, first):
+        if not needed.isdisjoint(step.operands):
+            needed.add(position)
+    slopes = {len(tables) - 1: seed}
+    for position in reversed(range(first, len(tables))):
+        operands = steps[position - first].operands
+        slope = slopes.pop(position, None)
+        tables.pop()
+        for operand in operands if slope is not None else ():
+            if operand in needed:
+                others = [tables[other] for other in operands if other != operand]
+                slopes[operand] = _product([slope, *others], tables[operand][0] + own, sizes)  # type: ignore[list-item]
+                if operand in wanted:
+                    yield operand, slopes[operand] if operand >= first else slopes.pop(operand)
+        limits.time_left()
+
+
+def _product(factors: Sequence[Factor], scope: Scope, sizes: Sizes) -> Factor:
+    """Like `contract`, for any number of factors and a scope that may have other variables."""
+    present = {v for factor in factors for v in factor[0]}
+    cells = math.prod([sizes[v] for v in present])
+    while len(factors) > 2 and cells > SMALL:
+        *factors, a, b = factors
+        joined = tuple({*a[0], *b[0]})
+        factors = [*factors, contract([a, b], joined, math.prod([sizes[v] for v in joined]), sizes)]
+    if present.issuperset(scope):
+        return contract(factors, scope, cells, sizes)
+    _, table, bits = contract(factors, tuple(v for v in scope if v in present), cells, sizes)
+    table = table.reshape([sizes[v] if v in present else 1 for v in scope])
+    return scope, np.broadcast_to(table, [sizes[v] for v in scope]), bits

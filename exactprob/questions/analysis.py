@@ -1,0 +1,240 @@
+"""Questions about how an answer depends on its inputs."""
+
+from collections.abc import Iterable
+
+from exactprob.errors import InputError, MisuseError, OpenSymbolError, UndefinedError, listing
+from exactprob.inference.evaluate import evaluate
+from exactprob.libraries import sympy
+from exactprob.model import operations as ops
+from exactprob.model.expression import Apply, Expr, Operand, all_of, as_event, as_number, spread
+from exactprob.model.graph import rewritten
+from exactprob.model.knowledge import Knowledge, symbols_in
+from exactprob.model.results import Chart, Result
+from exactprob.numbers.boxes import Span
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.exact import NumberLike, exact
+from exactprob.numbers.formula import Formula, Number, Sympy, symbols_of, to_sympy
+from exactprob.questions.base import Question
+from exactprob.sensitivity import ranking, solving
+from exactprob.sensitivity.optimum import extremes_of
+from exactprob.sensitivity.robustness import range_of
+from exactprob.sensitivity.tuning import tune
+
+Symbols = Sympy | Iterable[Sympy]
+
+
+def as_symbols(names: Symbols) -> tuple[Sympy, ...]:
+    found = tuple(spread([names]))
+    if not found or not all(getattr(name, "is_Symbol", False) for name in found):
+        raise MisuseError(f"expected a sympy symbol or several, not {names!r}")
+    return found
+
+
+class _AboutTerm(Question):
+    word = ""
+
+    def __init__(self, term: Operand) -> None:
+        self.term = as_number(term)
+
+    def __repr__(self) -> str:
+        return f"{self.word} {self.term!r}"
+
+
+class Sensitivity(_AboutTerm):
+    """For every parameter: the answer as a function of it, its slope, and its reach."""
+
+    word, keeps_symbols = "sensitivity", True
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        result = ranking.sensitivity(self.term, knowledge, self.values)
+        result.chart = Chart("tornado", repr(self.term))
+        return result
+
+
+class Influence(_AboutTerm):
+    """What withdrawing or changing each finding would do."""
+
+    word = "influence"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        return ranking.influence(self.term, domain)
+
+
+class RangeOf(_AboutTerm):
+    """All the values that a term takes as the symbols run over their domain."""
+
+    word = "range"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        return range_of(self.term, domain)
+
+
+class Tune(Question):
+    """Each change to a single parameter that would make a comparison true."""
+
+    keeps_symbols = True
+
+    def __init__(self, goal: Expr) -> None:
+        self.goal = as_event(goal)
+
+    def __repr__(self) -> str:
+        return f"tune {self.goal!r}"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        [goal] = rewritten([self.goal], {}, {**knowledge.present, **self.values})
+        if names := symbols_in([goal]):
+            names_ = listing(sorted(map(str, names)))
+            raise OpenSymbolError(f"`tune` needs numbers; give {names_} a value, or use `solve`")
+        return tune(goal, domain)
+
+
+class Solve(Question):
+    """The values of some symbols at which comparisons hold."""
+
+    def __init__(self, claims: Expr | Iterable[Expr], names: Symbols) -> None:
+        self.claim, self.bound = all_of(claims), as_symbols(names)
+
+    def __repr__(self) -> str:
+        return f"solve {self.claim!r} for {listing(self.bound)}"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        return solving.solve(evaluate(self.claim, domain), self.bound, domain)
+
+
+class Derivative(Question):
+    """The derivative by a symbol. Values for the symbols go in after it is taken."""
+
+    keeps_symbols = True
+
+    def __init__(self, term: Operand, by: Sympy) -> None:
+        self.term, self.bound = as_number(term), as_symbols(by)
+
+    def __repr__(self) -> str:
+        return f"derivative {self.term!r} by {listing(self.bound)}"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        knowledge.changed(self.values)  # raises if they lie outside the domain
+        others = {name: value for name, value in self.values.items() if name not in self.bound}
+        [term] = rewritten([self.term], {}, others)
+        value = evaluate(term, domain)
+        for name in self.bound:
+            value = value.derivative(name) if isinstance(value, Formula) else 0
+        if self.values.keys() & set(self.bound):
+            domain.divisors.clear()
+            evaluate(rewritten([term], {}, self.values)[0], domain)  # raises if undefined there
+        return Result("value", value.at(self.values) if isinstance(value, Formula) else value)
+
+
+class Limit(Question):
+    """The limit as a symbol tends to a number, or to sympy.oo."""
+
+    def __init__(self, term: Operand, name: Sympy, towards: NumberLike) -> None:
+        self.term, self.bound = as_number(term), as_symbols(name)
+        self.towards = _point(towards)
+
+    def __repr__(self) -> str:
+        return f"limit {self.term!r} as {self.bound[0]} -> {self.towards}"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        return solving.limit(evaluate(self.term, domain), self.bound[0], self.towards, domain)
+
+
+def _point(value: NumberLike) -> Sympy:
+    infinite = [end for end in (sympy.oo, -sympy.oo) if value == end]
+    return infinite[0] if infinite else to_sympy(exact(value))
+
+
+class Maximum(Question):
+    """The greatest value over some symbols. With `place`, the answer is where it is reached."""
+
+    side = 1
+
+    def __init__(self, term: Operand, over: Symbols, *, place: bool = False) -> None:
+        self.term, self.bound, self.place = as_number(term), as_symbols(over), place
+
+    def __repr__(self) -> str:
+        word = ("minimum", "maximum")[self.side]
+        return (
+            f"{'arg' + word[:3] if self.place else word} {self.term!r} over {listing(self.bound)}"
+        )
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        value = evaluate(self.term, domain)
+        if others := symbols_of([value]) - set(self.bound):
+            raise OpenSymbolError(
+                f"this also depends on {listing(sorted(map(str, others)))}; add `with`"
+            )
+        if not isinstance(value, Formula) or not value.symbols:
+            if self.place:
+                raise UndefinedError(f"the value is the same for every {listing(self.bound)}")
+            return Result("value", value)
+        best = extremes_of(value, domain)[self.side]
+        domain.divisors.clear()
+        if not best.exact:
+            raise UndefinedError("the exact extreme is out of reach; `range` gives an enclosure")
+        return self.found(best.value, best.points)
+
+    def found(self, value: Number | None, points: list[dict[Sympy, Number]]) -> Result:
+        if not self.place:
+            top = (2 * self.side - 1) * sympy.oo if value is None else value
+            return Result(
+                "value", top, ["it is approached, and never reached"] * (not points), at=points
+            )
+        if not points:
+            raise UndefinedError("the extreme is approached, but never reached")
+        places = [
+            tuple(point.values()) if len(point) > 1 else next(iter(point.values()))
+            for point in points
+        ]
+        return Result(
+            "value",
+            places[0],
+            ["there is a tie"] * (len(points) > 1),
+            at=points * (len(points) > 1),
+        )
+
+
+class Minimum(Maximum):
+    """The least value over some symbols."""
+
+    side = 0
+
+
+class Plot(Question):
+    """A formula to draw over one symbol or two. A comparison also marks its threshold."""
+
+    def __init__(self, term: Expr, over: Symbols) -> None:
+        self.term, self.bound = term, as_symbols(over)
+        if len(self.bound) > 2:
+            raise InputError("a plot is over one symbol or two")
+
+    def __repr__(self) -> str:
+        return f"plot {self.term!r} over {listing(self.bound)}"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        others = {
+            name: value for name, value in knowledge.present.items() if name not in self.bound
+        }
+        [term] = rewritten([self.term], {}, others)
+        compared = isinstance(term, Apply) and term.op in ops.COMPARISONS.values()
+        shown = term.args if compared else (term,)
+        value, *threshold = (evaluate(as_number(part), domain) for part in shown)
+        if names := (symbols_of([value]) - set(self.bound)) | symbols_of(threshold):
+            raise OpenSymbolError(f"to draw this, give {listing(sorted(map(str, names)))} a value")
+        domain = domain.at(others)
+        spans = {name: domain.spans.get(name, Span()) for name in self.bound}
+        for name, span in spans.items():
+            if span.low is None or span.high is None:
+                raise InputError(f"to draw this, bound {name}, as in `assume 0 <= {name} <= 10`")
+        present = {
+            name: knowledge.present[name] for name in self.bound if name in knowledge.present
+        }
+        chart = Chart(
+            "formula",
+            repr(shown[0]),
+            spans,
+            present,
+            next(iter(threshold), None),
+            domain.about(self.bound),
+        )
+        return Result("value", value, chart=chart)

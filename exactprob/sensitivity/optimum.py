@@ -1,0 +1,140 @@
+"""The least and the greatest value of a formula over its symbols' domain."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cmp_to_key
+from typing import NamedTuple
+
+import numpy as np
+
+from exactprob.errors import LimitError, OpenSymbolError, UndefinedError
+from exactprob.libraries import sympy
+from exactprob.numbers.boxes import Span, coefficients
+from exactprob.numbers.conditions import Whole, compare, every, formulas_in, truth_at
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.extremes import Climber, UndecidedError
+from exactprob.numbers.formula import (
+    Formula,
+    Number,
+    Sympy,
+    from_sympy,
+    symbol,
+    symbols_of,
+    to_sympy,
+)
+from exactprob.numbers.solutions import Range, where
+from exactprob.numbers.solver import Solver
+
+_SOLVER_SECONDS = 1.0
+_SOLVER_SYMBOLS = 5
+
+
+class Extreme(NamedTuple):
+    value: Number | None  # None if infinite
+    points: list[dict[Sympy, Number]]  # where it is attained; none if it is only approached
+    exact: bool = True  # otherwise only a bound
+
+
+def extremes_of(formula: Formula, domain: Domain) -> tuple[Extreme, Extreme]:
+    constraints = [*domain.about(formula.symbols), *domain.conditions()]
+    names = symbols_of([formula, *formulas_in(every(constraints))])
+    if not formula.is_plain or any(isinstance(c, Whole) for c in constraints):
+        raise OpenSymbolError(
+            "this is not a quotient of polynomials in real symbols; for a count, name the range to "
+            "search, as in `over n in 1..50`"
+        )
+    if len(names) == 1:
+        return _in_one_symbol(
+            formula, where(every([*constraints, compare(formula.denominator, "!=")]))
+        )
+    low, high = (_highest(sign * formula, domain) for sign in (-1, 1))  # type: ignore[arg-type]
+    return low._replace(value=None if low.value is None else -low.value), high
+
+
+def _in_one_symbol(formula: Formula, ranges: list[Range]) -> tuple[Extreme, Extreme]:
+    """They lie at the ends, or where the derivative is 0."""
+    [name] = formula.atoms
+    flat = [span.low for span in where(compare(formula.derivative(name), "="))]
+    candidates = [candidate for span in ranges for candidate in _candidates(formula, span, flat)]
+    if not candidates:
+        raise UndefinedError(f"no value of {name} is allowed")
+
+    def best(sign: int) -> Extreme:
+        if any(value is sign * sympy.oo for value, _ in candidates):
+            return Extreme(None, [])
+        finite = [(value, point) for value, point in candidates if value is not -sign * sympy.oo]
+        order = cmp_to_key(lambda a, b: 1 if compare(sign * a, ">", sign * b) else -1)  # type: ignore[operator]
+        top = max((value for value, _ in finite), key=order)
+        points = (p for value, p in finite if p is not None and compare(value, "=", top))
+        return Extreme(top, [{name: point} for point in dict.fromkeys(points)])
+
+    return best(-1), best(1)
+
+
+def _candidates(
+    formula: Formula, span: Range, flat: list[Number | None]
+) -> Iterator[tuple[Sympy, Number | None]]:
+    [name] = formula.atoms
+    for point in flat:
+        above = span.low is None or compare(point, ">", span.low)  # type: ignore[arg-type]
+        if point is not None and above and (span.high is None or compare(point, "<", span.high)):
+            yield formula.at({name: point}), point
+    for end, closed, side in (
+        (span.low, span.low_attained, 1),
+        (span.high, span.high_attained, -1),
+    ):
+        if end is not None and truth_at(compare(formula.denominator, "!="), {name: end}):
+            yield formula.at({name: end}), end if closed else None
+        else:
+            towards = -side * sympy.oo if end is None else to_sympy(end)
+            limit = sympy.limit(to_sympy(formula), name, towards, "+" if side > 0 else "-")
+            yield from_sympy(limit) if limit.is_finite else limit, None
+
+
+def _highest(formula: Formula, domain: Domain) -> Extreme:
+    """At a corner if the Bernstein coefficients say so, else by z3, else just their bound."""
+    spans = [domain.spans.get(atom, Span()) for atom in formula.atoms]
+    bound, corners = _by_coefficients(formula, spans)
+    for corner in corners:
+        if domain.allows(corner):
+            return Extreme(bound, [corner])
+    needs = [*domain.about(formula.symbols), *domain.conditions()]
+    if len(formula.atoms) <= _SOLVER_SYMBOLS:
+        height = symbol(sympy.Symbol("the height"))
+        solver = Solver([*needs, compare(height, "=", formula)])
+        try:
+            climber = Climber(solver, height, _SOLVER_SECONDS)
+            top, attained = climber.supremum()
+            if top is None or not (attained and climber.reaches("=", top)):
+                return Extreme(top, [])
+            return Extreme(top, [{atom: solver.value(symbol(atom)) for atom in formula.atoms}])
+        except UndecidedError:
+            pass
+    if bound is None:
+        raise LimitError("no bound was found; give each symbol a closed range, or some a value")
+    return Extreme(bound, [], exact=bool(corners) and not domain.others)
+
+
+def _by_coefficients(
+    formula: Formula, spans: list[Span]
+) -> tuple[Fraction | None, list[dict[Sympy, Number]]]:
+    """The formula is a weighted mean of the ratios of these coefficients, so none exceeds the most."""
+    degrees = list(map(max, formula.top.degrees(), formula.bottom.degrees()))
+    tops, bottoms = (coefficients(part, spans, degrees) for part in (formula.top, formula.bottom))
+    if tops is None or bottoms is None or any(span.high is None for span in spans):
+        return None, []
+    tops, bottoms = (-tops, -bottoms) if bottoms.sum() < 0 else (tops, bottoms)
+    if (bottoms < 0).any() or (tops[bottoms == 0] != 0).any():
+        return None, []
+    cells = np.flatnonzero(bottoms.ravel() != 0)
+    pairs = list(zip(tops.ravel()[cells], bottoms.ravel()[cells], strict=True))
+    top, bottom = max(pairs, key=cmp_to_key(lambda a, b: a[0] * b[1] - b[0] * a[1]))  # type: ignore[index]
+    corners = []
+    for cell in [cell for cell, (a, b) in zip(cells, pairs, strict=True) if a * bottom == top * b][
+        :64
+    ]:
+        places = list(zip(np.unravel_index(cell, tops.shape), degrees, spans, strict=True))
+        if all(index in (0, degree) for index, degree, _ in places):
+            ends = (span.high if index else span.low for index, _, span in places)
+            corners.append(dict(zip(formula.atoms, ends, strict=True)))
+    return Fraction(top, bottom), corners  # type: ignore[return-value]

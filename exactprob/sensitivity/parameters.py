@@ -1,0 +1,163 @@
+"""An answer as a function of each table entry, for all entries at once.
+
+If one entry is x and the rest of its row keeps its proportions, then the weight of each outcome is
+linear in x, so any probability or mean is (a·x + b)/(c·x + d) (Coupé and van der Gaag 2002). One
+backward pass gives every such line.
+"""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactprob.errors import InputError
+from exactprob.inference.backward import backward, forward
+from exactprob.inference.eliminate import prepare
+from exactprob.inference.factors import Array
+from exactprob.inference.posterior import compiled, evidence, require_possible
+from exactprob.model import operations as ops
+from exactprob.model.expression import Apply, Const, Expr, new_key
+from exactprob.model.graph import walk
+from exactprob.model.measures import Measure
+from exactprob.model.operations import Undefined
+from exactprob.model.results import Response
+from exactprob.model.variables import Table
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Formula
+from exactprob.numbers.solutions import Range
+
+
+class Parameter(NamedTuple):
+    table: Table
+    position: int  # among the table's entries, own state fastest
+
+    @property
+    def value(self) -> Fraction:
+        return Fraction(self.table.entries.weights.flat[self.position], self.table.entries.total)
+
+    def describe(self) -> dict[str, Any]:
+        table = self.table
+        *row, column = np.unravel_index(self.position, table.entries.weights.shape)
+        parents = {repr(p): p.states[index] for p, index in zip(table.args, row, strict=True)}
+        state = table.states[column]
+        return {"variable": repr(table), "state": state, "parents": parents, "value": self.value}
+
+
+class Lines(NamedTuple):
+    """For each entry of a table (a row) and each outcome (a column): slope·x + intercept.
+
+    Each row is also multiplied by its `scale`, to keep it whole.
+    """
+
+    slopes: Array
+    intercepts: Array
+    scales: Array
+
+
+class Analysis:
+    """The lines of one probability or mean, for every table that it depends on."""
+
+    def __init__(self, measure: Expr, domain: Domain) -> None:
+        if not isinstance(measure, Measure) or measure.symbol == "Var":
+            raise InputError("this takes a probability or a mean, such as P(A | B) or E(X)")
+        self.is_mean = measure.symbol == "E"
+        target, given = _subject(measure), evidence(measure.given)
+        tables = [node for node in walk([measure]) if isinstance(node, Table)]
+        # Naming every table keeps a sum of dice from being folded into one.
+        network = compiled([target, *tables], given, domain)
+        key, states = network.variable(target)
+        if any(isinstance(state, Undefined | Formula) for state in states):
+            raise InputError(f"{target!r} must be a rational number in every case for this")
+        seed = self._outcomes(measure, target, states)
+        job = prepare(network.factors, network.sizes, (key,), prune=False)
+        results = forward(job)
+        self.weights = results[-1][1].astype(object) @ seed
+        self.top, self.bottom = self.weights @ self.above, self.weights @ self.below
+        require_possible(self.bottom, given, domain)
+        axis, self.lines = new_key(), {}
+        wanted = {i: t for i, t in enumerate(network.tables) if not t.derived and len(t.states) > 1}
+        sizes = {**job.sizes, axis: seed.shape[1]}
+        for position, (_, slope, _) in backward(
+            job, results, ((key, axis), seed, 63), wanted, sizes
+        ):
+            table = wanted[position]
+            whole = np.zeros((*table.entries.weights.shape, seed.shape[1]), dtype=object)
+            whole[tuple(given.findings.get(t, slice(None)) for t in (*table.args, table))] = slope
+            self.lines[table] = _lines(table, whole, self.weights)
+
+    def _outcomes(self, measure: Measure, target: Expr, states: Sequence[Any]) -> Array:
+        """What each state adds to each outcome; `above` and `below` make the answer from those."""
+        if self.is_mean:
+            scale = math.lcm(*(state.denominator for state in states))
+            self.above, self.below = np.eye(2, dtype=int).astype(object)
+            return np.array([[int(state * scale), scale] for state in states], dtype=object)
+        wanted = True if target is measure.target else measure.target.args[1].value  # type: ignore[attr-defined]
+        self.above = np.array([int(state == wanted) for state in states], dtype=object)
+        self.below = np.ones(len(states), dtype=object)
+        return np.eye(len(states), dtype=int).astype(object)
+
+    def ranked(self) -> list[Parameter]:
+        """The parameters that can change the answer, steepest first."""
+        found: list[tuple[float, Table, int]] = []
+        for table, (slopes, _, scales) in self.lines.items():
+            rises = slopes @ (self.above * self.bottom - self.below * self.top)
+            moving = np.flatnonzero(rises != 0)
+            sizes = (
+                _log_size(r) - math.log2(s)
+                for r, s in zip(rises[moving], scales[moving], strict=True)
+            )
+            found += zip(sizes, [table] * len(moving), moving.tolist(), strict=True)
+        found.sort(key=lambda item: (-round(item[0], 9), item[1].key))
+        return [Parameter(table, position) for _, table, position in found]
+
+    def response(self, parameter: Parameter) -> Response:
+        if parameter.table not in self.lines:
+            return Response(0, self.top, 0, self.bottom)
+        slopes, intercepts = (part[parameter.position] for part in self.lines[parameter.table][:2])
+        parts = [line @ side for side in (self.above, self.below) for line in (slopes, intercepts)]
+        common = math.gcd(*parts)
+        return Response(*(part // common for part in parts))
+
+    def stable(self, parameter: Parameter) -> Range:
+        """How far the parameter can move with the likeliest state still likeliest, or tied."""
+        slopes, intercepts = (part[parameter.position] for part in self.lines[parameter.table][:2])
+        best, low, high = self.weights.argmax(), Fraction(0), Fraction(1)
+        for gain, lead in zip(slopes[best] - slopes, intercepts[best] - intercepts, strict=True):
+            if lead < 0 < gain:
+                low = max(low, Fraction(-lead, gain))
+            elif lead + gain < 0:
+                high = min(high, Fraction(-lead, gain))
+        return Range(low, high)
+
+
+def _log_size(value: int) -> float:
+    return math.log2(abs(value))
+
+
+def _subject(measure: Measure) -> Expr:
+    """The variable whose state is asked about, or else the event itself."""
+    event = measure.target
+    if measure.symbol == "P" and isinstance(event, Apply) and event.op is ops.EQUAL:
+        variable, state = event.args
+        if isinstance(variable, Table) and isinstance(state, Const) and len(variable.states) <= 100:
+            return variable
+    return event
+
+
+def _lines(table: Table, slope: Array, weights: Array) -> Lines:
+    total, width = table.entries.total, len(table.states)
+    own = table.entries.weights.reshape(-1, width, 1)
+    slope = slope.reshape(len(own), width, -1)
+    share = slope * own
+    row = share.sum(axis=1, keepdims=True)
+    # What a unit of the rest of the row is worth; where the rest is all 0, it shares evenly.
+    certain = own == total
+    others = np.where(certain, slope.sum(axis=1, keepdims=True) - slope, row - share)
+    scales = np.where(certain, width - 1, total - own)
+    slopes, intercepts = (
+        total * (slope * scales - others),
+        (weights - row) * scales + total * others,
+    )
+    return Lines(slopes.reshape(own.size, -1), intercepts.reshape(own.size, -1), scales.ravel())

@@ -1,0 +1,112 @@
+"""The rows of a sensitivity analysis, and of a look at each finding."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from exactprob.errors import InputError, UndefinedError
+from exactprob.inference.evaluate import evaluate
+from exactprob.inference.posterior import evidence
+from exactprob.model import operations as ops
+from exactprob.model.expression import Expr, all_of, constant, operands
+from exactprob.model.graph import rewritten, walk
+from exactprob.model.knowledge import Knowledge, symbols_in
+from exactprob.model.measures import Measure
+from exactprob.model.results import Result, Rows
+from exactprob.model.variables import Draw, Table, name_row
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Formula, Number, Sympy
+from exactprob.sensitivity.optimum import extremes_of
+from exactprob.sensitivity.parameters import Analysis, Parameter
+
+Row = dict[str, Any]
+
+
+def sensitivity(term: Expr, knowledge: Knowledge, values: Mapping[Sympy, Number]) -> Result:
+    """A row for each symbol, and if they all have present values, for each table entry."""
+    names, domain = sorted(symbols_in([term]), key=str), knowledge.domain()
+    present = {
+        name: value for name, value in {**knowledge.present, **values}.items() if name in names
+    }
+    rows = [_symbol_row(term, name, present, domain) for name in names]
+    if len(present) < len(names):
+        note = "give every symbol a value with `with` to rank the tables' entries too"
+        return Result("table", rows=rows, notes=[note])
+    [fixed] = rewritten([term], {}, present)
+    if rows and not isinstance(fixed, Measure):
+        return Result("table", evaluate(fixed, domain), rows=rows)
+    analysis = Analysis(fixed, domain)
+    ranked = analysis.ranked()
+    tables = (node for node in walk([*knowledge.roots(), term]) if isinstance(node, Table))
+    idle = sum(table.entries.weights.size for table in tables if not table.derived) - len(ranked)
+    notes = [f"{idle:,} other parameters cannot change the answer"] * (idle > 0)
+    for node in walk([fixed]):
+        if isinstance(node, Draw) and not node.is_definition:
+            notes.append(f"{node!r} has no table of its own, so its numbers are not listed")
+
+    def row(index: int) -> Row:
+        return rows[index] if index < len(rows) else _entry_row(analysis, ranked[index - len(rows)])
+
+    value = Fraction(analysis.top, analysis.bottom)
+    return Result("table", value, notes, rows=Rows(len(rows) + len(ranked), row))
+
+
+def _entry_row(analysis: Analysis, parameter: Parameter) -> Row:
+    response, row = analysis.response(parameter), parameter.describe()
+    low, high = response.ends()
+    row |= {
+        "derivative": response.slope(row["value"]),
+        "function": response,
+        "low": low,
+        "high": high,
+    }
+    return row if analysis.is_mean else row | {"stable": analysis.stable(parameter)}
+
+
+def _symbol_row(term: Expr, name: Sympy, present: Mapping[Sympy, Number], domain: Domain) -> Row:
+    others = {other: value for other, value in present.items() if other != name}
+    function = evaluate(rewritten([term], {}, others)[0], domain)
+    slope = function.derivative(name) if isinstance(function, Formula) else 0
+    row: Row = {"variable": str(name), "state": "", "parents": {}, "value": present.get(name)}
+    row |= {
+        "derivative": slope.at(present) if isinstance(slope, Formula) else slope,
+        "function": function,
+    }
+    if isinstance(function, Formula) and function.atoms == (name,):
+        low, high = extremes_of(function, domain.at(others))
+        row |= {"low": low.value, "high": high.value}
+    return row
+
+
+def influence(measure: Expr, domain: Domain) -> Result:
+    """What the answer would be without each finding, and with each other state of it."""
+    if not isinstance(measure, Measure) or not measure.given.flags:
+        raise InputError("`influence` takes a term with findings, such as P(A | B, C)")
+    findings, value = operands(ops.AND, measure.given), evaluate(measure, domain)
+    groups = []
+    for index, finding in enumerate(findings):
+        rows = []
+        for name, instead in _alternatives(finding):
+            given = all_of([*findings[:index], *instead, *findings[index + 1 :]])
+            try:
+                other = evaluate(Measure(measure.symbol, measure.target, given), domain)
+            except UndefinedError:
+                other = None
+            change = None if other is None else other - value
+            rows.append(
+                {"finding": repr(finding), "instead": name, "value": other, "change": change}
+            )
+        groups.append(rows)
+    if not any(isinstance(rows[0]["change"], Formula) for rows in groups):
+        groups.sort(key=lambda rows: -abs(rows[0]["change"] or 0))
+    return Result("table", value, rows=[row for rows in groups for row in rows])
+
+
+def _alternatives(finding: Expr) -> Iterator[tuple[str, Sequence[Expr]]]:
+    yield "withdrawn", []
+    found = evidence(finding).findings
+    for table, index in found.items():
+        for state in table.states[:index] + table.states[index + 1 :]:
+            yield name_row([table], [state]), [table == constant(state)]
+    if not found:
+        yield repr(~finding), [~finding]

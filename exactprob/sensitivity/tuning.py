@@ -1,0 +1,100 @@
+"""The changes to one parameter that would meet a target, smallest first.
+
+Size is the Chan-Darwiche distance, which for one entry with the rest of its row in proportion is
+the change in that entry's log odds (Chan and Darwiche, "When do numbers really matter?", 2002).
+"""
+
+import math
+from typing import Any
+
+from exactprob import limits
+from exactprob.errors import InputError
+from exactprob.inference.evaluate import evaluate
+from exactprob.libraries import sympy
+from exactprob.model.expression import Apply, Expr, constant
+from exactprob.model.graph import rewritten, walk
+from exactprob.model.measures import Term
+from exactprob.model.results import Result, Rows
+from exactprob.numbers.conditions import compare, every
+from exactprob.numbers.domain import Domain, Passive
+from exactprob.numbers.formula import Formula, Number, divide, symbol, to_sympy
+from exactprob.numbers.solutions import Range, where
+from exactprob.sensitivity.parameters import Analysis, Parameter
+
+
+def tune(goal: Expr, domain: Domain) -> Result:
+    if evaluate(goal, domain) is True:
+        return Result("table", notes=["the target is already met"])
+    terms = [
+        node for node in walk([goal], lambda n: isinstance(n, Apply)) if isinstance(node, Term)
+    ]
+    analyses = {term: Analysis(term, domain) for term in terms}
+    found = []
+    for parameter in dict.fromkeys(p for analysis in analyses.values() for p in analysis.ranked()):
+        limits.time_left()
+        options = [_nearest(parameter, span) for span in _allowed(goal, analyses, parameter)]
+        found += [min(options, key=lambda option: option[0])] if options else []
+    found.sort(key=lambda option: option[0])
+    notes = [] if found else ["no change to a single parameter meets the target"]
+    return Result(
+        "table", notes=notes, rows=Rows(len(found), lambda index: _row(*found[index][1:]))
+    )
+
+
+def _allowed(goal: Expr, analyses: dict[Term, Analysis], parameter: Parameter) -> list[Range]:
+    x, arithmetic = symbol("x"), Passive()
+    responses = {term: analysis.response(parameter) for term, analysis in analyses.items()}
+    values: dict[Expr, Expr] = {
+        t: constant(arithmetic.divide(a * x + b, c * x + d))
+        for t, (a, b, c, d) in responses.items()
+    }
+    met = evaluate(rewritten([goal], values)[0], arithmetic)
+    defined = [compare(divisor, "!=") for divisor in arithmetic.divisors]
+    if any(formula.atoms != x.atoms for formula in arithmetic.divisors):
+        raise InputError("`tune` needs a model and a target with plain numbers")
+    return where(every([met, compare(x, ">="), compare(x, "<=", 1), *defined]))
+
+
+def _nearest(
+    parameter: Parameter, allowed: Range
+) -> tuple[tuple[float, float], Parameter, Range, Number]:
+    old, (low, high, _, _) = parameter.value, allowed
+    assert low is not None and high is not None
+    new = low if compare(old, "<=", low) else high
+    ratio = _odds_ratio(old, new)
+    return (
+        (math.inf if ratio is None else round(_log(ratio), 10), round(abs(_float(new) - old), 12)),
+        parameter,
+        allowed,
+        new,
+    )
+
+
+def _odds_ratio(old: Number, new: Number) -> Number | None:
+    """The larger odds over the smaller; None if that is infinite."""
+    small, large = (old, new) if compare(old, "<=", new) else (new, old)
+    if old == new:
+        return 1
+    return None if small == 0 or large == 1 else divide(large * (1 - small), small * (1 - large))
+
+
+def _float(value: Number) -> float:
+    return float(to_sympy(value) if isinstance(value, Formula) else value)
+
+
+def _log(value: Number) -> float:
+    if isinstance(value, Formula):
+        return math.log(_float(value))
+    return math.log(value.numerator) - math.log(value.denominator)
+
+
+def _row(parameter: Parameter, allowed: Range, new: Number) -> dict[str, Any]:
+    ratio = _odds_ratio(parameter.value, new)
+    distance = (
+        sympy.oo
+        if ratio is None
+        else 0
+        if ratio == 1
+        else symbol(sympy.log(to_sympy(ratio), evaluate=False))
+    )
+    return parameter.describe() | {"new": new, "distance": distance, "allowed": allowed}
