@@ -11,7 +11,7 @@ import exactprob as ep
 from benchmarks import peers
 from benchmarks.common import heading, isolated, load, ms, queries, row, timed
 from exactprob.inference.eliminate import eliminate
-from exactprob.inference.posterior import compiled, evidence
+from exactprob.inference.finite import compiled, evidence
 from exactprob.model.graph import walk
 from exactprob.model.variables import Table
 from exactprob.numbers.domain import Domain

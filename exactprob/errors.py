@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 
 class Place(NamedTuple):
@@ -45,7 +45,19 @@ class UndefinedError(ExactProbError, ValueError):
 
 
 class OpenSymbolError(UndefinedError):
-    """The question cannot be answered until a symbol has a value."""
+    """The question cannot be answered until a symbol has a value, or `condition` is settled."""
+
+    def __init__(self, message: str, place: Place | None = None, condition: Any = None) -> None:
+        super().__init__(message, place)
+        self.condition = condition
+
+
+class OutOfReachError(OpenSymbolError):
+    """The question has an answer, but no exact way to it is known."""
+
+
+class InfiniteError(UndefinedError):
+    """A mean is infinite. On its own that is an answer; in arithmetic it is not."""
 
 
 class LimitError(ExactProbError):

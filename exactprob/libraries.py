@@ -21,5 +21,6 @@ class _Deferred:
 
 flint: Any = _Deferred("flint")
 highspy: Any = _Deferred("highspy")
+networkx: Any = _Deferred("networkx")
 sympy: Any = _Deferred("sympy")
 z3: Any = _Deferred("z3")

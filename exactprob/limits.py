@@ -12,6 +12,7 @@ FILE_BYTES = 100_000_000  # after unzipping
 NESTING = 100  # brackets and operators inside one another
 NUMBER_BITS = 4_000_000  # a typed or calculated constant: over a million digits
 STATES = 2_000_000  # of one variable
+VARIABLES = 200_000  # made by one `for`
 CELLS = 10_000_000  # of one stated table, or the combinations that one operation is applied to
 TERMS = 1_000_000  # of one expanded polynomial
 MEMORY_BYTES = 1_600_000_000  # estimated, for the tables of one step

@@ -6,18 +6,26 @@ from fractions import Fraction
 
 
 class Program:
-    def __init__(self, seed, symbols=False):
+    def __init__(self, seed, symbols=False, collections=False):
+        self.collections = collections
         self.random = random.Random(seed)
         self.symbols = symbols
         self.numbers, self.events, self.labelled = [], [], {}
         self.lines = []
-        for index in range(self.random.randint(2, 6)):
+        for index in range(self.random.randint(2, 4 if collections else 6)):
             self.random.choice(self.makers())(f"V{index}")
         self.random.shuffle(self.lines)
         self.text = "\n".join(self.lines)
 
     def makers(self):
-        return [self.draw, self.draw, self.flag, self.definition, self.rows]
+        return [
+            self.draw,
+            self.draw,
+            self.flag,
+            self.definition,
+            self.rows,
+            *[self.sample] * 3 * self.collections,
+        ]
 
     def chance(self):
         if self.symbols and self.random.random() < 0.4:
@@ -83,6 +91,29 @@ class Program:
         else:
             self.lines.append(f"{name} = {' + '.join([*self.numbers, *self.events, '1'])}")
             self.numbers.append(name)
+
+    def sample(self, name):
+        pick, size = self.random.choice, self.random.randint(2, 3)
+        urn = pick(["{1: 2, 2: 1, 5: 2}", "1..4", "{1: 2, 3: 2}"])
+        urn = pick([urn, urn, f"if {self.event(1)} then {urn} else 2..4"])
+        self.lines.append(
+            f"{name} ~ " + pick([f"draw({size}, {urn})", f"repeat({size}, {self.law()})"])
+        )
+        other = pick([*self.numbers, "2"])
+        for index in range(self.random.randint(1, 3)):
+            view = pick([name, name, name, f"{name}[2..{size}]", f"(x mod 2 for x in {name})"])
+            ordered = pick([view, view, f"highest(2, {view})", f"lowest(1, {view})"])
+            statistic = pick(
+                [
+                    f"{pick(['sum', 'sum', 'max', 'min', 'distinct', 'most'])}({ordered})",
+                    f"{pick(['count', 'first'])}({view}, {pick(['1', '{1, 2}'])})",
+                    f"count(y > {other} for y in {view})",
+                    f"{name}[{self.random.randint(1, size)}]",
+                    f"({name}[1] = 1) + (groups({view}) = (1, 1))",
+                ]
+            )
+            self.lines.append(f"{name}_{index} = {statistic}")
+            self.numbers.append(f"{name}_{index}")
 
     def rows(self, name):
         states = ["red", "green", "blue"][: self.random.randint(2, 3)]

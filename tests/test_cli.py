@@ -49,7 +49,14 @@ def test_use_is_relative_to_the_file_that_names_it(run):
 
 
 @pytest.mark.parametrize(
-    "program", ["1/9^9^9^9?", "1e-999999999999?", "(" * 100_000 + "1?", "X ~ die(10^12)"]
+    "program",
+    [
+        "1/9^9^9^9?",
+        "1e-999999999999?",
+        "(" * 100_000 + "1?",
+        "X ~ die(10^12)\nP(X)?",
+        "X ~ repeat(10^12, die(6))\nP(sum(X) = 2*10^12)?",
+    ],
 )
 def test_a_job_past_a_limit_exits_with_3(run, program):
     done = run("solve", "a.prob", files={"a.prob": program})

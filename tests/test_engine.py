@@ -23,8 +23,8 @@ def outcome(compute):
         return "undefined"
 
 
-def compare_with_enumerator(seed, symbols):
-    program = Program(seed, symbols)
+def compare_with_enumerator(seed, symbols, collections=False):
+    program = Program(seed, symbols, collections)
     model = ep.parse(f"{program.text}\n{program.question()}")
     target, given = model["Target"], model["Given"]
     while getattr(given, "is_definition", False):
@@ -55,6 +55,12 @@ def test_random_programs_on_the_paths_for_large_tables(monkeypatch, symbols):
     monkeypatch.setattr(eliminate, "EFFORT", 0)
     for seed in range(1000, 1040 if symbols else 1150):
         compare_with_enumerator(seed, symbols)
+
+
+@pytest.mark.parametrize("block", range(4))
+def test_random_programs_with_collections(block):
+    for seed in range(block * 50, block * 50 + 50):
+        compare_with_enumerator(seed, symbols=seed % 8 == 0, collections=True)
 
 
 def test_a_chain_of_ten_thousand():

@@ -17,7 +17,7 @@ from exactprob.formats.files import suffix, write_bytes
 from exactprob.libraries import sympy
 from exactprob.model.results import Bet, Book, Derived, Example, Response, Result, ResultKind, World
 from exactprob.model.states import public_state
-from exactprob.numbers.conditions import Condition, as_sympy, every, truth_at
+from exactprob.numbers.conditions import Condition, Sign, as_sympy, every, truth_at
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.exact import Exact, NumberLike, exact, public, symbol_named
 from exactprob.numbers.formula import Formula, Number, Sympy, symbols_of, to_sympy
@@ -54,14 +54,14 @@ def guarded(value: Any, domain: Domain) -> Any:
 
     A formula shows its own denominator. What cancelled would be lost, so it becomes a Piecewise.
     """
-    if not domain.divisors:
+    if not (domain.divisors or domain.supposed):
         return exported(value)
     needs = domain.conditions()
 
     def guard(number: Number) -> Any:
         bottom = number.denominator
         shown = bottom.factors() if isinstance(bottom, Formula) else []
-        lost = [need for need in needs if need.formula not in shown]
+        lost = [need for need in needs if need not in [Sign(factor, "!=") for factor in shown]]
         if not lost:
             return public(number)
         return sympy.Piecewise((to_sympy(number), as_sympy(every(lost))))
@@ -85,7 +85,7 @@ class Answer:
     @property
     def value(self) -> Any:
         """A Fraction or formula, a mapping of states to those, or a verdict's True or False."""
-        return exported(self.result.value)
+        return (public_state if self.result.settings else exported)(self.result.value)
 
     @property
     def conditions(self) -> list[Sympy]:
@@ -132,7 +132,9 @@ class Answer:
     @property
     def conflict(self) -> list[int]:
         """The lines of a minimal set of facts that cannot all hold."""
-        return list(dict.fromkeys(fact.place.line for fact in self.result.conflict))
+        return list(
+            dict.fromkeys(fact.place.line for fact in self.result.conflict if fact.place.line)
+        )
 
     @property
     def books(self) -> list[Book]:
@@ -159,6 +161,17 @@ class Answer:
     @property
     def proof(self) -> list[Derived]:
         return self.result.proof
+
+    @property
+    def settings(self) -> list[dict[str, Any]]:
+        """For `likeliest`: each variable's state, in the best setting and in any that tie."""
+        return [
+            {n: public_state(s) for n, s in setting.items()} for setting in self.result.settings
+        ]
+
+    @property
+    def probability(self) -> Exact | None:
+        return exported(self.result.probability)
 
     @property
     def notes(self) -> list[str]:
@@ -216,6 +229,12 @@ class Answer:
 
     def __repr__(self) -> str:
         return plain(document(self.question, self.result, Style()))
+
+    def __eq__(self, other: object) -> bool:
+        """An answer equals its value, so that `model.ask(...) == Fraction(1, 2)` means what it says."""
+        if isinstance(other, Answer):
+            return self.to_json() == other.to_json()
+        return bool(self.value == other)
 
     def __bool__(self) -> bool:
         if self.kind != "verdict" or self.result.value is None:

@@ -9,7 +9,7 @@ from typing import Self
 from exactprob import limits
 from exactprob.api.answer import Answer, guarded
 from exactprob.errors import InputError, MisuseError, Place, UndefinedError, located
-from exactprob.inference.posterior import Evidence, evidence
+from exactprob.inference.finite import Evidence, evidence
 from exactprob.language.asking import translate_question
 from exactprob.language.statements import parse_question
 from exactprob.model.expression import Expr, Operand, Values, all_of, as_event, lift

@@ -6,7 +6,7 @@ negative.
 """
 
 from exactprob.beliefs.masses import WHOLE, Mass, Reading, event_for, masses_in
-from exactprob.beliefs.spaces import Space, without
+from exactprob.beliefs.spaces import Space, stripped
 from exactprob.beliefs.statements import Belief, as_number, combined, linear, row_of, signs_of
 from exactprob.beliefs.worlds import Listed, worlds_for
 from exactprob.model.expression import TRUE, Expr
@@ -88,7 +88,7 @@ def _definitions(reading: Reading) -> list[Derived]:
 
 
 def _core(sign: Sign, reading: Reading) -> Number:
-    return without(sign.formula, reading.conditions)
+    return stripped(sign.formula, reading.conditions)
 
 
 def _by_cases(goal: Sign, reading: Reading, cases: _Cases) -> list[Derived]:

@@ -72,7 +72,7 @@ class Premises:
         """What the symbols must meet for the facts to cohere."""
         verdict = self.verdict()
         if verdict.value is False:
-            lines = listing(fact.place.line for fact in verdict.conflict)
+            lines = listing(fact.place.line or "the model" for fact in verdict.conflict)
             blame = (
                 f"lines {lines} contradict each other"
                 if len(verdict.conflict) > 1

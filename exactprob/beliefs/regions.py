@@ -9,7 +9,6 @@ from exactprob.libraries import sympy
 from exactprob.numbers.arithmetic import larger, smaller
 from exactprob.numbers.conditions import (
     Condition,
-    Sign,
     Truth,
     as_sympy,
     compare,
@@ -54,7 +53,7 @@ def describe(
     edges = [negate(c) for region in bad for c in conjuncts(region.where)]
     candidates = [
         c
-        for c in dict.fromkeys([*preferred, *(plainest(e, domain) for e in edges)])
+        for c in dict.fromkeys([*preferred, *(domain.plainest(e) for e in edges)])
         if not isinstance(c, bool)
     ]
     needed = [
@@ -72,18 +71,6 @@ def describe(
             )
             needed += conjuncts(negate(left))
     return prover.essential(needed, anywhere)
-
-
-def plainest(truth: Truth, domain: Domain) -> Truth:
-    """A comparison without the factors that are positive all over the domain."""
-    if not isinstance(truth, Sign):
-        return truth
-    value: Number = truth.formula
-    for factor in truth.formula.factors():
-        for signed in (factor, -factor):
-            if domain.plainly(compare(signed, ">")):
-                value = value / signed
-    return compare(value, truth.relation)
 
 
 def one_formula(regions: Sequence[Region], domain: Domain) -> Number:

@@ -28,7 +28,7 @@ from exactprob.beliefs.tracing import Tracer
 from exactprob.beliefs.worlds import Codes, Worlds, worlds_for
 from exactprob.model.knowledge import Fact
 from exactprob.numbers.conditions import Truth, compare, every, some, truth_at
-from exactprob.numbers.formula import Formula, Number, divide
+from exactprob.numbers.formula import Number, without
 
 Weights = dict[Codes, Number]
 
@@ -234,9 +234,9 @@ class Space:
         for sign in signs_of(truth) or ():
             core: Number = sign.formula
             if not _is_linear(core):
-                core = without(core, positive)
+                core = stripped(core, positive)
             if not _is_linear(core) and sign.relation == "=":
-                core = without(core, cells)  # what is left is 0 anyway where a cell is null
+                core = stripped(core, cells)  # what is left is 0 anyway where a cell is null
             if not _is_linear(core):
                 return None
             rows.append(row_of(linear(core) or {}, sign.relation, WHOLE, fact))
@@ -281,19 +281,8 @@ def _is_linear(value: Number) -> bool:
     return form is not None and all(map(is_linear_number, form.values()))
 
 
-def without(value: Number, positive: Iterable[Number]) -> Number:
-    """The value with these factors taken out of its top and bottom, which keeps its sign."""
+def stripped(value: Number, positive: Iterable[Number]) -> Number:
+    """The value without these factors, which keeps its sign."""
     for factor in dict.fromkeys(positive):
-        while isinstance(value, Formula) and masses_in(factor):
-            options = (divide(value, factor), value * factor)
-            simpler = [option for option in options if _degree(option) < _degree(value)]
-            if not simpler:
-                break
-            value = simpler[0]
+        value, _ = without(value, factor)
     return value
-
-
-def _degree(value: Number) -> int:
-    return (
-        value.top.total_degree() + value.bottom.total_degree() if isinstance(value, Formula) else 0
-    )

@@ -22,7 +22,7 @@ from exactprob.numbers.conditions import (
     formulas_in,
 )
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, Sympy, quotient, ring, symbols_of
+from exactprob.numbers.formula import Formula, Number, Sympy, collect, symbols_of
 
 Form: TypeAlias = dict[Mass, Number]  # a linear combination; WHOLE carries the constant
 
@@ -88,21 +88,12 @@ def is_linear_number(value: Number) -> bool:
 def linear(value: Number) -> Form | None:
     """The value as a linear combination of masses, if it is one."""
     masses = masses_in(value)
-    if not masses:
-        return {WHOLE: value} if value != 0 else {}
-    assert isinstance(value, Formula)
-    first = len(value.atoms) - len(masses)  # masses sort last
-    if any(value.bottom.degrees()[first:]):
+    if masses_in(value.denominator):
         return None
-    parts: dict[Mass, dict[tuple[int, ...], int]] = {}
-    for powers, coefficient in value.top.terms():
-        tail = powers[first:]
-        if sum(tail) > 1:
-            return None
-        mass = masses[tail.index(1)] if any(tail) else WHOLE
-        parts.setdefault(mass, {})[powers[:first] + (0,) * len(masses)] = coefficient
-    context = ring(len(value.atoms))
-    return {m: quotient(value.atoms, context.from_dict(p), value.bottom) for m, p in parts.items()}
+    terms = collect(value, masses)
+    if max(map(sum, terms)) > 1:
+        return None
+    return {masses[p.index(1)] if any(p) else WHOLE: c for p, c in terms.items() if c != 0}
 
 
 def combined(*terms: tuple[Number, Form]) -> Form:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from exactprob.beliefs import conflicts
 from exactprob.beliefs.books import book
-from exactprob.beliefs.regions import Prover, describe, plainest
+from exactprob.beliefs.regions import Prover, describe
 from exactprob.beliefs.spaces import Space
 from exactprob.beliefs.statements import Belief, symbols_in
 from exactprob.beliefs.tracing import Region, Tracer, cover
@@ -57,7 +57,7 @@ def _clash(group: list[Belief], tracer: Tracer) -> Clash | None:
 
 
 def _no_loss(region: Region, domain: Domain) -> Condition | bool:
-    return plainest(compare(region.result.book.loss, "<="), domain)
+    return domain.plainest(compare(region.result.book.loss, "<="))
 
 
 def _refuted(bad: Sequence[Region]) -> Result:

@@ -8,6 +8,7 @@ from exactprob.display.charts import has_chart
 from exactprob.display.document import Block, Cell, Line, Span, Style
 from exactprob.display.tables import table
 from exactprob.model.results import Result
+from exactprob.model.states import spell_state
 from exactprob.numbers.conditions import Condition, Sign, Whole, paired
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import symbol
@@ -31,6 +32,17 @@ def document(question: str, result: Result, style: Style) -> list[Block]:
 
 def _body(question: str, result: Result, style: Style) -> Iterator[Block]:
     match result.kind:
+        case "value" if result.settings:
+            for setting in result.settings:
+                said = ", ".join(
+                    f"{name} = {spell_state(value)}" for name, value in setting.items()
+                )
+                chance = [", with probability ", *amount(result.probability, style)]
+                yield (
+                    Line([question, ": ", said, *chance], "answer")
+                    if setting is result.settings[0]
+                    else Line(["or ", said])
+                )
         case "value":
             yield Line([question, *equals(result.value, style)], "answer")
         case "interval":

@@ -31,7 +31,14 @@ def evidence(result: Result, style: Style) -> Iterator[Block]:
                 else "This line cannot hold:"
             ]
         )
-        yield from grid([], [[[f"line {f.place.line}"], [f.text]] for f in result.conflict], style)
+        yield from grid(
+            [],
+            [
+                [[f"line {f.place.line}" if f.place.line else "the model"], [f.text]]
+                for f in result.conflict
+            ],
+            style,
+        )
     if result.rule:
         yield Line([f"The rule broken is {result.rule}."])
     for book in result.books:

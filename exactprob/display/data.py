@@ -24,7 +24,17 @@ def as_data(question: str, result: Result) -> dict[str, Any]:
             data |= _exact(result.value)
         case "value" | "distribution" | "solution":
             data["value"] = _exact(result.value)
-    for name in ("conditions", "symbols", "domain", "null_conditions", "rule", "proof", "at"):
+    for name in (
+        "conditions",
+        "symbols",
+        "domain",
+        "null_conditions",
+        "rule",
+        "proof",
+        "at",
+        "settings",
+        "probability",
+    ):
         if getattr(result, name):
             data[name] = _exact(getattr(result, name))
     if result.enclosure:
@@ -36,7 +46,9 @@ def as_data(question: str, result: Result) -> dict[str, Any]:
     ):
         data["definitions"] = getattr(result.value.atoms[0], "listing", list)()
     if result.conflict:
-        data["conflict"] = list(dict.fromkeys(fact.place.line for fact in result.conflict))
+        data["conflict"] = list(
+            dict.fromkeys(fact.place.line for fact in result.conflict if fact.place.line)
+        )
     if result.kind == "depends":
         books = {book.unless: _book(book) for book in result.books}
         data["conditions"] = [

@@ -6,6 +6,7 @@ It is exponential, and shares no algorithm with the tuned engine, which tests ho
 from collections.abc import Iterator, Sequence
 
 from exactprob.errors import UndefinedError
+from exactprob.model.collections import ORDERINGS, Sample
 from exactprob.model.expression import TRUE, Apply, Const, Expr
 from exactprob.model.graph import walk
 from exactprob.model.laws import as_law
@@ -40,7 +41,7 @@ def _outcomes(node: Expr, inputs: list[State], domain: Domain) -> Iterator[tuple
     elif isinstance(node, Table):
         yield from zip(node.states, node.row(inputs), strict=True)
     else:
-        law = as_law(inputs[0])
+        law = as_law(outcome(ORDERINGS, inputs, domain) if isinstance(node, Sample) else inputs[0])
         for state, weight in zip(law.states, law.weights, strict=True):
             yield state, divide(weight, law.total)
 

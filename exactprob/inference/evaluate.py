@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from exactprob.errors import MisuseError
 from exactprob.inference import posterior
+from exactprob.inference.finite import compiled, evidence
 from exactprob.inference.independence import independence
 from exactprob.inference.nested import nested, write_out
 from exactprob.inference.polynomials import TooLongError
@@ -57,7 +58,7 @@ def _nested(term: Measure) -> Number:
         return evaluate(rewritten([term], {}, values)[0], Domain())  # type: ignore[no-any-return]
 
     def listing() -> list[str]:
-        network = posterior.compiled([term.target], posterior.evidence(term.given), Domain())
+        network = compiled([term.target], evidence(term.given), Domain())
         key, states = network.variable(term.target)
         return write_out(network.factors, network.sizes, key, states)
 

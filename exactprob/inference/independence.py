@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from exactprob.inference.posterior import evidence, require_possible, weigh
+from exactprob.inference.finite import evidence
+from exactprob.inference.posterior import require_possible, weigh
 from exactprob.model.expression import Expr
 from exactprob.model.graph import walk
 from exactprob.model.measures import Independence

@@ -8,13 +8,13 @@ no table ever spans all the inputs.
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from exactprob import limits
-from exactprob.errors import MisuseError
+from exactprob.errors import MisuseError, OutOfReachError
 from exactprob.inference import sums
 from exactprob.inference.factors import SMALL, Array, Factor, Link, Scope
 from exactprob.model import laws
@@ -23,12 +23,13 @@ from exactprob.model.expression import Apply, Const, Expr, new_key
 from exactprob.model.graph import walk
 from exactprob.model.laws import Law, as_law
 from exactprob.model.operations import Op, outcome
-from exactprob.model.states import State
+from exactprob.model.states import ClosedForm, State
 from exactprob.model.variables import Draw, Table, Unknown
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Formula
 
 _ALL = slice(None)
+Opener = Callable[[Draw, ClosedForm], Law]  # cuts a distribution down to a finite one
 
 
 class View(NamedTuple):
@@ -51,9 +52,13 @@ class Network:
     """The factors for some expressions and everything that they depend on."""
 
     def __init__(
-        self, roots: Sequence[Expr], findings: Mapping[Table, int], domain: Domain
+        self,
+        roots: Sequence[Expr],
+        findings: Mapping[Table, int],
+        domain: Domain,
+        open_up: Opener | None = None,
     ) -> None:
-        self.domain = domain
+        self.domain, self._open_up = domain, open_up
         self.factors: list[Factor] = []
         self.sizes: dict[int, int] = {}
         self.totals: list[int] = []  # the product of the factors is too large by their product
@@ -112,7 +117,7 @@ class Network:
             if isinstance(node, Apply) and node in terms:
                 views = [self.view(term) for term in terms[node]]
                 if alone.get(node):
-                    views.append(self._draw(_fixed(sums.convolve(list(alone[node].values())))))
+                    views.append(self._draw(_fixed(sums.convolve(Counter(alone[node].values())))))
                 self._views[node] = self._fold(node.op, views)
             elif isinstance(node, Apply):
                 self._views[node] = self._apply(node.op, [self.view(arg) for arg in node.args])
@@ -122,7 +127,21 @@ class Network:
                 )
             elif isinstance(node, Draw):
                 law = self.view(node.law)
-                self._views[node] = law if node.is_definition else self._draw(law)
+                self._views[node] = (
+                    law if node.is_definition else self._draw(self._finite(node, law))
+                )
+            elif not isinstance(node, Table | Const):
+                raise OutOfReachError(
+                    f"this question needs tables, and {node!r} is not made of them"
+                )
+
+    def _finite(self, draw: Draw, law: View) -> View:
+        if not any(isinstance(state, ClosedForm) for state in law.states):
+            return law
+        if self._open_up is None:
+            raise OutOfReachError(f"{draw!r} has too many values for this question")
+        opened = [self._open_up(draw, s) if isinstance(s, ClosedForm) else s for s in law.states]
+        return law._replace(states=opened)
 
     def _alone(self, terms: Iterable[Expr]) -> dict[Expr, Law]:
         """The law of each private term that a polynomial can carry."""

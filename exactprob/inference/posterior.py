@@ -1,133 +1,28 @@
 """Distributions under a condition: the tuned engine's front door."""
 
-import itertools
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
 
 from exactprob.errors import UndefinedError
-from exactprob.inference.eliminate import eliminate
-from exactprob.inference.network import Network
-from exactprob.inference.polynomials import eliminate_formulas
-from exactprob.model import laws
+from exactprob.inference.finite import Evidence, Weights, evidence, weigh_finite
+from exactprob.inference.lowering.driver import weigh_lowered
 from exactprob.model import operations as ops
-from exactprob.model.expression import TRUE, Apply, Const, Expr, all_of, operands
-from exactprob.model.operations import Undefined
+from exactprob.model.expression import LAZY, Apply, Expr
 from exactprob.model.states import State
-from exactprob.model.variables import Draw, Table
-from exactprob.numbers.conditions import compare, is_zero
+from exactprob.model.variables import Draw
+from exactprob.numbers.conditions import compare
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Atoms, Number, divide, quotient
-
-
-class Evidence(NamedTuple):
-    """A condition, split into findings (a table in one state) and all other events."""
-
-    findings: dict[Table, int]
-    events: Sequence[Expr] = ()
-
-    def as_event(self) -> Expr:
-        found = (table == table.states[index] for table, index in self.findings.items())
-        return all_of([*found, *self.events])
-
-
-def evidence(given: Expr) -> Evidence:
-    findings: dict[Table, int] = {}
-    events = []
-    for event in operands(ops.AND, given):
-        table, index = _finding(event)
-        if table is None or index is None or findings.setdefault(table, index) != index:
-            events += [event] * (event is not TRUE)
-    return Evidence(findings, events)
-
-
-def _finding(event: Expr) -> tuple[Table | None, int | None]:
-    if isinstance(event, Table):
-        return event, event.index.get(True)
-    if isinstance(event, Apply) and event.op is ops.NOT:
-        table, index = _finding(event.args[0]) if not _is_negation(event.args[0]) else (None, None)
-        if table is not None and index is not None and len(table.states) == 2:
-            return table, 1 - index
-    elif isinstance(event, Apply) and event.op is ops.EQUAL:
-        left, right = event.args
-        if isinstance(left, Table) and isinstance(right, Const):
-            return left, left.index.get(right.value)
-    return None, None
-
-
-def _is_negation(event: Expr) -> bool:
-    return isinstance(event, Apply) and event.op is ops.NOT
-
-
-class Weights(NamedTuple):
-    """Each outcome of some targets with a weight, in proportion to its probability."""
-
-    cells: dict[tuple[State, ...], Any]  # ints, or polynomials in the atoms
-    atoms: Atoms
-    scales: Sequence[Any]  # a weight over the product of these is a probability
-
-    def number(self, top: Any, bottom: Any = 1) -> Number:
-        return quotient(self.atoms, top, bottom) if self.atoms else divide(top, bottom)
-
-    def mass(self) -> Number:
-        """The probability of the condition."""
-        return self.number(sum(self.cells.values()), product(self.scales))
-
-
-def product(values: Sequence[Any]) -> Any:
-    """A product by halves, which is much quicker once the numbers are long."""
-    middle = len(values) // 2
-    return math.prod(values) if middle < 8 else product(values[:middle]) * product(values[middle:])
-
-
-def compiled(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Network:
-    """The network for these targets, with the condition applied."""
-    network = Network([*targets, *given.events], given.findings, domain)
-    if any(_undefined(network.view(event).states) for event in given.events):
-        weigh([given.as_event()], Evidence({}), domain)  # raises if that can really happen
-    for event in given.events:
-        network.observe(event)
-    return network
-
-
-def _undefined(states: Iterable[State]) -> Undefined | None:
-    return next((state for state in states if type(state) is Undefined), None)
+from exactprob.numbers.formula import Number, divide
 
 
 def weigh(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Weights:
-    network = compiled(targets, given, domain)
-    variables = [network.variable(target) for target in targets]
-    keep = tuple(dict.fromkeys([key for key, _ in variables]))
-    if len(keep) > 1:
-        laws.require_cells(math.prod(network.sizes[key] for key in keep))
-    factors, scales = network.factors, network.totals
-    atoms: Atoms = ()
-    if not factors:
-        return Weights({(): 1}, (), ())
-    if any(factor[2] == math.inf for factor in factors):
-        flat, atoms, denominators = eliminate_formulas(factors, network.sizes, keep)
-        for denominator in denominators:
-            domain.nonzero(quotient(atoms, denominator))
-        scales = [*scales, *denominators]
-    else:
-        flat = eliminate(factors, network.sizes, keep).ravel().tolist()
-    outcomes: Iterable[tuple[State, ...]] = itertools.product(*[states for _, states in variables])
-    if len(keep) < len(variables):  # some targets are one variable under different labels
-        axes = [(keep.index(key), states) for key, states in variables]
-        cells = itertools.product(*[range(network.sizes[key]) for key in keep])
-        outcomes = (tuple([states[cell[axis]] for axis, states in axes]) for cell in cells)
-    weights = Weights(dict(zip(outcomes, flat, strict=True)), atoms, scales)
-    if any(_undefined(states) for _, states in variables):
-        _drop_undefined(weights)
-    return weights
+    if _is_lazy(targets, given):
+        return weigh_lowered(targets, given, domain, None)
+    return weigh_finite(targets, given, domain)
 
 
-def _drop_undefined(weights: Weights) -> None:
-    for states in list(weights.cells):
-        undefined = _undefined(states)
-        if undefined and not is_zero(weights.number(weights.cells.pop(states))):
-            raise undefined.fail()
+def _is_lazy(targets: Sequence[Expr], given: Evidence) -> bool:
+    return any(node.flags & LAZY for node in (*targets, *given.events))
 
 
 def require_possible(mass: Number, given: Evidence, domain: Domain) -> None:
@@ -148,7 +43,7 @@ def joint(
     weights = weigh(targets, given, domain)
     total = sum(weights.cells.values())
     require_possible(weights.number(total) if weights.atoms else total, given, domain)
-    if weights.atoms:
+    if weights.atoms or not weights.scales:
         return {states: weights.number(w, total) for states, w in weights.cells.items()}
     return {states: Fraction(w, total) for states, w in weights.cells.items()}
 
@@ -159,12 +54,22 @@ def probability(event: Expr, given: Expr, domain: Domain) -> Number:
         mass = weigh([], condition, domain).mass()
         require_possible(mass, condition, domain)
         return divide(weigh([], evidence(given & event), domain).mass(), mass)
+    if _is_lazy([event], condition):
+        return joint([event], condition, domain).get((True,), 0)
     return _moments(event, condition, domain, 1)[0]
 
 
 def _moments(value: Expr, given: Evidence, domain: Domain, highest: int) -> list[Number]:
     """E(value), E(value^2), and so on."""
-    weights = weigh([value], given, domain)
+    if _is_lazy([value], given):
+
+        def powers(cells: dict[tuple[State, ...], Number]) -> dict[Hashable, Number]:
+            return {k: sum(p * x**k for (x,), p in cells.items()) for k in range(highest + 1)}
+
+        mass, *tops = weigh_lowered([value], given, domain, powers).cells.values()
+        require_possible(mass, given, domain)
+        return [divide(top, mass) for top in tops]
+    weights = weigh_finite([value], given, domain)
     total = sum(weights.cells.values())
     require_possible(weights.number(total), given, domain)
     cells = [(state, weight) for (state,), weight in weights.cells.items() if weight != 0]

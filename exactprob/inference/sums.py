@@ -5,8 +5,7 @@ make each total.
 """
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from exactprob import limits
@@ -22,8 +21,9 @@ def is_dense(law: Law) -> bool:
     return integers and max(law.states) - min(law.states) <= _SPARSEST * len(law.states)
 
 
-def convolve(laws: Sequence[Law]) -> Law:
-    repeats = Counter(laws).items()
+def convolve(laws: Mapping[Law, int]) -> Law:
+    """The sum of so many draws from each law."""
+    repeats = laws.items()
     span = sum((max(law.states) - min(law.states)) * times for law, times in repeats)
     bits = sum(math.log2(law.total) * times for law, times in repeats)
     remedy = "its mean needs no table, so E(...) still works"

@@ -5,12 +5,13 @@ from functools import partial
 
 from exactprob.inference.evaluate import evaluate
 from exactprob.language.builtins import cases, condition
+from exactprob.language.collections import whole_numbers
 from exactprob.language.recorded import infinity
 from exactprob.language.statements import explained
 from exactprob.language.syntax import Node, Statement, arguments
 from exactprob.language.translate import Translator
 from exactprob.language.unknowns import Mentions, folded
-from exactprob.model.expression import Const, Expr, constant, is_event
+from exactprob.model.expression import TRUE, Const, Expr, constant, is_event
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import is_slip
 from exactprob.model.states import Kind
@@ -29,6 +30,8 @@ from exactprob.questions.analysis import (
 )
 from exactprob.questions.base import Asked, Question
 from exactprob.questions.coherence import Coherent, Prove, Repair
+from exactprob.questions.modes import Density, Likeliest
+from exactprob.questions.searches import Best, Largest, Smallest
 from exactprob.questions.values import DistributionOf, TableOf, ValueOf
 
 
@@ -56,6 +59,12 @@ class Finished:
 
     def known(self) -> Collection[str]:
         return [*self.knowledge.names, *self.knowledge.symbols]
+
+    def has(self, word: str) -> bool:
+        return False
+
+    def indices(self, word: str) -> Collection[int]:
+        return self.knowledge.indexed.get(word, ())
 
     def bind(self, node: Node) -> Sympy:
         """The symbol that a question names, which may be one of its own."""
@@ -111,6 +120,32 @@ def _over(question: Callable[..., Question]) -> Callable[..., Question]:
     return build
 
 
+def _extreme(
+    names: Finished, term: Node, over: Node, where: Node, *, least: bool, place: bool
+) -> Question:
+    translator = Translator(names)
+    if not any(part.kind == "in" for part in over.parts) and where.kind == "absent":
+        return _over(partial(Minimum if least else Maximum, place=place))(names, term, over)
+    if not all(part.kind == "in" for part in over.parts):
+        raise over.error("a search gives each name a range, as in `over n in 1..50`")
+    ranges = {
+        names.bind(part.parts[0]): whole_numbers(translator, part.parts[1]) for part in over.parts
+    }
+    allowed = TRUE if where.kind == "absent" else translator.event(where)
+    return Best(translator.number(term), ranges, where=allowed, least=least, place=place)
+
+
+def _search(
+    question: type[Smallest], names: Finished, name: Node, among: Node, claim: Node
+) -> Question:
+    bound, translator = names.bind(name), Translator(names)
+    return question(
+        bound,
+        translator.event(claim),
+        None if among.kind == "absent" else whole_numbers(translator, among),
+    )
+
+
 def _solve(names: Finished, claims: Node, unknowns: Node) -> Question:
     bound = [names.bind(node) for node in unknowns.parts]
     return Solve([Translator(names).event(claim) for claim in claims.parts], bound)
@@ -126,6 +161,16 @@ def _limit(names: Finished, term: Node, approach: Node) -> Question:
 
 def _plain(names: Finished, node: Node) -> Question:
     translator = Translator(names)
+    if node.is_call("likeliest"):
+        before, after = arguments(node)
+        return Likeliest(map(translator.value, before), given=condition(translator, after))
+    if node.is_call("density"):
+        before, after = arguments(node)
+        if len(before) != 1:
+            raise node.error("density is written density(X), or density(X = 0.5)")
+        value, *point = before[0].parts if before[0].text == "=" else before
+        at = [evaluate(translator.number(part), names.knowledge.domain()) for part in point]
+        return Density(translator.number(value), *at, given=condition(translator, after))
     if node.is_call("p", "pr", "table"):
         before, after = arguments(node)
         targets = [translator.value(part, Kind.EVENT) for part in before]
@@ -155,8 +200,10 @@ _FORMS: dict[str, Callable[..., Question]] = {
     "derivative": _over(Derivative),
     "limit": _limit,
     "plot": _over(Plot),
-    "maximum": _over(Maximum),
-    "minimum": _over(Minimum),
-    "argmax": _over(partial(Maximum, place=True)),
-    "argmin": _over(partial(Minimum, place=True)),
+    "maximum": partial(_extreme, least=False, place=False),
+    "minimum": partial(_extreme, least=True, place=False),
+    "argmax": partial(_extreme, least=False, place=True),
+    "argmin": partial(_extreme, least=True, place=True),
+    "smallest": partial(_search, Smallest),
+    "largest": partial(_search, Largest),
 }

@@ -6,20 +6,21 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from exactprob.errors import suggestion
-from exactprob.language.syntax import Node, arguments
+from exactprob.language import collections
+from exactprob.language.collections import Builtin
+from exactprob.language.syntax import Node, arguments, plain
 from exactprob.model import bets, functions, laws
 from exactprob.model import operations as ops
 from exactprob.model.distributions import paired
-from exactprob.model.expression import Const, Expr, all_of, apply, calculate
+from exactprob.model.expression import Const, Expr, all_of, apply, calculate, constant
 from exactprob.model.measures import Independent, Mean, Odds, Prob, Variance, is_slip
 from exactprob.model.operations import Op
+from exactprob.model.sampling import deck
 from exactprob.model.states import Kind
 from exactprob.model.variables import Variable
 
 if TYPE_CHECKING:
     from exactprob.language.translate import Translator
-
-Builtin = Callable[["Translator", Node], Expr]
 
 
 def call(translator: Translator, node: Node) -> Expr:
@@ -27,18 +28,16 @@ def call(translator: Translator, node: Node) -> Expr:
     if builtin is None:
         product = translator.names.exactly(node.text) is not None or len(node.text) == 1
         hint = f"; a product is written {node.text}*(...)" if product else ""
-        raise node.error(
-            f"there is no function {node.text}{hint or suggestion(node.text, BUILTINS)}"
+        longer = [
+            name
+            for name in BUILTINS
+            if len(node.text) > 2 and name.startswith(node.text.casefold())
+        ]
+        hint = hint or (
+            f"; did you mean {longer[0]}?" if longer else suggestion(node.text, BUILTINS)
         )
+        raise node.error(f"there is no function {node.text}{hint}")
     return builtin(translator, node)
-
-
-def plain(node: Node, usage: str, least: int = 1, most: int | None = None) -> Sequence[Node]:
-    """The arguments of a function that takes no bar."""
-    before, after = arguments(node)
-    if after or not least <= len(before) <= (most or least):
-        raise node.error(f"{node.text} is written {node.text}({usage})")
-    return before
 
 
 def _numeric(op: Op, usage: str, least: int = 1, most: int | None = None) -> Builtin:
@@ -131,12 +130,19 @@ def _exclusive(translator: Translator, node: Node) -> Expr:
 
 
 def _uniform(translator: Translator, node: Node) -> Expr:
-    [among] = plain(node, "{a, b, c}), or uniform(1..6")
+    [among] = plain(node, "{a, b, c}), uniform(1..6) or uniform([0, 1]")
     if among.kind == "..":
         return calculate(laws.INTEGERS, *map(translator.number, among.parts))
-    if among.kind != "set" or not among.parts:
-        raise among.error("uniform takes a set such as {a, b, c}, or a range such as 1..6")
-    return apply(laws.UNIFORM, *translator.states(among.parts))
+    if among.kind == "interval":
+        return calculate(laws.INTERVAL, *map(translator.number, among.parts))
+    if among.kind == "name" and among.text.casefold() == "deck":
+        return apply(laws.UNIFORM, *map(constant, deck))
+    pairs = collections.counted(translator, among)
+    if not pairs:
+        raise among.error("uniform takes a set {a, b, c}, a range 1..6, or a real interval [0, 1]")
+    if all(count is constant(1) for _, count in pairs):
+        return apply(laws.UNIFORM, *(value for value, _ in pairs))
+    return paired(laws.WEIGHTED, pairs)
 
 
 def _weights(translator: Translator, node: Node) -> Expr:
@@ -165,6 +171,15 @@ BUILTINS: dict[str, Builtin] = {
     "die": _numeric(laws.DIE, "sides"),
     "bernoulli": _numeric(laws.BERNOULLI, "p"),
     "binomial": _numeric(laws.BINOMIAL, "trials, p", 2),
+    "geometric": lambda translator, node: calculate(
+        laws.NEGATIVE_BINOMIAL, 1, translator.number(plain(node, "p")[0])
+    ),
+    "negative_binomial": _numeric(laws.NEGATIVE_BINOMIAL, "successes, p", 2),
+    "poisson": _numeric(laws.POISSON, "mean"),
+    "beta": _numeric(laws.BETA, "a, b", 2),
+    "likeliest": _only_a_question,
+    "density": _only_a_question,
+    **collections.BUILTINS,
     "uniform": _uniform,
     "weights": _weights,
     "ticket": _of_numbers(bets.ticket, "cost, prize"),
@@ -172,9 +187,6 @@ BUILTINS: dict[str, Builtin] = {
     "decimal": _of_numbers(bets.decimal, "3.5"),
     "american": _of_numbers(bets.american, "+250"),
     "gain": _gain,
-    "sum": _numeric(ops.ADD, "x, y, ...", 1, 10**9),
-    "max": _numeric(ops.MAXIMUM, "x, y, ...", 1, 10**9),
-    "min": _numeric(ops.MINIMUM, "x, y, ...", 1, 10**9),
     "abs": _numeric(ops.ABSOLUTE, "x"),
     "floor": _numeric(ops.FLOOR, "x"),
     "ceil": _numeric(ops.CEILING, "x"),

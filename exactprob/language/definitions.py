@@ -1,5 +1,6 @@
 """Statements to knowledge. A name may be used above the line that defines it."""
 
+import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,16 +9,32 @@ from graphlib import CycleError, TopologicalSorter
 from exactprob import limits
 from exactprob.errors import InputError, LimitError, OpenSymbolError, located
 from exactprob.inference.evaluate import evaluate
-from exactprob.inference.posterior import Evidence, weigh
+from exactprob.inference.finite import Evidence
+from exactprob.inference.posterior import weigh
 from exactprob.language import networks
+from exactprob.language.collections import whole_numbers
 from exactprob.language.statements import explained
 from exactprob.language.syntax import Node, Statement
 from exactprob.language.translate import Translator
 from exactprob.language.unknowns import Mentions, folded, states_listed
+from exactprob.model import operations as ops
+from exactprob.model.collections import Sample
 from exactprob.model.distributions import components
-from exactprob.model.expression import MEASURE, RANDOM, STATED, Expr, as_event, constant, is_event
+from exactprob.model.expression import (
+    LAZY,
+    MEASURE,
+    RANDOM,
+    STATED,
+    Const,
+    Expr,
+    apply,
+    as_event,
+    constant,
+    is_event,
+)
 from exactprob.model.graph import Function
 from exactprob.model.knowledge import Fact, Knowledge
+from exactprob.model.sampling import item
 from exactprob.model.states import Kind, same_but_for_case
 from exactprob.model.variables import Draw, Table, variable
 from exactprob.numbers.conditions import Condition, conjuncts
@@ -28,7 +45,9 @@ from exactprob.sensitivity.vary import Variation, locate, vary
 Loader = Callable[[str, Node], Knowledge]
 
 _ARITHMETIC = ("sum", "product", "negative", "^", "percent", "..")
-_TAKE_ANYTHING = ("p", "pr", "odds", "table", "independent", "exclusive")
+_TAKE_ANYTHING = {"p", "pr", "odds", "table", "independent", "exclusive", "likeliest", "chain"}
+_TAKE_ANYTHING |= {"count", "any", "all", "first", "distinct", "groups", "most", "last", "until"}
+_NUMERIC_DRAWS = ("die", "binomial", "geometric", "poisson")
 
 
 @dataclass(eq=False)
@@ -38,6 +57,8 @@ class Definition:
     statement: Statement
     names: list[str]
     rows: list[networks.Row] = field(default_factory=list)
+    local: tuple[str, Expr] | None = None  # the value of its `for` name
+    family: str | None = None  # X, if this is X[3]
 
 
 class Definitions:
@@ -51,6 +72,9 @@ class Definitions:
         self._folded: dict[str, list[str]] = {}
         self._declared: dict[str, Node] = {}
         self._active: list[Definition] = []
+        self._families: dict[str, dict[int, Definition]] = {}
+        self._unbuilt: dict[str, list[int]] = {}  # of each family, last first
+        self._loops: list[Statement] = []
         self.statements = [statement for layer in layers for statement in layer]
         self.facts: list[Fact] = []
         self.assumptions: list[Condition] = []
@@ -74,7 +98,13 @@ class Definitions:
 
         for statement in layer:
             with located(statement.place):
-                if statement.form in ("~", "="):
+                if statement.form in ("~", "=") and any(t.parts for t in statement.parts[0].parts):
+                    self._loops.append(statement)
+                elif statement.form in ("~", "="):
+                    if len(statement.parts) > 2:
+                        raise InputError(
+                            "with `for`, the name needs an index: X[i] ~ ... for i in 1..5"
+                        )
                     names = [node.text for node in statement.parts[0].parts]
                     together = Definition(statement, names)
                     for name in names:
@@ -140,7 +170,69 @@ class Definitions:
     def known(self) -> Collection[str]:
         return [*self.sources, *self.symbols]
 
+    def has(self, word: str) -> bool:
+        statement = self.sources[word].statement if word in self.sources else None
+        body = statement.parts[1] if statement and statement.form in ("~", "=") else None
+        return bool(
+            body and (body.kind in ("number", *_ARITHMETIC) or body.is_call(*_NUMERIC_DRAWS))
+        )
+
+    def indices(self, word: str) -> Collection[int]:
+        return self._families.get(word, ())
+
+    def _expand_loops(self) -> None:
+        """Give each member of `X[i] ~ ... for i in 1..n` a definition of its own."""
+        for statement in self._loops:
+            targets, _, *loop = statement.parts
+            with explained(statement):
+                if targets.kind != "list" or not all(target.parts for target in targets.parts):
+                    raise InputError("each name on this line needs its own index")
+                numbers = whole_numbers(Translator(self), loop[1]) if loop else range(1)
+                limits.require(
+                    numbers.stop - numbers.start,
+                    limits.VARIABLES,
+                    "this makes {} variables",
+                    "use `repeat`",
+                )
+                for number, target in itertools.product(numbers, targets.parts):
+                    local = (loop[0].text, constant(number)) if loop else None
+                    self._add_member(
+                        target, Definition(statement, [], local=local, family=target.text)
+                    )
+        for family, members in self._families.items():
+            self._families[family] = dict(sorted(members.items()))
+            self._unbuilt[family] = sorted(members, reverse=True)
+            self.sources[family] = Definition(
+                next(iter(members.values())).statement._replace(form="family"), [family]
+            )
+
+    def _add_member(self, target: Node, definition: Definition) -> None:
+        index = self._translator(definition).number(target.parts[0])
+        if not isinstance(index, Const) or type(index.value) is not int:
+            raise target.error("an index is a fixed whole number")
+        name = f"{target.text}[{index.value}]"
+        if name in self.sources or target.text in self.sources:
+            raise target.error(f"{name if name in self.sources else target.text} is defined twice")
+        definition.names.append(name)
+        self.sources[name] = self._families.setdefault(target.text, {})[index.value] = definition
+
+    def _translator(self, definition: Definition) -> Translator:
+        translator = Translator(
+            self, definition.statement.form == "~", "".join(definition.names[:1])
+        )
+        return translator.within(*definition.local) if definition.local else translator
+
     def _value(self, name: str) -> Expr:
+        family = self.sources[name].family
+        # Earlier members come first, so that a long chain is never followed back by recursion.
+        while family and name not in self.values and (left := self._unbuilt[family]):
+            earlier = self._families[family][left.pop()]
+            if earlier.names == [name]:
+                break
+            self._built(earlier.names[0])
+        return self._built(name)
+
+    def _built(self, name: str) -> Expr:
         if name not in self.values:
             definition = self.sources[name]
             if definition in self._active:
@@ -156,15 +248,27 @@ class Definitions:
 
     def _build(self, definition: Definition) -> Sequence[Expr]:
         statement, name = definition.statement, definition.names[0]
-        translator = Translator(self, drawing=statement.form == "~")
+        translator = self._translator(definition)
+        if statement.form == "family":
+            return [
+                apply(ops.TUPLE, *(self._value(m.names[0]) for m in self._families[name].values()))
+            ]
         if definition.rows:
             states = self._declared.get(folded(name))
             listed, mentioned = states.parts if states else (), self._mentions.get(name, ())
             return [networks.build(name, definition.rows, listed, mentioned, translator)]
-        targets, body = statement.parts
-        want = Kind.NUMBER if name in self._numeric or body.kind == "name" else None
+        targets, body, *_ = statement.parts
+        want = (
+            Kind.NUMBER
+            if (definition.family or name) in self._numeric or body.kind == "name"
+            else None
+        )
         want = None if body.kind == "if" and _has_labels(body) else want
         law = (translator.anything if translator.drawing else translator.value)(body, want)
+        if targets.kind == "tuple" and isinstance(law, Sample):
+            return [variable(item(law, place), n) for place, n in enumerate(definition.names, 1)]
+        if isinstance(law, Sample) and law.name is None:
+            law.name = name
         if targets.kind == "tuple":
             return components(variable(law, f"({', '.join(definition.names)})"), definition.names)
         drawn = variable(law, name)
@@ -183,9 +287,14 @@ class Definitions:
         for node in (inner for root in naming for inner in root.descendants()):
             if node.kind == "name" and node.text not in self.sources:
                 self.symbols[node.text] = constant(symbol(node.text))
+        self._expand_loops()
         claims = self._claims()
         needs = {
-            definition: [self.sources[w] for w in _uses(definition) if w in self.sources]
+            definition: [
+                self.sources[w]
+                for w in _uses(definition)
+                if w in self.sources and w not in self._families
+            ]
             for definition in self.sources.values()
         }
         try:
@@ -266,7 +375,9 @@ class Definitions:
 
 def _check_defined(drawn: Draw) -> None:
     """Report a distribution that can be invalid now, even if no question should touch it."""
-    if all(isinstance(parent, Table) for parent in Function(drawn.law).inputs):
+    if not drawn.flags & LAZY and all(
+        isinstance(parent, Table) for parent in Function(drawn.law).inputs
+    ):
         with suppress(OpenSymbolError, LimitError):  # a question may yet settle those
             weigh([drawn.law], Evidence({}), Domain())
 
@@ -304,11 +415,19 @@ def _uses(definition: Definition) -> Iterator[str]:
     if definition.rows:
         stack = [node for row in definition.rows for node in (*row.conditions, row.value)]
     else:
-        stack = list(definition.statement.parts[1:])
+        stack = list(definition.statement.parts[1:2])
+    local = {
+        n.text
+        for root in definition.statement.parts
+        for n in root.descendants()
+        if n.kind == "local"
+    }
     while stack:
         node = stack.pop()
+        if node.is_call("chain"):  # in which its own name means the present state
+            local.update(definition.names)
         if node.is_word:
-            yield node.text
+            yield from {node.text} - local
         elif node.kind == "pair" or (node.kind == "compare" and node.text in ("=", "!=")):
             maybe_state = node.parts[node.kind == "compare"]
             stack += [p for p in node.parts if p is not maybe_state or p.kind not in _STATE_LIKE]

@@ -13,7 +13,7 @@ from exactprob.language.syntax import Node
 from exactprob.language.tokens import CLOSING, OPENING, Token
 from exactprob.numbers.conditions import RELATIONS
 
-IFF, IMPLIES, OR, AND, NOT, COMPARE, RANGE, SUM, PRODUCT, SIGN, POWER = range(1, 12)
+IFF, IMPLIES, OR, AND, NOT, COMPARE, EXCEPT, RANGE, SUM, PRODUCT, SIGN, POWER = range(1, 13)
 _LEVELS = {
     "iff": IFF,
     "implies": IMPLIES,
@@ -22,6 +22,7 @@ _LEVELS = {
     "in": COMPARE,
     "..": RANGE,
     "to": RANGE,
+    "except": EXCEPT,
 }
 _LEVELS |= dict.fromkeys(RELATIONS, COMPARE) | {"+": SUM, "-": SUM, "^": POWER}
 _LEVELS |= dict.fromkeys(("*", "/", "mod"), PRODUCT)
@@ -38,8 +39,12 @@ _FOLLOWERS = {
     "uniformly",
     "on",
     "against",
+    "where",
 }
 _MEASURES = ("p", "pr", "e", "var")
+
+
+_OTHER_WORDS = {"are": "independent(A, B), or exclusive(A, B)", "no": "`not`", "xor": "`A != B`"}
 
 
 class Parser:
@@ -89,8 +94,14 @@ class Parser:
             return _bad(token.text)
         if token.kind in ("|", "||"):
             return '`|` means "given" and stands once, inside P( ); for "or", write `or`'
-        if token.kind == "=>" or token.kind == "≈":
-            return "a recorded answer follows a question mark, as in `P(A)? => 1/2`"
+        if token.kind in ("=>", "≈"):
+            return f"`{token.text}` records an answer, after a `?`; did you mean `>=`, `implies` or `=`?"
+        if token.kind == ":" and before.kind == "number":
+            return "odds are written `3 to 1 against` or `3 to 1 on`"
+        if token.kind == "?" and before.kind == "=":
+            return "a question is just the term and a question mark, as in `P(A)?`"
+        if word := _OTHER_WORDS.get(self.word()) or _OTHER_WORDS.get(before.text.casefold()):
+            return f"write {word}"
         if self.position and self.starts_operand() and before.kind in ("number", "name", ")"):
             if before.kind == "number" and token.kind == "name" and before.end == token.start:
                 word = before.text + token.text
@@ -146,7 +157,7 @@ class Parser:
             self.position += 1 + (word == "not")
             inside = Node("in", left.place, "", (left, self.expression(COMPARE)))
             return Node("not", place, "", (inside,)) if word == "not" else inside
-        if level in (IFF, IMPLIES, RANGE, POWER):
+        if level in (IFF, IMPLIES, EXCEPT, RANGE, POWER):
             self.take()
             right = self.expression({POWER: PRODUCT, IMPLIES: IFF}.get(level, level))
             if word == "to" and not self.accept("on"):
@@ -238,11 +249,11 @@ class Parser:
     def _bracketed(self, closers: str, bar: bool = False) -> tuple[Node, ...]:
         opening = self.take()
         parts: list[Node] = []
-        while self.next.kind not in CLOSING and self.next.kind != "end":
+        while self.next.kind not in (*CLOSING, "end", *"|" * bar):
             parts.append(self._element(opening))
             if not self.accept(","):
                 break
-        if bar and parts and self.word() in ("|", "given"):
+        if bar and self.word() in ("|", "given"):
             parts.append(Node("given", self.take().place, "", self.expressions()))
         closer = CLOSING[OPENING.index(opening.kind)]
         if self.next.kind == closer or (self.next.kind in closers and not bar):
@@ -256,12 +267,29 @@ class Parser:
         node = self.expression()
         if opening.kind == "{" and self.accept(":"):
             return Node("pair", node.place, "", (node, self.expression()))
-        return node
+        if self.word() != "for":
+            return node
+        loop = self.loop()
+        test = self.expression() if self.accept("if") else Node("absent", node.place)
+        return Node("for", node.place, "", (node, *loop, test))
+
+    def loop(self) -> tuple[Node, Node]:
+        """The name and the source of `for i in 1..n`."""
+        self.expect("for")
+        if self.next.kind != "name":
+            raise self.unexpected("a name")
+        name = self.take()
+        self.expect("in")
+        return Node("local", name.place, name.text), self.expression(COMPARE)
 
 
 def _bad(text: str) -> str:
     if text in '"“”‘':
         return "this quotation is never closed"
+    if text == ";":
+        return "each statement goes on a line of its own"
+    if text in "$€£":
+        return "write an amount without its currency sign"
     if text in "\x00\ufffd":
         return "this is not UTF-8 text; save it as UTF-8, or name its encoding with --encoding"
     odd = next((c for c in text if not f"a{c}".isidentifier()), text[0])

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from exactprob.errors import InputError, listing
-from exactprob.inference.posterior import Evidence, joint
+from exactprob.inference.finite import Evidence
+from exactprob.inference.posterior import joint
 from exactprob.language.statements import explained
 from exactprob.language.syntax import Node, Statement, arguments
 from exactprob.language.translate import Translator

@@ -35,6 +35,12 @@ class _Symbols:
     def known(self) -> Collection[str]:
         return ()
 
+    def has(self, word: str) -> bool:
+        return False
+
+    def indices(self, word: str) -> Collection[int]:
+        return ()
+
 
 def _value(node: Node) -> State:
     return evaluate(Translator(_Symbols()).value(node), Domain())

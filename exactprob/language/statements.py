@@ -1,5 +1,6 @@
 """Parsing whole statements, and sorting a file into its scenarios."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -32,7 +33,8 @@ _QUESTIONS = {
     "derivative": "_ by _,",
     "limit": "_ as _",
     "plot": "_ over _,",
-    **dict.fromkeys(("maximum", "minimum", "argmax", "argmin"), "_ over _,"),
+    **dict.fromkeys(("maximum", "minimum", "argmax", "argmin"), "_ over _, [where _]"),
+    **dict.fromkeys(("smallest", "largest"), "name [in name] with _"),
 }
 
 
@@ -63,6 +65,20 @@ def parse_program(text: str, file: str) -> Program:
                 current = program.common
         elif blocks and blocks[-1].form == "network" and _is_row(statement):
             current.append(statement._replace(form="row"))
+        elif statement.form == "facts":
+            current += [statement._replace(form="fact", parts=(part,)) for part in statement.parts]
+        elif (
+            blocks
+            and blocks[-1].form == "network"
+            and statement.form == "fact"
+            and statement.parts[0].parts[:1]
+            and not statement.parts[0].parts[0].is_word
+        ):
+            raise InputError(
+                "a row of a network gives a probability with `=`; for an interval, write P(A) = a, "
+                "add `assume a in [0.2, 0.4]`, and ask for a `range`",
+                statement.place,
+            )
         else:
             current.append(statement)
     if blocks:
@@ -115,10 +131,12 @@ def parse_statement(tokens: Sequence[Token], source: str, is_question: bool = Fa
 
 def _decimal_comma(tokens: Sequence[Token]) -> Place | None:
     """Where a number is written 0,5 in a line that otherwise does not pack its commas."""
-    found = []
+    found: list[Token] = []
     for a, comma, b in zip(tokens, tokens[1:], tokens[2:], strict=False):
         numbers = a.kind == b.kind == "number" and (a.text + b.text).isdigit()
         if comma.kind == "," and numbers and a.end == comma.start and comma.end == b.start:
+            if found and found[-1].end + 1 == a.start and len(b.text) != 3:
+                return None  # 1,2,3 is a list
             found.append(a)
     likely = [token for token in found if token.text == "0"] or found[: len(found) <= 2]
     return likely[0].place if likely else None
@@ -131,7 +149,8 @@ def explained(statement: Statement) -> Iterator[None]:
         with located(statement.place):
             yield
     except InputError as error:
-        if statement.decimal_comma and "decimal comma" not in error.message:
+        about_names = re.search("not defined|no state|no function|decimal comma", error.message)
+        if statement.decimal_comma and not about_names:
             raise InputError(
                 "this looks like a decimal comma: write 0.5 for 0,5, and 1000 for 1,000 "
                 f"(read with the comma as a separator, {error.message})",
@@ -197,24 +216,41 @@ def _statement(parser: Parser, statement: Statement) -> Statement:
         raise InputError("a question ends in `?`", parser.next.place)
     sign, targets = _targets(parser)
     if sign:
-        return statement._replace(form=sign, parts=(targets, parser.expression()))
+        body = parser.expression()
+        return statement._replace(
+            form=sign, parts=(targets, body, *(parser.loop() if parser.word() == "for" else ()))
+        )
+    parser.position = 0
+    if len(names := _names(parser)) > 1 and parser.accept("in"):  # Cab, Says in {green, blue}
+        states = parser.expression(COMPARE)
+        return statement._replace(
+            form="facts", parts=tuple(Node("in", n.place, "", (n, states)) for n in names)
+        )
+    parser.position = 0
     return statement._replace(form="fact", parts=(parser.expression(),))
+
+
+def _names(parser: Parser) -> list[Node]:
+    """Names parted by commas. Each may have an index, as in X[t]."""
+    names = []
+    while parser.next.kind in ("name", "string"):
+        token = parser.take()
+        names.append(Node("name", token.place, token.text))
+        if token.text.casefold() not in ("p", "pr", "e", "var") and parser.accept("["):
+            names[-1] = names[-1]._replace(parts=(parser.expression(),))
+            parser.expect("]")
+        if not parser.accept(","):
+            break
+    return names
 
 
 def _targets(parser: Parser) -> tuple[str, Node]:
     """The left side of a definition, if this is one: `X =`, `X, Y ~` or `(X, Y) ~`."""
     place = parser.next.place
     joint = parser.accept("(")
-    names = []
-    while parser.next.kind in ("name", "string"):
-        token = parser.take()
-        names.append(Node("name", token.place, token.text))
-        if not parser.accept(","):
-            break
-    sign = parser.word(joint)
+    names, sign = _names(parser), parser.word(joint)
     defines = sign == "~" or (sign == "=" and (joint or len(names) == 1))
     if names and defines and (not joint or parser.word() == ")"):
         parser.position += joint + 1
         return sign, Node("tuple" if joint else "list", place, "", tuple(names))
-    parser.position = 0
     return "", Node("absent", place)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from exactprob.errors import InputError, Place
@@ -60,3 +60,11 @@ class Statement(NamedTuple):
     recorded_text: str = ""
     decimal_comma: Place | None = None  # where 0,5 stands, to explain an error if there is one
     error: Exception | None = None  # a question that could not be read
+
+
+def plain(node: Node, usage: str, least: int = 1, most: int | None = None) -> Sequence[Node]:
+    """The arguments of a function that takes no bar."""
+    before, after = arguments(node)
+    if after or not least <= len(before) <= (most or least):
+        raise node.error(f"{node.text} is written {node.text}({usage})")
+    return before

@@ -116,6 +116,8 @@ def statements(text: str, file: str) -> Iterator[list[Token]]:
             kind = _SIGNS[word]
             depth += (kind in OPENING) - (kind in CLOSING)
             asked |= kind == "?"
+        elif word == "∞":
+            kind, word = "name", "oo"
         elif kind == "name" and not word.isascii():
             kind, word = _foreign(word)
         elif kind == "string":

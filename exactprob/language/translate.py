@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from exactprob.errors import ExactProbError, InputError, suggestion
 from exactprob.language.builtins import call
+from exactprob.language.collections import collection, comprehension, whole_numbers
 from exactprob.language.syntax import Node
-from exactprob.model import laws
+from exactprob.model import laws, processes, sampling
 from exactprob.model import operations as ops
+from exactprob.model.collections import element_of
 from exactprob.model.distributions import paired
 from exactprob.model.expression import (
     Const,
@@ -24,9 +27,11 @@ from exactprob.model.expression import (
     compare,
     constant,
     is_event,
+    members,
 )
 from exactprob.model.functions import if_, implies
-from exactprob.model.states import Kind, State, find_state, same_but_for_case
+from exactprob.model.sampling import RANKS
+from exactprob.model.states import Kind, State, find_state, match_state, same_but_for_case
 from exactprob.model.variables import outcomes, variable
 from exactprob.numbers.exact import read_decimal
 
@@ -51,12 +56,40 @@ class Names(Protocol):
 
     def known(self) -> Collection[str]: ...
 
+    def has(self, word: str) -> bool:
+        """Whether the word names a number or a numeric draw, without building it."""
+
+    def indices(self, word: str) -> Collection[int]:
+        """The indices of the variables X[i] of this name, in order; none if it is no such name."""
+
+
+class _Within:
+    """Names, with one more that hides any other of its spelling."""
+
+    def __init__(self, outer: Names, word: str, value: Expr) -> None:
+        self.outer, self.word, self.value = outer, word, value
+        self.loosely, self.invent, self.is_numeric = outer.loosely, outer.invent, outer.is_numeric
+        self.known, self.indices = outer.known, outer.indices
+        self.has = outer.has
+
+    def is_local(self, word: str) -> bool:
+        return word == self.word or (isinstance(self.outer, _Within) and self.outer.is_local(word))
+
+    def exactly(self, word: str) -> Expr | None:
+        return self.value if word == self.word else self.outer.exactly(word)
+
 
 class Translator:
-    def __init__(self, names: Names, drawing: bool = False) -> None:
+    def __init__(self, names: Names, drawing: bool = False, subject: str = "") -> None:
+        self.subject = subject  # the name being defined
         self.names = names
         self.drawing = drawing  # on the right of `~`
         self._labels: dict[str, list[str]] = {}
+
+    def within(self, word: str, value: Expr) -> Translator:
+        inner = copy.copy(self)
+        inner.names = _Within(self.names, word, value)
+        return inner
 
     def anything(self, node: Node, want: Kind | None = None) -> Expr:
         """A value, or a distribution. `want` is the kind that the context needs, if it knows."""
@@ -100,9 +133,15 @@ class Translator:
         found = None if want is Kind.LABEL else self.lookup(node)
         if want is Kind.LABEL or (found is None and node.kind == "string" and want is None):
             return self.label(node)
+        if found is None and node.text.casefold() in RANKS:
+            return constant(RANKS[node.text.casefold()])
         found = self.names.invent(node, want) if found is None else found
         if found is None:
             hint = suggestion(node.text, self.names.known())
+            if want is Kind.NUMBER and len(node.text) == 1 and node.text.islower():
+                hint = f"; to make it a symbol, add a line such as `assume {node.text} >= 1`"
+            if len(node.text) > 1 and set(node.text) <= set(self.names.known()):
+                hint = f"; did you mean {' and '.join(node.text)}?"
             if want is Kind.NUMBER and not hint and not node.text[:1].islower():
                 hint = (
                     f"; list its values ({node.text} in {{1, 2, 3}}), or for a symbol use a "
@@ -127,9 +166,23 @@ class Translator:
         """The keys of a table or the members of a set, where a bare word is always a label."""
         siblings = {part.text for node in nodes for part in (node, *node.parts) if part.is_word}
 
+        # Labels such as N and S may well be variables too, but not every label of one set.
+        ambiguous = self.drawing and all(n.kind == "name" and self.names.has(n.text) for n in nodes)
+
         def state(node: Node) -> Expr:
             if node.kind == "tuple":
                 return apply(ops.TUPLE, *map(state, node.parts))
+            if (
+                node.kind == "name"
+                and isinstance(self.names, _Within)
+                and self.names.is_local(node.text)
+            ):
+                return self.value(node)
+            if node.kind == "name" and ambiguous:
+                raise node.error(
+                    f"here a bare word is a label; write ({node.text}) for the variable's value, "
+                    f'or "{node.text}" for the label'
+                )
             return self.label(node, siblings) if node.is_word else self.value(node, Kind.NUMBER)
 
         return [state(node) for node in nodes]
@@ -161,10 +214,40 @@ class Translator:
         return apply(ops.TUPLE, *(self.value(part, want) for part in node.parts))
 
     def _index(self, node: Node, want: Kind | None) -> Expr:
-        whole = self.value(node.parts[0])
-        if whole.kind is not Kind.TUPLE or len(node.parts) != 2:
-            raise node.error(f"{whole!r} has no numbered items")
-        return apply(ops.ITEM, whole, self.number(node.parts[1]))
+        if len(node.parts) != 2:
+            raise node.error("one index stands in square brackets, as in Rolls[1] or Rolls[1..3]")
+        base, place = node.parts
+        if base.is_word and (indices := self.names.indices(base.text)):
+            return self._indexed(base, place, indices)
+        whole = self.value(base)
+        if isinstance(whole, processes.Process):
+            endless = place.kind == "name" and place.text.casefold() in ("oo", "infinity")
+            return processes.long_run(whole) if endless else whole[self.number(place)]
+        if place.kind == "..":
+            return sampling.part(whole, *map(self.number, place.parts))
+        return sampling.item(whole, self.number(place))
+
+    def _indexed(self, base: Node, place: Node, indices: Collection[int]) -> Expr:
+        def member(index: State) -> Expr:
+            found = self.names.exactly(f"{base.text}[{index}]")
+            if found is None:
+                span = f"{min(indices)} to {max(indices)}"
+                raise place.error(f"there is no {base.text}[{index}]; its indices run from {span}")
+            return found
+
+        if place.kind == "..":
+            return apply(ops.TUPLE, *map(member, whole_numbers(self, place)))
+        index = self.number(place)
+        if isinstance(index, Const) and not index.flags:
+            return member(index.value)
+        result = apply(ops.LOOK_UP, constant(ops.Lookup(base.text, {})), index)  # any other index
+        result.kind, result.states = member(min(indices)).kind, member(min(indices)).states
+        for option in indices:
+            result = if_(index == option, member(option), result)
+        return result
+
+    def _for(self, node: Node, want: Kind | None) -> Expr:
+        return comprehension(self, node)
 
     def _map(self, node: Node, want: Kind | None) -> Expr:
         return paired(laws.LISTED, self.pairs(node))
@@ -234,6 +317,8 @@ class Translator:
 
     def _compare(self, node: Node, want: Kind | None) -> Expr:
         relations, parts = node.text.split(), node.parts
+        if node.text == "<" and parts[1].text == "oo" and self.lookup(parts[1]) is None:
+            return processes.ever(self.value(parts[0]))
         if any(part.is_call("odds") for part in parts):
             parts = tuple(
                 p._replace(kind="product", text="/") if p.kind == "to" else p for p in parts
@@ -253,17 +338,8 @@ class Translator:
 
     def against(self, subject: Expr, node: Node) -> Expr:
         """The other side of an equality, where a word is first of all a state of the subject."""
-        if (
-            node.kind == "tuple"
-            and subject.states
-            and all(
-                part.kind != "name"
-                or self.names.exactly(part.text) is None
-                or any(part.text in s for s in subject.states if isinstance(s, tuple))
-                for part in node.parts
-            )
-        ):
-            return Translator(self.names).states([node])[0]
+        if node.kind == "tuple" and subject.kind is Kind.TUPLE:
+            return self._against_tuple(subject, node)
         if not node.is_word:
             return self.value(node, Kind.NUMBER if subject.kind is Kind.NUMBER else None)
         if subject.kind is Kind.NUMBER and node.kind == "name":
@@ -274,14 +350,38 @@ class Translator:
             found = self.lookup(node)
         return constant(node.text) if found is None else found
 
+    def _against_tuple(self, subject: Expr, node: Node) -> Expr:
+        size = len(node.parts)
+        if subject.states:
+            parts = [sampling.item(subject, place + 1) for place in range(size)]
+        else:
+            parts = list(members(subject) or [element_of(subject)] * size)
+        if len(parts) != size:
+            raise node.error(f"this compares {len(parts)} values with {size}")
+        values = map(self.against, parts, node.parts)
+        return apply(ops.TUPLE, *map(_respelled, parts, values))
+
     def _in(self, node: Node, want: Kind | None) -> Expr:
         left, among = node.parts
         if among.kind == "set":
             subject = self.value(left)
             return subject.isin(self.against(subject, part) for part in among.parts)
+        if among.is_word or among.kind in ("index", "call"):
+            whole = collection(self, among)
+            return sampling.some(
+                whole, lambda member: sampling.matches(member, self.against(member, left))
+            )
+        return self.inside(self.number(left), among)
+
+    def inside(self, subject: Expr, among: Node) -> Expr:
         if among.kind not in ("interval", "tuple", "..") or len(among.parts) != 2:
             raise among.error("after `in` comes a set {1, 2}, a range 1..6 or an interval [0, 1]")
-        subject, (low, high) = self.number(left), map(self.number, among.parts)
+        low, high = map(self.number, among.parts)
+        is_whole = subject.states and all(type(state) is int for state in subject.states)
+        if among.kind == "tuple" and is_whole:
+            raise among.error(
+                "on whole numbers this is ambiguous; write {a, b} for a set, or a < X < b"
+            )
         brackets = among.text or "[]"
         above = compare(subject, ">=" if brackets[0] == "[" else ">", low)
         below = compare(subject, "<=" if brackets[1] == "]" else "<", high)
@@ -318,10 +418,16 @@ class Translator:
         return [values[index] for index in range(len(nodes))]
 
 
+def _respelled(subject: Expr, value: Expr) -> Expr:
+    if isinstance(value, Const) and subject.states and subject.kind is not Kind.NUMBER:
+        return constant(match_state(value.value, subject.states, "a member"))
+    return value
+
+
 def _guess(other: Node) -> Kind | None:
     return Kind.NUMBER if other.kind in ("number", "sum", "product", "percent") else None
 
 
 _METHODS = {"number": "_numeral", "^": "_power"}
 _METHODS |= dict.fromkeys(("and", "or", "implies", "iff"), "_connective")
-_METHODS |= dict.fromkeys(("set", "interval", ".."), "_misplaced")
+_METHODS |= dict.fromkeys(("set", "interval", "..", "except"), "_misplaced")

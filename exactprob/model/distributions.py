@@ -20,12 +20,13 @@ from exactprob.model.expression import (
     as_number,
     calculate,
     lift,
+    members,
     require_some,
 )
 from exactprob.model.graph import Function
 from exactprob.model.operations import Op, Undefined
 from exactprob.model.states import State, as_state, match_state
-from exactprob.model.variables import Table, Unknown, name_row, table_of, variable
+from exactprob.model.variables import Table, Unknown, inside_step, name_row, table_of, variable
 from exactprob.numbers.domain import Domain
 
 
@@ -51,6 +52,35 @@ def uniform(values: Iterable[Operand], *, name: str | None = None) -> Expr:
     if isinstance(values, Mapping | str) or not isinstance(values, Iterable):
         raise MisuseError(f"uniform takes a list or a range of values, not {values!r}")
     return variable(apply(laws.UNIFORM, *map(lift, require_some(list(values), "uniform"))), name)
+
+
+def geometric(p: Operand, *, name: str | None = None) -> Expr:
+    """The number of trials up to and including the first success: 1, 2, 3, ..."""
+    return negative_binomial(1, p, name=name)
+
+
+def negative_binomial(successes: Operand, p: Operand, *, name: str | None = None) -> Expr:
+    """The number of trials up to and including this many successes."""
+    return variable(calculate(laws.NEGATIVE_BINOMIAL, successes, p), name)
+
+
+def poisson(mean: Operand, *, name: str | None = None) -> Expr:
+    return variable(calculate(laws.POISSON, mean), name)
+
+
+def integer(low: Operand, high: Operand, *, name: str | None = None) -> Expr:
+    """A whole number from low to high, each as likely as another. The ends may be symbols."""
+    return variable(calculate(laws.INTEGERS, low, high), name)
+
+
+def real(low: Operand, high: Operand, *, name: str | None = None) -> Expr:
+    """A point that is uniform on a real interval."""
+    return variable(calculate(laws.INTERVAL, low, high), name)
+
+
+def beta(a: Operand, b: Operand, *, name: str | None = None) -> Expr:
+    """A point of [0, 1] with a Beta distribution, as a prior for a probability."""
+    return variable(calculate(laws.BETA, a, b), name)
 
 
 def categorical(probabilities: Mapping[Any, Operand], *, name: str | None = None) -> Expr:
@@ -143,7 +173,7 @@ def from_rows(
             )
     ordered = [(key, rows[key]) for key in itertools.product(*states)]
     tables = [parent for parent in parents if isinstance(parent, Table)]
-    if len(tables) == len(parents):
+    if len(tables) == len(parents) and not inside_step():
         domain = Domain()
         values = [_fixed(law, domain) for _, law in ordered]
         if None not in values:
@@ -174,6 +204,8 @@ def paired(op: Op, pairs: Iterable[tuple[Operand, Operand]]) -> Expr:
 
 def components(whole: Expr, names: Sequence[str] | None) -> tuple[Expr, ...]:
     """A variable for each position of a random tuple."""
+    if names and (listed := members(whole)) is not None and len(listed) == len(names):
+        return tuple(map(variable, listed, names))
     lengths = {len(state) if isinstance(state, tuple) else 0 for state in whole.states or [None]}
     size = len(names) if names else max(lengths)
     if lengths != {size} or not size:

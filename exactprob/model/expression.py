@@ -15,6 +15,7 @@ from exactprob.errors import InputError, MisuseError, listing
 from exactprob.model import operations as ops
 from exactprob.model.operations import Lookup, Op, Undefined, compute
 from exactprob.model.states import (
+    ClosedForm,
     Kind,
     State,
     as_state,
@@ -34,10 +35,13 @@ from exactprob.numbers.formula import Formula, Number, Sympy
 RANDOM = 1
 SYMBOLIC = 2
 MEASURE = 4  # a term such as P(A), which only inference can turn into a number
+LAZY = 16  # a collection, a process, or endless values: it must be lowered before inference
 STATED = 8  # a variable with no distribution, known only through statements
 
 Values: TypeAlias = Mapping[Sympy, Number]
 Operand: TypeAlias = Union["Expr", NumberLike, bool, str, tuple[Any, ...]]
+
+MOST_LISTED = 20_000  # a count above this is handled by formulas
 
 new_key = itertools.count().__next__
 _shared: WeakValueDictionary[object, Expr] = WeakValueDictionary()
@@ -48,6 +52,7 @@ class Expr:
 
     __slots__ = ("__weakref__", "args", "flags", "key", "kind", "states")
     __array_ufunc__ = None  # so that numpy leaves `np.int64(2) * x` to us
+    is_process = False
     _op_priority = 100.0  # and sympy, `p * x`
 
     def __init__(
@@ -169,6 +174,9 @@ class Expr:
 
     __ror__ = __or__
 
+    def __xor__(self, other: object) -> NoReturn:
+        raise MisuseError('write a != b for "just one of the two", or x ** n for a power')
+
     def __bool__(self) -> NoReturn:
         raise MisuseError(
             "a random event is neither True nor False: write (a & b) for `and`, ep.any_of(a, b) "
@@ -183,7 +191,9 @@ class Const(Expr):
     def __init__(self, value: State, kind: Kind) -> None:
         parts = value if isinstance(value, tuple) else (value,)
         symbolic = any(isinstance(part, Formula) and part.symbols for part in parts)
-        super().__init__((), kind, (value,), SYMBOLIC * symbolic)
+        super().__init__(
+            (), kind, (value,), SYMBOLIC * symbolic | LAZY * isinstance(value, ClosedForm)
+        )
         self.value = value
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
@@ -218,12 +228,16 @@ class Apply(Expr):
     __slots__ = ("op",)
 
     def __init__(self, op: Op, args: tuple[Expr, ...]) -> None:
-        super().__init__(args, *_signature(op, args))
+        lazy = op.endless or (op.closed_form and any(map(_may_be_endless, args)))
+        super().__init__(args, *_signature(op, args), flags=LAZY * lazy)
         self.op = op
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
         # What is undefined here may sit in a branch that is never taken, so it must not raise.
-        return _node(self.op, args)
+        node = _node(self.op, args)
+        if node.kind is Kind.MIXED and isinstance(node, Apply):
+            node.kind, node.states = self.kind, None if self.flags & SYMBOLIC else self.states
+        return node
 
     def describe(self, depth: int) -> str:
         if not depth:
@@ -255,6 +269,12 @@ _BINDING |= dict.fromkeys(ops.COMPARISONS.values(), 4)
 _BINDING |= dict.fromkeys((ops.MULTIPLY, ops.DIVIDE, ops.REMAINDER), 6)
 
 
+def _may_be_endless(arg: Expr) -> bool:
+    if isinstance(arg, Const) and not arg.flags:
+        return type(arg.value) is int and arg.value > MOST_LISTED
+    return bool(arg.flags & SYMBOLIC)
+
+
 def _signature(op: Op, args: tuple[Expr, ...]) -> tuple[Kind, tuple[State, ...] | None]:
     """The kind of an operation's result, and its states where they are plain to see."""
     states: Iterable[State] | None = None
@@ -264,7 +284,7 @@ def _signature(op: Op, args: tuple[Expr, ...]) -> tuple[Kind, tuple[State, ...] 
             return kind, tuple(dict.fromkeys((*args[1].states, *args[2].states)))
         return kind, None
     if op is ops.LOOK_UP and isinstance(args[0], Const):
-        states = args[0].value.entries.values()
+        states = args[0].value.entries.values() or None
     elif op is ops.ITEM and args[0].states and isinstance(args[1], Const):
         items = (compute(op, (whole, args[1].value), Domain()) for whole in args[0].states)
         states = [item for item in items if not isinstance(item, Undefined)] or None
@@ -339,6 +359,10 @@ def as_number(operand: Operand) -> Expr:
         return apply(ops.NUMBER, as_event(value) if is_event(value) else value)
     numbers = _numerals(value)
     if numbers is None:
+        if isinstance(operand, str):
+            raise MisuseError(
+                f"{operand!r} is text, where a number is needed; write Fraction({operand!r})"
+            )
         states = f" ({listing(map(spell_state, value.states))})" if value.states else ""
         raise MisuseError(
             f"{value!r} is {value.kind.value}{states * bool(value.flags)}, where a number is needed"
@@ -364,7 +388,20 @@ def compare(left: Operand, relation: str, right: Operand) -> Expr:
         return calculate(ops.COMPARISONS[relation], a, b)
     if isinstance(a, Const) and not isinstance(b, Const):
         a, b = b, a
+    left_parts, right_parts = members(a), members(b)
+    if a.flags and left_parts is not None and right_parts is not None:
+        if len(left_parts) != len(right_parts):
+            raise InputError(f"this compares {len(left_parts)} values with {len(right_parts)}")
+        same = all_of(x == y for x, y in zip(left_parts, right_parts, strict=True))
+        return same if relation == "=" else ~same
     return apply(ops.COMPARISONS[relation], *_comparable(a, b))
+
+
+def members(collection: Expr) -> Sequence[Expr] | None:
+    """A tuple's members, where they are written out one by one."""
+    if isinstance(collection, Const) and collection.kind is Kind.TUPLE:
+        return [constant(value) for value in collection.value]
+    return collection.args if isinstance(collection, Apply) and collection.op is ops.TUPLE else None
 
 
 def _comparable(a: Expr, b: Expr) -> tuple[Expr, Expr]:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable
 
+from exactprob.model import collections as bags
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
     Expr,
@@ -16,6 +17,8 @@ from exactprob.model.expression import (
     require_some,
     spread,
 )
+from exactprob.model.sampling import folded
+from exactprob.model.states import Kind
 
 
 def if_(event: Expr, then: Operand, otherwise: Operand) -> Expr:
@@ -35,17 +38,24 @@ def exclusive(*events: Expr | Iterable[Expr]) -> Expr:
     return all_of(~(before & event) for before, event in zip(earlier, parts[1:], strict=False))
 
 
+def _folded(op: ops.Op, whole: ops.Op, values: list[Operand]) -> Expr:
+    only = values[0] if len(values) == 1 else None
+    if isinstance(only, Expr) and (only.kind is Kind.TUPLE or only.is_process):
+        return folded(op, whole, only)
+    return calculate(op, *values)
+
+
 def total(*values: Operand | Iterable[Operand]) -> Expr:
-    """The sum. Python's own `sum` gives the same."""
-    return calculate(ops.ADD, *(spread(values) or [0]))
+    """The sum of some values, or of a collection."""
+    return _folded(ops.ADD, bags.SUM, spread(values) or [0])
 
 
 def maximum(*values: Operand | Iterable[Operand]) -> Expr:
-    return calculate(ops.MAXIMUM, *require_some(spread(values), "max"))
+    return _folded(ops.MAXIMUM, bags.LARGEST, require_some(spread(values), "max"))
 
 
 def minimum(*values: Operand | Iterable[Operand]) -> Expr:
-    return calculate(ops.MINIMUM, *require_some(spread(values), "min"))
+    return _folded(ops.MINIMUM, bags.SMALLEST, require_some(spread(values), "min"))
 
 
 def floor(value: Operand) -> Expr:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -66,6 +67,14 @@ class Knowledge:
         for name in self.names:
             folded.setdefault(name.casefold(), []).append(name)
         return folded
+
+    @cached_property
+    def indexed(self) -> dict[str, list[int]]:
+        """The indices of each family of variables such as X[1], X[2]."""
+        families: dict[str, list[int]] = {}
+        for match in filter(None, map(re.compile(r"(.+)\[(-?\d{1,9})\]").fullmatch, self.names)):
+            families.setdefault(match[1], []).append(int(match[2]))
+        return {name: sorted(indices) for name, indices in families.items()}
 
     @cached_property
     def constraints(self) -> tuple[Condition, ...]:

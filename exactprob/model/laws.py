@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,14 @@ from numpy.typing import NDArray
 
 from exactprob import limits
 from exactprob.errors import InputError, OpenSymbolError
+from exactprob.model import families
+from exactprob.model.expression import MOST_LISTED
 from exactprob.model.operations import Op
 from exactprob.model.states import Kind, State, spell_state
 from exactprob.numbers.arithmetic import natural, size_in_bits, whole
-from exactprob.numbers.conditions import Condition, compare, conjuncts, every
+from exactprob.numbers.conditions import Condition, Whole, compare, conjuncts, every
 from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Formula, Number, divide
+from exactprob.numbers.formula import Formula, Number, divide, symbol
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,25 @@ def count(value: Number, what: str, least: int = 0) -> int:
     return natural(value, what, least)
 
 
-def _law(pairs: Iterable[tuple[State, Number]], constraints: Iterable[Condition] = ()) -> Law:
+def check_count(value: Number, what: str, least: int = 0) -> tuple[Condition, ...]:
+    """Refuse what cannot be a count. In a formula for one, each symbol is a positive integer."""
+    if not (isinstance(value, Formula) and value.symbols):
+        natural(value, what, least)
+        return ()
+    own = [
+        c
+        for name in sorted(value.symbols, key=str)
+        if not name.is_Dummy
+        for c in (Whole(symbol(name)), compare(symbol(name), ">=", 1))
+    ]
+    return conjuncts(every([*own, compare(value, ">=", least)]))
+
+
+def with_constraints(law: Any, constraints: Iterable[Condition]) -> Any:
+    return replace(law, constraints=(*law.constraints, *constraints))
+
+
+def law_of(pairs: Iterable[tuple[State, Number]], constraints: Iterable[Condition] = ()) -> Law:
     """The law with these probabilities. States that turn out equal are merged."""
     merged: dict[State, Number] = {}
     for state, probability in pairs:
@@ -95,9 +116,9 @@ def listed(*pairs: State) -> Law:
     if compare(total, "=", 1) is not True:
         remedy = "to rescale them, use weights({...})"
         if isinstance(total, Formula) and total.symbols:
-            remedy = f"write the last as {spell(1 - total + probabilities[-1])}"
+            remedy = f"write the last as {spell(1 - total + probabilities[-1])}; {remedy}"
         raise InputError(f"the probabilities total {spell(total)}, not 1; {remedy}")
-    return _law(zip(states, probabilities, strict=True), constraints)
+    return law_of(zip(states, probabilities, strict=True), constraints)
 
 
 def _weighted(*pairs: State) -> Law:
@@ -110,7 +131,7 @@ def _weighted(*pairs: State) -> Law:
     if valid is False:
         raise InputError("the weights are all 0")
     shares = (divide(weight, total) for weight in weights)
-    return _law(zip(states, shares, strict=True), conjuncts(valid))
+    return law_of(zip(states, shares, strict=True), conjuncts(valid))
 
 
 def _uniform(*states: State) -> Law:
@@ -120,24 +141,65 @@ def _uniform(*states: State) -> Law:
     return Law(tuple(counts), tuple(counts.values()), len(states))
 
 
-def _integers(low: Number, high: Number) -> Law:
-    size, first = count(high - low + 1, "the size of the range", least=1), whole(low)
-    if first is None:
+def _integers(low: Number, high: Number) -> State:
+    size, first = high - low + 1, whole(low)
+    constraints = check_count(size, "the size of the range", least=1)
+    if first is None and not isinstance(low, Formula):
         raise InputError(f"a range runs between whole numbers, not from {spell(low)}")
-    return Law(tuple(range(first, first + require_states(size))), (1,) * size, size)
+    if isinstance(size, Formula) or first is None or size > limits.STATES // 2:
+        return families.Uniform(constraints, low, high)
+    return Law(tuple(range(first, first + int(size))), (1,) * int(size), int(size))
 
 
-def _die(sides: Number) -> Law:
-    return _integers(1, count(sides, "the number of sides", least=1))
+def _die(sides: Number) -> State:
+    check_count(sides, "the number of sides", least=1)
+    return _integers(1, sides)
 
 
 def _bernoulli(p: Number) -> Law:
-    return _law([(True, p), (False, 1 - p)], check_probability(p))
+    return law_of([(True, p), (False, 1 - p)], check_probability(p))
 
 
-def _binomial(trials: Number, p: Number) -> Law:
-    constraints = check_probability(p)
-    n = require_states(count(trials, "the number of trials"))
+def _negative_binomial(successes: Number, p: Number) -> State:
+    needs = every(
+        [
+            *check_count(successes, "the number of successes", 1),
+            *check_probability(p),
+            compare(p, ">"),
+        ]
+    )
+    if needs is False:
+        raise InputError("with a probability of 0, the wait never ends")
+    return as_law(successes) if p == 1 else families.Waiting(conjuncts(needs), successes, None, p)
+
+
+def _poisson(mean: Number) -> State:
+    if (valid := compare(mean, ">=")) is False:
+        raise InputError(f"a Poisson mean is 0 or more, not {spell(mean)}")
+    return as_law(0) if mean == 0 else families.Poisson(conjuncts(valid), 0, None, mean)
+
+
+def _interval(low: Number, high: Number) -> State:
+    if (valid := compare(low, "<", high)) is False:
+        raise InputError(f"an interval runs upward, not from {spell(low)} to {spell(high)}")
+    return families.Continuous(conjuncts(valid), low, high)
+
+
+def _beta(a: Number, b: Number) -> State:
+    if (valid := every([compare(a, ">"), compare(b, ">")])) is False:
+        raise InputError("the shapes of a Beta distribution are positive")
+    return families.Continuous(conjuncts(valid), 0, 1, (a, b))
+
+
+def _binomial(trials: Number, p: Number) -> State:
+    if isinstance(trials, Fraction) and 0 < trials < 1:
+        raise InputError("binomial takes the number of trials first, and then the probability")
+    constraints = check_probability(p) + check_count(trials, "the number of trials")
+    if isinstance(trials, Formula) or trials > MOST_LISTED:
+        if p in (0, 1):
+            return Law((p * trials,), (1,), 1, constraints)
+        return families.Binomial(constraints, 0, trials, p)
+    n = int(trials)
     size = n * n * (1 + size_in_bits(p)) * (n if isinstance(p, Formula) else 1) // 8
     limits.require(
         size, limits.MEMORY_BYTES // 4, "this binomial needs {} bytes", "use fewer trials"
@@ -154,7 +216,13 @@ def _binomial(trials: Number, p: Number) -> Law:
 LISTED = Op("listed", listed, Kind.LAW)
 WEIGHTED = Op("weights", _weighted, Kind.LAW)
 UNIFORM = Op("uniform", _uniform, Kind.LAW)
-INTEGERS = Op("integers", _integers, Kind.LAW)
-DIE = Op("die", _die, Kind.LAW)
+INTEGERS = Op("integers", _integers, Kind.LAW, closed_form=True)
+DIE = Op("die", _die, Kind.LAW, closed_form=True)
 BERNOULLI = Op("bernoulli", _bernoulli, Kind.LAW)
-BINOMIAL = Op("binomial", _binomial, Kind.LAW)
+BINOMIAL = Op("binomial", _binomial, Kind.LAW, closed_form=True)
+NEGATIVE_BINOMIAL = Op("negative_binomial", _negative_binomial, Kind.LAW, endless=True)
+POISSON = Op("poisson", _poisson, Kind.LAW, endless=True)
+INTERVAL = Op("interval", _interval, Kind.LAW, endless=True)
+BETA = Op("beta", _beta, Kind.LAW, endless=True)
+# A draw that is made again at each step of a chain: it depends on the step's state, if only in name.
+ANEW = Op("anew", lambda law, state: law, Kind.LAW)

@@ -27,8 +27,11 @@ class Undefined:
 
     error: type[ExactProbError]
     message: str
+    condition: Condition | None = None  # that was left open, if that is the trouble
 
     def fail(self) -> ExactProbError:
+        if self.condition is not None:
+            return OpenSymbolError(self.message, condition=self.condition)
         return self.error(self.message)
 
 
@@ -41,6 +44,8 @@ class Op:
     function: Callable[..., State]
     kind: Kind = Kind.NUMBER
     associative: bool = False  # takes any number of operands, two at a time
+    endless: bool = False  # always gives a `ClosedForm`
+    closed_form: bool = False  # may give a `ClosedForm`, if a count is symbolic or huge
     strict: bool = True  # undefined as soon as any operand is
 
     def __post_init__(self) -> None:
@@ -65,17 +70,29 @@ def compute(op: Op, values: Sequence[State], domain: Domain) -> State:
         for value in values:
             if type(value) is Undefined:
                 return value
+    if (
+        op in _CHOOSING
+        and symbols_of(values)
+        and not any(isinstance(v, str | tuple) for v in values)
+    ):
+        a, b = values if len(values) == 2 else (values[0], -values[0])
+        first = domain.simplify(conditions.compare(a, "<=" if op is MINIMUM else ">=", b))
+        if isinstance(first, bool) or domain.must_choose(a, b):
+            return _choose(first, a, b)
     try:
         result = op.function(*values)
     except ZeroDivisionError:
         return Undefined(UndefinedError, "division by zero")
     except (InputError, UndefinedError) as error:
-        return Undefined(type(error), error.message)
+        return Undefined(type(error), error.message, getattr(error, "condition", None))
     except (TypeError, AttributeError):
         shown = listing(spell_state(v) for v in values if isinstance(v, str | tuple))
         if not shown:
             raise
-        return Undefined(MisuseError, f"{op.name} takes numbers, not {shown}")
+        return Undefined(
+            MisuseError,
+            f"{op.name} takes numbers, not the label {shown}; in a set, ({shown}) would mean its value",
+        )
     if op is DIVIDE:
         domain.nonzero(values[1])
     elif op is POWER and not isinstance(values[1], Formula) and values[1] < 0:
@@ -97,6 +114,7 @@ def _open(condition: Condition) -> Undefined:
         OpenSymbolError,
         f"the outcome turns on whether {as_sympy(condition)}; settle that with `assume`, "
         f"or add `with {names[0]} = ...` to the question",
+        condition,
     )
 
 
@@ -185,6 +203,7 @@ LOGARITHM = Op("log", arithmetic.logarithm)
 FACTORIAL = Op("factorial", arithmetic.factorial)
 CHOOSE = Op("choose", arithmetic.choose)
 HARMONIC = Op("harmonic", arithmetic.harmonic)
+_CHOOSING = frozenset((MAXIMUM, MINIMUM, ABSOLUTE))
 NUMBER = Op("arithmetic", _number)
 
 AND = Op("and", _connective(conditions.every, False), Kind.EVENT, associative=True, strict=False)

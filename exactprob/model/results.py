@@ -136,6 +136,8 @@ class Result:
     out_of_time: bool = False
     enclosure: bool = False  # an interval that may be wider than the true range
     at: list[dict[Sympy, Number]] = field(default_factory=list)  # where extremes are reached
+    settings: list[dict[str, State]] = field(default_factory=list)  # the likeliest, with any ties
+    probability: Number | None = None  # of each of those
     chart: Chart | None = None
 
 

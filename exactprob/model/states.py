@@ -27,6 +27,10 @@ class Kind(Enum):
     __hash__ = object.__hash__  # Enum's own is written in Python, and slow
 
 
+class ClosedForm:
+    """A distribution that is known by formulas, and not by a list of its states."""
+
+
 _KINDS = {bool: Kind.EVENT, str: Kind.LABEL, tuple: Kind.TUPLE}
 _KINDS |= dict.fromkeys((int, Fraction, Formula), Kind.NUMBER)
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import copy
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +16,24 @@ from numpy.typing import NDArray
 from exactprob.errors import InputError, OpenSymbolError
 from exactprob.model import laws
 from exactprob.model import operations as ops
-from exactprob.model.expression import RANDOM, STATED, SYMBOLIC, Apply, Const, Expr, Values, new_key
+from exactprob.model.expression import (
+    LAZY,
+    RANDOM,
+    STATED,
+    SYMBOLIC,
+    Apply,
+    Const,
+    Expr,
+    Values,
+    constant,
+    look_up,
+    members,
+    new_key,
+)
 from exactprob.model.graph import Function, walk
 from exactprob.model.laws import Law, as_law
 from exactprob.model.operations import Undefined
-from exactprob.model.states import Kind, State, common_kind, kind_of, spell_state
+from exactprob.model.states import ClosedForm, Kind, State, common_kind, kind_of, spell_state
 from exactprob.numbers.conditions import Condition, as_sympy, conjuncts, truth_at
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Formula, Number, divide
@@ -69,7 +84,7 @@ class Entries(NamedTuple):
 class Table(Variable):
     """A variable with a distribution for each combination of its parents' states."""
 
-    __slots__ = ("bits", "derived", "entries", "index", "positive", "scope")
+    __slots__ = ("bits", "derived", "entries", "index", "law", "positive", "scope")
     args: tuple[Table, ...]
     states: tuple[State, ...]
 
@@ -86,6 +101,7 @@ class Table(Variable):
         entries.weights.flags.writeable = False
         self.name = name
         self.entries = entries
+        self.law: Expr | None = None  # that it was drawn from, so that it can be repeated
         self.derived = derived  # named with `=`: its zeros and ones are logic, not parameters
         self.index = {state: index for index, state in enumerate(states)}
         self.scope = (*[parent.key for parent in parents], self.key)
@@ -101,7 +117,15 @@ class Table(Variable):
         place = tuple(p.index[state] for p, state in zip(self.args, parents, strict=True))
         return [divide(weight, self.entries.total) for weight in self.entries.weights[place]]
 
-    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Table:
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        if not all(type(parent) is Table for parent in args):
+            rows = {
+                key: laws.law_of(zip(self.states, self.row(key), strict=True))
+                for key in self.rows()
+            }
+            drawn = Draw(look_up(repr(self), args, rows), self.name)
+            drawn.kind, drawn.states = self.kind, self.states
+            return drawn
         entries = _entries_at(self, values) if values else self.entries
         return Table(self.name, self.states, args, entries, self.derived)  # type: ignore[arg-type]
 
@@ -193,7 +217,10 @@ class Draw(Variable):
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
         if args[0].kind is Kind.LAW and self.states is None:
             return variable(args[0], self.name)
-        return Draw(args[0], self.name)
+        drawn = Draw(args[0], self.name)
+        if self.states is not None and not self.flags & SYMBOLIC:
+            drawn.kind, drawn.states = self.kind, self.states
+        return drawn
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Draw, (self.law, self.name)
@@ -208,12 +235,15 @@ def outcomes(law: Expr) -> tuple[Kind, tuple[State, ...] | None]:
     stack = [law]
     while stack:
         node = stack.pop()
-        if isinstance(node, Const):
+        if isinstance(node, Const) and not node.flags & LAZY:
             lists.append(as_law(node.value).states)
             kinds.append(kind_of(as_law(node.value).states))
-        elif node.kind is not Kind.LAW or not isinstance(node, Apply):
+        elif node.kind is not Kind.LAW:
             kinds.append(node.kind)
             lists.append(node.states)
+        elif not isinstance(node, Apply):
+            kinds.append(Kind.NUMBER)
+            lists.append(None)
         elif node.op in _BRANCHES:
             stack += reversed(node.args[_BRANCHES[node.op]])
         else:
@@ -227,23 +257,54 @@ def outcomes(law: Expr) -> tuple[Kind, tuple[State, ...] | None]:
 # The operands that an operation's outcome comes from.
 _BRANCHES = {
     ops.IF: slice(1, None),
+    laws.ANEW: slice(0, 1),
     laws.UNIFORM: slice(None),
     laws.LISTED: slice(0, None, 2),
     laws.WEIGHTED: slice(0, None, 2),
 }
 
 
+_step: ContextVar[Expr | None] = ContextVar("step", default=None)
+
+
+@contextmanager
+def drawn_anew(state: Expr) -> Iterator[None]:
+    """Make every draw in this block part of the step of a chain whose present state this is."""
+    token = _step.set(state)
+    try:
+        yield
+    finally:
+        _step.reset(token)
+
+
+def inside_step() -> bool:
+    return _step.get() is not None
+
+
 def variable(law: Expr, name: str | None = None) -> Expr:
     """A fresh draw from a distribution, or a name for an expression."""
+    if law.kind is Kind.LAW and (state := _step.get()) is not None:
+        return Draw(Apply(laws.ANEW, (law, state)), name)
     if law.kind is Kind.LAW:
         table = tabulate(law, name, _EAGER_ROWS, _EAGER_CELLS)
-    elif not law.flags & RANDOM:
+    elif not law.flags & RANDOM or law.is_process or members(law) is not None:
         return law
     elif law.kind is Kind.NUMBER:  # kept as it is, for the engine to see the sums in it
         table = None
     else:
         table = tabulate(law, name, _EAGER_DEFINITION_ROWS, _EAGER_CELLS)
-    return Draw(law, name) if table is None else table
+    if table is None:
+        return Draw(law, name)
+    table.law = law
+    return table
+
+
+def pinned(node: Expr, state: State) -> Expr:
+    """What stands for a node that is known to be in one state. A table's children need a table."""
+    if not isinstance(node, Table):
+        return constant(state)
+    weights = np.array([int(other == state) for other in node.states], dtype=object)
+    return Table(node.name, node.states, (), Entries(weights, 1), derived=True)
 
 
 def tabulate(law: Expr, name: str | None, most_rows: int, most_cells: int) -> Table | None:
@@ -260,8 +321,10 @@ def tabulate(law: Expr, name: str | None, most_rows: int, most_cells: int) -> Ta
     for states in itertools.product(*(parent.states for parent in parents)):
         value = function(states, domain)
         if isinstance(value, Undefined):
-            if not parents and value.error is not OpenSymbolError:
+            if not parents and not issubclass(value.error, OpenSymbolError):
                 raise value.fail()
+            return None
+        if isinstance(value, ClosedForm):
             return None
         rows.append(as_law(value))
         if parents and len(rows[-1].states) * size > most_cells:

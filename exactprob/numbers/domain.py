@@ -11,6 +11,7 @@ from exactprob.numbers.conditions import (
     Sign,
     Truth,
     Whole,
+    compare,
     conjuncts,
     every,
     formulas_in,
@@ -18,7 +19,16 @@ from exactprob.numbers.conditions import (
     some,
     truth_at,
 )
-from exactprob.numbers.formula import Formula, Number, Rational, Sympy, divide, symbols_of
+from exactprob.numbers.formula import (
+    Formula,
+    Number,
+    Rational,
+    Sympy,
+    divide,
+    symbol,
+    symbols_of,
+    without,
+)
 from exactprob.numbers.solver import Solver
 
 # Deciding a condition only tidies an answer, so it gets little time.
@@ -32,6 +42,8 @@ class Domain:
     def __init__(self, constraints: Iterable[Truth] = ()) -> None:
         self.constraints: dict[Condition, None] = {}
         self.divisors: dict[Formula, None] = {}
+        self.supposed: list[Sign | Whole] = []  # by a formula that holds only there
+        self.notes: dict[str, None] = {}  # what else the answer rests on
         self.spans: dict[Sympy, Span] = {}
         self.others: list[Condition] = []  # the constraints that are not bounds on one symbol
         for constraint in constraints:
@@ -70,11 +82,28 @@ class Domain:
         if isinstance(value, Formula) and value.symbols:
             self.divisors[value] = None
 
-    def conditions(self) -> list[Sign]:
+    def suppose(self, truth: Truth) -> None:
+        """Narrow the domain for the sake of a formula, which will say so."""
+        for condition in conjuncts(truth):
+            if isinstance(condition, Sign | Whole) and self.decide(condition) is not True:
+                self.supposed.append(condition)
+                self.narrow(condition)
+
+    def suppose_whole(self, value: Formula) -> None:
+        if value.bottom.is_one():
+            self.narrow(every(Whole(symbol(name)) for name in value.symbols))
+        else:
+            self.suppose(Whole(value))
+
+    def must_choose(self, *values: object) -> bool:
+        """Whether the larger of these has to be known, and cannot be left as a Max."""
+        return False
+
+    def conditions(self) -> list[Sign | Whole]:
         """What the divisions so far need, beyond the constraints."""
         factors = dict.fromkeys(f for divisor in self.divisors for f in divisor.factors())
         needs = (Sign(factor, "!=") for factor in factors if factor.symbols)
-        return [need for need in needs if self.decide(need) is not True]
+        return [*self.supposed, *(need for need in needs if self.decide(need) is not True)]
 
     def decide(self, truth: Truth) -> bool | None:
         """True if it holds all over the domain, False if nowhere, None if neither is shown."""
@@ -119,6 +148,22 @@ class Domain:
             truth = (every if truth.every else some)(map(self.simplify, truth.parts))
         verdict = self.decide(truth)
         return truth if verdict is None else verdict
+
+    def plainest(self, truth: Truth) -> Truth:
+        """The condition without factors that keep one sign wherever it is defined."""
+        if isinstance(truth, Junction):
+            return (every if truth.every else some)(map(self.plainest, truth.parts))
+        if not isinstance(truth, Sign):
+            return truth
+        value: Number = truth.formula
+        bottom = truth.formula.denominator
+        below = bottom.factors() if isinstance(bottom, Formula) else []
+        for factor in (*truth.formula.factors(), *below):
+            for signed in (factor, -factor):
+                if self.plainly(compare(signed, ">=" if factor in below else ">")):
+                    value, _ = without(value, signed)
+                    self.nonzero(factor)
+        return compare(value, truth.relation)
 
     def about(self, names: Iterable[Sympy]) -> list[Condition]:
         """The constraints that bear on these symbols, directly or through other symbols."""

@@ -11,7 +11,7 @@ A formula that turns out constant becomes an int or a Fraction, so every `Number
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -206,29 +206,27 @@ def quotient(atoms: Atoms, top: Polynomial, bottom: Polynomial = 1) -> Number:
     if top.is_constant() and bottom.is_constant():
         return divide(int(top.leading_coefficient()), int(bottom.leading_coefficient()))
     degrees = list(map(max, top.degrees(), bottom.degrees()))
-    if _needs_rewriting(atoms, degrees):
-        expanded = [from_sympy(_expanded(atoms, part)) for part in (top, bottom)]
-        if any(value != _bare(atoms, p) for value, p in zip(expanded, (top, bottom), strict=True)):
-            return divide(*expanded)
+    if _needs_rewriting(atoms, top) or _needs_rewriting(atoms, bottom):
+        return divide(*(from_sympy(_expanded(atoms, part)) for part in (top, bottom)))
     return _trimmed(atoms, top, bottom, degrees)
 
 
-def _needs_rewriting(atoms: Atoms, degrees: list[int]) -> bool:
-    """Whether atoms may combine, as in sqrt(2)^2 or exp(1)*exp(2), which FLINT cannot know."""
-    powers = [d for a, d in zip(atoms, degrees, strict=True) if not a.is_Symbol and _combines(a)]
-    return sum(powers) > 1 and all(isinstance(atom, sympy.Expr) for atom in atoms)
+def _needs_rewriting(atoms: Atoms, polynomial: Polynomial) -> bool:
+    """Whether atoms combine, as in sqrt(2)^2 or exp(1)*exp(2), which FLINT cannot know."""
+    special = [index for index, atom in enumerate(atoms) if not atom.is_Symbol and _combines(atom)]
+    if not special or not all(isinstance(atom, sympy.Expr) for atom in atoms):
+        return False
+    for powers in polynomial.monoms():
+        factors = [atoms[index] for index in special for _ in range(powers[index])]
+        if len(factors) > 1 and len(set(sympy.Mul(*factors).args) & set(factors)) < len(factors):
+            return True
+    return False
 
 
 def _combines(atom: Sympy) -> bool:
     if atom.is_Pow:
         return bool(atom.exp.is_Rational)
     return bool(atom is sympy.E or (atom.func is sympy.exp and atom.is_number))
-
-
-def _bare(atoms: Atoms, part: Polynomial) -> Number:
-    if part.is_constant():
-        return int(part.leading_coefficient())
-    return _trimmed(atoms, part, ring(len(atoms)).constant(1), list(part.degrees()))
 
 
 def _trimmed(atoms: Atoms, top: Polynomial, bottom: Polynomial, degrees: list[int]) -> Formula:
@@ -238,6 +236,39 @@ def _trimmed(atoms: Atoms, top: Polynomial, bottom: Polynomial, degrees: list[in
     context, move = ring(len(used)), {old: new for new, old in enumerate(used)}
     top, bottom = (part.project_to_context(context, move) for part in (top, bottom))
     return Formula(tuple(atoms[index] for index in used), top, bottom)
+
+
+def collect(value: Number, atoms: Sequence[Sympy]) -> dict[tuple[int, ...], Number]:
+    """A polynomial in these atoms as its coefficient for each list of their powers."""
+    if not isinstance(value, Formula):
+        return {(0,) * len(atoms): value}
+    places = [value.atoms.index(atom) if atom in value.atoms else None for atom in atoms]
+    groups: dict[tuple[int, ...], dict[tuple[int, ...], int]] = {}
+    for powers, coefficient in value.top.terms():
+        key = tuple(0 if place is None else int(powers[place]) for place in places)
+        rest = tuple(0 if place in places else power for place, power in enumerate(powers))
+        groups.setdefault(key, {})[rest] = coefficient
+    context = ring(len(value.atoms))
+    return {k: quotient(value.atoms, context.from_dict(g), value.bottom) for k, g in groups.items()}
+
+
+def without(value: Number, factor: Number) -> tuple[Number, int]:
+    """The value with a factor taken out of its top or bottom, and how many times it went."""
+
+    def degree(part: Number) -> int:
+        return (
+            int(part.top.total_degree() + part.bottom.total_degree())
+            if isinstance(part, Formula)
+            else 0
+        )
+
+    times = 0
+    while isinstance(factor, Formula):
+        simpler = min(divide(value, factor), value * factor, key=degree)
+        if degree(simpler) >= degree(value):
+            break
+        value, times = simpler, times + 1
+    return value, times
 
 
 def require_terms(count: float) -> None:
@@ -355,7 +386,13 @@ def _write(value: Formula) -> Sympy:
                 parts[index], scale = (-part, power), -scale
                 break
     powers = [_expanded(atoms, part) ** power for part, power in parts]
-    return sympy.Mul(to_sympy(scale), *powers)
+    written = sympy.Mul(to_sympy(scale), *powers)
+    if any(atom.is_Pow and not atom.exp.is_number for atom in atoms) and len(value.top) < 20:
+        # 1 - (5/6)^n is held as (2^n 3^n - 5^n)/(2^n 3^n).
+        spread = [sympy.expand_mul(written)] * (len(value.bottom) == 1)
+        options = (sympy.powsimp(option, deep=True) for option in (written, *spread))
+        return min(options, key=sympy.count_ops)
+    return written
 
 
 def _factored(polynomial: Polynomial) -> tuple[int, list[tuple[Polynomial, int]]]:

@@ -146,4 +146,7 @@ class Solver:
                 z3.Implies(z3.And(base >= 1, exponent >= 1), x >= base),
                 z3.Implies(z3.And(base >= 0, base <= 1, exponent >= 1), x <= base),
             ]
+        if atom.func is sympy.binomial:
+            top, taken = (self.number(from_sympy(part)) for part in atom.args)
+            return [z3.Implies(z3.And(taken >= 0, taken <= top), x > 0)]
         return [x > 0] if atom.func is sympy.factorial else []

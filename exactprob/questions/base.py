@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, Self
 
+from exactprob.beliefs.bridges import bridged
 from exactprob.errors import InputError, listing, suggestion
 from exactprob.limits import OutOfTimeError
-from exactprob.model.expression import Expr, Values
+from exactprob.model.expression import STATED, Expr, Values
 from exactprob.model.graph import rewrite
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.results import Result
-from exactprob.numbers.conditions import Condition, formulas_in
+from exactprob.numbers.conditions import Condition, Sign, formulas_in
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.exact import spell
 from exactprob.numbers.formula import Formula, Sympy, symbols_of
@@ -72,6 +73,10 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
         _require_symbols(question.bound, knowledge, question)
     domain = knowledge.domain()
     try:
+        if knowledge.facts:
+            knowledge, stated_now = bridged(knowledge, question.expressions())
+            if any(part.flags & STATED for part in question.expressions()):
+                question = question.rewritten(stated_now, {})
         needed = (
             stated.accept(knowledge, domain) if knowledge.facts and question.trusts_facts else []
         )
@@ -84,15 +89,26 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
         if not question.is_verdict:
             raise
         return Result("verdict", None, [error.message], out_of_time=True)
-    if needed or domain.divisors:
-        result.conditions = list(dict.fromkeys(needed + result.conditions + domain.conditions()))
+    if needed or domain.divisors or domain.supposed:
+        conditions = [*needed, *result.conditions, *domain.conditions()]
+        result.conditions = list(dict.fromkeys(map(_one_spelling, conditions)))
     names = symbols_of(_formulas([result.value, result.rows, result.conditions, result.books]))
     names |= getattr(result.value, "free_symbols", set())
     if names:
         result.symbols = sorted(map(str, names))
-        result.domain = [c for c in domain.about(names) if c not in needed]
-    result.notes += knowledge.notes
+        result.domain = [c for c in domain.about(names) if c not in result.conditions]
+    result.notes += [*domain.notes, *knowledge.notes]
     return result
+
+
+def _one_spelling(condition: Condition) -> Condition:
+    if (
+        isinstance(condition, Sign)
+        and condition.relation == "!="
+        and condition.formula.top.leading_coefficient() < 0
+    ):
+        return Sign(-condition.formula, "!=")
+    return condition
 
 
 def _require_symbols(values: Iterable[Sympy], knowledge: Knowledge, question: Question) -> None:

@@ -7,9 +7,11 @@ from fractions import Fraction
 from typing import Any
 
 from exactprob.beliefs.masses import event_for, states_of
-from exactprob.errors import UndefinedError
+from exactprob.errors import InfiniteError, UndefinedError
 from exactprob.inference.evaluate import evaluate, settled
-from exactprob.inference.posterior import Evidence, evidence, joint, weigh
+from exactprob.inference.finite import Evidence, evidence
+from exactprob.inference.posterior import joint, summands, weigh
+from exactprob.libraries import sympy
 from exactprob.model.bets import quoted
 from exactprob.model.expression import (
     RANDOM,
@@ -25,7 +27,7 @@ from exactprob.model.expression import (
 from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import require_cells
-from exactprob.model.measures import Given, Independence, Prob, Term, as_condition, odds_of
+from exactprob.model.measures import Given, Independence, Measure, Prob, Term, as_condition, odds_of
 from exactprob.model.results import Result
 from exactprob.model.states import Kind, State, in_order
 from exactprob.model.variables import OTHER
@@ -54,13 +56,26 @@ class ValueOf(Question):
         if expression.flags & STATED and not expression.flags & RANDOM:
             result = stated_value(expression, knowledge, domain)
         elif expression.kind is Kind.EVENT:
-            result = verdict(evaluate(expression, domain))
+            result = verdict(domain.plainest(evaluate(expression, domain)))
         else:
-            result = Result("value", evaluate(expression, domain))
+            result = Result("value", _value(expression, domain))
         result.notes += readings(expression) if expression.kind is Kind.EVENT else []
         if odds_of(expression) is not None and type(result.value) in (int, Fraction):
             result.notes += quoted(Fraction(result.value))
         return result
+
+
+def _value(expression: Expr, domain: Domain) -> State:
+    try:
+        return evaluate(expression, domain)
+    except InfiniteError:
+        if (
+            isinstance(expression, Measure)
+            and expression.symbol == "E"
+            and len(summands(expression.target)) == 1
+        ):
+            return sympy.oo
+        raise
 
 
 def verdict(truth: Truth) -> Result:

@@ -16,7 +16,8 @@ from exactprob.errors import InputError
 from exactprob.inference.backward import backward, forward
 from exactprob.inference.eliminate import prepare
 from exactprob.inference.factors import Array
-from exactprob.inference.posterior import compiled, evidence, require_possible
+from exactprob.inference.finite import compiled, evidence
+from exactprob.inference.posterior import require_possible
 from exactprob.model import operations as ops
 from exactprob.model.expression import Apply, Const, Expr, new_key
 from exactprob.model.graph import walk

@@ -6,7 +6,7 @@ from typing import Any
 
 from exactprob.errors import InputError, UndefinedError
 from exactprob.inference.evaluate import evaluate
-from exactprob.inference.posterior import evidence
+from exactprob.inference.finite import evidence
 from exactprob.model import operations as ops
 from exactprob.model.expression import Expr, all_of, constant, operands
 from exactprob.model.graph import rewritten, walk

@@ -10,7 +10,7 @@ from exactprob.errors import LimitError
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.evaluate import evaluate
 from exactprob.inference.factors import Factor
-from exactprob.inference.posterior import compiled, evidence
+from exactprob.inference.finite import compiled, evidence
 from exactprob.model.expression import Expr
 from exactprob.model.measures import Measure
 from exactprob.model.results import Result

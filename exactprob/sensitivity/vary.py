@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from exactprob.errors import InputError, listing
-from exactprob.inference.posterior import evidence
+from exactprob.inference.finite import evidence
 from exactprob.model.expression import Expr
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge, VariedRow

@@ -1,0 +1,140 @@
+"""The weight of each outcome of some finite variables, under a condition."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from exactprob.inference.eliminate import eliminate
+from exactprob.inference.network import Network, Opener
+from exactprob.inference.polynomials import eliminate_formulas
+from exactprob.model import laws
+from exactprob.model import operations as ops
+from exactprob.model.expression import TRUE, Apply, Const, Expr, apply, operands
+from exactprob.model.operations import Undefined
+from exactprob.model.states import State
+from exactprob.model.variables import Table
+from exactprob.numbers.conditions import is_zero
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Atoms, Number, divide, quotient
+
+
+class Evidence(NamedTuple):
+    """A condition, split into findings (a table in one state) and all other events."""
+
+    findings: dict[Table, int]
+    events: Sequence[Expr] = ()
+
+    def as_event(self) -> Expr:
+        found = (table == table.states[index] for table, index in self.findings.items())
+        parts = [*found, *self.events] or [TRUE]
+        return parts[0] if len(parts) == 1 else apply(ops.AND, *parts)
+
+
+def evidence(given: Expr) -> Evidence:
+    findings: dict[Table, int] = {}
+    events = []
+    for event in operands(ops.AND, given):
+        table, index = _finding(event)
+        if table is None or index is None or findings.setdefault(table, index) != index:
+            events += [event] * (event is not TRUE)
+    return Evidence(findings, events)
+
+
+def _finding(event: Expr) -> tuple[Table | None, int | None]:
+    if isinstance(event, Table):
+        return event, event.index.get(True)
+    if isinstance(event, Apply) and event.op is ops.NOT:
+        table, index = _finding(event.args[0]) if not _is_negation(event.args[0]) else (None, None)
+        if table is not None and index is not None and len(table.states) == 2:
+            return table, 1 - index
+    elif isinstance(event, Apply) and event.op is ops.EQUAL:
+        left, right = event.args
+        if isinstance(left, Table) and isinstance(right, Const):
+            return left, left.index.get(right.value)
+    return None, None
+
+
+def _is_negation(event: Expr) -> bool:
+    return isinstance(event, Apply) and event.op is ops.NOT
+
+
+class Weights(NamedTuple):
+    """Each outcome of some targets with a weight, in proportion to its probability."""
+
+    cells: dict[tuple[State, ...], Any]  # ints, or polynomials in the atoms
+    atoms: Atoms
+    scales: Sequence[Any]  # a weight over the product of these is a probability
+
+    def number(self, top: Any, bottom: Any = 1) -> Number:
+        return quotient(self.atoms, top, bottom) if self.atoms else divide(top, bottom)
+
+    def chances(self) -> dict[tuple[State, ...], Number]:
+        """The probability of each possible outcome together with the condition."""
+        scale = product(self.scales)
+        return {states: self.number(w, scale) for states, w in self.cells.items() if w != 0}
+
+    def mass(self) -> Number:
+        """The probability of the condition."""
+        return self.number(sum(self.cells.values()), product(self.scales))
+
+
+def product(values: Sequence[Any]) -> Any:
+    """A product by halves, which is much quicker once the numbers are long."""
+    middle = len(values) // 2
+    return math.prod(values) if middle < 8 else product(values[:middle]) * product(values[middle:])
+
+
+def compiled(
+    targets: Sequence[Expr], given: Evidence, domain: Domain, open_up: Opener | None = None
+) -> Network:
+    """The network for these targets, with the condition applied."""
+    network = Network([*targets, *given.events], given.findings, domain, open_up)
+    if any(_undefined(network.view(event).states) for event in given.events):
+        weigh_finite(
+            [given.as_event()], Evidence({}), domain, open_up
+        )  # raises if that can really happen
+    for event in given.events:
+        network.observe(event)
+    return network
+
+
+def _undefined(states: Iterable[State]) -> Undefined | None:
+    return next((state for state in states if type(state) is Undefined), None)
+
+
+def weigh_finite(
+    targets: Sequence[Expr], given: Evidence, domain: Domain, open_up: Opener | None = None
+) -> Weights:
+    network = compiled(targets, given, domain, open_up)
+    variables = [network.variable(target) for target in targets]
+    keep = tuple(dict.fromkeys([key for key, _ in variables]))
+    if len(keep) > 1:
+        laws.require_cells(math.prod(network.sizes[key] for key in keep))
+    factors, scales = network.factors, network.totals
+    atoms: Atoms = ()
+    if not factors:
+        return Weights({(): 1}, (), ())
+    if any(factor[2] == math.inf for factor in factors):
+        flat, atoms, denominators = eliminate_formulas(factors, network.sizes, keep)
+        for denominator in denominators:
+            domain.nonzero(quotient(atoms, denominator))
+        scales = [*scales, *denominators]
+    else:
+        flat = eliminate(factors, network.sizes, keep).ravel().tolist()
+    outcomes: Iterable[tuple[State, ...]] = itertools.product(*[states for _, states in variables])
+    if len(keep) < len(variables):  # some targets are one variable under different labels
+        axes = [(keep.index(key), states) for key, states in variables]
+        cells = itertools.product(*[range(network.sizes[key]) for key in keep])
+        outcomes = (tuple([states[cell[axis]] for axis, states in axes]) for cell in cells)
+    weights = Weights(dict(zip(outcomes, flat, strict=True)), atoms, scales)
+    if any(_undefined(states) for _, states in variables):
+        _drop_undefined(weights)
+    return weights
+
+
+def _drop_undefined(weights: Weights) -> None:
+    for states in list(weights.cells):
+        undefined = _undefined(states)
+        if undefined and not is_zero(weights.number(weights.cells.pop(states))):
+            raise undefined.fail()

@@ -1,0 +1,122 @@
+"""The most probable joint setting of some variables: sum out the rest, then maximise."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from exactprob import limits
+from exactprob.errors import OpenSymbolError
+from exactprob.inference.eliminate import eliminate
+from exactprob.inference.factors import Array, Factor, Scope, Sizes
+from exactprob.inference.finite import Evidence, compiled
+from exactprob.inference.orders import by_fill, by_size
+from exactprob.inference.posterior import joint, require_possible
+from exactprob.inference.pruning import restrict
+from exactprob.model.expression import LAZY, SYMBOLIC, Expr
+from exactprob.model.operations import Undefined
+from exactprob.model.states import State
+from exactprob.numbers.conditions import compare
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Number
+
+MOST_TIES = 20
+
+
+class Likeliest(NamedTuple):
+    settings: list[tuple[State, ...]]  # that tie; one more than MOST_TIES means that there are more
+    probability: Number
+
+
+def likeliest(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Likeliest:
+    if any(node.flags & (LAZY | SYMBOLIC) for node in (*targets, *given.findings, *given.events)):
+        return _from_joint(targets, given, domain)
+    network = compiled(targets, given, domain)
+    variables = [network.variable(target) for target in targets]
+    exact = all(factor[2] != math.inf for factor in network.factors)
+    if not exact or any(isinstance(s, Undefined) for _, states in variables for s in states):
+        return _from_joint(targets, given, domain)
+    total = eliminate(network.factors, network.sizes, ())[()]
+    require_possible(total, given, domain)
+    factors, sizes, alive = restrict(network.factors, network.sizes, ())
+    best, choices = _maximised(list(_summed(factors, sizes, {key for key, _ in variables})), sizes)
+    settings = [
+        tuple(
+            states[alive[key][chosen.get(key, 0)] if key in alive else chosen[key]]
+            for key, states in variables
+        )
+        for chosen in itertools.islice(_ties(choices), MOST_TIES + 1)
+    ]
+    return Likeliest(settings, Fraction(best, total))
+
+
+def _from_joint(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Likeliest:
+    cells = joint(targets, given, domain)
+    for chance in dict.fromkeys(cells.values()):
+        if all(domain.decide(compare(chance, ">=", other)) for other in cells.values()):
+            tied = [states for states, p in cells.items() if compare(p, "=", chance) is True]
+            return Likeliest(tied[: MOST_TIES + 1], chance)
+    raise OpenSymbolError("which is likeliest depends on the symbols; give them values with `with`")
+
+
+def _summed(factors: Sequence[Factor], sizes: Sizes, keep: set[int]) -> Iterator[Factor]:
+    """Factors over `keep` alone. Each connected lot of other variables is summed out by itself."""
+    holders: dict[int, list[int]] = {}
+    for position, factor in enumerate(factors):
+        for v in set(factor[0]) - keep:
+            holders.setdefault(v, []).append(position)
+    seen: set[int] = set()
+    for start in range(len(factors)):
+        lot = [start] * (start not in seen)
+        seen.add(start)
+        for position in lot:
+            new = {other for v in factors[position][0] for other in holders.pop(v, ())} - seen
+            seen |= new
+            lot += new
+        if lot:
+            scope = tuple({v for position in lot for v in factors[position][0]} & keep)
+            bits = sum(factors[position][2] for position in lot)
+            yield scope, eliminate([factors[position] for position in lot], sizes, scope), bits
+
+
+Choice = tuple[
+    int, Scope, Array
+]  # a variable, those it depends on, and which of its states are best
+
+
+def _maximised(factors: list[Factor], sizes: Sizes) -> tuple[int, list[Choice]]:
+    scopes = [factor[0] for factor in factors]
+    order = by_fill(scopes, sizes, (), None) if len(scopes) < 2000 else by_size(scopes, sizes, ())
+    rank = {v: place for place, v in enumerate(order)}
+    buckets: list[list[Factor]] = [[] for _ in range(len(order) + 1)]
+    for factor in factors:
+        buckets[min(map(rank.__getitem__, factor[0]), default=-1)].append(factor)
+    choices = []
+    for v, bucket in zip(order, buckets, strict=False):
+        limits.time_left()
+        others = tuple({u for factor in bucket for u in factor[0]} - {v})
+        table, bits = eliminate(bucket, sizes, (*others, v)), sum(factor[2] for factor in bucket)
+        best = np.asarray(table.max(axis=-1), dtype=object)
+        choices.append((v, others, table == best[..., None]))
+        buckets[min(map(rank.__getitem__, others), default=-1)].append((others, best, bits))
+    return math.prod(factor[1][()] for factor in buckets[-1]), choices[::-1]
+
+
+def _ties(choices: Sequence[Choice]) -> Iterator[dict[int, int]]:
+    """Every best setting, by going back through the choices depth first."""
+    chosen: dict[int, int] = {}
+    pending: list[list[int]] = []
+    while True:
+        if len(pending) == len(choices):
+            yield chosen
+            while pending and not pending[-1]:
+                pending.pop()
+            if not pending:
+                return
+        else:
+            _, others, best = choices[len(pending)]
+            pending.append(np.flatnonzero(best[tuple(chosen[u] for u in others)]).tolist()[::-1])
+        chosen[choices[len(pending) - 1][0]] = pending[-1].pop()

@@ -1,0 +1,244 @@
+"""Collections: several draws at once, and what can be counted in them.
+
+A collection's value is a tuple, and each statistic is an ordinary function of tuples. That is all
+that the enumerator needs. The tuned engine recognises the statistics, and never lists the tuples.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cmp_to_key, reduce
+from typing import Any
+
+from exactprob import limits
+from exactprob.errors import InputError, OpenSymbolError
+from exactprob.model import laws
+from exactprob.model import operations as ops
+from exactprob.model.expression import (
+    LAZY,
+    RANDOM,
+    Apply,
+    Const,
+    Expr,
+    Values,
+)
+from exactprob.model.graph import Function, rewritten, walk
+from exactprob.model.laws import Law, as_law
+from exactprob.model.operations import Op, Undefined
+from exactprob.model.states import Kind, State, kind_of, spell_state
+from exactprob.model.variables import Draw, Variable, outcomes
+from exactprob.numbers import arithmetic
+from exactprob.numbers.conditions import Condition, compare, conjuncts
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Number, divide
+
+
+@dataclass(frozen=True)
+class Urn:
+    """Things to draw without replacement: how many there are of each kind."""
+
+    states: tuple[State, ...]
+    counts: tuple[Number, ...]
+    constraints: tuple[Condition, ...] = ()
+
+
+def _urn(*pairs: State) -> Urn:
+    counts: dict[State, Number] = {}
+    constraints: list[Condition] = []
+    for state, count in zip(pairs[::2], pairs[1::2], strict=True):
+        constraints += laws.check_count(count, f"the number of {spell_state(state)}")
+        counts[state] = counts.get(state, 0) + count
+    return Urn(tuple(counts), tuple(counts.values()), tuple(constraints))
+
+
+def _numbered(low: Number, high: Number) -> Urn:
+    size = laws.require_states(laws.count(high - low + 1, "the size of the range", least=1))
+    first = laws.count(abs(low), "the start of the range") * (1 if low >= 0 else -1)  # type: ignore[arg-type, operator]
+    return Urn(tuple(range(first, first + size)), (1,) * size)
+
+
+URN = Op("urn", _urn, Kind.LAW)
+NUMBERED = Op("numbered", _numbered, Kind.LAW)
+SIZE = Op("size", lambda urn: sum(urn.counts))
+
+
+def enough(size: Number, urn: Urn) -> tuple[Condition, ...]:
+    """Refuse to draw more than there is; with symbols, say when there is enough."""
+    fits = compare(size, "<=", sum(urn.counts))
+    if fits is False:
+        raise InputError(f"cannot draw {size} from only {sum(urn.counts)} without replacement")
+    return (*urn.constraints, *conjuncts(fits))
+
+
+def _orderings(size: Number, source: State) -> Law:
+    """Every tuple that the sample can be. Only the enumerator and odd questions need this."""
+    n = laws.count(size, "the number of draws")
+    is_urn = isinstance(source, Urn)
+    law: State = source if is_urn else as_law(source)
+    sizes = dict(zip(law.states, law.counts if is_urn else law.weights, strict=True))
+    constraints = enough(n, source) if is_urn else law.constraints
+    found: dict[State, Number] = {(): 1}
+    for taken in range(n):
+        remedy = "ask about its counts, sums or single positions, which need no list"
+        limits.require(
+            len(found) * len(sizes), limits.STATES, "this lists {} orderings or more", remedy
+        )
+        left = sum(sizes.values()) - taken * is_urn
+        found = {
+            (*so_far, state): divide(chance * ways, left)
+            for so_far, chance in found.items()
+            for state, size in sizes.items()
+            if (ways := size - so_far.count(state) * is_urn) != 0
+        }
+    return laws.law_of(found.items(), constraints)
+
+
+ORDERINGS = Op("orderings", _orderings, Kind.LAW)
+
+
+class Sample(Variable):
+    """Draws from a distribution, independently, or from an urn, without replacement."""
+
+    __slots__ = ()
+
+    def __init__(self, size: Expr, source: Expr, name: str | None = None) -> None:
+        super().__init__((size, source), Kind.TUPLE, None, RANDOM | LAZY)
+        self.name = name
+
+    def listed(self) -> Expr:
+        return Draw(Apply(ORDERINGS, self.args), self.name)
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        return Sample(args[0], args[1], self.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sample, (*self.args, self.name)
+
+
+class Element(Variable):
+    """Stands for one member of a collection, or for a chain's present state, inside a function."""
+
+    __slots__ = ()
+
+    def __init__(self, kind: Kind, states: tuple[State, ...] | None, name: str = "it") -> None:
+        super().__init__((), kind, states, RANDOM)
+        self.name = name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Element, (self.kind, self.states, self.name)
+
+
+class Rule:
+    """A function of one element and of any other values that its body names."""
+
+    def __init__(self, element: Element, body: Expr) -> None:
+        self.element, self.body = element, body
+        self.outside = outside(body, element)
+        standing = {node: Element(node.kind, node.states) for node in self.outside}
+        self._function = Function(rewritten([body], standing)[0])
+        slots: dict[Expr, int] = {
+            node: index for index, node in enumerate([element, *standing.values()])
+        }
+        if not slots.keys() >= set(self._function.inputs):
+            raise InputError("a function of a collection's members cannot make draws of its own")
+        self._slots = [slots[node] for node in self._function.inputs]
+
+    def __call__(self, *values: State) -> State:
+        result = self._function([values[slot] for slot in self._slots], Domain())
+        if isinstance(result, Undefined):
+            raise result.fail()
+        return result
+
+
+def outside(body: Expr, element: Expr) -> list[Expr]:
+    """The largest parts of an expression that do not depend on the element, bar plain constants."""
+    inner = {element}
+    found: dict[Expr, None] = {}
+    for node in walk([body], lambda node: node.key > element.key):  # older ones cannot
+        if not inner.isdisjoint(node.args):
+            inner.add(node)
+            found |= {arg: None for arg in node.args if arg not in inner and arg.flags}
+    return list(found) if body in inner or not body.flags else [body]
+
+
+def _ordered(values: Sequence[State]) -> list[State]:
+    def order(a: Number, b: Number) -> int:
+        smaller = compare(a, "<", b)
+        if not isinstance(smaller, bool):
+            raise OpenSymbolError(
+                "these values cannot be put in order until their symbols have values"
+            )
+        return -1 if smaller else 1
+
+    return sorted((value + 0 for value in values), key=cmp_to_key(order))
+
+
+def _slice(values: tuple[State, ...], first: Number, last: Number) -> tuple[State, ...]:
+    start, stop = laws.count(first, "a position", least=1), laws.count(last, "a position")
+    if stop > len(values):
+        raise InputError(f"there is no position {stop} among {len(values)}")
+    return values[start - 1 : stop]
+
+
+def _some(values: tuple[State, ...]) -> tuple[State, ...]:
+    if not values:
+        raise InputError("an empty collection has no highest or lowest member")
+    return values
+
+
+def _first(values: tuple[State, ...]) -> int:
+    return next((place for place, hit in enumerate(values, 1) if hit), len(values) + 1)
+
+
+def _taken(count: Number) -> int:
+    return laws.count(count, "the number to keep")
+
+
+EACH = Op("each", lambda values, rule, *more: tuple(rule(v, *more) for v in values), Kind.TUPLE)
+SLICE = Op("slice", _slice, Kind.TUPLE)
+HIGHEST = Op("highest", lambda values, k: tuple(_ordered(values)[::-1][: _taken(k)]), Kind.TUPLE)
+LOWEST = Op("lowest", lambda values, k: tuple(_ordered(values)[: _taken(k)]), Kind.TUPLE)
+LAST = Op("last", lambda values, k: values[max(len(values) - _taken(k), 0) :], Kind.TUPLE)
+GROUPS = Op("groups", lambda values: tuple(sorted(Counter(values).values())[::-1]), Kind.TUPLE)
+SUM = Op("sum", lambda values: sum(values))
+LARGEST = Op("max of", lambda values: reduce(arithmetic.larger, _some(values)))
+SMALLEST = Op("min of", lambda values: reduce(arithmetic.smaller, _some(values)))
+DISTINCT = Op("distinct", lambda values: len(set(values)))
+MOST = Op("most", lambda values: max(Counter(values).values(), default=0))
+FIRST = Op("first", _first)
+
+
+def unnamed(node: Expr) -> Expr:
+    while isinstance(node, Draw) and node.is_definition:
+        node = node.law
+    return node
+
+
+def element_of(collection: Expr) -> Element:
+    """A stand-in for any one member, which knows the states that a member can have."""
+    node = unnamed(collection)
+    while isinstance(node, Apply) and node.op in (SLICE, HIGHEST, LOWEST, LAST):
+        node = unnamed(node.args[0])
+    if isinstance(node, Apply) and node.op is EACH:
+        node = node.args[1].value.body  # type: ignore[attr-defined]
+    elif isinstance(node, Sample):
+        return Element(*_contents(node.args[1]))
+    elif isinstance(node, Apply) and node.op is GROUPS:
+        return Element(Kind.NUMBER, None)
+    elif node.kind is Kind.TUPLE and not isinstance(node, Variable):
+        return Element(Kind.MIXED, None)
+    return Element(node.kind, node.states)
+
+
+def _contents(source: Expr) -> tuple[Kind, tuple[State, ...] | None]:
+    if isinstance(source, Const) and isinstance(source.value, Urn):
+        return kind_of(source.value.states), source.value.states
+    if isinstance(source, Apply) and source.op is ops.IF:
+        (kind, first), (other, second) = map(_contents, source.args[1:])
+        both = first and second and tuple(dict.fromkeys((*first, *second)))
+        return kind if kind is other else Kind.MIXED, both
+    if isinstance(source, Apply) and source.op is URN:
+        return outcomes(Apply(laws.LISTED, source.args))
+    return outcomes(source)

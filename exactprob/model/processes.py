@@ -1,0 +1,179 @@
+"""Markov chains and endless repetitions, with the times at which something first happens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from exactprob.errors import InputError, MisuseError
+from exactprob.model import laws
+from exactprob.model import operations as ops
+from exactprob.model.collections import Element
+from exactprob.model.distributions import paired
+from exactprob.model.expression import (
+    LAZY,
+    RANDOM,
+    Const,
+    Expr,
+    Operand,
+    Values,
+    apply,
+    as_event,
+    as_number,
+    constant,
+    lift,
+)
+from exactprob.model.graph import walk
+from exactprob.model.operations import Lookup
+from exactprob.model.states import Kind, spell_state
+from exactprob.model.variables import Variable, drawn_anew, outcomes, variable
+
+BEFORE = "(not begun)"  # the state of a repetition at time 0
+NEVER = "never"  # the state of a chain at a time that does not come
+
+
+class Process(Variable):
+    """`process[t]` is the state at time t. Inside `until`, the process stands for its latest state."""
+
+    __slots__ = ()
+    is_process = True
+
+    def __init__(self, start: Expr, now: Expr, step: Expr, name: str | None = None) -> None:
+        begun = () if start is constant(BEFORE) else start.states
+        states = None
+        if step.states and begun is not None and step.kind is not Kind.NUMBER:
+            states = tuple(dict.fromkeys((*begun, *step.states)))
+        super().__init__((start, now, step), step.kind, states, RANDOM | LAZY)
+        self.name = name
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        return Process(args[0], args[1], args[2], self.name)
+
+    def __getitem__(self, time: Operand) -> Expr:
+        return StateAt(self, as_number(time))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Process, (*self.args, self.name)
+
+
+class _Reading(Expr):
+    """Something read off a process, which is its first operand."""
+
+    __slots__ = ()
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        return type(self)(*args)  # type: ignore[arg-type]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.args
+
+
+class StateAt(_Reading):
+    __slots__ = ()
+
+    def __init__(self, process: Expr, time: Expr) -> None:
+        super().__init__((process, time), process.kind, process.states)
+
+    def describe(self, depth: int) -> str:
+        return f"{self.args[0]!r}[{self.args[1]!r}]"
+
+
+class LongRun(_Reading):
+    __slots__ = ()
+
+    def __init__(self, process: Expr) -> None:
+        super().__init__((process,), process.kind, process.states)
+
+    def describe(self, depth: int) -> str:
+        return f"{self.args[0]!r}[oo]"
+
+
+class Stop(_Reading):
+    __slots__ = ()
+
+    def __init__(self, process: Expr, event: Expr, earliest: Expr) -> None:
+        super().__init__((process, event, earliest), Kind.NUMBER)
+
+    def describe(self, depth: int) -> str:
+        return f"until({self.args[1].describe(depth)})"
+
+
+def chain(
+    start: Operand, step: Callable[[Expr], Operand] | Mapping[Any, Any], *, name: str | None = None
+) -> Expr:
+    """A Markov chain, at `start` at time 0.
+
+    `step` maps each state to the distribution of the next, or is a function that makes the next
+    state from the present one, with any draws made afresh each time.
+    """
+
+    def after(now: Expr) -> Expr:
+        if not isinstance(step, Mapping):
+            return variable(lift(step(now)))
+        rows = [paired(laws.LISTED, row.items()) for row in step.values()]
+        return variable(by_rows(now, list(map(lift, step)), rows))
+
+    first, label = lift(start), name or "the state"
+    # A first try shows which labels there are, so that the second can catch a misspelt one.
+    tried = Process(first, now := Element(first.kind, None, label), after(now))
+    now = Element(tried.kind, tried.states, label)
+    with drawn_anew(now):
+        return Process(first, now, after(now), name)
+
+
+def by_rows(now: Expr, states: Sequence[Expr], rows: Sequence[Expr]) -> Expr:
+    """The row of a transition table that belongs to the present state."""
+    known = {state.value for state in states if isinstance(state, Const)}
+    for missing in {s for row in rows for s in outcomes(row)[1] or ()} - known:
+        raise InputError(f"the chain can reach {spell_state(missing)}, which has no row")
+    law = apply(ops.LOOK_UP, constant(Lookup("the chain", {})), now)  # any other start is an error
+    law.kind, law.states = outcomes(rows[0])
+    for state, row in zip(states, rows, strict=True):
+        law = apply(ops.IF, apply(ops.EQUAL, now, state), row, law)
+    return law
+
+
+def forever(trial: Expr | Callable[[], Operand], *, name: str | None = None) -> Expr:
+    """Independent repetitions without end, at times 1, 2, 3 and so on."""
+    law = getattr(trial, "law", trial)
+    if isinstance(law, Expr) and law.kind is not Kind.LAW:
+        raise MisuseError("to repeat a whole experiment, pass a function that makes it")
+    return chain(BEFORE, lambda now: law if isinstance(law, Expr) else law(), name=name)
+
+
+def until(event: Expr, earliest: Operand = 0) -> Expr:
+    """The first time, from `earliest` on, at which an event about one process holds.
+
+    The event may use the process's latest state, and its `sum`, `count`, `distinct`, `max`, `min`
+    and `last` so far.
+    """
+    nodes = walk([as_event(event)], lambda node: not isinstance(node, Process | _Reading))
+    found = [node for node in nodes if isinstance(node, Process)]
+    if len(found) != 1:
+        raise InputError("`until` takes an event about one chain, or about one repeat(oo, ...)")
+    return Stop(found[0], event, as_number(earliest))
+
+
+def long_run(process: Expr) -> Expr:
+    """The state at a random moment far ahead, so that its probabilities are long-run shares."""
+    if not isinstance(process, Process):
+        raise MisuseError(f"{process!r} is not a chain, so it has no long run")
+    return LongRun(process)
+
+
+def ever(time: Expr) -> Expr:
+    """The event that a time from `until` comes at all."""
+    stop = time.law if isinstance(time, Variable) and hasattr(time, "law") else time
+    if not isinstance(stop, Stop):
+        raise MisuseError(f"{time!r} is not a time from `until`")
+    return Comes(stop.args[0], stop)
+
+
+class Comes(_Reading):
+    __slots__ = ()
+
+    def __init__(self, process: Expr, stop: Expr) -> None:
+        super().__init__((process, stop), Kind.EVENT)
+
+    def describe(self, depth: int) -> str:
+        return f"ever({self.args[1].describe(depth)})"

@@ -1,0 +1,275 @@
+"""Making collections, and taking statistics of them."""
+
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from exactprob import limits
+from exactprob.errors import InputError, MisuseError
+from exactprob.model import collections as bags
+from exactprob.model import laws
+from exactprob.model import operations as ops
+from exactprob.model.collections import Rule, Sample, element_of
+from exactprob.model.distributions import paired
+from exactprob.model.expression import (
+    LAZY,
+    Apply,
+    Const,
+    Expr,
+    Operand,
+    all_of,
+    any_of,
+    apply,
+    as_event,
+    as_number,
+    calculate,
+    constant,
+    lift,
+    members,
+)
+from exactprob.model.operations import Op
+from exactprob.model.states import Kind, find_state
+from exactprob.model.variables import Table, variable
+
+SUITS = ("clubs", "diamonds", "hearts", "spades")
+RANKS = {"jack": 11, "queen": 12, "king": 13, "ace": 14}
+deck = tuple(itertools.product(range(2, 15), SUITS))  # each card is (rank, suit)
+_MOST_COPIES = 100_000
+
+Test = Callable[[Expr], Expr] | Operand | set[Any]
+
+
+def urn(things: Mapping[Any, Operand] | Iterable[Operand] | Expr) -> Expr:
+    if isinstance(things, Expr):
+        if things.kind is not Kind.LAW:
+            raise MisuseError("expected the things to draw from, such as {'red': 3, 'blue': 2}")
+        return things
+    if isinstance(things, range) and things.step == 1:
+        return calculate(bags.NUMBERED, things.start, things.stop - 1)
+    if things is deck:
+        return constant(bags.Urn(deck, (1,) * len(deck)))
+    return paired(
+        bags.URN, things.items() if isinstance(things, Mapping) else ((t, 1) for t in things)
+    )
+
+
+def draw(size: Operand, things: Any, *, name: str | None = None) -> Expr:
+    """Draws without replacement, in order, from counts by kind, a list, a range, or `deck`."""
+    count, source = _size(size), urn(things)
+    if isinstance(count, Const) and isinstance(source, Const):
+        bags.enough(count.value, source.value)
+    return Sample(count, source, name)
+
+
+def shuffle(things: Any, *, name: str | None = None) -> Expr:
+    """All the things, in random order."""
+    source = urn(things)
+    return Sample(apply(bags.SIZE, source), source, name)
+
+
+def deal(hands: int, size: Operand, things: Any) -> tuple[Expr, ...]:
+    """Several hands of one size from the same things."""
+    count = _size(size)
+    cards = draw(count * hands, things)
+    return tuple(part(cards, count * hand + 1, count * (hand + 1)) for hand in range(hands))
+
+
+def repeat(times: Operand, trial: Expr | Callable[[], Operand], *, name: str | None = None) -> Expr:
+    """Fresh draws from the distribution of `trial`, independent given the variables that it names.
+
+    For an experiment of several draws, pass a function that makes it.
+    """
+    count = _size(times)
+    if not isinstance(trial, Expr):
+        return _copies(count, trial)
+    law = trial if trial.kind is Kind.LAW else getattr(trial, "law", None)
+    if law is not None and law.kind is Kind.LAW and not (_is_endless(law) and _is_small(count)):
+        return Sample(count, law, name)
+    if law is not None and law.kind is Kind.LAW:
+        return _copies(count, lambda: variable(law))
+    if isinstance(trial, Table) and not trial.derived:
+        return _copies(count, trial.fresh)
+    raise MisuseError(
+        "to repeat a whole experiment, pass a function: repeat(3, lambda: die(6) + die(6))"
+    )
+
+
+def _is_endless(law: Expr) -> bool:
+    return bool(law.flags & LAZY) and (
+        isinstance(law, Const) or (isinstance(law, Apply) and law.op.endless)
+    )
+
+
+def _is_small(count: Expr) -> bool:
+    return isinstance(count, Const) and not count.flags and count.value <= _MOST_COPIES
+
+
+def _copies(count: Expr, make: Callable[[], Operand]) -> Expr:
+    if not isinstance(count, Const) or count.flags:
+        raise InputError("an experiment of several draws is repeated a fixed number of times")
+    limits.require(
+        count.value, _MOST_COPIES, "this repeats an experiment {} times", "repeat it less"
+    )
+    return apply(ops.TUPLE, *(lift(make()) for _ in range(count.value)))
+
+
+def _size(size: Operand) -> Expr:
+    count = as_number(size)
+    if isinstance(count, Const):
+        laws.check_count(count.value, "the number of draws")
+    return count
+
+
+def hypergeometric(
+    draws: Operand, marked: Operand, total: Operand, *, name: str | None = None
+) -> Expr:
+    """How many marked things turn up in draws without replacement from a total."""
+    return variable(count(draw(draws, {True: marked, False: as_number(total) - marked})), name)
+
+
+def multinomial(trials: Operand, chances: Mapping[Any, Operand]) -> tuple[Expr, ...]:
+    """How often each outcome turns up in independent trials."""
+    results = repeat(trials, paired(laws.LISTED, chances.items()))
+    return tuple(count(results, outcome) for outcome in chances)
+
+
+def as_collection(value: Expr | Sequence[Operand]) -> Expr:
+    found = value if isinstance(value, Expr) else apply(ops.TUPLE, *map(lift, value))
+    if found.kind is not Kind.TUPLE and not found.is_process:
+        raise MisuseError(f"{found!r} is not a collection; `draw` and `repeat` make one")
+    return found
+
+
+def each(collection: Expr | Sequence[Operand], function: Callable[[Expr], Operand]) -> Expr:
+    """The collection of what a function makes of each member."""
+    whole = as_collection(collection)
+    if (listed := members(whole)) is not None:
+        return apply(ops.TUPLE, *(lift(function(member)) for member in listed))
+    element = element_of(whole)
+    body = lift(function(element))
+    if body is element:
+        return whole
+    rule = Rule(element, body)
+    return apply(bags.EACH, whole, constant(rule), *rule.outside)
+
+
+def item(collection: Expr, position: Operand) -> Expr:
+    """The member at a position, counted from 1."""
+    whole, place = as_collection(collection), as_number(position)
+    listed = members(whole)
+    if listed is not None and isinstance(place, Const) and not place.flags:
+        return listed[ops.ITEM.function(tuple(range(len(listed))), place.value)]
+    found = apply(ops.ITEM, whole, place)
+    if isinstance(found, Apply) and not whole.states:
+        element = element_of(whole)
+        found.kind, found.states = element.kind, element.states
+    return found
+
+
+def part(collection: Expr, first: Operand, last: Operand) -> Expr:
+    """The members from one position to another, both included."""
+    whole, ends = as_collection(collection), [as_number(first), as_number(last)]
+    listed, fixed = (
+        members(whole),
+        [end.value for end in ends if isinstance(end, Const) and not end.flags],
+    )
+    if listed is not None and len(fixed) == 2:
+        return apply(ops.TUPLE, *bags.SLICE.function(tuple(listed), *fixed))
+    return apply(bags.SLICE, whole, *ends)
+
+
+def matches(member: Expr, wanted: Operand) -> Expr:
+    """Equality, except that a card also matches its rank and its suit."""
+    value = lift(wanted)
+    if not (member.states and member.states[0] in deck and isinstance(value, Const)):
+        return member == value
+    if isinstance(value.value, tuple):
+        return all_of(matches(member, constant(half)) for half in value.value)
+    word = str(value.value).casefold()
+    if find_state(word.removesuffix("s") + "s", SUITS):
+        return item(member, 2) == word.removesuffix("s") + "s"
+    return item(member, 1) == RANKS.get(word.removesuffix("s"), value)
+
+
+def _hits(collection: Expr | Sequence[Operand], test: Test | None) -> Expr:
+    if test is None or callable(test):
+        return each(collection, lambda member: as_event(test(member) if test else member))
+    wanted = test if isinstance(test, set | frozenset | list | range) else [test]
+    return each(collection, lambda member: any_of(matches(member, value) for value in wanted))
+
+
+def folded(op: Op, whole: Op, collection: Expr | Sequence[Operand]) -> Expr:
+    """A sum, maximum or minimum: `op` over members that are written out, else `whole`."""
+    numbers = each(collection, as_number)
+    listed = members(numbers)
+    if listed is None or (not listed and op is not ops.ADD):
+        return apply(whole, numbers)
+    return calculate(op, *(listed or [constant(0)]))
+
+
+def count(collection: Expr | Sequence[Operand], test: Test | None = None) -> Expr:
+    """How many members are a value, are in a set, or pass a function; or just are true."""
+    return folded(ops.ADD, bags.SUM, _hits(collection, test))
+
+
+def some(collection: Expr | Sequence[Operand], test: Test | None = None) -> Expr:
+    """The event that at least one member passes the test, which is as for `count`."""
+    listed = members(hits := _hits(collection, test))
+    return count(hits) >= 1 if listed is None else any_of(listed)
+
+
+def every(collection: Expr | Sequence[Operand], test: Test | None = None) -> Expr:
+    """The event that all members pass the test, which is as for `count`."""
+    listed = members(hits := _hits(collection, test))
+    return count(hits, lambda hit: ~hit) == 0 if listed is None else all_of(listed)
+
+
+def first(collection: Expr | Sequence[Operand], test: Test | None = None) -> Expr:
+    """The position of the first member that passes the test; one past the end if none does."""
+    return apply(bags.FIRST, _hits(collection, test))
+
+
+def highest(size: Operand, collection: Expr | Sequence[Operand]) -> Expr:
+    """The highest members, from the top down."""
+    return apply(bags.HIGHEST, each(collection, as_number), _size(size))
+
+
+def lowest(size: Operand, collection: Expr | Sequence[Operand]) -> Expr:
+    """The lowest members, from the bottom up."""
+    return apply(bags.LOWEST, each(collection, as_number), _size(size))
+
+
+def last(size: Operand, collection: Expr | Sequence[Operand]) -> Expr:
+    """The last members, in order. Inside `until`, the latest steps of a process."""
+    return apply(bags.LAST, as_collection(collection), _size(size))
+
+
+def distinct(collection: Expr | Sequence[Operand]) -> Expr:
+    """How many different values there are."""
+    return apply(bags.DISTINCT, as_collection(collection))
+
+
+def groups(collection: Expr | Sequence[Operand]) -> Expr:
+    """How often each value occurs, largest first: (3, 2) for a full house."""
+    return apply(bags.GROUPS, as_collection(collection))
+
+
+def most(collection: Expr | Sequence[Operand]) -> Expr:
+    """The size of the largest group of equal values."""
+    return apply(bags.MOST, as_collection(collection))
+
+
+def rank(cards: Expr) -> Expr:
+    """A card's rank, from 2 up to 14 for an ace; or each rank of a hand."""
+    return _of_cards(cards, 1)
+
+
+def suit(cards: Expr) -> Expr:
+    """A card's suit, or each suit of a hand."""
+    return _of_cards(cards, 2)
+
+
+def _of_cards(cards: Expr, position: int) -> Expr:
+    if cards.states and cards.states[0] in deck:
+        return item(cards, position)
+    return each(cards, lambda card: item(card, position))

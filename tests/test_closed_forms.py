@@ -1,0 +1,97 @@
+"""Symbolic counts, endless and continuous variables, and searches."""
+
+import pytest
+import sympy
+
+import exactprob as ep
+from tests.helpers import answer, same, value
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "H ~ binomial(n, 1/3)\nP(H >= 2)",
+        "H ~ binomial(n, 1/3)\nE(H | H > 0)",
+        "H ~ binomial(n, 1/3)\nP(H = n - 1 or H = 0)",
+        "H ~ binomial(2*n, 1/2)\nP(H = n)",
+        "H ~ binomial(n, 1/3)\nVar(2*H + 1) + E(2^H)",
+        "Fake ~ bernoulli(1/n)\nH ~ binomial(n, if Fake then 1 else 1/2)\nP(Fake | H = n)",
+        "X ~ die(n)\nE(X^2 | X > 2)",
+        "X ~ die(n)\nY ~ die(3)\nP(X <= Y)",
+        "R ~ repeat(n, die(6))\nE(min(R))",
+        "R ~ repeat(n, die(6))\nE(sum(R)^2)",
+        "R ~ repeat(n, die(6))\nP(all(R, 1..4))",
+        "S ~ draw(2, {red: n, blue: 3})\nP(S[2] = red | S[1] = blue)",
+        "G ~ geometric(1/3)\nassume n >= 1\nE(G | G <= n)",
+        "W ~ chain(0, if W = 0 then {0: 0.9, 1: 0.1} else {0: 0.5, 1: 0.5})\nassume n >= 1\nP(W[n] = 1)",
+    ],
+)
+def test_a_formula_in_n_equals_the_numeric_engine(program):
+    formula = answer(program + "?")
+    for n in (4, 5, 9):
+        assert formula.at({"n": n}) == value(f"{program} with n = {n}?")
+
+
+def test_a_formula_says_where_it_holds():
+    found = answer("X ~ die(n)\nP(X = 5)?")
+    assert (found.value, found.conditions) == (1 / sympy.Symbol("n"), [sympy.Symbol("n") >= 5])
+
+
+@pytest.mark.parametrize(
+    ("program", "expected"),
+    [
+        ("A ~ poisson(1.5)\nB ~ poisson(2.5)\nVar(A + B)", 4),
+        ("A ~ poisson(1.5)\nB ~ poisson(2.5)\nP(A + B = 2)", "8*exp(-4)"),
+        ("N ~ poisson(m)\nK ~ binomial(N, 1/3)\nP(K = 1)", "m/3*exp(-m/3)"),
+        ("X ~ geometric(1/4)\nY ~ geometric(1/5)\nP(X + Y = 4)", "721/8000"),
+        ("X ~ geometric(p)\nVar(X)", "(1 - p)/p**2"),
+        ("X ~ negative_binomial(3, 1/2)\nP(X <= 4) + E(X)", "5/16 + 6"),
+        ("N ~ geometric(1/2)\nR ~ repeat(N, die(6))\nE(sum(R))", 7),
+        ("H ~ binomial(10^9, 1/2)\nVar(H)", "10**9/4"),
+        ("U ~ uniform([18, 26])\ndensity(U = 20.5)", "1/8"),
+        ("U ~ uniform([18, 26])\nP(U = 20.5) + Var(U)", "16/3"),
+        ("U, V ~ uniform([0, 1])\nP(min(U, V) < 1/2, max(U, V) > 1/2, abs(U - V) < 1/2)", "1/4"),
+        ("U, V, W ~ uniform([0, 1])\nP(U + V + W < 1) + E(max(U, V, W))", "1/6 + 3/4"),
+        ("U ~ uniform([0, 1])\nV ~ uniform([0, U])\nE(V)", "1/4"),
+        ("U ~ uniform([0, c])\nassume c > 1\nP(U < 1)", "1/c"),
+        ("U ~ beta(a, b)\nH ~ binomial(5, U)\nE(U | H = 2)", "(a + 2)/(a + b + 5)"),
+        ("U ~ uniform([0, 1])\nH ~ binomial(n, U)\nE(H)", "n/2"),
+        ("U ~ uniform([0, 1])\nH ~ binomial(3, U)\nP(U > 1/2 | H = 3)", "15/16"),
+        ("U ~ beta(2, 2)\nH ~ binomial(10, U)\nlikeliest(U | H = 7)", "2/3"),
+    ],
+)
+def test_known_results(program, expected):
+    assert same(value(program + "?"), expected)
+
+
+def test_an_infinite_mean():
+    assert value("K ~ geometric(1/2)\nE(2^K)?") == sympy.oo
+
+
+def test_an_answer_on_a_real_interval_says_so():
+    assert "continuous" in answer("U ~ uniform([1, 6])\nE(U)?").notes[0]
+
+
+@pytest.mark.parametrize(
+    ("program", "message"),
+    [
+        ("X, Y ~ poisson(2)\nP(X = Y)", "X and Y"),
+        ("X ~ geometric(1/2)\nP(X)", "endless"),
+        ("X ~ geometric(1/2)\nE(1/X)", "polynomials"),
+        ("U, V ~ uniform([0, 1])\nP(U*V < 1/2)", "linear"),
+        ("R ~ repeat(n, die(6))\nP(distinct(R) = 2)", "with n ="),
+        ("U ~ uniform([0, 2])\nA ~ bernoulli(U)\nP(A)", "out of range"),
+    ],
+)
+def test_what_is_out_of_reach_is_named(program, message):
+    with pytest.raises(ep.UndefinedError, match=message):
+        value(program + "?")
+
+
+def test_searches():
+    birthdays = "B ~ repeat(n, die(365))\n"
+    assert value(birthdays + "smallest n with P(distinct(B) < n) > 1/2?") == 23
+    largest = answer(birthdays + "largest n with P(most(B) = 1) > 0.9?")
+    assert (largest.value, "searched" in largest.notes[0]) == (9, True)
+    assert value("X ~ die(n)\nsmallest n with P(X = 1) < 1/10^9?") == 10**9 + 1
+    assert value("W ~ binomial(2*k, 0.45)\nargmax P(W > k) over k in 1..30?") == 5
