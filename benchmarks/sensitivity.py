@@ -18,7 +18,7 @@ from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import to_sympy
 
 QUERIES = 5
-PEER_SECONDS = 30
+PEER_SECONDS = 15
 
 
 def entry(model, row):

@@ -137,5 +137,8 @@ def test_radicals_combine():
     half = "A, B ~ bernoulli(sqrt(2)/2)\n"
     assert value(half + "P(A and B)?") == Fraction(1, 2)
     assert value(half + "P(A or B)?") == sympy.sqrt(2) - sympy.Rational(1, 2)
+    assert value("X ~ die(3)\nE(sqrt(X) + exp(-X)) * 3?") == sum(
+        sympy.sqrt(x) + sympy.exp(-x) for x in (1, 2, 3)
+    )
     with pytest.raises(ep.UndefinedError):
         value("A ~ bernoulli(sqrt(2)*sqrt(3)/sqrt(6))\nP(A | not A)?")
