@@ -23,14 +23,18 @@ def header(file):
 def agrees(answer, expected):
     if isinstance(expected, bool):
         return answer.value is expected
-    if isinstance(expected, dict):
+    if isinstance(expected, dict | tuple):
+        return answer.value == expected
+    if answer.kind == "solution":
         return answer.value == expected
     if isinstance(expected, sympy.Interval):
         opens = not answer.low_attained, not answer.high_attained
         return sympy.Interval(answer.low, answer.high, *opens) == expected
     if isinstance(expected, sympy.Rel):
         return answer.kind == "depends" and same_condition(answer, expected)
-    return answer.kind == "value" and sympy.cancel(answer.value - expected) == 0
+    if answer.kind != "value":
+        return False
+    return answer.value == expected or sympy.simplify(answer.value - expected) == 0
 
 
 def same_condition(answer, expected):

@@ -5,6 +5,7 @@ one item for each question, in order:
 
 - a number or formula, as a Fraction or a sympy expression;
 - a distribution, as a dict;
-- a range, as a sympy Interval;
+- a likeliest setting of several variables, as a tuple;
+- a range or a solution, as a sympy set;
 - a verdict, as True or False, or as the sympy relation under which it is yes.
 """

@@ -1,5 +1,5 @@
 from fractions import Fraction as F
-from itertools import permutations, product
+from itertools import combinations, count, permutations, product
 
 import sympy
 
@@ -34,7 +34,7 @@ def cot_deaths():
     m, both = sympy.Symbol("m"), F(2, 17200) ** 2
     guilt = posterior(m, 1, both)
     (even,) = sympy.solve(guilt - F(1, 2), m)  # guilt rises with m
-    return [both, guilt, m >= even]
+    return [both, guilt, sympy.Interval(even, 1)]
 
 
 def dna_match():
@@ -90,10 +90,39 @@ def how_rare_may_it_be():
     p = sympy.Symbol("p")
     sick = posterior(p, F(99, 100), F(1, 100))
     (lowest,) = sympy.solve(sick - F(9, 10), p)  # it rises with p
-    return [sick.subs(p, F(1, 10_000)), sick, p >= lowest]
+    return [sick.subs(p, F(1, 10_000)), sick, sympy.Interval(lowest, 1)]
 
 
 def three_biased_coins():
     biases = {1: F(2, 10), 2: F(6, 10), 3: F(8, 10)}
     likelihoods = {coin: p**2 * (1 - p) for coin, p in biases.items()}
-    return [{coin: part / sum(likelihoods.values()) for coin, part in likelihoods.items()}]
+    chances = {coin: part / sum(likelihoods.values()) for coin, part in likelihoods.items()}
+    return [max(chances, key=chances.get), chances]
+
+
+def two_headed_coin():
+    prior, sure = F(1, 100), F(99, 100)
+
+    def after(heads):
+        return posterior(prior, 1, F(1, 2**heads))
+
+    needed = next(heads for heads in count(1) if after(heads) > sure)
+    return [1 - prior > sure, 1 - posterior(prior, 0, F(1, 2)), needed, after(needed)]
+
+
+def fake_coin_n_k():
+    n, k = sympy.symbols("n k")
+    # The fake is always called, so the only mistake is a fair coin that shows k heads.
+    return [posterior(1 / n, 1, 1 / 2**k), (1 - 1 / n) / 2**k]
+
+
+def monty_many_doors():
+    others, wins = set(range(2, 8)), F(0)
+    for prize in range(1, 8):
+        openings = list(combinations(others - {prize}, 3))
+        for opened in openings:
+            closed = others - set(opened)
+            wins += F(prize in closed, 7 * len(openings) * len(closed))
+    n, m = sympy.symbols("n m")
+    # The first pick must be wrong, and then the prize is behind one of n - 1 - m doors.
+    return [wins, (1 - 1 / n) / (n - 1 - m)]

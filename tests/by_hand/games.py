@@ -22,11 +22,22 @@ def best_length_of_unfair_match():
     def chance(n):
         return sum(comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(n // 2 + 1, n + 1))
 
-    return [chance(10), chance(10) > chance(8), chance(10) > chance(12)]
+    best = max(range(2, 61, 2), key=chance)
+    return [best, chance(best)]
 
 
 def risk_averse_lottery():
     def utility(x):
         return -sympy.exp(sympy.Rational(-x, 500))
 
-    return [F(6, 10) * utility(5000) + F(4, 10) * utility(0)]
+    gamble = F(6, 10) * utility(5000) + F(4, 10) * utility(0)
+    return [gamble, bool(utility(500) > gamble)]
+
+
+def st_petersburg():
+    a, b, k = sympy.symbols("a b k")
+
+    def mean(term):
+        return sympy.summation(term / 2**k, (k, 1, sympy.oo))
+
+    return [mean(2**k), a * mean(k) + b]

@@ -103,9 +103,11 @@ def wet_grass():
         rain=table("cloudy", rows="0.8 0.2"),
         wet=table("sprinkler", "rain", rows="0.99 0.9 0.9 0"),
     )
+    best, chance = max(given(worlds, wet=True), key=lambda pair: pair[1])
     return [
         mass(given(worlds, sprinkler=True, wet=True), rain=True),
-        mass(given(worlds, wet=True), cloudy=True, sprinkler=False, rain=True),
+        (best["cloudy"], best["sprinkler"], best["rain"]),
+        chance,
     ]
 
 
@@ -137,8 +139,19 @@ def two_diseases_one_symptom():
 
 
 def umbrella_for_ever():
-    rain = F(1, 2)
-    for _ in range(2):
+    def next_day(rain):
         ahead = rain * F("0.7") + (1 - rain) * F("0.3")
-        rain = ahead * F("0.9") / (ahead * F("0.9") + (1 - ahead) * F("0.2"))
-    return [rain]
+        return ahead * F("0.9") / (ahead * F("0.9") + (1 - ahead) * F("0.2"))
+
+    belief = sympy.Symbol("belief", positive=True)
+    settled = sympy.solve(next_day(belief) - belief, belief)
+    return [next_day(next_day(F(1, 2))), sympy.FiniteSet(*settled)]
+
+
+def naive_bayes():
+    def ill(shown, absent):
+        sick = F(1, 50) * F(3, 5) ** shown * F(2, 5) ** absent
+        well = F(49, 50) * F(2, 5) ** shown * F(3, 5) ** absent
+        return sick / (sick + well)
+
+    return [ill(3, 0), ill(50, 50)]
