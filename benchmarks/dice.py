@@ -2,11 +2,11 @@
 
 import random
 import statistics
+import sys
 from fractions import Fraction
 
 import exactprob as ep
 from benchmarks.common import heading, isolated, ms, row, timed
-import sys
 
 
 def _ours(kind, *sizes):

@@ -86,8 +86,12 @@ def _on_sympy(name, count):
 
 def _on_lea(name, count):
     cases = _cases(name, count)
+
+    def reduced(ask, target, given):  # Lea leaves its formulas unexpanded, with common factors
+        return sympy.cancel(next(iter(ask(target, given).values())))
+
     return _mean(
-        [timed(peers.lea_engine(m, to_sympy), target, given)[0] for _, m, _, target, given in cases]
+        [timed(reduced, peers.lea_engine(m, to_sympy), t, e)[0] for _, m, _, t, e in cases]
     )
 
 

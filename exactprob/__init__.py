@@ -3,9 +3,11 @@
 from exactprob.api.answer import Answer
 from exactprob.api.direct import E, P, Var, ask, distribution, independent, odds
 from exactprob.api.model import Model
-from exactprob.api.sources import load, parse, solve
+from exactprob.api.sources import fit, load, parse, solve
 from exactprob.errors import ExactProbError, InputError, LimitError, UndefinedError
 from exactprob.model.bets import american, decimal, fractional, gain, ticket
+from exactprob.model.causes import noisy_max, noisy_or
+from exactprob.model.choices import decision, do, jeffrey, likelihood
 from exactprob.model.distributions import (
     bernoulli,
     beta,
@@ -82,7 +84,18 @@ from exactprob.questions.analysis import (
 )
 from exactprob.questions.base import Question
 from exactprob.questions.coherence import Coherent, Prove, Repair
+from exactprob.questions.decisions import BestAction, BestPolicy, Worth
 from exactprob.questions.modes import Density, Likeliest
+from exactprob.questions.networks import (
+    Blanket,
+    Estimate,
+    Factorises,
+    JunctionTree,
+    Marginals,
+    Parameters,
+    Separated,
+    Structure,
+)
 from exactprob.questions.searches import Best, Largest, Smallest
 from exactprob.questions.values import DistributionOf, TableOf
 
@@ -91,27 +104,35 @@ __version__ = "0.1.0"
 __all__ = [
     "Answer",
     "Best",
+    "BestAction",
+    "BestPolicy",
+    "Blanket",
     "Coherent",
     "Density",
     "Derivative",
     "DistributionOf",
     "E",
+    "Estimate",
     "ExactProbError",
     "Expr",
+    "Factorises",
     "IncoherentError",
     "Independent",
     "Influence",
     "InputError",
+    "JunctionTree",
     "Largest",
     "Likeliest",
     "Limit",
     "LimitError",
+    "Marginals",
     "Maximum",
     "Mean",
     "Minimum",
     "Model",
     "Odds",
     "P",
+    "Parameters",
     "Plot",
     "Prob",
     "Prove",
@@ -119,13 +140,16 @@ __all__ = [
     "RangeOf",
     "Repair",
     "Sensitivity",
+    "Separated",
     "Smallest",
     "Solve",
+    "Structure",
     "TableOf",
     "Tune",
     "UndefinedError",
     "Var",
     "Variance",
+    "Worth",
     "all_of",
     "american",
     "any_of",
@@ -141,10 +165,12 @@ __all__ = [
     "count",
     "deal",
     "decimal",
+    "decision",
     "deck",
     "die",
     "distinct",
     "distribution",
+    "do",
     "draw",
     "each",
     "events",
@@ -154,6 +180,7 @@ __all__ = [
     "exp",
     "factorial",
     "first",
+    "fit",
     "floor",
     "forever",
     "fractional",
@@ -167,8 +194,10 @@ __all__ = [
     "independent",
     "integer",
     "item",
+    "jeffrey",
     "joint",
     "last",
+    "likelihood",
     "load",
     "log",
     "long_run",
@@ -179,6 +208,8 @@ __all__ = [
     "multinomial",
     "named",
     "negative_binomial",
+    "noisy_max",
+    "noisy_or",
     "odds",
     "parse",
     "part",

@@ -120,7 +120,10 @@ def test_forty_events(kind):
         ("W in {sun, fog}\nP(W = sun) = 0.3\nP(W = fog)?", F(7, 10)),
         ("P(W) = {sun: 0.3, fog: 0.7}\nP(W != fog)?", F(3, 10)),
         ("P(rain) = 0.2\nWet ~ bernoulli(if Rain then 0.9 else 0.1)\nP(Rain | Wet)?", F(9, 13)),
-        ("Ill ~ bernoulli(0.01)\nP(Pos | Ill) = 0.9\nP(Pos | not Ill) = 0.1\nP(Ill | Pos)?", F(1, 12)),
+        (
+            "Ill ~ bernoulli(0.01)\nP(Pos | Ill) = 0.9\nP(Pos | not Ill) = 0.1\nP(Ill | Pos)?",
+            F(1, 12),
+        ),
         ("Ill ~ bernoulli(0.5)\nP(Pos | Ill) = 0.9\nF ~ bernoulli(Ill / 3)\nP(F, Pos)?", F(3, 20)),
         ("P(R) = 0.2\nW ~ bernoulli(R / 2)\nP(Slip | W) = 0.3\nP(Slip, W)?", F(3, 100)),
         ("P(A) = 0.2\nP(B) = 0.3\nN = A + B\nE(N)?", F(1, 2)),
@@ -155,7 +158,9 @@ def test_a_statement_about_a_models_variable_is_checked():
 
 
 def test_a_stated_event_is_not_taken_to_be_independent_of_the_model():
-    found = answer("A ~ bernoulli(0.5)\nD ~ die(if A then 2 else 1)\nP(Win | D = 2) = 1\nP(Win | A)?")
+    found = answer(
+        "A ~ bernoulli(0.5)\nD ~ die(if A then 2 else 1)\nP(Win | D = 2) = 1\nP(Win | A)?"
+    )
     assert (found.low, found.high) == (F(1, 2), 1)
 
 

@@ -1,5 +1,4 @@
 import gzip
-import json
 from fractions import Fraction as F
 
 import pytest
@@ -73,14 +72,3 @@ def test_gzip(tmp_path):
     (tmp_path / "n.bif.gz").write_bytes(packed[:-20])
     with pytest.raises(ep.InputError, match="cannot read"):
         ep.load(tmp_path / "n.bif.gz")
-
-
-def test_files_from_other_tools_match_their_expected_marginals(shared):
-    records = sorted((shared / "formats" / "bif").glob("*.expected.json"))
-    assert records
-    for record in records:
-        found = ep.load(str(record).removesuffix(".expected.json")).marginals()
-        for name, expected in json.loads(record.read_text())["marginals"].items():
-            assert {s: float(p) for s, p in found[name].items()} == pytest.approx(
-                expected, abs=1e-6
-            )

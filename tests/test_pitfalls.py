@@ -1,4 +1,4 @@
-"""Small inputs on which other tools have gone wrong. Those about BIF are in test_bif.py."""
+"""Small inputs on which other tools have gone wrong. The tests of readers have those about files."""
 
 from fractions import Fraction as F
 
@@ -16,6 +16,12 @@ P(C | B, not A) = 3/10
 P(C | A, not B) = 1/2
 P(C | B, A) = 9/10
 end
+"""
+SOFT = PAIR.format("1/10", "1/5", "7/10")
+CAUSAL = """A ~ bernoulli(2/5)
+B ~ bernoulli(if A then 7/10 else 1/5)
+C ~ bernoulli(if A then 1/10 else 1/2)
+D ~ bernoulli(if B and C then 9/10 else if B then 2/5 else if C then 3/5 else 1/20)
 """
 SENSORS = "H ~ bernoulli(1/3)\n" + "".join(
     f"S{i} ~ bernoulli(if {'H' if i < 65 else 'not H'} then 1/1000 else 2/1000)\n"
@@ -45,6 +51,19 @@ SENSORS = "H ~ bernoulli(1/3)\n" + "".join(
             F(3, 10),
         ),
         ("X ~ {a: 0.3, b: 0.5, c: 0.2}\nP(X = a or X = b)?", F(4, 5)),
+        ("A ~ poisson(1.5)\nB ~ poisson(2.5)\nVar(A + B)?", 4),
+        ("X ~ geometric(1/4)\nY ~ geometric(1/5)\nP(X + Y = 4)?", F(721, 8000)),
+        (PAIR.format("3/5", "1/20", "1/2") + "likeliest(X)?", True),
+        (PAIR.format("3/5", "1/20", "1/2") + "likeliest(X, Y)?", (False, False)),
+        (CAUSAL + "P(D | do(B), C)?", F(9, 10)),
+        (CAUSAL + "P(A | do(B))?", F(2, 5)),
+        (SOFT + "P(Y | likelihood(X, {false: 1/5, true: 4/5}))?", F(23, 65)),
+        (SOFT + "P(X | likelihood(X, {false: 1/5, true: 4/5}))?", F(4, 13)),
+        (SOFT + "P(X | jeffrey(X, {false: 1/5, true: 4/5}))?", F(4, 5)),
+        (SOFT + "P(Y | jeffrey(X, {false: 1/5, true: 4/5}))?", F(3, 5)),
+        ("P(rain) = 1/4\nP(wet) = 3/10\nP(rain and wet) = 3/20\nP(rain | wet)?", F(1, 2)),
+        ("P(rain) = 1/4\nP(wet) = 3/10\nP(rain | wet)?", (0, F(5, 6), True, True)),
+        ("exclusive(a, b)\nP(a) = 3/10\nP(b) = 1/2\nP(a or b)?", F(4, 5)),
         ("X ~ uniform({0, 0, 0, 4})\nP(X)?", {0: F(3, 4), 4: F(1, 4)}),
     ],
 )

@@ -74,8 +74,8 @@ def guarded(value: Any, domain: Domain) -> Any:
 class Answer:
     """The answer to one question. `kind` says which attributes are filled."""
 
-    def __init__(self, question: str, result: Result) -> None:
-        self.question = question
+    def __init__(self, question: str, result: Result, scenario: str = "") -> None:
+        self.question, self.scenario = question, scenario
         self.result = result
 
     @property
@@ -124,6 +124,8 @@ class Answer:
     @property
     def _range(self) -> Range:
         """An interval's ends. A value is a range of one point."""
+        if self.result.error_range:
+            return exported(self.result.error_range)  # type: ignore[no-any-return]
         if self.kind not in ("value", "interval"):
             raise AttributeError(f"an answer of kind {self.kind} has no ends")
         value = self.value
@@ -225,7 +227,9 @@ class Answer:
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints for this answer."""
-        return as_data(self.question, self.result)
+        return as_data(self.question, self.result) | (
+            {"scenario": self.scenario} if self.scenario else {}
+        )
 
     def __repr__(self) -> str:
         return plain(document(self.question, self.result, Style()))

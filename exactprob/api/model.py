@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
+import math
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Self
 
 from exactprob import limits
-from exactprob.api.answer import Answer, guarded
+from exactprob.api.answer import Answer, exported, guarded
+from exactprob.api.saving import save
 from exactprob.errors import InputError, MisuseError, Place, UndefinedError, located
 from exactprob.inference.finite import Evidence, evidence
 from exactprob.language.asking import translate_question
 from exactprob.language.statements import parse_question
-from exactprob.model.expression import Expr, Operand, Values, all_of, as_event, lift
+from exactprob.model.expression import (
+    ACTION,
+    MEASURE,
+    Expr,
+    Operand,
+    Values,
+    all_of,
+    as_event,
+    as_number,
+    lift,
+)
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Fact, Knowledge
 from exactprob.model.measures import Given, as_condition
@@ -22,6 +35,7 @@ from exactprob.numbers.conditions import from_relation
 from exactprob.numbers.exact import Exact, NumberLike, exact, symbol_named
 from exactprob.numbers.formula import Sympy
 from exactprob.questions.base import Question, put
+from exactprob.questions.networks import Marginals
 from exactprob.questions.values import DistributionOf, ValueOf, distribution
 from exactprob.sensitivity.vary import Variation, vary
 
@@ -32,6 +46,7 @@ class Model:
     Build one with `load` or `parse`, or from variables: `Model({"Rain": rain, "Wet": wet})`, or
     `Model([wet])` to take in every named variable that `wet` depends on. `facts` are
     statements such as `Prob(a) == 0.7`; answers number them from 1, as if they were lines.
+    Decisions are made to `maximise` the mean of a utility.
     """
 
     __slots__ = ("_knowledge",)
@@ -41,13 +56,15 @@ class Model:
         variables: Mapping[str, Operand] | Iterable[Expr] = (),
         *,
         facts: Iterable[Expr] = (),
+        maximise: Operand | None = None,
         assume: Iterable[Sympy] = (),
     ) -> None:
         assumptions = tuple(condition for claim in assume for condition in from_relation(claim))
         claims = [as_event(claim) for claim in facts]
         stated = (Fact(c, Place("<facts>", line), repr(c)) for line, c in enumerate(claims, 1))
-        names = _by_name(claims) | _by_name(variables)
-        self._knowledge = Knowledge(names, assumptions, facts=tuple(stated))
+        utilities = () if maximise is None else (as_number(maximise),)
+        names = _by_name([*claims, *utilities]) | _by_name(variables)
+        self._knowledge = Knowledge(names, assumptions, facts=tuple(stated), utilities=utilities)
 
     @classmethod
     def _of(cls, knowledge: Knowledge) -> Self:
@@ -130,22 +147,28 @@ class Model:
 
     def distribution(self, *targets: str | Expr, given: Given = None) -> dict[State, Exact]:
         """Each state of a variable with its probability; for several, each tuple of states."""
-        if self._knowledge.facts:
-            condition = self._evidence(given).as_event()
-            answer = self.ask(DistributionOf(*map(self._node, targets), given=condition))
+        nodes, found = [self._node(target) for target in targets], self._evidence(given)
+        plain = not any(
+            n.flags & (ACTION | MEASURE) for n in (*nodes, *found.findings, *found.events)
+        )
+        if self._knowledge.facts or not plain:
+            answer = self.ask(DistributionOf(*nodes, given=found.as_event()), time_limit=math.inf)
             if answer.kind != "distribution":
                 raise UndefinedError(f"the statements do not fix this distribution:\n{answer!r}")
             return dict(answer.value)
         domain = self._knowledge.domain()
-        found = distribution([self._node(t) for t in targets], self._evidence(given), domain)
-        return guarded(found, domain)  # type: ignore[no-any-return]
+        return guarded(distribution(nodes, found, domain), domain)  # type: ignore[no-any-return]
 
     def marginals(self, given: Given = None) -> dict[str, dict[State, Exact]]:
         """The distribution of every variable."""
-        names = self._knowledge.names
-        return {
-            n: self.distribution(n, given=given) for n in names if isinstance(names[n], Variable)
-        }
+        if self._knowledge.facts:
+            return {name: self.distribution(name, given=given) for name in self}
+        answer = self.ask(Marginals(self._evidence(given).as_event()), time_limit=math.inf)
+        return {row["variable"]: exported(row["value"]) for row in answer.result.rows}
+
+    def save(self, path: str | os.PathLike[str]) -> list[str]:
+        """Write the model as .prob, .bif, .xmlbif or .net. The notes say what that could not hold."""
+        return save(self._knowledge, os.fspath(path))
 
     def _node(self, target: str | Expr) -> Expr:
         if not isinstance(target, Expr):

@@ -1,26 +1,32 @@
 """Models and answers from files and text."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from exactprob import limits
 from exactprob.api.answer import Answer
-from exactprob.api.forecasts import forecast_program
 from exactprob.api.model import Model
+from exactprob.api.sheets import sheet_program
 from exactprob.errors import ExactProbError, located
 from exactprob.formats.files import decode, read_bytes, suffix
-from exactprob.formats.readers import format_of, read_network
+from exactprob.formats.readers import SUFFIXES, format_of, read_network
+from exactprob.formats.tables import read_cases
+from exactprob.language import tokens
 from exactprob.language.asking import translate_question
 from exactprob.language.definitions import Definitions
 from exactprob.language.statements import Program, parse_program
 from exactprob.language.syntax import Node, Statement
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.results import failure
+from exactprob.networks import fitting
+from exactprob.numbers.exact import NumberLike, exact
+from exactprob.numbers.formula import Number
 from exactprob.questions.base import put
 
-_PROGRAMS = {"prob": parse_program, "csv": forecast_program}
+_PROGRAMS = {"prob": parse_program, "csv": sheet_program}
+_MOST_USES = 1000
 
 
 class Posed(NamedTuple):
@@ -28,6 +34,7 @@ class Posed(NamedTuple):
 
     statement: Statement
     knowledge: Knowledge
+    scenario: str = ""
 
     def answer(self, seconds: float) -> Answer:
         """The answer, which holds the error if there is one."""
@@ -37,65 +44,135 @@ class Posed(NamedTuple):
                 result = put(asked.question, self.knowledge, asked.values)
         except ExactProbError as error:
             result = failure(error)
-        return Answer(self.statement.text, result)
+        return Answer(self.statement.text, result, self.scenario)
 
 
 class Source:
-    """The text of a model, and the way to the files that it uses."""
+    """The content of a model file, and the way to the files that it uses."""
 
-    def __init__(
-        self, text: str, file: str, encoding: str | None = None, users: tuple[Path, ...] = ()
-    ) -> None:
-        self.text, self.file, self.encoding = text, file, encoding
-        self.format = format_of(suffix(file), text)
-        self._users = users
-        self._used: dict[str, Knowledge] = {}
+    def __init__(self, content: str | bytes, file: str, encoding: str | None = None) -> None:
+        self.content, self.file, self.encoding = content, file, encoding
+        self.format = "xml" if isinstance(content, bytes) else format_of(suffix(file), content)
+        self._files: dict[str, Source] = {}
+        self._networks: dict[str, Knowledge] = {}
+        self._uses = 0
 
     @classmethod
-    def read(cls, path: str, encoding: str | None, users: tuple[Path, ...] = ()) -> "Source":
-        file = "<stdin>" if path == "-" else path
-        return cls(decode(read_bytes(path), file, encoding), file, encoding, users)
+    def read(cls, path: str, encoding: str | None) -> "Source":
+        file, data = "<stdin>" if path == "-" else path, read_bytes(path)
+        declares_itself = SUFFIXES.get(suffix(path)) == "xml" and not encoding
+        return cls(data if declares_itself else decode(data, file, encoding), file, encoding)
+
+    @property
+    def is_program(self) -> bool:
+        return self.format in _PROGRAMS
 
     def knowledge(self) -> Knowledge:
-        if self.format not in _PROGRAMS:
-            return read_network(self.text, self.file, self.format)
-        return self._scope(_PROGRAMS[self.format](self.text, self.file).common)
+        if not self.is_program:
+            return read_network(self.content, self.file, self.format)
+        return self._scope(self._program().common)
 
     def questions(self) -> list[Posed]:
         """The questions in the order of their lines. A fault in any statement is raised here."""
-        if self.format not in _PROGRAMS:
+        if not self.is_program:
             self.knowledge()
             return []
-        posed = self._posed(_PROGRAMS[self.format](self.text, self.file))
-        return sorted(posed, key=lambda question: question.statement.place)
+        return sorted(self._posed(self._program()), key=lambda question: question.statement.place)
+
+    def program_text(self, destination: str) -> str:
+        """The program as it would read at another path, with the files that it names still found."""
+        if self.format == "csv":
+            statements = [s for s in self._program().common if s.form != "note"]
+            rows = [s.text for s in statements if s.form == "row"]
+            others = [s.text + "?" * s.is_question for s in statements if s.form != "row"]
+            return "\n".join([*(["network", *rows, "end"] if rows else []), *others, ""])
+        text = str(self.content)
+        for first, *rest in reversed(list(tokens.statements(text, self.file))):
+            place = {"use": 0, "fit": 0, "classify": 2}.get(first.text.casefold(), -1)
+            name = rest[min(place, len(rest) - 1)]
+            if name.kind == "string" and not os.path.isabs(name.text):
+                path = os.path.relpath(
+                    _beside(self.file, name.text), os.path.dirname(destination) or os.curdir
+                )
+                text = text[: name.start] + tokens.quoted(path) + text[name.end :]
+        return text
+
+    def _program(self) -> Program:
+        return _PROGRAMS[self.format](str(self.content), self.file)
 
     def _posed(self, program: Program) -> Iterator[Posed]:
-        scopes = [[program.common, scenario] for scenario in program.scenarios]
+        scopes = [(title, [program.common, lines]) for title, lines in program.scenarios]
         # The common lines may lean on names that only the scenarios define.
         if not scopes or any(statement.is_question for statement in program.common):
-            scopes.insert(0, [program.common])
-        for layers in scopes:
+            scopes.insert(0, ("", [program.common]))
+        for title, layers in scopes:
             knowledge = self._scope(*layers)
-            yield from (Posed(s, knowledge) for s in layers[-1] if s.is_question)
+            yield from (Posed(s, knowledge, title) for s in layers[-1] if s.is_question)
 
     def _scope(self, *layers: Sequence[Statement]) -> Knowledge:
-        return Definitions(layers, self._use).knowledge()
+        self._uses = 0
+        return Definitions(
+            [list(self._spliced(layer, (self.file,))) for layer in layers], self
+        ).knowledge()
 
-    def _use(self, name: str, node: Node) -> Knowledge:
-        if name not in self._used:
-            path = os.path.join(os.path.dirname(self.file) or os.curdir, name)
-            users = (*self._users, Path(self.file))
-            with located(node.place):
+    def _spliced(
+        self, statements: Sequence[Statement], users: tuple[str, ...]
+    ) -> Iterator[Statement]:
+        """The statements, with those of each program that they use in place of its `use`."""
+        for statement in statements:
+            used = self._file(statement.parts[0]) if statement.form == "use" else None
+            if used is None or not used.is_program:
+                yield statement
+                continue
+            if Path(used.file).resolve() in (Path(user).resolve() for user in users):
+                raise statement.parts[0].error(
+                    f"these files form a cycle: {' -> '.join((*users, used.file))}"
+                )
+            self._uses += 1
+            with located(statement.place):
+                limits.require(self._uses, _MOST_USES, "this uses files {} times", "merge them")
                 limits.require(len(users), 20, "files use one another {} deep", "flatten them")
-                used = Source.read(
-                    os.path.normpath(path) if name != "-" else path, self.encoding, users
-                )
-            if Path(path).resolve() in map(Path.resolve, users):
-                raise node.error(
-                    f"these files form a cycle: {' -> '.join(map(str, users))} -> {name}"
-                )
-            self._used[name] = used.knowledge()
-        return self._used[name]
+            lines = [line for line in used._program().common if not line.is_question]
+            yield from self._spliced(lines, (*users, used.file))
+
+    def _file(self, name: Node) -> "Source":
+        if name.kind != "string":
+            raise name.error('a file name goes in double quotes, as in "alarm.bif"')
+        path = _beside(name.place.file, name.text)
+        if path not in self._files:
+            with located(name.place):
+                self._files[path] = Source.read(path, self.encoding)
+        return self._files[path]
+
+    def network(self, name: Node) -> Knowledge:
+        used = self._file(name)
+        if used.file not in self._networks:
+            self._networks[used.file] = used.knowledge()
+        return self._networks[used.file]
+
+    def fitted(
+        self, name: Node, parents: Mapping[str, Sequence[str]] | str, prior: Number
+    ) -> Knowledge:
+        return _fitted(self._file(name), parents, prior)
+
+
+def _beside(file: str, name: str) -> str:
+    path = os.path.normpath(os.path.join(os.path.dirname(file), name))
+    return os.path.join(os.curdir, path) if path == "-" else path
+
+
+def _fitted(source: Source, parents: Mapping[str, Sequence[str]] | str, prior: Number) -> Knowledge:
+    """With one name for `parents`, every other column depends on that one alone."""
+    wanted = (
+        [parents]
+        if isinstance(parents, str)
+        else [*parents, *(p for ps in parents.values() for p in ps)]
+    )
+    columns, cases = read_cases(str(source.content), source.file, list(dict.fromkeys(wanted)))
+    if isinstance(parents, str):
+        label = fitting.column_named(parents, columns)
+        parents = {column: [label] * (column != label) for column in columns}
+    return fitting.fit(columns, cases, parents, prior)
 
 
 def load(path: str | os.PathLike[str], *, encoding: str | None = None) -> Model:
@@ -106,6 +183,20 @@ def load(path: str | os.PathLike[str], *, encoding: str | None = None) -> Model:
 def parse(text: str) -> Model:
     """The model in a text of any format that exactprob reads."""
     return Model._of(Source(text, "<text>").knowledge())
+
+
+def fit(
+    path: str | os.PathLike[str],
+    parents: Mapping[str, Sequence[str]] | str,
+    *,
+    prior: NumberLike = 0,
+    encoding: str | None = None,
+) -> Model:
+    """A network's tables from a CSV of cases. `prior` is added to every count.
+
+    `parents` maps each variable to its parents, or names the class of a naive Bayes classifier.
+    """
+    return Model._of(_fitted(Source.read(os.fspath(path), encoding), parents, exact(prior)))
 
 
 def solve(text: str, *, time_limit: float = limits.SECONDS) -> list[Answer]:

@@ -17,6 +17,7 @@ from exactprob.inference.evaluate import evaluate
 from exactprob.inference.posterior import expectation, summands
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
+    ACTION,
     MEASURE,
     RANDOM,
     STATED,
@@ -179,6 +180,10 @@ class Reading:
     def _term(self, term: Term) -> State:
         if not term.flags & STATED:
             return evaluate(term, self.domain)
+        if term.flags & ACTION:
+            raise InputError(
+                "`do`, `jeffrey` and decisions need a model; statements say nothing of causes"
+            )
         if any(arg.flags & MEASURE for arg in term.args):
             raise InputError(f"in {term!r}, a stated probability cannot stand inside another")
         bottom = self._mass(term.given)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from exactprob import __version__, limits
-from exactprob.cli import answering, checking, drawing
+from exactprob.cli import answering, checking, converting, drawing
 from exactprob.cli.report import BAD_INPUT, INTERRUPTED, Report, complain
 from exactprob.display.decimals import DIGITS
 from exactprob.errors import ExactProbError
@@ -81,6 +81,13 @@ def _parser() -> argparse.ArgumentParser:
     draw.add_argument("question", nargs="?", help='such as "sensitivity P(A | B)"')
     draw.add_argument("-o", "--output", required=True, metavar="FILE", help="an .svg or .png file")
     draw.set_defaults(run=drawing.draw)
+
+    convert = commands.add_parser(
+        "convert", parents=[common], help="write a model in another format"
+    )
+    convert.add_argument("file", help="a model file of any format")
+    convert.add_argument("output", help="a .prob, .bif, .xmlbif or .net file")
+    convert.set_defaults(run=converting.convert)
     return parser
 
 

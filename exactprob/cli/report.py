@@ -14,7 +14,7 @@ from exactprob import limits
 from exactprob.api.answer import Answer
 from exactprob.display.answers import document
 from exactprob.display.beliefs import evidence
-from exactprob.display.document import Style
+from exactprob.display.document import Line, Style
 from exactprob.display.tables import as_csv
 from exactprob.display.text import harmless, plain
 from exactprob.errors import ExactProbError, LimitError
@@ -36,7 +36,7 @@ class Report:
         self.style = Style(options.digits, options.full)
         self.data: list[dict[str, Any]] | None = [] if options.form == "json" else None
         self.form = options.form
-        self.status = 0
+        self.status, self._scenario = 0, ""
         self._noted: set[str] = set()
 
     def show(self, answer: Answer, once: tuple[str, ...] = ()) -> None:
@@ -51,6 +51,9 @@ class Report:
         else:
             result = replace(answer.result, notes=[n for n in answer.notes if n not in self._noted])
             self._noted.update(once)
+            if answer.scenario != self._scenario:
+                self._scenario = answer.scenario
+                self.say(plain([Line([f"[{answer.scenario or 'no scenario'}]"], "answer")]))
             self.say(plain(document(answer.question, result, self.style)))
 
     def say(self, text: str) -> None:
@@ -62,8 +65,10 @@ class Report:
     def fail(self, error: ExactProbError, question: str = "") -> None:
         complain(str(error) if error.place else f"exactprob: {error}")
         self.worsen(status_of(error))
-        if book := list(evidence(failure(error), self.style)):
-            self.say(plain(book))
+        book = plain(list(evidence(failure(error), self.style)))
+        if book and book not in self._noted:  # every question meets the same contradiction
+            self._noted.add(book)
+            self.say(book)
         if self.data is not None:
             self.data.append(Answer(question, failure(error)).to_json())
 

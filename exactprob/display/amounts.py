@@ -8,6 +8,7 @@ from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Grid, Line, Span, Style
 from exactprob.model.results import Response
 from exactprob.model.states import State, spell_state
+from exactprob.numbers.conditions import Condition
 from exactprob.numbers.formula import Formula, Number
 from exactprob.numbers.solutions import Range
 
@@ -30,6 +31,12 @@ def amount(value: State, style: Style) -> Cell:
         return ["undefined"]
     if isinstance(value, Range):
         return _range(value, style)
+    if isinstance(value, Condition):
+        return [value]
+    if isinstance(value, list):
+        return [" or ".join(map(spell_state, value))]
+    if isinstance(value, dict):
+        return [", ".join(f"{name} = {spell_state(state)}" for name, state in value.items())]
     sign, *spans = equals(value, style)
     return spans if sign == " = " else [sign.lstrip(), *spans]
 

@@ -45,11 +45,24 @@ def _body(question: str, result: Result, style: Style) -> Iterator[Block]:
                 )
         case "value":
             yield Line([question, *equals(result.value, style)], "answer")
+            yield from table(result, style)
+        case "estimate":
+            yield Line(
+                [
+                    question,
+                    " is about ",
+                    *rough(result.value, style),
+                    ", with 95% confidence in ",
+                    *rough(result.error_range, style),
+                ],
+                "answer",
+            )
         case "interval":
             yield Line([question, " is in ", *amount(result.value, style)], "answer")
         case "verdict":
             word = {True: "yes", False: "no", None: "undecided"}[result.value]
             yield Line([question, ": ", word], "answer")
+            yield from [Line([f"This path is open: {result.path}"])] * bool(result.path)
         case "depends":
             conditions = joined([[condition] for condition in paired(result.conditions)], " and ")
             yield Line([question, ": yes exactly when ", *conditions], "answer")

@@ -20,6 +20,9 @@ def as_data(question: str, result: Result) -> dict[str, Any]:
             data["value"] = result.value
         case "table":
             data["rows"] = _exact(list(result.rows))
+        case "estimate" if result.error_range:
+            low, high = map(_exact, result.error_range[:2])
+            data |= {"value": _exact(result.value), "low": low, "high": high}
         case "interval":
             data |= _exact(result.value)
         case "value" | "distribution" | "solution":
@@ -34,9 +37,12 @@ def as_data(question: str, result: Result) -> dict[str, Any]:
         "at",
         "settings",
         "probability",
+        "path",
     ):
         if getattr(result, name):
             data[name] = _exact(getattr(result, name))
+    if result.rows and result.kind == "value":
+        data["rows"] = _exact(list(result.rows))
     if result.enclosure:
         data["enclosure"] = True
     if (

@@ -32,6 +32,9 @@ def table(result: Result, style: Style) -> list[Block]:
         return _parameters(result.rows, style)
     if "given" in result.rows[0]:
         return _conditional(result.rows, style)
+    if list(result.rows[0]) == ["variable", "value"]:
+        cells = [(row["variable"], *pair) for row in result.rows for pair in row["value"].items()]
+        return grid([], [[[name], state(key), rough(p, style)] for name, key, p in cells], style)
     names = list(result.rows[0])
     show = rough if "finding" in names else amount
     return grid(

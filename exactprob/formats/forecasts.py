@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from exactprob.errors import InputError, Place
-from exactprob.formats.sheets import Sheet, read_sheet
+from exactprob.formats.sheets import Sheet
 from exactprob.numbers.formula import Number, divide
 
 _NAMES = {
@@ -43,8 +43,8 @@ def is_header(cells: list[str]) -> bool:
     return "event" in roles and bool(roles & {*_PRICES, "low", "high"})
 
 
-def read_forecasts(text: str, file: str) -> list[Forecast]:
-    sheet = read_sheet(text, file, is_header, "the columns `event`, and `probability` or `odds`")
+def read_forecasts(sheet: Sheet) -> list[Forecast]:
+    file = sheet.file
     roles = [_role(name) for name in sheet.header]
     for role in filter(None, roles):
         if roles.count(role) > 1:

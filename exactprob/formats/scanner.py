@@ -22,10 +22,11 @@ def unquote(word: str) -> str:
 
 
 class Scanner:
-    def __init__(self, text: str, file: str, comment: str) -> None:
+    def __init__(self, text: str, file: str, comment: str, long_strings: bool = False) -> None:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         if re.search(comment, text):  # blanked, not removed, so that places stay right
-            text = re.sub(rf'("(?:[^"\\\n]|\\(?s:.))*+")|{comment}', _blank, text)
+            inside = r'[^"\\]' if long_strings else r'[^"\\\n]'
+            text = re.sub(rf'("(?:{inside}|\\(?s:.))*+")|{comment}', _blank, text)
         self.text, self.file, self.position = text, file, 0
 
     def take(self, wanted: re.Pattern[str]) -> re.Match[str] | None:

@@ -8,7 +8,18 @@ from exactprob.inference.finite import compiled, evidence
 from exactprob.inference.independence import independence
 from exactprob.inference.nested import nested, write_out
 from exactprob.inference.polynomials import TooLongError
-from exactprob.model.expression import MEASURE, RANDOM, STATED, Apply, Const, Expr, Values, constant
+from exactprob.inference.updates import updated
+from exactprob.model.expression import (
+    ACTION,
+    MEASURE,
+    RANDOM,
+    STATED,
+    Apply,
+    Const,
+    Expr,
+    Values,
+    constant,
+)
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import symbols_in
 from exactprob.model.measures import Independence, Mean, Measure, Term
@@ -66,8 +77,13 @@ def _nested(term: Measure) -> Number:
 
 
 def settled(roots: Sequence[Expr], domain: Domain) -> Sequence[Expr]:
-    """The expressions with their inner terms worked out, as in E((X - E(X))^2)."""
-    if not any(root.flags & MEASURE for root in roots):
-        return roots
-    nodes = walk(roots, lambda node: node.flags & MEASURE and not isinstance(node, Term))
-    return rewritten(roots, {n: constant(_term(n, domain)) for n in nodes if isinstance(n, Term)})
+    """Some targets and, last, their condition, ready for inference.
+
+    Inner terms, as in E((X - E(X))^2), are worked out, and `do` and `jeffrey` are carried out.
+    """
+    if any(root.flags & MEASURE for root in roots):
+        nodes = walk(roots, lambda node: node.flags & MEASURE and not isinstance(node, Term))
+        roots = rewritten(
+            roots, {n: constant(_term(n, domain)) for n in nodes if isinstance(n, Term)}
+        )
+    return updated(roots, domain) if any(root.flags & ACTION for root in roots) else roots

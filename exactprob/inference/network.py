@@ -66,7 +66,7 @@ class Network:
         self._observed = {table.key: index for table, index in findings.items()}
         self._views: dict[Expr, View] = {}
         self._variables: dict[tuple[Scope, bytes], int] = {}
-        if all(type(root) is Table for root in roots):
+        if all(isinstance(root, Table) for root in roots):
             self._add_tables([*roots, *findings])  # type: ignore[list-item]
         else:
             self._add_expressions([*roots, *findings])

@@ -30,7 +30,7 @@ class Plan(NamedTuple):
     kept: float  # bytes, if every table is kept
 
     def require_affordable(self) -> None:
-        remedy = "ask about fewer variables at once, or observe more of them"
+        remedy = "observe more variables, or sample with `estimate P(...)?`"
         what = f"the best plan found builds a table of {limits.rough(self.largest)} entries"
         limits.require(self.memory, limits.MEMORY_BYTES, what + " in {} bytes", remedy)
         limits.require(self.work, limits.WORK, what + " and takes {} multiplications", remedy)

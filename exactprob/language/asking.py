@@ -1,10 +1,11 @@
 """A parsed question, as the typed question that Python users would build."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from exactprob.inference.evaluate import evaluate
 from exactprob.language.builtins import cases, condition
+from exactprob.language.choices import arcs
 from exactprob.language.collections import whole_numbers
 from exactprob.language.recorded import infinity
 from exactprob.language.statements import explained
@@ -15,6 +16,8 @@ from exactprob.model.expression import TRUE, Const, Expr, constant, is_event
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import is_slip
 from exactprob.model.states import Kind
+from exactprob.numbers.arithmetic import natural
+from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Number, Sympy, symbol
 from exactprob.questions.analysis import (
     Derivative,
@@ -30,7 +33,18 @@ from exactprob.questions.analysis import (
 )
 from exactprob.questions.base import Asked, Question
 from exactprob.questions.coherence import Coherent, Prove, Repair
+from exactprob.questions.decisions import BestAction, BestPolicy, Worth
 from exactprob.questions.modes import Density, Likeliest
+from exactprob.questions.networks import (
+    Blanket,
+    Estimate,
+    Factorises,
+    JunctionTree,
+    Marginals,
+    Parameters,
+    Separated,
+    Structure,
+)
 from exactprob.questions.searches import Best, Largest, Smallest
 from exactprob.questions.values import DistributionOf, TableOf, ValueOf
 
@@ -161,16 +175,8 @@ def _limit(names: Finished, term: Node, approach: Node) -> Question:
 
 def _plain(names: Finished, node: Node) -> Question:
     translator = Translator(names)
-    if node.is_call("likeliest"):
-        before, after = arguments(node)
-        return Likeliest(map(translator.value, before), given=condition(translator, after))
-    if node.is_call("density"):
-        before, after = arguments(node)
-        if len(before) != 1:
-            raise node.error("density is written density(X), or density(X = 0.5)")
-        value, *point = before[0].parts if before[0].text == "=" else before
-        at = [evaluate(translator.number(part), names.knowledge.domain()) for part in point]
-        return Density(translator.number(value), *at, given=condition(translator, after))
+    if node.is_call(*_CALLS):
+        return _CALLS[node.text.casefold()](translator, node, *arguments(node))
     if node.is_call("p", "pr", "table"):
         before, after = arguments(node)
         targets = [translator.value(part, Kind.EVENT) for part in before]
@@ -187,7 +193,66 @@ def _plain(names: Finished, node: Node) -> Question:
     return ValueOf(translator.value(node))
 
 
+def _one(node: Node, parts: Sequence[Node]) -> Node:
+    if len(parts) != 1:
+        raise node.error(f"{node.text} takes one thing, as in {node.text}(X)")
+    return parts[0]
+
+
+def _density(
+    translator: Translator, node: Node, before: Sequence[Node], after: Sequence[Node]
+) -> Question:
+    asked = _one(node, before)
+    value, *point = asked.parts if asked.text == "=" else before
+    at = [evaluate(translator.number(part), Domain()) for part in point]
+    return Density(translator.number(value), *at, given=condition(translator, after))
+
+
+def _factorises(
+    translator: Translator, node: Node, before: Sequence[Node], after: Sequence[Node]
+) -> Question:
+    named = {name: Node("name", node.place, name) for name in arcs(before)}
+    parents = {
+        translator.value(named[n]): list(map(translator.value, among))
+        for n, among in arcs(before).items()
+    }
+    return ValueOf(Factorises(parents))
+
+
+def _estimate(names: Finished, term: Node, method: Node, samples: Node, seed: Node) -> Question:
+    translator, options = Translator(names), {}
+    if method.kind != "absent" and method.text.casefold() not in ("logic", "weighting"):
+        raise method.error("the methods are `by logic` and `by weighting`")
+    for name, node in {"samples": samples, "seed": seed}.items():
+        if node.kind != "absent":
+            options[name] = natural(evaluate(translator.number(node), Domain()), f"the {name}")
+    return Estimate(translator.number(term), **options, weighting=method.text.casefold() != "logic")
+
+
+# Questions that are written as calls. Each gets what stands before its bar, and after.
+_CALLS: dict[str, Callable[[Translator, Node, Sequence[Node], Sequence[Node]], Question]] = {
+    "density": _density,
+    "factorises": _factorises,
+    "factorizes": _factorises,
+    "likeliest": lambda t, node, before, after: Likeliest(
+        map(t.value, before), given=condition(t, after)
+    ),
+    "marginals": lambda t, node, before, after: Marginals(condition(t, [*before, *after])),
+    "separated": lambda t, node, before, after: Separated(
+        *map(t.value, before), given=map(t.value, after)
+    ),
+    "blanket": lambda t, node, before, after: Blanket(t.value(_one(node, [*before, *after]))),
+    "best": lambda t, node, before, after: BestAction(t.value(_one(node, [*before, *after]))),
+    "worth": lambda t, node, before, after: Worth(
+        map(t.value, before), before=t.value(_one(node, after)) if after else None
+    ),
+}
 _FORMS: dict[str, Callable[..., Question]] = {
+    "policy": lambda names: BestPolicy(),
+    "structure": lambda names: Structure(),
+    "parameters": lambda names: Parameters(),
+    "cliques": lambda names: JunctionTree(),
+    "estimate": _estimate,
     "ask": _plain,
     "coherent": lambda names: Coherent(),
     "repair": lambda names: Repair(),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from exactprob.errors import suggestion
-from exactprob.language import collections
+from exactprob.language import choices, collections
 from exactprob.language.collections import Builtin
 from exactprob.language.syntax import Node, arguments, plain
 from exactprob.model import bets, functions, laws
@@ -179,6 +179,8 @@ BUILTINS: dict[str, Builtin] = {
     "beta": _numeric(laws.BETA, "a, b", 2),
     "likeliest": _only_a_question,
     "density": _only_a_question,
+    **dict.fromkeys(("marginals", "separated", "blanket", "best", "worth"), _only_a_question),
+    **choices.BUILTINS,
     **collections.BUILTINS,
     "uniform": _uniform,
     "weights": _weights,

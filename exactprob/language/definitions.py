@@ -1,10 +1,11 @@
 """Statements to knowledge. A name may be used above the line that defines it."""
 
 import itertools
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
+from typing import Protocol
 
 from exactprob import limits
 from exactprob.errors import InputError, LimitError, OpenSymbolError, located
@@ -12,7 +13,9 @@ from exactprob.inference.evaluate import evaluate
 from exactprob.inference.finite import Evidence
 from exactprob.inference.posterior import weigh
 from exactprob.language import networks
+from exactprob.language.choices import arcs
 from exactprob.language.collections import whole_numbers
+from exactprob.language.recorded import Nameless
 from exactprob.language.statements import explained
 from exactprob.language.syntax import Node, Statement
 from exactprob.language.translate import Translator
@@ -36,17 +39,36 @@ from exactprob.model.graph import Function
 from exactprob.model.knowledge import Fact, Knowledge
 from exactprob.model.sampling import item
 from exactprob.model.states import Kind, same_but_for_case
-from exactprob.model.variables import Draw, Table, variable
+from exactprob.model.variables import Draw, Table, Variable, variable
 from exactprob.numbers.conditions import Condition, conjuncts
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import symbol
+from exactprob.numbers.formula import Number, symbol
 from exactprob.sensitivity.vary import Variation, locate, vary
 
-Loader = Callable[[str, Node], Knowledge]
+
+class Files(Protocol):
+    """The way to the files that statements name."""
+
+    def network(self, name: Node) -> Knowledge: ...
+
+    def fitted(
+        self, name: Node, parents: Mapping[str, Sequence[str]] | str, prior: Number
+    ) -> Knowledge: ...
+
 
 _ARITHMETIC = ("sum", "product", "negative", "^", "percent", "..")
 _TAKE_ANYTHING = {"p", "pr", "odds", "table", "independent", "exclusive", "likeliest", "chain"}
 _TAKE_ANYTHING |= {"count", "any", "all", "first", "distinct", "groups", "most", "last", "until"}
+_TAKE_ANYTHING |= {
+    "do",
+    "likelihood",
+    "jeffrey",
+    "marginals",
+    "separated",
+    "blanket",
+    "best",
+    "worth",
+}
 _NUMERIC_DRAWS = ("die", "binomial", "geometric", "poisson")
 
 
@@ -64,7 +86,7 @@ class Definition:
 class Definitions:
     """The names of one file or scenario while they are being built."""
 
-    def __init__(self, layers: Sequence[Sequence[Statement]], load: Loader) -> None:
+    def __init__(self, layers: Sequence[Sequence[Statement]], files: Files) -> None:
         self.values: dict[str, Expr] = {}
         self.symbols: dict[str, Expr] = {}
         self.sources: dict[str, Definition] = {}
@@ -76,14 +98,13 @@ class Definitions:
         self._unbuilt: dict[str, list[int]] = {}  # of each family, last first
         self._loops: list[Statement] = []
         self.statements = [statement for layer in layers for statement in layer]
-        self.facts: list[Fact] = []
-        self.assumptions: list[Condition] = []
+        self.utilities: list[Expr] = []
         for layer in layers:  # a scenario may define a name afresh
-            self._collect(layer, load)
+            self._collect(layer, files)
         self._numeric = {w for s in self.statements for p in s.parts for w in _numeric_words(p)}
         self._mentions = self._states_in_conditions()
 
-    def _collect(self, layer: Sequence[Statement], load: Loader) -> None:
+    def _collect(self, layer: Sequence[Statement], files: Files) -> None:
         mine: dict[str, Definition] = {}
         tables: dict[str, Definition] = {}
 
@@ -118,18 +139,15 @@ class Definitions:
                         tables[key] = Definition(statement, [name])
                         define(name, tables[key])
                     tables[key].rows.append(row)
-                elif statement.form == "use":
-                    path = statement.parts[0]
-                    if path.kind != "string":
-                        raise path.error('a file name goes in double quotes: use "alarm.bif"')
-                    used = load(path.text, path)
+                elif statement.form in ("use", "fit", "classify"):
+                    used = _brought_in(statement, files)
                     for name in used.names:
                         define(name, Definition(statement, [name]))
                     self.values |= used.names
                     self.notes += used.notes
-                    self.facts += used.facts
-                    self.assumptions += used.assumptions
-                    self.symbols |= {n: constant(symbol(s)) for n, s in used.symbols.items()}
+                    self.utilities += used.utilities
+                elif statement.form == "note":
+                    self.notes.append(statement.text)
                 elif statement.form == "fact" and states_listed(statement.parts[0]):
                     subject, states = statement.parts[0].parts
                     self._declared[folded(subject.text)] = states
@@ -267,8 +285,9 @@ class Definitions:
         law = (translator.anything if translator.drawing else translator.value)(body, want)
         if targets.kind == "tuple" and isinstance(law, Sample):
             return [variable(item(law, place), n) for place, n in enumerate(definition.names, 1)]
-        if isinstance(law, Sample) and law.name is None:
-            law.name = name
+        if isinstance(law, Variable) and law.name is None and targets.kind != "tuple":
+            law.name = name  # made by this line, such as a decision or a sample
+            return [law]
         if targets.kind == "tuple":
             return components(variable(law, f"({', '.join(definition.names)})"), definition.names)
         drawn = variable(law, name)
@@ -306,9 +325,13 @@ class Definitions:
 
         knowledge = Knowledge(
             {name: self.values[name] for name in self.sources},
-            (*self.assumptions, *(c for statement in assumed for c in self._assumed(statement))),
+            tuple(c for statement in assumed for c in self._assumed(statement)),
             tuple(dict.fromkeys(self.notes)),
-            (*self.facts, *(fact for claim in claims for fact in self._stated(claim))),
+            tuple(fact for claim in claims for fact in self._stated(claim)),
+            (
+                *self.utilities,
+                *(self._utility(s) for s in self.statements if s.form in ("maximise", "maximize")),
+            ),
         )
         if varied:
             knowledge = vary(knowledge, [self._variation(statement) for statement in varied])
@@ -316,6 +339,10 @@ class Definitions:
             place = (assumed or self.statements)[0].place
             raise InputError("no value of the symbols meets all that the file asks of them", place)
         return knowledge
+
+    def _utility(self, statement: Statement) -> Expr:
+        with explained(statement):
+            return Translator(self).number(statement.parts[0])
 
     def _variation(self, statement: Statement) -> Variation:
         entry, value, _, uniformly = statement.parts
@@ -382,6 +409,20 @@ def _check_defined(drawn: Draw) -> None:
             weigh([drawn.law], Evidence({}), Domain())
 
 
+def _brought_in(statement: Statement, files: Files) -> Knowledge:
+    if statement.form == "use":
+        return files.network(statement.parts[0])
+    first, second, prior = statement.parts
+    count = (
+        0 if prior.kind == "absent" else evaluate(Translator(Nameless()).number(prior), Domain())
+    )
+    if statement.form == "classify":
+        return files.fitted(second, first.text, count)
+    return files.fitted(
+        first, {n: [p.text for p in among] for n, among in arcs(second.parts).items()}, count
+    )
+
+
 def _assumptions(statement: Statement) -> list[Statement]:
     """An `assume`, or the one that stands in `vary ... as p in [a, b]`."""
     if statement.form == "vary" and statement.parts[2].kind != "absent":
@@ -415,7 +456,7 @@ def _uses(definition: Definition) -> Iterator[str]:
     if definition.rows:
         stack = [node for row in definition.rows for node in (*row.conditions, row.value)]
     else:
-        stack = list(definition.statement.parts[1:2])
+        stack = list(definition.statement.parts[1:2]) * (definition.statement.form in ("~", "="))
     local = {
         n.text
         for root in definition.statement.parts

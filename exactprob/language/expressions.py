@@ -40,6 +40,10 @@ _FOLLOWERS = {
     "on",
     "against",
     "where",
+    "prior",
+    "samples",
+    "seed",
+    "from",
 }
 _MEASURES = ("p", "pr", "e", "var")
 
@@ -79,8 +83,10 @@ class Parser:
 
     def starts_operand(self, ahead: int = 0) -> bool:
         kind = self.tokens[min(self.position + ahead, len(self.tokens) - 1)].kind
-        if kind == "name":
-            return self.word(ahead) not in _FOLLOWERS
+        if kind == "name":  # a keyword that joins has something after it
+            return self.word(ahead) not in _FOLLOWERS or not (
+                self.starts_operand(ahead + 1) or self.word(ahead + 1) in ("[", "-", "~")
+            )
         return kind in ("number", "string", "(", "{", "not")
 
     def unexpected(self, wanted: str) -> InputError:

@@ -10,16 +10,16 @@ from exactprob.libraries import sympy
 from exactprob.model.expression import Expr, constant
 from exactprob.model.results import Result
 from exactprob.model.states import Kind, State, find_state, truth_of
-from exactprob.numbers.conditions import compare, every, is_zero, negate, some
+from exactprob.numbers.conditions import Condition, compare, every, is_zero, negate, some
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Sympy, from_sympy, symbol
 from exactprob.numbers.solutions import Range
 
-_MAIN_COLUMNS = ("repaired", "derivative", "new", "value")
+_MAIN_COLUMNS = ("repaired", "derivative", "new", "value", "best when", "variables")
 
 
-class _Symbols:
-    """In a recorded answer, every name is a symbol."""
+class Nameless:
+    """Where there is no model, as in a recorded answer, every name is a symbol."""
 
     def exactly(self, word: str) -> Expr | None:
         return None
@@ -43,7 +43,7 @@ class _Symbols:
 
 
 def _value(node: Node) -> State:
-    return evaluate(Translator(_Symbols()).value(node), Domain())
+    return evaluate(Translator(Nameless()).value(node), Domain())
 
 
 def agrees(node: Node, result: Result) -> bool:
@@ -61,6 +61,9 @@ def agrees(node: Node, result: Result) -> bool:
                 return False
             differ = some([every([said, negate(found)]), every([found, negate(said)])])
             return domain.decide(differ) is False
+        case "estimate" if result.error_range:
+            low, high, _, _ = result.error_range
+            return bool(low <= _value(node) <= high)
         case "solution":
             return _is_set(node, result.value, domain)
         case "table":
@@ -82,7 +85,7 @@ def _same(node: Node, value: State, domain: Domain) -> bool:
     if isinstance(value, dict):
         if node.kind != "map":
             return False
-        keys = Translator(_Symbols()).states([pair.parts[0] for pair in node.parts])
+        keys = Translator(Nameless()).states([pair.parts[0] for pair in node.parts])
         states = [find_state(evaluate(key, domain), list(value)) for key in keys]
         given = zip(states, (pair.parts[1] for pair in node.parts), strict=True)
         listed = all(_same(p, value.get(state, 0), domain) for state, p in given)
@@ -92,8 +95,10 @@ def _same(node: Node, value: State, domain: Domain) -> bool:
         return len(parts) == len(value) and all(map(_same, parts, value, [domain] * len(value)))
     if infinity(node) or getattr(value, "is_infinite", False):
         return infinity(node) is value
+    if isinstance(value, Condition):
+        return agrees(node, Result("depends", conditions=[value], domain=list(domain.constraints)))
     if isinstance(value, str | bool):
-        said = evaluate(Translator(_Symbols()).states([node])[0], domain)
+        said = evaluate(Translator(Nameless()).states([node])[0], domain)
         return find_state(said, [value]) is not None
     if node.kind in ("map", "set", "interval", "tuple", "string", "compare"):
         return False

@@ -7,16 +7,20 @@ from typing import NamedTuple
 
 from exactprob.errors import ExactProbError, InputError, Place, located
 from exactprob.language import tokens as lexer
-from exactprob.language.expressions import COMPARE, Parser
+from exactprob.language.expressions import COMPARE, POWER, Parser
 from exactprob.language.syntax import Node, Statement
 from exactprob.language.tokens import Token
 
 # The forms that begin with a keyword. `_` is an expression, `_,` a list of them, `name` an
-# expression with no comparison in it, and a bracketed clause may be left out.
+# expression with no comparison in it, `word` one with no operator, and a bracketed clause may be left out.
 _STATEMENTS = {
     "assume": "_,",
     "events": "_,",
     "use": "_",
+    "fit": "word to _, [prior _]",
+    "classify": "name from name [prior _]",
+    "maximise": "_",
+    "maximize": "_",
     "vary": "_ as name [in name] [uniformly]",
     "network": "",
     "end": "",
@@ -25,6 +29,8 @@ _QUESTIONS = {
     "coherent": "",
     "repair": "",
     "prove": "_",
+    **dict.fromkeys(("policy", "structure", "parameters", "cliques"), ""),
+    "estimate": "_ [by name] [samples name] [seed name]",
     "sensitivity": "_",
     "influence": "_",
     "range": "_",
@@ -42,7 +48,7 @@ class Program(NamedTuple):
     """A file's statements. Those inside a network block have the form "row" or their own."""
 
     common: list[Statement]
-    scenarios: list[list[Statement]]
+    scenarios: list[tuple[str, list[Statement]]]
 
 
 def parse_program(text: str, file: str) -> Program:
@@ -57,7 +63,8 @@ def parse_program(text: str, file: str) -> Program:
                 raise InputError(f"{opened} needs its `end` before this", statement.place)
             blocks.append(statement)
             if statement.form == "scenario":
-                program.scenarios.append(current := [])
+                current = []
+                program.scenarios.append((statement.text[len("scenario") :].strip(), current))
         elif statement.form == "end":
             if not blocks:
                 raise InputError("this `end` closes no network or scenario", statement.place)
@@ -185,8 +192,8 @@ def _keyword_form(parser: Parser, forms: dict[str, str]) -> tuple[str, tuple[Nod
         for word in words:
             if word == "_,":
                 parts.append(Node("list", parser.next.place, "", parser.expressions()))
-            elif word in ("_", "name"):
-                parts.append(parser.expression(COMPARE if word == "name" else 0))
+            elif word in ("_", "name", "word"):
+                parts.append(parser.expression({"name": COMPARE, "word": POWER}.get(word, 0)))
             else:
                 parser.expect(word)
         if optional and len(words) == 1:

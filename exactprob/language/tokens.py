@@ -148,10 +148,14 @@ def unquoted(string: str) -> str:
     return inner
 
 
+def quoted(text: str) -> str:
+    escaped = (
+        text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "\\r")
+    )
+    return f'"{escaped}"'
+
+
 def written_name(name: str) -> str:
     """A name or state as it has to be typed: in quotes, unless it is a plain word."""
     plain = name.isascii() and name.isidentifier() and name.casefold() not in _RESERVED
-    escaped = (
-        name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "\\r")
-    )
-    return name if plain else f'"{escaped}"'
+    return name if plain else quoted(name)

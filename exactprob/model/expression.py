@@ -35,8 +35,9 @@ from exactprob.numbers.formula import Formula, Number, Sympy
 RANDOM = 1
 SYMBOLIC = 2
 MEASURE = 4  # a term such as P(A), which only inference can turn into a number
-LAZY = 16  # a collection, a process, or endless values: it must be lowered before inference
 STATED = 8  # a variable with no distribution, known only through statements
+LAZY = 16  # a collection, a process, or endless values: it must be lowered before inference
+ACTION = 32  # a decision, or an update such as `do`, which must be carried out before inference
 
 Values: TypeAlias = Mapping[Sympy, Number]
 Operand: TypeAlias = Union["Expr", NumberLike, bool, str, tuple[Any, ...]]
@@ -323,6 +324,14 @@ def lift(value: Operand) -> Expr:
     if isinstance(value, tuple) and any(isinstance(part, Expr) for part in value):
         return apply(ops.TUPLE, *map(lift, value))
     return constant(as_state(value))
+
+
+def plain_state(value: Operand) -> State:
+    """A state, given as itself or as a constant."""
+    node = lift(value)
+    if not isinstance(node, Const):
+        raise MisuseError(f"expected a state, not {node!r}")
+    return node.value
 
 
 def look_up(name: str, keys: Sequence[Expr], entries: dict[tuple[State, ...], State]) -> Expr:

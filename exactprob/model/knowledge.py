@@ -39,13 +39,14 @@ class Knowledge:
     assumptions: tuple[Condition, ...] = ()
     notes: tuple[str, ...] = ()  # what every answer should mention, such as rounded rows
     facts: tuple[Fact, ...] = ()
+    utilities: tuple[Expr, ...] = ()  # decisions maximise the mean of their sum
     varied: Mapping[tuple[str, tuple[int, ...]], VariedRow] = field(default_factory=dict)
     present: Values = field(default_factory=dict)  # the numbers that `vary` replaced by symbols
     # What the variables of an earlier version have become, so that they still work in questions.
     successors: Mapping[Expr, Expr] = field(default_factory=dict)
 
     def roots(self) -> list[Expr]:
-        return [*self.names.values(), *(fact.claim for fact in self.facts)]
+        return [*self.names.values(), *(fact.claim for fact in self.facts), *self.utilities]
 
     def find(self, name: str) -> Expr | None:
         """The variable with this name, in any letter case that leaves no doubt."""
@@ -104,6 +105,7 @@ class Knowledge:
             self,
             names={name: new.get(node, node) for name, node in self.names.items()},
             assumptions=tuple(assumptions),
+            utilities=tuple(new.get(node, node) for node in self.utilities),
             varied={} if values else self.varied,
             present={n: v for n, v in self.present.items() if n not in (values or ())},
             facts=tuple(replace(f, claim=new.get(f.claim, f.claim)) for f in self.facts),

@@ -12,9 +12,18 @@ from exactprob.numbers.boxes import Span
 from exactprob.numbers.conditions import Condition
 from exactprob.numbers.exact import spell
 from exactprob.numbers.formula import Number, Sympy
+from exactprob.numbers.solutions import Range
 
 ResultKind = Literal[
-    "value", "interval", "distribution", "verdict", "depends", "solution", "table", "error"
+    "value",
+    "interval",
+    "distribution",
+    "verdict",
+    "depends",
+    "solution",
+    "table",
+    "estimate",
+    "error",
 ]
 
 
@@ -138,6 +147,8 @@ class Result:
     at: list[dict[Sympy, Number]] = field(default_factory=list)  # where extremes are reached
     settings: list[dict[str, State]] = field(default_factory=list)  # the likeliest, with any ties
     probability: Number | None = None  # of each of those
+    path: str | None = None  # that is open between two variables
+    error_range: Range | None = None  # of an estimate
     chart: Chart | None = None
 
 

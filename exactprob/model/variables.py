@@ -118,7 +118,7 @@ class Table(Variable):
         return [divide(weight, self.entries.total) for weight in self.entries.weights[place]]
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
-        if not all(type(parent) is Table for parent in args):
+        if not all(isinstance(parent, Table) for parent in args):
             rows = {
                 key: laws.law_of(zip(self.states, self.row(key), strict=True))
                 for key in self.rows()

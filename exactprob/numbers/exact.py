@@ -126,3 +126,16 @@ def _spell_integer(value: int) -> str:
 def symbol_named(name: str | Sympy, known: Mapping[str, Sympy]) -> Sympy:
     """The known symbol with this name, whatever sympy assumptions it was made with."""
     return known.get(str(name), sympy.Symbol(name) if isinstance(name, str) else name)
+
+
+def terminating(value: Rational) -> str | None:
+    """The value as a decimal with no exponent, if it has one."""
+    bottom = value.denominator
+    places = max(
+        (bottom & -bottom).bit_length() - 1,
+        round(math.log(math.gcd(bottom, 5 ** bottom.bit_length()), 5)),
+    )
+    if 10**places % bottom:
+        return None
+    digits = spell(abs(value.numerator) * 10**places // bottom).rjust(places + 1, "0")
+    return "-" * (value < 0) + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)

@@ -7,9 +7,10 @@ from types import MappingProxyType
 from typing import Any, Self
 
 from exactprob.beliefs.bridges import bridged
+from exactprob.decisions.acting import acted, terms_acted
 from exactprob.errors import InputError, listing, suggestion
 from exactprob.limits import OutOfTimeError
-from exactprob.model.expression import STATED, Expr, Values
+from exactprob.model.expression import ACTION, STATED, TRUE, Expr, Values
 from exactprob.model.graph import rewrite
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.results import Result
@@ -24,6 +25,7 @@ class Question:
     """Something to pass to `Model.ask`."""
 
     trusts_facts = True  # False if it is the facts themselves that are in question
+    plans = False  # if so, it is about the decisions or the graph, and they are left as they are
     keeps_symbols = False  # if so, it gets their `values` and puts them in when it is ready
     values: Values = MappingProxyType({})
     bound: tuple[Sympy, ...] = ()  # the symbols that it solves for, or ranges over
@@ -32,12 +34,33 @@ class Question:
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         raise NotImplementedError
 
+    def about(self, knowledge: Knowledge) -> Self:
+        """The question with anything filled in that it leaves to the model."""
+        return self
+
+    def acted(self, knowledge: Knowledge, domain: Domain) -> Self:
+        """The question with every decision made."""
+        twin = self.rewritten(terms_acted(self.expressions(), knowledge, domain), {})
+        given = vars(twin).get("given")
+        roots = [
+            *(e for e in twin.expressions() if e is not given),
+            TRUE if given is None else given,
+        ]
+        if not any(root.flags & ACTION for root in roots):
+            return twin
+        *others, given = acted(roots, knowledge, domain)
+        twin = twin.rewritten(dict(zip(roots, others, strict=False)), {}, deep=False)
+        vars(twin).update({"given": given} if "given" in vars(twin) else {})
+        return twin
+
     def expressions(self) -> list[Expr]:
         parts = (p for v in vars(self).values() for p in (v if isinstance(v, tuple) else [v]))
         return [part for part in parts if isinstance(part, Expr)]
 
-    def rewritten(self, replaced: Mapping[Expr, Expr], values: Values) -> Self:
-        changed = rewrite(self.expressions(), replaced, {} if self.keeps_symbols else values)
+    def rewritten(self, replaced: Mapping[Expr, Expr], values: Values, deep: bool = True) -> Self:
+        changed = rewrite(
+            self.expressions() if deep else (), replaced, {} if self.keeps_symbols else values
+        )
 
         def new(part: Any) -> Any:
             if type(part) is tuple:
@@ -61,6 +84,7 @@ class Asked:
 
 def put(question: Question, knowledge: Knowledge, values: Values | None = None) -> Result:
     """Answer a question, and say what the answer needs of its symbols."""
+    question = question.about(knowledge)
     if values:
         _require_symbols(values, knowledge, question)
         if not question.keeps_symbols:
@@ -84,6 +108,8 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
             result = put(question, knowledge, fixed)
             result.notes += [f"the statements make {n} = {spell(v)}" for n, v in fixed.items()]
             return result
+        if not question.plans and any(part.flags & ACTION for part in question.expressions()):
+            question = question.acted(knowledge, domain)
         result = question.answer(knowledge, domain)
     except OutOfTimeError as error:
         if not question.is_verdict:

@@ -9,11 +9,24 @@ from exactprob.inference.evaluate import settled
 from exactprob.inference.finite import evidence
 from exactprob.inference.likeliest import MOST_TIES, likeliest
 from exactprob.libraries import sympy
-from exactprob.model.expression import LAZY, Expr, Operand, as_number, lift, members, spread
+from exactprob.model import operations as ops
+from exactprob.model.choices import Update, setting
+from exactprob.model.expression import (
+    LAZY,
+    Expr,
+    Operand,
+    as_number,
+    lift,
+    members,
+    operands,
+    spread,
+)
+from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, as_condition
 from exactprob.model.results import Result
 from exactprob.model.variables import Table
+from exactprob.networks.graph import named_variables
 from exactprob.numbers.conditions import compare
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.exact import NumberLike, exact, spell
@@ -33,12 +46,20 @@ class Likeliest(Question):
     def __repr__(self) -> str:
         return f"likeliest({', '.join(map(repr, self.targets))}{bar(self.given)})"
 
+    def about(self, knowledge: Knowledge) -> "Likeliest":
+        if self.targets:
+            return self
+        given = rewritten([self.given], knowledge.successors)[0]
+        parts = (
+            part.args[0] if isinstance(part, Update) else part for part in operands(ops.AND, given)
+        )
+        fixed = {pair[0] for pair in map(setting, parts) if pair}
+        named = (v for v in named_variables(knowledge) if v.states or isinstance(v, Table))
+        return Likeliest([v for v in named if v not in fixed], given=self.given)
+
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         *targets, given = settled([*self.targets, self.given], domain)
         found = evidence(given)
-        targets = targets or [
-            v for v in knowledge.names.values() if isinstance(v, Table) and v not in found.findings
-        ]
         if not targets:
             raise InputError("name the variables to explain, as in likeliest(X, Y | Z = z)")
         try:

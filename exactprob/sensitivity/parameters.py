@@ -15,6 +15,7 @@ import numpy as np
 from exactprob.errors import InputError
 from exactprob.inference.backward import backward, forward
 from exactprob.inference.eliminate import prepare
+from exactprob.inference.evaluate import settled
 from exactprob.inference.factors import Array
 from exactprob.inference.finite import compiled, evidence
 from exactprob.inference.posterior import require_possible
@@ -63,6 +64,7 @@ class Analysis:
     def __init__(self, measure: Expr, domain: Domain) -> None:
         if not isinstance(measure, Measure) or measure.symbol == "Var":
             raise InputError("this takes a probability or a mean, such as P(A | B) or E(X)")
+        measure = Measure(measure.symbol, *settled(measure.args, domain))
         self.is_mean = measure.symbol == "E"
         target, given = _subject(measure), evidence(measure.given)
         tables = [node for node in walk([measure]) if isinstance(node, Table)]

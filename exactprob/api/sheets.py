@@ -1,15 +1,18 @@
-"""A sheet of forecasts as the statements that it makes, followed by `coherent?`."""
+"""A CSV sheet as the statements that it makes: forecasts, or a joint or conditional table."""
 
 import re
 from collections.abc import Collection
 
 from exactprob.errors import ExactProbError, Place
-from exactprob.formats.forecasts import read_forecasts
+from exactprob.formats.assembly import rescaled_note
+from exactprob.formats.forecasts import Forecast, is_header, read_forecasts
+from exactprob.formats.sheets import read_sheet
+from exactprob.formats.tables import Stated, is_table_header, read_table
 from exactprob.language import tokens
 from exactprob.language.expressions import Parser
 from exactprob.language.statements import Program, parse_statement
 from exactprob.language.syntax import Statement
-from exactprob.language.tokens import written_name
+from exactprob.language.tokens import quoted, written_name
 from exactprob.numbers.exact import spell
 
 _CONNECTIVE = re.compile(r"(\b(?:and|or|not)\b|[()])", re.IGNORECASE)
@@ -29,8 +32,38 @@ _LOGIC = {
 }
 
 
-def forecast_program(text: str, file: str) -> Program:
-    forecasts = read_forecasts(text, file)
+def sheet_program(text: str, file: str) -> Program:
+    wanted = "`event` and `probability` or `odds`, or with variables and then `probability`"
+    sheet = read_sheet(text, file, lambda row: is_header(row) or is_table_header(row), wanted)
+    return (
+        _forecasts(read_forecasts(sheet), file)
+        if is_header(sheet.header)
+        else _table(read_table(sheet), file)
+    )
+
+
+def _table(table: Stated, file: str) -> Program:
+    names = [written_name(name) for name in (*table.parents, *table.subjects)]
+    split, first = len(table.parents), Place(file, table.cells[0].line)
+    lines = [Statement("note", first, text=rescaled_note(table.rescaled, file))] * (
+        table.rescaled > 0
+    )
+    if not split:
+        cells = [
+            f"({', '.join(map(quoted, cell.states))}): {spell(cell.chance)}" for cell in table.cells
+        ]
+        left = f"({', '.join(names)})" if len(names) > 1 else names[0]
+        return Program([*lines, _statement(f"{left} ~ {{{', '.join(cells)}}}", first)], [])
+    for line, states, chance in table.cells:
+        *given, own = (
+            f"{name} = {quoted(state)}" for name, state in zip(names, states, strict=True)
+        )
+        row = _statement(f"P({own} | {', '.join(given)}) = {spell(chance)}", Place(file, line))
+        lines.append(row._replace(form="row"))
+    return Program(lines, [])
+
+
+def _forecasts(forecasts: list[Forecast], file: str) -> Program:
     cells = {cell.casefold() for row in forecasts for cell in (row.event, row.condition) if cell}
     markets: dict[str, dict[str, int]] = {}
     lines = []

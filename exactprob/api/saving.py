@@ -1,0 +1,25 @@
+"""Writing a model to a file, whole or not at all."""
+
+from exactprob.errors import InputError
+from exactprob.formats.files import suffix, write_bytes
+from exactprob.formats.writers import WRITERS, write_network
+from exactprob.language.writing import write_program
+from exactprob.model.knowledge import Knowledge
+from exactprob.networks.tables import flatten
+
+
+def save(knowledge: Knowledge, path: str) -> list[str]:
+    """Write it in the format that the ending names. The notes say what that could not hold."""
+    ending = suffix(path)
+    if ending != ".prob" and ending not in WRITERS:
+        raise InputError(f"cannot tell what to write to {path}; use .prob, {', '.join(WRITERS)}")
+    flat = flatten(knowledge)
+    if not flat.tables:
+        raise InputError("there are no variables to write")
+    text, notes = (
+        (write_program(flat, knowledge.assumptions), [])
+        if ending == ".prob"
+        else write_network(flat, ending)
+    )
+    write_bytes(path, text.encode())
+    return notes

@@ -1,0 +1,41 @@
+"""Ordinary questions about a model with decisions in it.
+
+A decision after the bar is taken, not observed. Any other follows the best policy, given those.
+"""
+
+from collections.abc import Sequence
+
+from exactprob.decisions import policies
+from exactprob.inference.updates import interventions
+from exactprob.model import operations as ops
+from exactprob.model.choices import Decision, Update, setting
+from exactprob.model.expression import ACTION, Expr, all_of, operands
+from exactprob.model.graph import rewritten, walk
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.measures import Term
+from exactprob.numbers.domain import Domain
+
+FOLLOWS_POLICY = "decisions that the question does not fix follow the best policy"
+
+
+def acted(roots: Sequence[Expr], knowledge: Knowledge, domain: Domain) -> list[Expr]:
+    """Some targets and, last, their condition, with every decision made."""
+    *targets, given = roots
+    parts = [(part, setting(part)) for part in operands(ops.AND, given)]
+    given = all_of(
+        Update("do", pair) if pair and isinstance(pair[0], Decision) else part
+        for part, pair in parts
+    )
+    fixed, rest = interventions(given)
+    found = rewritten([*targets, all_of(rest)], fixed)
+    if not (knowledge.utilities and policies.decisions_in(found)):
+        return found
+    domain.notes[FOLLOWS_POLICY] = None
+    return rewritten([*targets, all_of(rest)], policies.solve(knowledge, domain, fixed).replaced)
+
+
+def terms_acted(roots: Sequence[Expr], knowledge: Knowledge, domain: Domain) -> dict[Expr, Expr]:
+    """What each term among these becomes."""
+    nodes = walk(roots, lambda node: node.flags & ACTION and not isinstance(node, Term))
+    terms = [node for node in nodes if isinstance(node, Term) and node.flags & ACTION]
+    return {term: term.rebuilt(tuple(acted(term.args, knowledge, domain)), {}) for term in terms}

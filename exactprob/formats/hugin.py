@@ -1,0 +1,60 @@
+"""Hugin's NET language."""
+
+import itertools
+
+from exactprob.errors import InputError
+from exactprob.formats.blocks import Block, read_blocks
+from exactprob.formats.nodes import Node, Nodes, unsupported
+from exactprob.formats.scanner import Scanner
+
+FULL_NAME = "exactprob_name"  # holds a name that NET's identifiers cannot
+
+
+def read(text: str, file: str) -> Nodes:
+    blocks = read_blocks(Scanner(text, file, r"%[^\n]*+", long_strings=True))
+    if [block.word for block in blocks] == ["class"]:
+        blocks = blocks[0].blocks
+    nodes = Nodes()
+    names: dict[str, str] = {}
+    for block in blocks:
+        if block.word not in ("net", "potential"):
+            node = nodes.declare(_node(block))
+            names[block.head[-1]] = node.name
+    filled: set[str] = set()
+    for block in (block for block in blocks if block.word == "potential"):
+        if len(block.head) < 2 or block.head[2:3] not in ([], ["|"]):
+            raise unsupported("a potential that is not for one variable", block.place)
+        own, *parents = (names.get(word, word) for word in block.head[1:] if word != "|")
+        node = nodes.named(own, block.place)
+        if own in filled:
+            raise InputError(f"{own} has two potentials", block.place)
+        filled.add(own)
+        node.place, node.parents = block.place, parents
+        if "data" in block.fields and node.kind != "decision":
+            node.numbers = block.words("data")
+        elif "model_data" in block.fields:
+            raise unsupported(
+                f"the table of {own}, which is given only by `model_data` expressions,", block.place
+            )
+    for node in nodes.values():
+        if node.kind == "chance" and node.numbers is None and node.name in filled:
+            node.numbers = ["1"] * (nodes.row_count(node) * len(node.states))
+            nodes.notes.append(f"{node.name} has no data, so it is uniform, as in Hugin")
+    return nodes
+
+
+def _node(block: Block) -> Node:
+    *kind, name = block.head or [""]
+    word = " ".join(kind).lower().removeprefix("discrete ")
+    if word not in ("node", "decision", "utility"):
+        raise unsupported(f"`{' '.join(block.head)}`", block.place)
+    states, values = block.words("states"), block.words("state_values")
+    if values and (not all(states) or len(set(states)) < len(states) or not states):
+        states = (
+            [f"{a} - {b}" for a, b in itertools.pairwise(values)]
+            if block.words("subtype") == ["interval"]
+            else values
+        )
+    name = "".join(block.words(FULL_NAME)) if FULL_NAME in block.fields else name
+    role = "chance" if word == "node" else word
+    return Node(name, block.place, states, kind=role, weights=True)  # type: ignore[arg-type]

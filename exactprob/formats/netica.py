@@ -1,0 +1,80 @@
+"""Netica's DNET format."""
+
+import itertools
+
+from exactprob import limits
+from exactprob.errors import InputError, Place, listing, located
+from exactprob.formats.blocks import Block, read_blocks
+from exactprob.formats.nodes import Node, Nodes, certain, unsupported
+from exactprob.formats.scanner import C_COMMENT, Scanner
+
+_KINDS = {"nature": "chance", "decision": "decision", "utility": "utility"}
+
+
+def read(text: str, file: str) -> Nodes:
+    nets = read_blocks(Scanner(text, file, C_COMMENT))
+    if [net.word for net in nets] != ["bnet"]:
+        raise InputError("expected one `bnet` block", nets[-1].place if nets else Place(file))
+    nodes, observed = Nodes(), []
+    blocks = [block for block in nets[0].blocks if block.word in ("node", "define")]
+    # Constants are captions, or feed equations whose tables the file also has.
+    constants = {block.head[-1] for block in blocks if _kind(block) == "constant"}
+    for block in blocks:
+        if block.word == "define" or len(block.head) != 2:
+            raise unsupported("inheritance between nodes", block.place)
+        if block.head[1] not in constants:
+            nodes.declare(_node(block, constants))
+            observed += block.head[1:] * bool({"evidence", "likelihood"} & block.fields.keys())
+    if observed:
+        nodes.notes.append(f"the findings saved in the file ({listing(observed)}) are not applied")
+    return nodes
+
+
+def _kind(block: Block) -> str:
+    return "".join(block.words("kind")).lower() or "nature"
+
+
+def _node(block: Block, constants: set[str]) -> Node:
+    name, kind, parents = block.head[1], _kind(block), block.words("parents")
+    if kind not in _KINDS:
+        raise unsupported(f"the kind {kind.upper()} of {name}", block.place)
+    if {"delays", "persist"} & block.fields.keys():
+        raise unsupported(f"the time delay of {name}", block.place)
+    if constants.intersection(parents):
+        raise unsupported(f"a constant as a parent of {name}", block.place)
+    node = Node(
+        name,
+        block.place,
+        [] if kind == "utility" else _states(block),
+        parents,
+        _KINDS[kind],  # type: ignore[arg-type]
+    )
+    results = block.words("functable")
+    if kind == "decision":  # a stored policy is a cached result, like `belief`
+        return node
+    if "probs" in block.fields:
+        node.numbers = block.words("probs")
+    elif results:
+        positions = {f"#{index}": state for index, state in enumerate(node.states)}
+        node.numbers = (
+            results if kind == "utility" else certain(node, [positions.get(r, r) for r in results])
+        )
+    elif "equation" in block.fields:
+        raise unsupported(
+            f"the equation of {name}, without its table (use Equation to Table),", block.place
+        )
+    return node
+
+
+def _states(block: Block) -> list[str]:
+    levels, count = block.words("levels"), "".join(block.words("numstates"))
+    if block.words("discrete")[:1] in (["FALSE"], ["false"]):
+        if not levels:
+            raise unsupported(f"the continuous node {block.head[1]}", block.place)
+        levels = [f"{low} to {high}" for low, high in itertools.pairwise(levels)]
+    size = int(count[:12]) if count.isdecimal() else 0
+    with located(block.place):
+        limits.require(size, limits.STATES, "this node has {} states", "use fewer")
+    return (
+        block.words("states") or block.words("statetitles") or levels or list(map(str, range(size)))
+    )

@@ -1,0 +1,169 @@
+"""The XML formats: XMLBIF in both its dialects, and GeNIe's XDSL."""
+
+import itertools
+import re
+from dataclasses import dataclass, field
+from xml.parsers import expat
+
+from exactprob import limits
+from exactprob.errors import InputError, LimitError, Place, located
+from exactprob.formats.nodes import Node, Nodes, certain, child_fastest, unsupported
+
+_ILLEGAL_PROLOG = r"\A(\s*)<\?XML VERSION"  # JavaBayes wrote it in capitals
+
+
+@dataclass
+class Element:
+    tag: str
+    attributes: dict[str, str]
+    place: Place
+    children: list["Element"] = field(default_factory=list)
+    chunks: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "".join(self.chunks).strip()
+
+    def all(self, *tags: str) -> list["Element"]:
+        return [child for child in self.children if child.tag in tags]
+
+    def texts(self, *tags: str) -> list[str]:
+        return [child.text for child in self.all(*tags)]
+
+    def words(self, tag: str) -> list[str]:
+        return " ".join(self.texts(tag)).replace(",", " ").split()
+
+
+def _tree(source: str | bytes, file: str) -> Element:
+    parser, stack = expat.ParserCreate(), [Element("", {}, Place(file))]
+    parser.buffer_text = True
+
+    def here() -> Place:
+        return Place(file, parser.CurrentLineNumber, parser.CurrentColumnNumber + 1)
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        stack.append(Element(tag.lower(), {k.lower(): v for k, v in attributes.items()}, here()))
+        stack[-2].children.append(stack[-1])
+        if len(stack) > limits.NESTING:
+            with located(here()):
+                limits.require(
+                    len(stack), limits.NESTING, "elements are nested {} deep", "flatten them"
+                )
+
+    def entity(name: str, *_: object) -> None:
+        raise LimitError(
+            f"the entity {name} could expand without limit; write its text in its place", here()
+        )
+
+    parser.StartElementHandler, parser.EntityDeclHandler = start, entity
+    parser.EndElementHandler = lambda tag: stack.pop()
+    parser.CharacterDataHandler = lambda text: stack[-1].chunks.append(text)
+    if isinstance(source, str):
+        source = re.sub(_ILLEGAL_PROLOG, r"\1<?xml version", source.lstrip("\ufeff")).lstrip()
+    else:
+        source = re.sub(_ILLEGAL_PROLOG.encode(), rb"\1<?xml version", source).lstrip()
+    try:
+        parser.Parse(source, True)
+    except expat.ExpatError as error:
+        hint = "; if it is not in its declared encoding, name that with --encoding" * (
+            error.code == 4
+        )
+        place = Place(file, error.lineno, error.offset + 1)
+        raise InputError(
+            f"this is not valid XML: {expat.ErrorString(error.code)}{hint}", place
+        ) from None
+    except (LookupError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(
+            f"cannot read its declared encoding ({error}); name it with --encoding", Place(file)
+        ) from None
+    return stack[0].children[0]
+
+
+def read(source: str | bytes, file: str) -> Nodes:
+    root = _tree(source, file)
+    if root.tag == "smile":
+        return _xdsl(root)
+    if root.tag != "bif" or len(root.all("network")) != 1:
+        raise InputError("expected <BIF> with one <NETWORK>, or <smile>", root.place)
+    return _xmlbif(root.all("network")[0])
+
+
+def _xmlbif(network: Element) -> Nodes:
+    nodes = Nodes()
+    for element in network.all("variable"):
+        name, kind = (
+            "".join(element.texts("name")),
+            element.attributes.get("type", "nature").lower(),
+        )
+        kind = {"nature": "chance", "discrete": "chance"}.get(kind, kind)
+        if kind not in ("chance", "decision", "utility") or set(element.texts("type")) - {
+            "discrete"
+        }:
+            raise unsupported(f"the type of {name}", element.place)
+        states = [] if kind == "utility" else element.texts("outcome", "value")
+        nodes.declare(Node(name, element.place, states, kind=kind))  # type: ignore[arg-type]
+    defined: set[str] = set()
+    for element in network.children:
+        if element.tag in ("definition", "probability"):
+            for child in element.all("entry", "default"):
+                raise unsupported(f"<{child.tag.upper()}>", child.place)
+            node = nodes.named(" ".join(element.texts("for")), element.place)
+            repeats = node.kind == "decision" and node.parents == element.texts("given")
+            if node.name in defined and not repeats:
+                raise InputError(f"{node.name} has two tables", element.place)
+            defined.add(node.name)
+            node.place, node.parents = element.place, element.texts("given")
+            if element.all("table") and node.kind != "decision":
+                numbers, old = element.words("table"), element.tag == "probability"
+                node.numbers = child_fastest(numbers, len(node.states)) if old else numbers
+        elif element.tag not in ("variable", "name", "property"):
+            raise unsupported(f"<{element.tag.upper()}>", element.place)
+    return nodes
+
+
+def _xdsl(root: Element) -> Nodes:
+    for element in root.all("dynamic"):
+        raise unsupported("a dynamic network", element.place)
+    nodes, elements = Nodes(), [child for group in root.all("nodes") for child in group.children]
+    for element in elements:
+        states = [state.attributes.get("id", "") for state in element.all("state")]
+        node = nodes.declare(
+            Node(element.attributes.get("id", ""), element.place, states, element.words("parents"))
+        )
+        if element.tag == "cpt":
+            node.numbers = element.words("probabilities")
+        elif element.tag == "deterministic":
+            node.numbers = certain(node, element.words("resultingstates"))
+        elif element.tag == "decision":
+            node.kind = "decision"
+        elif element.tag == "utility" or (element.tag == "mau" and not element.all("expression")):
+            node.kind, node.numbers = (
+                "utility",
+                element.words("utilities") + element.words("weights"),
+            )
+        elif element.tag != "noisymax":
+            raise unsupported(f"the <{element.tag}> node {node.name}", element.place)
+    for element in elements:
+        if element.tag == "noisymax":
+            _noisy_max(nodes[element.attributes.get("id", "")], element, nodes)
+    return nodes
+
+
+def _noisy_max(node: Node, element: Element, nodes: Nodes) -> None:
+    """GeNIe lists each parent's states by strength, and the child's last state means "off"."""
+    width = len(node.states)
+    node.levels = range(width)[::-1]
+    strengths, numbers = iter(element.words("strengths")), element.words("parameters")
+    rows = iter([numbers[start : start + width] for start in range(0, len(numbers), width or 1)])
+    node.numbers = []
+    for parent, states in zip(node.parents, nodes.parent_states(node), strict=True):
+        order = list(itertools.islice(strengths, len(states)))
+        if set(order) != set(map(str, range(len(states)))):
+            raise InputError(
+                f"the strengths of {node.name} must list each state of {parent} once", node.place
+            )
+        own = dict(zip(map(int, order), rows, strict=False))
+        node.numbers += [number for index in sorted(own) for number in own[index]]
+    node.numbers += [number for row in rows for number in row]

@@ -1,0 +1,72 @@
+"""Many distributions under one condition, from one pass up the plan and one back down."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from exactprob.errors import LimitError
+from exactprob.inference.backward import backward, forward
+from exactprob.inference.eliminate import Job, prepare
+from exactprob.inference.factors import Array, Link
+from exactprob.inference.finite import Evidence, compiled
+from exactprob.inference.posterior import joint, require_possible
+from exactprob.model.expression import LAZY, SYMBOLIC, Expr
+from exactprob.model.operations import Undefined
+from exactprob.model.states import State
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Number
+
+Cells = dict[tuple[State, ...], Number]
+
+
+def marginals(targets: Sequence[Expr], given: Evidence, domain: Domain) -> list[Cells]:
+    if not any(
+        node.flags & (LAZY | SYMBOLIC) for node in (*targets, *given.findings, *given.events)
+    ):
+        try:
+            if (found := _in_one_pass(targets, given, domain)) is not None:
+                return found
+        except LimitError:  # one target at a time leaves out much more of the network
+            pass
+    return [joint([target], given, domain) for target in targets]
+
+
+def _in_one_pass(targets: Sequence[Expr], given: Evidence, domain: Domain) -> list[Cells] | None:
+    network = compiled(targets, given, domain)
+    variables = [network.variable(target) for target in targets]
+    plain = network.factors and all(factor[2] != math.inf for factor in network.factors)
+    if not plain or any(type(state) is Undefined for _, states in variables for state in states):
+        return None
+    job = prepare(network.factors, network.sizes, ())
+    weights, total = _weights(job, {key for key, _ in variables})
+    require_possible(total, given, domain)
+    found: list[Cells] = []
+    for key, states in variables:
+        possible = [states[index] for index in job.alive[key]] if key in job.alive else states
+        pairs = zip(possible, weights.get(key, [total]), strict=True)
+        found.append({(state,): Fraction(weight, total) for state, weight in pairs})
+    return found
+
+
+def _weights(job: Job, keys: set[int]) -> tuple[dict[int, list[int]], int]:
+    """Each variable's weights, read off the smallest table that it is in; and their total."""
+    tables = forward(job)
+    smallest: dict[int, int] = {}
+    for position, (scope, table, _) in enumerate(tables):
+        for v in keys.intersection(scope) if type(table) is not Link else ():
+            if v not in smallest or table.size < tables[smallest[v]][1].size:
+                smallest[v] = position
+    wanted = {position: tables[position] for position in smallest.values()}
+    total, weights = tables[-1][1][()], {}
+    for position, (scope, slope, _) in backward(
+        job, tables, ((), np.array(1, dtype=object), 63), wanted, job.sizes
+    ):
+        belief: Array = slope * wanted[position][1].astype(object, copy=False)
+        for axis, v in enumerate(scope):
+            if smallest.get(v) == position:
+                weights[v] = belief.sum(tuple(a for a in range(len(scope)) if a != axis)).tolist()
+    if any(job.sizes[v] > 1 for v in keys - weights.keys()):
+        raise LimitError("a variable is only in links")
+    return weights, int(total)

@@ -1,0 +1,69 @@
+"""Interventions and Jeffrey's rule, turned into a changed model and plain observations."""
+
+from collections.abc import Sequence
+
+from exactprob.errors import InputError, UndefinedError
+from exactprob.inference.posterior import probability
+from exactprob.model import operations as ops
+from exactprob.model.choices import Decision, Update
+from exactprob.model.distributions import bernoulli
+from exactprob.model.expression import ACTION, Expr, all_of, constant, operands
+from exactprob.model.functions import total
+from exactprob.model.graph import rewritten, walk
+from exactprob.model.variables import Table, pinned
+from exactprob.numbers.conditions import is_zero
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Number
+
+
+def interventions(given: Expr) -> tuple[dict[Expr, Expr], list[Expr]]:
+    """What `do` puts in place of each variable, and the rest of the condition."""
+    values: dict[Expr, Expr] = {}
+    rest = []
+    for part in operands(ops.AND, given):
+        if not (isinstance(part, Update) and part.how == "do"):
+            rest.append(part)
+        elif values.setdefault(*part.args) is not part.args[1]:
+            raise InputError(f"`do` sets {part.args[0]!r} to two values")
+    return {node: _set(node, value) for node, value in values.items()}, rest
+
+
+def _set(node: Expr, value: Expr) -> Expr:
+    state = value.value  # type: ignore[attr-defined]
+    return pinned(node, state) if isinstance(node, Table) and state in node.index else value
+
+
+def updated(roots: Sequence[Expr], domain: Domain) -> list[Expr]:
+    """Some targets and, last, their condition, with no updates left in it."""
+    *targets, given = roots
+    replaced, rest = interventions(given)
+    *targets, given = rewritten([*targets, all_of(rest)], replaced)
+    parts = operands(ops.AND, given)
+    seen = [part for part in parts if not isinstance(part, Update)]
+    for node in walk([*targets, *seen], lambda node: node.flags & ACTION):
+        if isinstance(node, Update):
+            raise InputError(f"{node.how}( ) stands after the bar, on its own or joined by commas")
+        if isinstance(node, Decision):
+            raise InputError(
+                f"this depends on the decision {node!r}; fix it after the bar, or give the model a utility"
+            )
+    for update in (part for part in parts if isinstance(part, Update)):
+        seen.append(_as_observation(update, all_of(seen), domain))
+    return [*targets, all_of(seen)]
+
+
+def _as_observation(update: Update, given: Expr, domain: Domain) -> Expr:
+    """An observation whose likelihood is each state's new probability over its present one."""
+    ratios: dict[Expr, Number] = {}
+    for event, chance in zip(update.args[1::2], update.args[2::2], strict=True):
+        wanted = getattr(chance, "value", None)
+        if wanted is None:
+            raise InputError("the new probabilities of `jeffrey` are plain numbers or symbols")
+        now = probability(event, given, domain)
+        if is_zero(now) and not is_zero(wanted):
+            raise UndefinedError(f"Jeffrey's rule cannot raise {event!r} from probability 0")
+        ratios[event] = 0 if is_zero(now) else domain.divide(wanted, now)
+    whole = sum(ratios.values())
+    return bernoulli(
+        total(event * constant(domain.divide(ratio, whole)) for event, ratio in ratios.items())
+    )

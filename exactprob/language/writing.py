@@ -1,0 +1,106 @@
+"""A network as a .prob program that loses nothing."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from exactprob.language.tokens import written_name
+from exactprob.model.choices import Decision
+from exactprob.model.flat import Flat, Utility
+from exactprob.model.states import State, spell_state
+from exactprob.model.variables import Table
+from exactprob.numbers.conditions import Condition, Junction, Sign, sides
+from exactprob.numbers.exact import spell, terminating
+from exactprob.numbers.formula import Formula, Number, divide, symbols_of
+
+
+def write_program(flat: Flat, assumptions: Sequence[Condition]) -> str:
+    return "\n".join(_Writer(flat).lines(assumptions)) + "\n"
+
+
+def written_state(state: State) -> str:
+    if isinstance(state, tuple):
+        return f"({', '.join(map(written_state, state))})"
+    return written_name(state) if isinstance(state, str) else spell_state(state)
+
+
+def _number(value: Number) -> str:
+    return (None if isinstance(value, Formula) else terminating(value)) or spell(value)
+
+
+def _condition(condition: Condition) -> str:
+    if isinstance(condition, Junction):
+        return (
+            f"({(' and ' if condition.every else ' or ').join(map(_condition, condition.parts))})"
+        )
+    if isinstance(condition, Sign):
+        left, relation, right = sides(condition)
+        return f"{spell(left)} {relation} {spell(right)}"
+    return f"{spell(condition.formula)} mod 1 = 0"
+
+
+class _Writer:
+    def __init__(self, flat: Flat) -> None:
+        self.flat = flat
+        names = [t.name for t in flat.tables] + [u.name for u in flat.utilities]
+        self._cases = Counter(str(name).casefold() for name in names)
+
+    def name(self, node: Table | Utility) -> str:
+        """Quotes keep apart two names that differ only in letter case."""
+        written = written_name(str(node.name))
+        return f'"{written}"' if self._cases[written.casefold()] > 1 else written
+
+    def lines(self, assumptions: Sequence[Condition]) -> Iterator[str]:
+        numbers = [
+            w for t in self.flat.tables if t.entries.formulas for w in t.entries.weights.flat
+        ]
+        numbers += [value for utility in self.flat.utilities for value in utility.values]
+        for name in sorted(map(str, symbols_of(numbers))):
+            if not name[0].islower() or name.casefold() in self._cases:
+                yield f"assume {name} = {name}  # a symbol"
+        yield from (f"assume {_condition(condition)}" for condition in assumptions)
+        yield "network"
+        for table in self.flat.tables:
+            yield from (f"  {line}" for line in self._table(table))
+        yield "end"
+        for utility in self.flat.utilities:
+            yield f"{self.name(utility)} = {self._cases_of(utility.args, utility.values, '  ')}"
+            yield f"maximise {self.name(utility)}"
+
+    def _table(self, table: Table) -> Iterator[str]:
+        name, states = self.name(table), list(map(written_state, table.states))
+        if isinstance(table, Decision):
+            seen = ", ".join(map(self.name, table.seen))  # type: ignore[arg-type]
+            yield f"{name} ~ decide({{{', '.join(states)}}}{' | ' * bool(seen)}{seen})"
+            return
+        if len(states) == 1:
+            yield f"{name} in {{{states[0]}}}"
+        rows = table.entries.weights.reshape(-1, len(states)).tolist()
+        for case, row in zip(self._conditions(table.args, ", "), rows, strict=True):
+            chances = (
+                f"{s}: {_number(divide(w, table.entries.total))}"
+                for s, w in zip(states, row, strict=True)
+            )
+            yield f"P({name}{' | ' * bool(case)}{case}) = {{{', '.join(chances)}}}"
+
+    def _cases_of(self, parents: Sequence[Table], values: Sequence[Number], indent: str) -> str:
+        """A table of numbers as nested `if`s, one level for each parent that matters."""
+        if len(set(values)) == 1:
+            return _number(values[0])
+        states = parents[0].states
+        size = len(values) // len(states)
+        parts = [
+            self._cases_of(parents[1:], values[start : start + size], indent + "  ")
+            for start in range(0, len(values), size)
+        ]
+        if len(set(parts)) == 1:
+            return parts[0]
+        tests = [f"if {case} then " for case in self._conditions(parents[:1], "")]
+        lines = [*map("{}{} else".format, tests[:-1], parts), parts[-1]]
+        return "(" + "".join(f"\n{indent}{line}" for line in lines) + ")"
+
+    def _conditions(self, parents: Sequence[Table], joiner: str) -> Iterator[str]:
+        tests = (
+            [f"{self.name(p)} = {written_state(state)}" for state in p.states] for p in parents
+        )
+        return map(joiner.join, itertools.product(*tests))

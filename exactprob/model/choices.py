@@ -1,0 +1,140 @@
+"""Decisions, interventions and uncertain evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from exactprob.errors import InputError
+from exactprob.model import laws
+from exactprob.model import operations as ops
+from exactprob.model.distributions import bernoulli, paired
+from exactprob.model.expression import (
+    ACTION,
+    TRUE,
+    Apply,
+    Const,
+    Expr,
+    Operand,
+    Values,
+    all_of,
+    as_number,
+    lift,
+    operands,
+    plain_state,
+    require_some,
+    spread,
+)
+from exactprob.model.functions import total
+from exactprob.model.states import (
+    Kind,
+    State,
+    as_state,
+    match_state,
+    spell_state,
+)
+from exactprob.model.variables import Entries, Table, Variable
+
+
+class Decision(Table):
+    """A variable that someone chooses, knowing the values of `seen`.
+
+    Until a policy takes its place, its table gives every action the same weight.
+    """
+
+    __slots__ = ("seen",)
+
+    def __init__(self, name: str | None, states: tuple[State, ...], seen: tuple[Expr, ...]) -> None:
+        super().__init__(
+            name, states, (), Entries(np.ones(len(states), dtype=object), len(states)), True
+        )
+        self.flags |= ACTION
+        self.seen = seen
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Decision, (self.name, self.states, self.seen)
+
+
+def decision(
+    actions: Iterable[Any], seeing: Expr | Iterable[Expr] = (), *, name: str | None = None
+) -> Expr:
+    """A choice between actions, made knowing `seeing` and all that earlier decisions knew."""
+    states = tuple(dict.fromkeys(map(as_state, require_some(list(actions), "a decision"))))
+    return Decision(name, states, tuple(spread([seeing])))
+
+
+class Update(Expr):
+    """Something after the bar that is no plain observation: "do" or "jeffrey"."""
+
+    __slots__ = ("how",)
+
+    def __init__(self, how: str, args: tuple[Expr, ...]) -> None:
+        super().__init__(args, Kind.EVENT, flags=ACTION)
+        self.how = how
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        return Update(self.how, args)
+
+    def describe(self, depth: int) -> str:
+        return (
+            f"{self.how}({self.args[0]!r}{f' = {self.args[1]!r}' if self.how == 'do' else ', ...'})"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Update, (self.how, self.args)
+
+
+def setting(event: Expr) -> tuple[Expr, Expr] | None:
+    """The variable and the value that an event such as `X = x`, `A` or `not A` fixes."""
+    if isinstance(event, Variable):
+        return event, TRUE
+    if isinstance(event, Apply) and event.op is ops.EQUAL:
+        subject, value = event.args
+        return (
+            (subject, value) if isinstance(subject, Variable) and isinstance(value, Const) else None
+        )
+    if isinstance(event, Apply) and event.op is ops.NOT and (inner := setting(event.args[0])):
+        subject, value = inner
+        if len(subject.states or ()) == 2 or subject.kind is Kind.EVENT:
+            others = (s for s in (*(subject.states or ()), False) if s != value.value)  # type: ignore[attr-defined]
+            return subject, lift(next(others))
+    return None
+
+
+def do(*settings: Expr) -> Expr:
+    """An intervention, for a condition: the variables are set, and cut off from their causes."""
+    pairs = [setting(part) for part in operands(ops.AND, all_of(settings))]
+    if not all(pairs):
+        raise InputError("`do` sets named variables, as in do(Smoker) or do(Dose = high)")
+    return all_of(Update("do", pair) for pair in pairs if pair)
+
+
+def _by_state(variable: Expr, numbers: Mapping[Any, Operand]) -> list[tuple[Expr, Expr]]:
+    pairs = [(variable == state, as_number(number)) for state, number in numbers.items()]
+    if variable.states and variable.kind is not Kind.NUMBER:
+        named = {
+            match_state(plain_state(state), variable.states, repr(variable)) for state in numbers
+        }
+        for state in (state for state in variable.states if state not in named):
+            raise InputError(f"the state {spell_state(state)} of {variable!r} needs a number too")
+    return pairs
+
+
+def likelihood(variable: Expr, ratios: Mapping[Any, Operand]) -> Expr:
+    """An observation whose probability, given each state, is in these proportions."""
+    pairs = _by_state(variable, ratios)
+    paired(laws.WEIGHTED, enumerate(ratio for _, ratio in pairs))  # raises unless they are weights
+    whole = total(ratio for _, ratio in pairs)
+    return bernoulli(
+        total(event * (ratio / whole) for event, ratio in pairs),
+        name=f"likelihood({variable!r}, ...)",
+    )
+
+
+def jeffrey(variable: Expr, chances: Mapping[Any, Operand]) -> Expr:
+    """Jeffrey's rule, for a condition: the variable's new distribution, with all else unchanged given it."""
+    pairs = _by_state(variable, chances)
+    paired(laws.LISTED, enumerate(chance for _, chance in pairs))  # raises unless they total 1
+    return Update("jeffrey", (variable, *(part for pair in pairs for part in pair)))

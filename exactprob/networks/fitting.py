@@ -1,0 +1,86 @@
+"""A network's tables from cases: exact counts, with an optional Dirichlet prior."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from operator import itemgetter
+
+from exactprob.errors import InputError, listing, suggestion
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.laws import law_of, require_cells
+from exactprob.model.states import same_but_for_case
+from exactprob.model.variables import Table, table_of
+from exactprob.numbers.conditions import compare
+from exactprob.numbers.formula import Formula, Number, divide
+
+Cases = Mapping[tuple[str | None, ...], int]
+
+
+def fit(
+    columns: Sequence[str], cases: Cases, parents: Mapping[str, Sequence[str]], prior: Number
+) -> Knowledge:
+    """`prior` is added to every count. A name that is only a parent has no parents of its own."""
+    if isinstance(prior, Formula) or compare(prior, "<"):
+        raise InputError("the prior is a number, 0 or more, that is added to every count")
+    graph = {
+        column_named(n, columns): [column_named(p, columns) for p in among]
+        for n, among in parents.items()
+    }
+    try:
+        order = list(TopologicalSorter(graph).static_order())
+    except CycleError as error:
+        raise InputError(f"these arcs form a cycle: {' -> '.join(error.args[1])}") from None
+    tables: dict[str, Table] = {}
+    notes = []
+    for name in order:
+        family = [tables[parent] for parent in dict.fromkeys(graph.get(name, ()))]
+        tables[name], said = _table(name, family, columns, cases, prior)
+        notes += said
+    return Knowledge({name: tables[name] for name in columns if name in tables}, notes=tuple(notes))
+
+
+def column_named(name: str, columns: Sequence[str]) -> str:
+    found = (
+        name
+        if name in columns
+        else next((c for c in columns if c.casefold() == name.casefold()), None)
+    )
+    if found is None:
+        raise InputError(f"there is no column {name}{suggestion(name, columns)}")
+    return found
+
+
+def _table(
+    name: str, parents: Sequence[Table], columns: Sequence[str], cases: Cases, prior: Number
+) -> tuple[Table, list[str]]:
+    own = columns.index(name)
+    places = [*(columns.index(repr(parent)) for parent in parents), own]
+    counts: Counter[tuple[str | None, ...]] = Counter()
+    for key, times in zip(map(itemgetter(*places, own), cases), cases.values(), strict=True):
+        counts[key] += times
+    states = [state for state in dict.fromkeys(key[-1] for key in counts) if state is not None]
+    if not states:
+        raise InputError(f"the column {name} has no values")
+    require_cells(len(states) * math.prod(len(parent.states) for parent in parents))
+    rows, unseen = [], 0
+    for key in itertools.product(*(parent.states for parent in parents)):
+        sizes = [counts.get((*key, state, state), 0) + prior for state in states]
+        if not (total := sum(sizes)):
+            sizes, total, unseen = [1] * len(states), len(states), unseen + 1
+        rows.append(
+            law_of((state, divide(size, total)) for state, size in zip(states, sizes, strict=True))
+        )
+    skipped = sum(times for key, times in counts.items() if None in key)
+    alike = [
+        state
+        for state in states[:200]
+        if same_but_for_case(state, states) is None and len(state) > 1
+    ]
+    notes = [f"the table of {name} leaves out {skipped:,} cases with a missing value"] * (
+        skipped > 0
+    )
+    notes += [f"{unseen:,} rows of {name} have no cases, and are uniform"] * (unseen > 0)
+    notes += [f"{name} has states that differ only in letter case: {listing(alike)}"] * bool(alike)
+    return table_of(name, parents, rows), notes

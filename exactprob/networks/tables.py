@@ -1,0 +1,158 @@
+"""Writing any finite model out as full tables, and what those tables amount to."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from exactprob.errors import InputError
+from exactprob.inference import orders
+from exactprob.inference.finite import Evidence
+from exactprob.inference.posterior import weigh
+from exactprob.libraries import networkx
+from exactprob.model.choices import Decision
+from exactprob.model.expression import Expr
+from exactprob.model.flat import Flat, Utility
+from exactprob.model.graph import rewritten
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.laws import law_of, require_cells
+from exactprob.model.states import Kind, State, in_order
+from exactprob.model.variables import Draw, Entries, Table, table_of
+from exactprob.networks.graph import graph_of
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Number
+
+
+def flatten(knowledge: Knowledge) -> Flat:
+    if knowledge.facts:
+        raise InputError("stated probabilities are not a network")
+    graph, domain = graph_of(knowledge, knowledge.utilities), knowledge.domain()
+    rank = {node: place for place, node in enumerate(graph)}
+    tables: dict[Expr, Table] = {}
+    scoring = _scoring(graph, knowledge.utilities)
+    for node in networkx.topological_sort(graph):
+        parents = sorted(graph.pred[node], key=rank.__getitem__)
+        if isinstance(node, Table) and set(node.args) == set(parents):
+            twin = Table(
+                repr(node),
+                node.states,
+                tuple(tables[p] for p in node.args),
+                node.entries,
+                node.derived,
+            )
+            tables[node] = (
+                Decision(repr(node), node.states, ()) if isinstance(node, Decision) else twin
+            )
+        elif node not in scoring:
+            tables[node] = _tabulated(node, {parent: tables[parent] for parent in parents}, domain)
+    for node, table in tables.items():
+        if isinstance(node, Decision) and isinstance(table, Decision):
+            seen = rewritten(node.seen, knowledge.successors)
+            if not all(part in tables for part in seen):
+                raise InputError(
+                    f"what {node!r} sees must be named variables to be written as a network"
+                )
+            table.seen = tuple(tables[part] for part in seen)
+    utilities = []
+    for index, node in enumerate(knowledge.utilities, 1):
+        inner = {node} | (networkx.ancestors(graph, node) & scoring)
+        parents = sorted(
+            {p for part in inner for p in graph.pred[part]} - inner, key=rank.__getitem__
+        )
+        rows = _rows(node, {parent: tables[parent] for parent in parents}, domain)
+        values = [sum(state * chance for state, chance in row.items()) for row in rows]
+        utilities.append(
+            Utility(
+                getattr(node, "name", None) or f"Utility{index}",
+                [tables[p] for p in parents],
+                values,
+            )
+        )
+    return Flat([tables[node] for node in graph if node in tables], utilities)
+
+
+def _scoring(graph: Any, utilities: Sequence[Expr]) -> set[Expr]:
+    """The utilities, and the named numbers that do nothing but go into them."""
+    found = set(utilities)
+    for node in reversed(list(networkx.topological_sort(graph))):
+        is_amount = isinstance(node, Draw) and node.is_definition and node.kind is Kind.NUMBER
+        if is_amount and graph.succ[node] and found.issuperset(graph.succ[node]):
+            found.add(node)
+    return found
+
+
+def _rows(node: Expr, parents: dict[Expr, Table], domain: Domain) -> list[dict[State, Number]]:
+    """The node's distribution for each setting of its parents, which are made free for that."""
+    require_cells(math.prod(len(table.states) for table in parents.values()))
+    free: dict[Expr, Expr] = {
+        p: Table(t.name, t.states, (), Entries(np.ones(len(t.states), dtype=object), len(t.states)))
+        for p, t in parents.items()
+    }
+    weights = weigh([*free.values(), *rewritten([node], free)], Evidence({}), domain)
+    rows: dict[tuple[State, ...], dict[State, Number]] = {
+        key: {} for key in itertools.product(*(t.states for t in parents.values()))
+    }
+    for (*key, state), weight in weights.cells.items():
+        rows[tuple(key)][state] = weight
+    return [
+        {state: weights.number(w, sum(row.values())) for state, w in row.items()}
+        for row in rows.values()
+    ]
+
+
+def _tabulated(node: Expr, parents: dict[Expr, Table], domain: Domain) -> Table:
+    rows = _rows(node, parents, domain)
+    states = node.states or in_order(dict.fromkeys(state for row in rows for state in row))
+    laws = [law_of((state, row.get(state, 0)) for state in states) for row in rows]
+    derived = isinstance(node, Draw) and node.is_definition
+    return table_of(repr(node), list(parents.values()), laws, derived=derived)
+
+
+def junction_tree(tables: Sequence[Table]) -> list[dict[str, Any]]:
+    """The cliques of an elimination order, each with the one that it passes its message to."""
+    by_key, scopes = {table.key: table for table in tables}, [table.scope for table in tables]
+    sizes = {key: len(table.states) for key, table in by_key.items()}
+    order, near = orders.by_fill(scopes, sizes, (), None), orders.neighbours(scopes)
+    rank = {v: place for place, v in enumerate(order)}
+    cliques: list[set[int]] = []
+    home: dict[int, int] = {}
+    members: dict[int, set[int]] = {}
+    for v in order:
+        members[v] = set(near[v])
+        for u in members[v] - {v}:
+            near[u] = near[u] - {v} | members[v] - {v}
+    links: dict[int, int | None] = {}
+    for v in reversed(order):  # a clique that holds all of its parent's takes its place
+        rest = members[v] - {v}
+        parent = home[min(rest, key=rank.__getitem__)] if rest else None
+        if parent is not None and cliques[parent] == rest:
+            home[v] = parent
+            cliques[parent].add(v)
+        else:
+            home[v], links[len(cliques)] = len(cliques), parent
+            cliques.append(set(members[v]))
+
+    def names(keys: set[int]) -> str:
+        return ", ".join(repr(by_key[key]) for key in by_key if key in keys)
+
+    return [
+        {
+            "clique": str(index + 1),
+            "variables": names(clique),
+            "entries": math.prod(sizes[v] for v in clique),
+            "joined to": "" if (parent := links[index]) is None else str(parent + 1),
+            "sharing": "" if parent is None else names(clique & cliques[parent]),
+        }
+        for index, clique in enumerate(cliques)
+    ]
+
+
+def parameter_count(tables: Sequence[Table]) -> int:
+    """The numbers that have to be given: one fewer than its states, for each row of each table."""
+    return sum(
+        t.entries.weights.size // len(t.states) * (len(t.states) - 1)
+        for t in tables
+        if not t.derived
+    )

@@ -1,0 +1,211 @@
+"""Questions about a whole network: all its marginals, its structure, and estimates."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+from exactprob.errors import InputError, listing
+from exactprob.inference.evaluate import settled
+from exactprob.inference.finite import evidence
+from exactprob.inference.marginals import marginals
+from exactprob.libraries import networkx
+from exactprob.model import operations as ops
+from exactprob.model.choices import setting
+from exactprob.model.expression import TRUE, Expr, all_of, apply, operands, spread
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.measures import Given, Independence, Measure, as_condition
+from exactprob.model.results import Result
+from exactprob.model.states import Kind
+from exactprob.model.variables import Variable
+from exactprob.networks import graph as graphs
+from exactprob.networks import tables
+from exactprob.networks.estimates import estimate
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.exact import spell
+from exactprob.numbers.solutions import Range
+from exactprob.questions.base import Question
+from exactprob.questions.values import arranged, bar
+
+
+class Marginals(Question):
+    """The distribution of every named variable, from one pass up and one down."""
+
+    def __init__(self, given: Given = None) -> None:
+        self.given = as_condition(given)
+        self.names: list[str] = []
+        self.targets: tuple[Expr, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"marginals({bar(self.given).lstrip()})"
+
+    def about(self, knowledge: Knowledge) -> "Marginals":
+        named = {
+            n: v for n, v in knowledge.names.items() if isinstance(v, Variable) and not v.is_process
+        }
+        skipped = set(knowledge.utilities)
+        listed = {
+            n: v
+            for n, v in named.items()
+            if v not in skipped and (v.states or v.kind is not Kind.TUPLE)
+        }
+        twin = Marginals(self.given)
+        twin.names, twin.targets = list(listed), tuple(listed.values())
+        return twin
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        *targets, given = settled([*self.targets, self.given], domain)
+        found = marginals(targets, evidence(given), domain)
+        triples = zip(self.names, targets, found, strict=True)
+        return Result(
+            "table",
+            rows=[{"variable": n, "value": arranged([t], cells)} for n, t, cells in triples],
+        )
+
+
+class Separated(Question):
+    """Whether the graph alone makes the variables independent. If not, an open path shows why."""
+
+    plans = True
+
+    def __init__(self, *variables: Expr, given: Expr | Iterable[Expr] = ()) -> None:
+        observed = (part for node in spread([given]) for part in operands(ops.AND, node))
+        self.variables = tuple(map(_variable, variables))
+        self.observed = tuple(_variable(part) for part in observed if part is not TRUE)
+        if len(variables) < 2:
+            raise InputError("separated needs at least two variables")
+
+    def __repr__(self) -> str:
+        return f"separated({listing(self.variables)}{' | ' * bool(self.observed)}{listing(self.observed)})"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        graph, given = graphs.graph_of(knowledge, self.expressions()), set(self.observed)
+        for a, b in itertools.combinations([v for v in self.variables if v not in given], 2):
+            if path := graphs.open_path(graph, a, b, given):
+                return Result("verdict", False, path=graphs.written_path(graph, path))
+        return Result("verdict", True)
+
+
+def _variable(node: Expr) -> Expr:
+    if not (pair := setting(node)):
+        raise InputError(f"the graph has variables, and {node!r} is not one")
+    return pair[0]
+
+
+class Blanket(Question):
+    """A variable's Markov blanket: given these, nothing else bears on it."""
+
+    plans = True
+
+    def __init__(self, variable: Expr) -> None:
+        self.variable = _variable(variable)
+
+    def __repr__(self) -> str:
+        return f"blanket({self.variable!r})"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        graph = graphs.graph_of(knowledge, [self.variable])
+        roles = graphs.blanket(graph, self.variable)
+        return Result(
+            "table",
+            rows=[{"value": repr(node), "role": roles[node]} for node in graph if node in roles],
+        )
+
+
+class Structure(Question):
+    """The network's size and connectedness, what inference costs in it, and its factorisation."""
+
+    def __repr__(self) -> str:
+        return "structure"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        flat, graph = tables.flatten(knowledge).tables, graphs.graph_of(knowledge)
+        if not flat:
+            raise InputError("there are no variables")
+        sizes = [clique["entries"] for clique in tables.junction_tree(flat)]
+        facts = {
+            "variables": len(graph),
+            "arcs": graph.number_of_edges(),
+            "connected": "singly" if networkx.is_forest(graph) else "multiply",
+            "parameters": tables.parameter_count(flat),
+            "parameters of the full joint": math.prod(len(t.states) for t in flat if not t.derived)
+            - 1,
+            "entries of the largest clique": max(sizes),
+            "entries of all cliques": sum(sizes),
+            "factorisation": graphs.factorisation(graph),
+        }
+        return Result(
+            "table", rows=[{"property": name, "value": value} for name, value in facts.items()]
+        )
+
+
+class Parameters(Question):
+    """How many numbers the network's tables need."""
+
+    def __repr__(self) -> str:
+        return "parameters"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        flat = [table for table in tables.flatten(knowledge).tables if not table.derived]
+        joint = math.prod(len(table.states) for table in flat) - 1
+        return Result(
+            "value",
+            tables.parameter_count(flat),
+            [f"the full joint table would need {spell(joint)}"],
+        )
+
+
+class JunctionTree(Question):
+    """The cliques into which the network clusters, and how they join."""
+
+    def __repr__(self) -> str:
+        return "cliques"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        return Result("table", rows=tables.junction_tree(tables.flatten(knowledge).tables))
+
+
+def Factorises(parents: Mapping[Expr, Iterable[Expr]]) -> Expr:
+    """The claim that these variables' joint distribution factorises over a graph.
+
+    It does just when each is independent of the earlier ones, given its parents.
+    """
+    graph = {node: list(among) for node, among in parents.items()}
+    try:
+        order = list(TopologicalSorter(graph).static_order())
+    except CycleError as error:
+        raise InputError(
+            f"these arcs form a cycle: {' -> '.join(map(repr, error.args[1]))}"
+        ) from None
+    claims = []
+    for place, node in enumerate(order):
+        given = graph.get(node, [])
+        if others := [earlier for earlier in order[:place] if earlier not in set(given)]:
+            claims.append(Independence(2, (node, apply(ops.TUPLE, *others), *given, TRUE)))
+    return all_of(claims)
+
+
+class Estimate(Question):
+    """A probability or mean by sampling, with a 95% interval. The same seed gives the same result."""
+
+    def __init__(
+        self, term: Expr, samples: int = 100_000, *, seed: int = 0, weighting: bool = True
+    ) -> None:
+        if not isinstance(term, Measure) or term.symbol == "Var" or samples < 2 or seed < 0:
+            raise InputError(
+                "`estimate` takes a probability or a mean, 2 or more samples, and a seed from 0 up"
+            )
+        self.term, self.samples, self.seed, self.weighting = term, samples, seed, weighting
+
+    def __repr__(self) -> str:
+        return f"estimate {self.term!r}"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        target, given = settled(self.term.args, domain)
+        found = estimate(
+            target, given, self.samples, self.seed, self.weighting, self.term.symbol == "P"
+        )
+        method = "likelihood weighting" if self.weighting else "logic sampling"
+        note = f"an estimate by {method}: {self.samples:,} samples, "
+        note += f"worth {found.effective:,}; seed {self.seed}"
+        return Result("estimate", found.value, [note], error_range=Range(found.low, found.high))
