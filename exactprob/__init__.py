@@ -3,6 +3,7 @@
 from exactprob.api.answer import Answer
 from exactprob.api.direct import E, P, Var, ask, distribution, independent, odds
 from exactprob.api.model import Model
+from exactprob.api.notebook import load_ipython_extension
 from exactprob.api.sources import fit, load, parse, solve
 from exactprob.errors import ExactProbError, InputError, LimitError, UndefinedError
 from exactprob.model.bets import american, decimal, fractional, gain, ticket
@@ -199,6 +200,7 @@ __all__ = [
     "last",
     "likelihood",
     "load",
+    "load_ipython_extension",
     "log",
     "long_run",
     "lowest",

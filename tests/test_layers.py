@@ -12,6 +12,7 @@ LAYERS = [
     {"beliefs", "sensitivity", "networks"},
     {"decisions"},
     {"questions"},
+    {"working"},
     {"language", "formats", "display"},
     {"api"},
     {"__init__"},

@@ -6,14 +6,18 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from exactprob.api import pictures
+from exactprob.api.teaching import Mark, Working, marked
 from exactprob.display.answers import document
 from exactprob.display.charts import chart, has_chart
 from exactprob.display.data import as_data
 from exactprob.display.document import Style
+from exactprob.display.markup import fragment, html, image
 from exactprob.display.tables import as_csv
 from exactprob.display.text import plain
-from exactprob.errors import ExactProbError, InputError, UndefinedError
+from exactprob.errors import ExactProbError, UndefinedError
 from exactprob.formats.files import suffix, write_bytes
+from exactprob.language.statements import parse_recorded
 from exactprob.libraries import sympy
 from exactprob.model.results import Bet, Book, Derived, Example, Response, Result, ResultKind, World
 from exactprob.model.states import public_state
@@ -211,19 +215,33 @@ class Answer:
     def _symbols(self) -> dict[str, Sympy]:
         return {str(name): name for name in symbols_of([self.result.value])}
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the picture (.svg or .png) or the table (.csv), by the file's ending."""
+    def save(self, path: str | os.PathLike[str], picture: str | None = None) -> None:
+        """Write a picture (.svg, .png or .dot) or the table (.csv), by the file's ending.
+
+        `picture` is "network", "tree" or "bars"; by default, the one that suits the answer.
+        """
         ending = suffix(os.fspath(path))
         if ending == ".csv":
-            content = as_csv(self.question, self.result, 12).encode()
-        elif ending in (".svg", ".png"):
-            content = chart(self.result, ending[1:])
+            write_bytes(os.fspath(path), as_csv(self.question, self.result, 12).encode())
         else:
-            raise InputError(f"cannot tell what to write to {path}; use .svg, .png or .csv")
-        write_bytes(os.fspath(path), content)
+            pictures.save(os.fspath(path), picture, self.question, self.result)
 
-    def _repr_svg_(self) -> str | None:
-        return chart(self.result, "svg").decode() if has_chart(self.result) else None
+    @property
+    def steps(self) -> Working:
+        """The working, in the view that suits the question."""
+        return self.explain()
+
+    def explain(self, view: str | None = None) -> Working:
+        """The working in a view of your choice, such as "odds" or "frequencies"."""
+        return Working(self.question, self.result, view)
+
+    def mark(self, attempt: str) -> Mark:
+        """Whether an answer, written as it would be after `=>`, is right; and if not, the likely slip."""
+        return marked(parse_recorded(attempt), self.result)
+
+    def _repr_html_(self) -> str:
+        picture = image(chart(self.result, "svg")) if has_chart(self.result) else ""
+        return fragment(html(document(self.question, self.result, Style())) + picture)
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints for this answer."""

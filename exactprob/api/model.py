@@ -6,11 +6,16 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from fractions import Fraction
 from typing import Self
 
 from exactprob import limits
+from exactprob.api import pictures
 from exactprob.api.answer import Answer, exported, guarded
 from exactprob.api.saving import save
+from exactprob.display.amounts import amount, grid
+from exactprob.display.document import Style
+from exactprob.display.markup import fragment, html
 from exactprob.errors import InputError, MisuseError, Place, UndefinedError, located
 from exactprob.inference.finite import Evidence, evidence
 from exactprob.language.asking import translate_question
@@ -29,7 +34,8 @@ from exactprob.model.expression import (
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Fact, Knowledge
 from exactprob.model.measures import Given, as_condition
-from exactprob.model.states import State
+from exactprob.model.results import Result
+from exactprob.model.states import State, spell_state
 from exactprob.model.variables import Table, Variable
 from exactprob.numbers.conditions import from_relation
 from exactprob.numbers.exact import Exact, NumberLike, exact, symbol_named
@@ -38,6 +44,18 @@ from exactprob.questions.base import Question, put
 from exactprob.questions.networks import Marginals
 from exactprob.questions.values import DistributionOf, ValueOf, distribution
 from exactprob.sensitivity.vary import Variation, vary
+
+
+class Distribution(dict[State, Exact]):
+    """A dict of states and their probabilities, which a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        style = Style()
+        rows = [
+            [[spell_state(s)], amount(p, style) if type(p) is Fraction else [p]]
+            for s, p in self.items()
+        ]
+        return fragment(html(grid([["state"], ["probability"]], rows, style)))
 
 
 class Model:
@@ -97,6 +115,16 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model of {len(self)} variables>"
 
+    def _repr_html_(self) -> str:
+        return pictures.model_html(self._knowledge)
+
+    def draw(self, path: str | os.PathLike[str], given: Given = None) -> None:
+        """Write the network, with each variable's distribution, as .svg, .png or .dot."""
+        result = Result(
+            "value", origin=(Marginals(self._evidence(given).as_event()), self._knowledge)
+        )
+        pictures.save(os.fspath(path), "network", "", result)
+
     def where(self, values: Mapping[str | Sympy, NumberLike]) -> Model:
         """The model with these values for its symbols."""
         return Model._of(self._knowledge.changed(self._values(values)))
@@ -155,9 +183,9 @@ class Model:
             answer = self.ask(DistributionOf(*nodes, given=found.as_event()), time_limit=math.inf)
             if answer.kind != "distribution":
                 raise UndefinedError(f"the statements do not fix this distribution:\n{answer!r}")
-            return dict(answer.value)
+            return Distribution(answer.value)
         domain = self._knowledge.domain()
-        return guarded(distribution(nodes, found, domain), domain)  # type: ignore[no-any-return]
+        return Distribution(guarded(distribution(nodes, found, domain), domain))
 
     def marginals(self, given: Given = None) -> dict[str, dict[State, Exact]]:
         """The distribution of every variable."""

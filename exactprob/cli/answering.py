@@ -1,34 +1,36 @@
 """The commands `solve` and `ask`."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from exactprob.api.answer import Answer
 from exactprob.api.sources import Posed, Source
-from exactprob.cli.report import Report, alarm, complain
+from exactprob.cli.report import Report, complain
+from exactprob.cli.waiting import alarm, progress
 from exactprob.errors import ExactProbError, Place, located
 from exactprob.language.statements import parse_question
 from exactprob.model.knowledge import Knowledge
 
 
-def questions_in(path: str, options: Namespace) -> list[Posed]:
-    source = Source.read(path, options.encoding)
-    with located(Place(source.file)), alarm(options.time_limit):
+def questions_in(source: Source, options: Namespace) -> list[Posed]:
+    with located(Place(source.file)), alarm(options.time_limit), progress(source.file):
         return source.questions()
 
 
-def knowledge_in(path: str, options: Namespace) -> Knowledge:
-    source = Source.read(path, options.encoding)
-    with located(Place(source.file)), alarm(options.time_limit):
+def knowledge_in(source: Source, options: Namespace) -> Knowledge:
+    with located(Place(source.file)), alarm(options.time_limit), progress(source.file):
         return source.knowledge()
 
 
 def answered(posed: Posed, options: Namespace) -> Answer:
-    with alarm(options.time_limit):
+    with alarm(options.time_limit), progress(posed.statement.text):
         return posed.answer(options.time_limit)
 
 
 def solve(options: Namespace, report: Report) -> None:
-    questions = questions_in(options.file, options)
+    source = Source.read(options.file, options.encoding)
+    questions = questions_in(source, options)
+    report.title, report.source = Path(source.file).stem, str(source.content)
     if not questions:
         complain(f"{options.file} has no questions; a question ends in `?`, or use `exactprob ask`")
     for posed in questions:
@@ -36,7 +38,7 @@ def solve(options: Namespace, report: Report) -> None:
 
 
 def ask(options: Namespace, report: Report) -> None:
-    knowledge = knowledge_in(options.file, options)
+    knowledge = knowledge_in(Source.read(options.file, options.encoding), options)
     for number, text in enumerate(options.questions, 1):
         try:
             statement = parse_question(text, f"<question {number}>")

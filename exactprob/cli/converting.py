@@ -4,7 +4,8 @@ from argparse import Namespace
 
 from exactprob.api.saving import save
 from exactprob.api.sources import Source
-from exactprob.cli.report import Report, alarm, complain
+from exactprob.cli.report import Report, complain
+from exactprob.cli.waiting import alarm
 from exactprob.errors import Place, located
 from exactprob.formats.files import suffix, write_bytes
 

@@ -7,16 +7,29 @@ import sys
 from collections.abc import Sequence
 
 from exactprob import __version__, limits
-from exactprob.cli import answering, checking, converting, drawing
+from exactprob.api.pictures import PICTURES
+from exactprob.cli import answering, checking, converting, drawing, problems, prompt
 from exactprob.cli.report import BAD_INPUT, INTERRUPTED, Report, complain
 from exactprob.display.decimals import DIGITS
 from exactprob.errors import ExactProbError
+from exactprob.working.steps import VIEWS
+
+_FORMS = {
+    "json": "JSON",
+    "csv": "CSV, with every row",
+    "markdown": "Markdown",
+    "latex": "a LaTeX document",
+    "html": "a web page that needs no network",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments and sys.stdin.isatty() and sys.stdout.isatty():
+        arguments = ["prompt"]
     options = _parser().parse_args(arguments)
     report = Report(options)
     try:
@@ -45,13 +58,15 @@ def _parser() -> argparse.ArgumentParser:
     common = argparse.ArgumentParser(add_help=False)
     add = common.add_argument
     forms = common.add_mutually_exclusive_group()
-    for form, words in {"json": "JSON", "csv": "CSV, with every row"}.items():
+    for form, words in _FORMS.items():
         forms.add_argument(
             f"--{form}", dest="form", action="store_const", const=form, help=f"print {words}"
         )
     add(
         "--digits", type=_digits, default=DIGITS, metavar="N", help="significant digits of decimals"
     )
+    add("--steps", action="store_true", help="show the working")
+    add("--view", choices=list(VIEWS), help="show the working in this view")
     add("--full", action="store_true", help="print fractions and tables of any length")
     add("--encoding", metavar="NAME", help="of files that are not UTF-8")
     add(
@@ -79,7 +94,12 @@ def _parser() -> argparse.ArgumentParser:
     draw = commands.add_parser("draw", parents=[common], help="save a picture")
     draw.add_argument("file", help="a .prob file or a network")
     draw.add_argument("question", nargs="?", help='such as "sensitivity P(A | B)"')
-    draw.add_argument("-o", "--output", required=True, metavar="FILE", help="an .svg or .png file")
+    draw.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="an .svg, .png or .dot file"
+    )
+    draw.add_argument(
+        "--as", dest="picture", choices=PICTURES, help="by default, what suits the question"
+    )
     draw.set_defaults(run=drawing.draw)
 
     convert = commands.add_parser(
@@ -88,6 +108,17 @@ def _parser() -> argparse.ArgumentParser:
     convert.add_argument("file", help="a model file of any format")
     convert.add_argument("output", help="a .prob, .bif, .xmlbif or .net file")
     convert.set_defaults(run=converting.convert)
+
+    book = commands.add_parser(
+        "problems", parents=[common], help="browse and try the worked problems"
+    )
+    book.add_argument("action", nargs="?", default="list", choices=list(problems.ACTIONS))
+    book.add_argument("words", nargs="*", help="words to search for; or a name, then your answers")
+    book.set_defaults(run=problems.run)
+
+    session = commands.add_parser("prompt", parents=[common], help="state and ask, line by line")
+    session.add_argument("file", nargs="?", help="a model to start from")
+    session.set_defaults(run=prompt.run)
     return parser
 
 

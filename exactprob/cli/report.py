@@ -1,20 +1,19 @@
 """Where answers and errors go, and the exit status that they add up to."""
 
 import json
-import signal
 import sys
-import threading
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from exactprob import limits
+from exactprob.api import pictures
 from exactprob.api.answer import Answer
+from exactprob.cli.waiting import progress
+from exactprob.display import latex, markup, terminal
 from exactprob.display.answers import document
 from exactprob.display.beliefs import evidence
-from exactprob.display.document import Line, Style
+from exactprob.display.document import Block, Line, Style
 from exactprob.display.tables import as_csv
 from exactprob.display.text import harmless, plain
 from exactprob.errors import ExactProbError, LimitError
@@ -33,7 +32,10 @@ def status_of(error: ExactProbError) -> int:
 
 class Report:
     def __init__(self, options: Namespace) -> None:
-        self.style = Style(options.digits, options.full)
+        self.view: str | None = options.view
+        self.style = Style(options.digits, options.full, options.steps or bool(options.view))
+        self.page: list[str] = []  # LaTeX and HTML are printed whole, at the end
+        self.title, self.source = "exactprob", ""
         self.data: list[dict[str, Any]] | None = [] if options.form == "json" else None
         self.form = options.form
         self.status, self._scenario = 0, ""
@@ -45,7 +47,8 @@ class Report:
         if answer.error:
             self.fail(answer.error, answer.question)
         elif self.data is not None:
-            self.data.append(answer.to_json())
+            steps = {"steps": answer.explain(self.view).to_json()} if self.style.steps else {}
+            self.data.append(answer.to_json() | steps)
         elif self.form == "csv":
             print(as_csv(answer.question, answer.result, self.style.digits), end="", flush=True)
         else:
@@ -53,22 +56,38 @@ class Report:
             self._noted.update(once)
             if answer.scenario != self._scenario:
                 self._scenario = answer.scenario
-                self.say(plain([Line([f"[{answer.scenario or 'no scenario'}]"], "answer")]))
-            self.say(plain(document(answer.question, result, self.style)))
+                self.write([Line([f"[{answer.scenario or 'no scenario'}]"], "answer")])
+            blocks = document(answer.question, result, self.style)
+            if self.style.steps:
+                with progress("the steps"):
+                    blocks += answer.explain(self.view).blocks(self.style)
+            self.write(blocks)
+            if self.form == "html":
+                self.page.append(pictures.answer_html(answer.question, answer.result))
+
+    def write(self, blocks: Sequence[Block]) -> None:
+        if self.form in ("latex", "html"):
+            self.page.append((latex.latex if self.form == "latex" else markup.html)(blocks))
+        elif self.form == "markdown":
+            self.say(markup.markdown(blocks))
+        elif self.form is None and sys.stdout.isatty() and _is_unicode():
+            terminal.show(blocks)
+        else:
+            self.say(plain(blocks))
 
     def say(self, text: str) -> None:
         if self.data is None:
-            if not (sys.stdout.encoding or "").lower().startswith("utf"):
-                text = text.replace("≈", "~=")
-            print(text, flush=True)
+            print(text if _is_unicode() else text.replace("≈", "~=").replace("×", "*"), flush=True)
 
     def fail(self, error: ExactProbError, question: str = "") -> None:
         complain(str(error) if error.place else f"exactprob: {error}")
         self.worsen(status_of(error))
-        book = plain(list(evidence(failure(error), self.style)))
-        if book and book not in self._noted:  # every question meets the same contradiction
-            self._noted.add(book)
-            self.say(book)
+        book = list(evidence(failure(error), self.style))
+        if self.form in ("latex", "html", "markdown") and question:
+            self.write([Line([question, ": ", error.message], "answer")])
+        if book and plain(book) not in self._noted:  # every question meets the same contradiction
+            self._noted.add(plain(book))
+            self.write(book)
         if self.data is not None:
             self.data.append(Answer(question, failure(error)).to_json())
 
@@ -78,25 +97,12 @@ class Report:
     def finish(self) -> None:
         if self.data is not None:
             print(json.dumps({"answers": self.data}, indent=2), flush=True)
+        elif self.page and self.form == "latex":
+            print(latex.PREAMBLE, *self.page, latex.ENDING, sep="\n", flush=True)
+        elif self.page:
+            page = markup.page(self.title, self.source, "\n".join(self.page))
+            print(page.encode("ascii", "xmlcharrefreplace").decode(), flush=True)
 
 
-@contextmanager
-def alarm(seconds: float) -> Iterator[None]:
-    """Enforce the time limit inside libraries too, which never look at our deadline."""
-    if (
-        not hasattr(signal, "setitimer")
-        or threading.current_thread() is not threading.main_thread()
-    ):
-        yield
-        return
-
-    def ring(*_: object) -> None:
-        raise limits.out_of_time(seconds)
-
-    before = signal.signal(signal.SIGALRM, ring)
-    signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8) + 0.5)  # our own checks go first
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
+def _is_unicode() -> bool:
+    return (sys.stdout.encoding or "").lower().startswith("utf")

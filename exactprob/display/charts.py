@@ -21,7 +21,7 @@ _BARS = 12
 _SETTINGS: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "exactprob"}
 
 
-def rendered(draw: Callable[[Any], None], format: str) -> bytes:
+def rendered(draw: Callable[[Any], object], format: str) -> bytes:
     """The picture that `draw` puts on a fresh figure, as "svg" or "png"."""
     import warnings
 

@@ -5,9 +5,12 @@ Text stays a `str` and everything else is mathematics, so a renderer knows what 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 from exactprob.display.decimals import DIGITS
+from exactprob.model.working import Calc
+from exactprob.numbers.formula import Formula, to_sympy
 
 Span: TypeAlias = Any  # text, a Number, a Condition or a sympy object
 Cell: TypeAlias = Sequence[Span]
@@ -19,10 +22,45 @@ class Style(NamedTuple):
     steps: bool = False
 
 
+class Digits(NamedTuple):
+    """A number that is exactly this decimal."""
+
+    text: str
+
+
+def needs_brackets(whole: Calc, index: int, stacked: bool = False) -> bool:
+    """Whether a part of some arithmetic does. `stacked` is for fractions written one above another."""
+    part = whole.parts[index]
+    if isinstance(part, Calc):
+        op = part.op
+    elif isinstance(part, Formula):
+        op = (
+            "+"
+            if len(part.top) > 1 or part.top.leading_coefficient() < 0
+            else ""
+            if part.atoms == (to_sympy(part),)
+            else "/"
+        )
+    elif isinstance(part, int | Fraction | Digits):
+        negative = part.text[0] == "-" if isinstance(part, Digits) else part < 0
+        op = "+" if negative else "/" * (getattr(part, "denominator", 1) > 1)
+        if negative and whole.op == "+":
+            return index > 0
+    else:
+        op = ""
+    if op in ("", "choose") or whole.op in ("+", "choose"):
+        return False
+    if whole.op == "^":
+        return True
+    if op in "+-":
+        return whole.op != "-" or index > 0
+    return whole.op == "/" and (op == "/" or (op == "*" and index > 0)) and not stacked
+
+
 @dataclass(frozen=True)
 class Line:
     spans: Cell
-    role: str = "body"  # "answer" for the headline, "note" for an aside
+    role: str = "body"  # or "answer", "note", "equation", and "continued" for its second line
 
 
 @dataclass(frozen=True)

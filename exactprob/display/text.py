@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from exactprob.display.document import Block, Cell, Grid, Span
+from exactprob.display.document import Block, Cell, Digits, Grid, Span, needs_brackets
+from exactprob.model.working import Calc
 from exactprob.numbers.conditions import Junction, Sign, Whole, sides
 from exactprob.numbers.exact import spell, spell_sympy
 from exactprob.numbers.formula import Formula
 
+_INDENTS = {"answer": 0, "equation": 2, "continued": 3}
+_SIGNS = {"*": " × ", "^": "^"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -18,7 +21,7 @@ def plain(blocks: Sequence[Block]) -> str:
         if isinstance(block, Grid):
             lines += _aligned(block)
         else:
-            lines.append("  " * (block.role != "answer") + cell_text(block.spans))
+            lines.append("  " * _INDENTS.get(block.role, 1) + cell_text(block.spans))
     return "\n".join(lines)
 
 
@@ -37,6 +40,18 @@ def span_text(span: Span) -> str:
     match span:
         case str():
             return harmless(span)
+        case Digits(digits):
+            return digits
+        case Calc(op, operands):
+            texts = [
+                f"({span_text(p)})" if needs_brackets(span, i) else span_text(p)
+                for i, p in enumerate(operands)
+            ]
+            return (
+                f"C({', '.join(texts)})"
+                if op == "choose"
+                else _SIGNS.get(op, f" {op} ").join(texts)
+            )
         case Sign():
             left, relation, right = sides(span)
             return f"{span_text(left)} {relation} {span_text(right)}"

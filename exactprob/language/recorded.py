@@ -1,6 +1,7 @@
 """The answer recorded after `=>`, and whether a result agrees with it."""
 
 from collections.abc import Collection
+from fractions import Fraction
 
 from exactprob.errors import UndefinedError
 from exactprob.inference.evaluate import evaluate
@@ -12,6 +13,7 @@ from exactprob.model.results import Result
 from exactprob.model.states import Kind, State, find_state, truth_of
 from exactprob.numbers.conditions import Condition, compare, every, is_zero, negate, some
 from exactprob.numbers.domain import Domain
+from exactprob.numbers.exact import decimal_parts
 from exactprob.numbers.formula import Sympy, from_sympy, symbol
 from exactprob.numbers.solutions import Range
 
@@ -47,6 +49,8 @@ def _value(node: Node) -> State:
 
 
 def agrees(node: Node, result: Result) -> bool:
+    if node.kind == "rounded":
+        node = _rounded_throughout(node.parts[0])
     if node.kind == "name" and node.text.casefold() == "undefined":
         return isinstance(result.error, UndefinedError)
     domain = Domain(result.domain)
@@ -102,7 +106,30 @@ def _same(node: Node, value: State, domain: Domain) -> bool:
         return find_state(said, [value]) is not None
     if node.kind in ("map", "set", "interval", "tuple", "string", "compare"):
         return False
+    if node.kind == "rounded":
+        said, margin = _value(node.parts[0]), _half_unit(node.parts[0])
+        near = every([compare(said - margin, "<=", value), compare(value, "<=", said + margin)])
+        return domain.decide(near) is True
     return domain.decide(compare(_value(node), "=", value)) is True
+
+
+def _rounded_throughout(node: Node) -> Node:
+    """With each written number in a list, a range or a distribution marked as rounded."""
+    if node.kind in ("number", "percent", "negative") and not infinity(node):
+        return Node("rounded", node.place, "", (node,))
+    if node.kind not in ("map", "pair", "interval", "tuple", "set"):
+        return node
+    kept = node.kind == "pair"  # its key
+    return node._replace(parts=(*node.parts[:kept], *map(_rounded_throughout, node.parts[kept:])))
+
+
+def _half_unit(node: Node) -> Fraction:
+    """How far rounding to the digits written can move a number."""
+    if node.kind in ("percent", "negative"):
+        return _half_unit(node.parts[0]) / (100 if node.kind == "percent" else 1)
+    return (
+        Fraction(1, 2 * 10 ** decimal_parts(node.text)[1]) if node.kind == "number" else Fraction(0)
+    )
 
 
 def infinity(node: Node) -> Sympy | None:

@@ -261,3 +261,10 @@ def _targets(parser: Parser) -> tuple[str, Node]:
         parser.position += joint + 1
         return sign, Node("tuple" if joint else "list", place, "", tuple(names))
     return "", Node("absent", place)
+
+
+def parse_recorded(text: str) -> Node:
+    """An answer, as it would stand after `=>`."""
+    recorded = parse_question(f"0? => {text}", "<answer>").recorded
+    assert recorded is not None
+    return recorded

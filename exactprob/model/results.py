@@ -150,6 +150,11 @@ class Result:
     path: str | None = None  # that is open between two variables
     error_range: Range | None = None  # of an estimate
     chart: Chart | None = None
+    origin: Any = field(default=None, compare=False, repr=False)  # the question and the knowledge
+
+    def __getstate__(self) -> dict[str, Any]:
+        """An answer sent to another process does not take its whole model along."""
+        return vars(self) | {"origin": None}
 
 
 class IncoherentError(UndefinedError):

@@ -95,7 +95,7 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
         question = question.rewritten(knowledge.successors, values or {})
     if question.bound:
         _require_symbols(question.bound, knowledge, question)
-    domain = knowledge.domain()
+    domain, origin = knowledge.domain(), (question, knowledge)
     try:
         if knowledge.facts:
             knowledge, stated_now = bridged(knowledge, question.expressions())
@@ -110,6 +110,7 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
             return result
         if not question.plans and any(part.flags & ACTION for part in question.expressions()):
             question = question.acted(knowledge, domain)
+            origin = question, origin[1]
         result = question.answer(knowledge, domain)
     except OutOfTimeError as error:
         if not question.is_verdict:
@@ -123,6 +124,7 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
     if names:
         result.symbols = sorted(map(str, names))
         result.domain = [c for c in domain.about(names) if c not in result.conditions]
+    result.origin = origin
     result.notes += [*domain.notes, *knowledge.notes]
     return result
 

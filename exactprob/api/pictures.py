@@ -1,0 +1,70 @@
+"""Choosing a picture for an answer or a model."""
+
+from contextlib import suppress
+
+from exactprob import limits
+from exactprob.display import diagrams
+from exactprob.display.amounts import grid
+from exactprob.display.charts import chart, has_chart
+from exactprob.display.document import Style
+from exactprob.display.markup import fragment, html, image
+from exactprob.errors import ExactProbError, InputError, listing
+from exactprob.formats.files import suffix, write_bytes
+from exactprob.model.expression import TRUE
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.results import Result
+from exactprob.model.states import spell_state
+from exactprob.working.pictures import diagram, subject, tree
+
+PICTURES = ("network", "tree", "bars")
+_MOST_SHOWN = 40  # variables that a notebook draws unasked
+
+
+def save(path: str, picture: str | None, question: str, result: Result) -> None:
+    if suffix(path) not in (".svg", ".png", ".dot"):
+        raise InputError(f"cannot tell what to write to {path}; use .svg, .png, .dot or .csv")
+    if picture not in (None, *PICTURES):
+        raise InputError(f"there is no picture called {picture}; there are {listing(PICTURES)}")
+    write_bytes(path, _drawn(picture, question, result, suffix(path)[1:]))
+
+
+def _drawn(picture: str | None, question: str, result: Result, format: str) -> bytes:
+    if format == "dot" and picture not in (None, "network"):
+        raise InputError("only a network is written as .dot")
+    if format != "dot" and not picture and has_chart(result):
+        return chart(result, format)
+    if format != "dot" and result.kind == "distribution" and picture in (None, "bars"):
+        return diagrams.bars(question, result.value, format)
+    if picture == "bars" or not result.origin:
+        raise InputError(
+            "a bar chart is of a distribution, such as P(X)"
+            if picture
+            else "this answer has no picture"
+        )
+    asked, knowledge = result.origin
+    if format == "dot":
+        return diagrams.dot(diagram(knowledge, subject(asked)[1], with_bars=False)).encode()
+    if picture == "tree" or (not picture and knowledge.facts):
+        return diagrams.tree(tree(knowledge, asked), format)
+    return diagrams.network(diagram(knowledge, subject(asked)[1]), format)
+
+
+def answer_html(question: str, result: Result) -> str:
+    """The answer's own chart, if it has one."""
+    with suppress(ExactProbError):
+        if has_chart(result) or result.kind == "distribution":
+            return image(_drawn(None, question, result, "svg"))
+    return ""
+
+
+def model_html(knowledge: Knowledge) -> str:
+    """A small network as a picture; anything else as a list."""
+    with suppress(ExactProbError), limits.time_limit(5):
+        if len(knowledge.names) <= _MOST_SHOWN and not knowledge.facts:
+            return image(diagrams.network(diagram(knowledge, TRUE), "svg"))
+    rows = [
+        [[name], [", ".join(map(spell_state, (node.states or ())[:12]))]]
+        for name, node in knowledge.names.items()
+    ]
+    facts = grid([], [[[fact.text]] for fact in knowledge.facts], Style())
+    return fragment(html([*grid([["variable"], ["states"]], rows, Style()), *facts]))

@@ -1,0 +1,91 @@
+"""A document as LaTeX. It needs only the packages in `PREAMBLE`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from exactprob.display.document import Block, Cell, Digits, Grid, Span, needs_brackets
+from exactprob.display.text import harmless, span_text
+from exactprob.libraries import sympy
+from exactprob.model.working import Calc
+from exactprob.numbers.exact import spell
+from exactprob.numbers.formula import Formula, to_sympy
+
+PREAMBLE = r"""\documentclass{article}
+\usepackage[margin=2cm]{geometry}
+\usepackage{amsmath,longtable}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{1ex}
+\begin{document}
+\raggedright"""
+ENDING = r"\end{document}"
+
+_ESCAPES = {c: "\\" + c for c in "#$%&_{}"} | {c: f"\\texttt{{\\char{ord(c)}}}" for c in '\\^~"`'}
+_ESCAPES |= {c: f"${c}$" for c in "<>|"} | {"[": "{[}", "]": "{]}", "*": "{*}"}
+_ESCAPES |= {"≈": r"$\approx$", "×": r"$\times$", "<=": r"$\le$", ">=": r"$\ge$", "!=": r"$\ne$"}
+# Plain pdflatex stops at letters that its fonts lack, so those are spelled by their code.
+_SPECIAL = re.compile(r"[<>!]=|[^ a-zA-Z0-9À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
+
+
+def latex(blocks: Sequence[Block]) -> str:
+    return "\n".join(line for block in blocks for line in _block(block))
+
+
+def _block(block: Block) -> Iterator[str]:
+    if isinstance(block, Grid):
+        width = len(block.header or (block.rows or [[[]]])[0])
+        yield rf"\begin{{longtable}}[l]{{{'l' * width}}}"
+        yield from [" & ".join(map(_cell, block.header)) + r" \\ \hline"] * bool(block.header)
+        yield from (" & ".join(map(_cell, row)) + r" \\[1ex]" for row in block.rows)
+        yield r"\end{longtable}"
+    else:
+        form = {
+            "answer": r"\bigskip\textbf{%s}",
+            "note": r"\emph{%s}",
+            "equation": r"\quad %s",
+            "continued": r"\qquad %s",
+        }
+        yield form.get(block.role, "%s") % _cell(block.spans) + r"\par"
+
+
+def _cell(cell: Cell) -> str:
+    return "".join(
+        escaped(span) if isinstance(span, str) else rf"$\displaystyle {_math(span)}$"
+        for span in cell
+    )
+
+
+def escaped(text: str) -> str:
+    def spelled(match: re.Match[str]) -> str:
+        return _ESCAPES.get(
+            match[0], match[0] if match[0].isascii() else f"(U+{ord(match[0]):04X})"
+        )
+
+    return _SPECIAL.sub(spelled, harmless(text))
+
+
+def _math(span: Span) -> str:
+    if isinstance(span, Calc):
+        stacked = span.op in ("/", "choose")
+        parts = [
+            rf"\left({_math(part)}\right)"
+            if not stacked and needs_brackets(span, index, stacked=True)
+            else _math(part)
+            for index, part in enumerate(span.parts)
+        ]
+        form = {"/": r"\frac{%s}{%s}", "choose": r"\binom{%s}{%s}", "^": "{%s}^{%s}"}.get(span.op)
+        return (
+            form % tuple(parts)
+            if form
+            else (r" \times " if span.op == "*" else f" {span.op} ").join(parts)
+        )
+    if isinstance(span, Digits):
+        return span.text
+    if isinstance(span, int | Fraction):
+        top, bottom = spell(abs(span.numerator)), spell(span.denominator)
+        return "-" * (span < 0) + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")
+    if isinstance(span, Formula) and not span.is_nested:
+        formula = to_sympy(span)
+        names = {s: rf"\textit{{{escaped(str(s))}}}" for s in formula.free_symbols}
+        return str(sympy.latex(formula, symbol_names=names))
+    return rf"\text{{{escaped(span_text(span))}}}"

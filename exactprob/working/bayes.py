@@ -1,0 +1,134 @@
+"""Four views of reasoning from an effect back to its cause."""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+from exactprob.model.expression import STATED, TRUE, Expr
+from exactprob.model.working import Equation, Listing, Step, calc
+from exactprob.numbers.conditions import is_zero
+from exactprob.numbers.exact import spell
+from exactprob.numbers.formula import Formula, Number, divide
+from exactprob.working.problem import Problem, ancestry, both, name, named_in, opposite, require
+
+_MOST_PEOPLE = 10**9
+
+
+class Hypothesis(NamedTuple):
+    event: Expr
+    prior: Number
+    likelihood: Number
+
+    @property
+    def product(self) -> Number:
+        return self.prior * self.likelihood
+
+
+def is_diagnostic(target: Expr, given: Expr) -> bool:
+    """Whether the condition is an effect of what is asked about."""
+    causes, effects = named_in(target), named_in(given)
+    if not effects or causes & effects:
+        return False
+    return bool(target.flags & STATED) or (len(causes) == 1 and causes <= ancestry(given))
+
+
+def hypotheses(problem: Problem, variable: Expr, given: Expr) -> list[Hypothesis]:
+    require(given is not TRUE)
+    cases = problem.cases(variable).items()
+    return [Hypothesis(case, prior, problem.chance(given, case)) for case, prior in cases]
+
+
+def rivals(
+    problem: Problem, target: Expr, given: Expr
+) -> tuple[list[Hypothesis], list[Hypothesis]]:
+    """Cases that cover everything, and those of them in which the target holds."""
+    variables = list(named_in(target))
+    cases = hypotheses(problem, variables[0] if len(variables) == 1 else target, given)
+    return cases, [case for case in cases if problem.is_possible(target, case.event)]
+
+
+def _evidence(cases: list[Hypothesis], given: Expr) -> Equation:
+    numbers = calc("+", *(calc("*", case.prior, case.likelihood) for case in cases))
+    general = calc("+", *(calc("*", name(case.event), name(given, case.event)) for case in cases))
+    return Equation("total probability", name(given), numbers, general if len(cases) < 3 else None)
+
+
+def table_of(cases: list[Hypothesis], given: Expr) -> list[Step]:
+    total = sum(case.product for case in cases)
+    rows = [
+        [repr(c.event), c.prior, c.likelihood, c.product, divide(c.product, total)] for c in cases
+    ]
+    header = ["hypothesis", "prior", "likelihood", "product", "posterior"]
+    return [
+        f"The Bayes table. Each likelihood is the probability of {given!r} under that hypothesis.",
+        Listing(header, [*rows, ["total", 1, "", total, 1]]),
+        _evidence(cases, given),
+    ]
+
+
+def posterior(chosen: list[Hypothesis], total: Number, target: Expr, given: Expr) -> Equation:
+    top = calc("+", *(calc("*", case.prior, case.likelihood) for case in chosen))
+    general = calc("/", calc("*", name(target), name(given, target)), name(given))
+    return Equation("Bayes' rule", name(target, given), calc("/", top, total), general)
+
+
+def table(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    cases, chosen = rivals(problem, target, given)
+    total = sum(case.product for case in cases)
+    return [*table_of(cases, given), posterior(chosen, total, target, given)]
+
+
+def rule(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    return table(problem, target, given)[2:]
+
+
+def direct(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Where the probability of the evidence is known, and needs no working out."""
+    case = Hypothesis(target, problem.chance(target), problem.chance(given, target))
+    return [posterior([case], problem.chance(given), target, given)]
+
+
+def odds(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    require(given is not TRUE)
+    other = opposite(target)
+
+    def ratio(rule: str, title: str, top: tuple[Expr, ...], bottom: tuple[Expr, ...]) -> Equation:
+        require(not is_zero(problem.chance(*bottom)))
+        numbers = calc("/", problem.chance(*top), problem.chance(*bottom))
+        return Equation(rule, title, numbers, calc("/", name(*top), name(*bottom)))
+
+    prior = ratio("the odds before the evidence", "prior odds", (target,), (other,))
+    factor = ratio(
+        "the weight of the evidence", "likelihood ratio", (given, target), (given, other)
+    )
+    product = calc("*", prior.value, factor.value)
+    after = Equation(
+        "Bayes' rule for odds", "posterior odds", product, calc("*", prior.name, factor.name)
+    )
+    chance = calc("/", after.value, calc("+", 1, after.value))
+    return [prior, factor, after, Equation("from odds to probability", name(target, given), chance)]
+
+
+def frequencies(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    cases, chosen = rivals(problem, target, given)
+    shares = [share for case in cases for share in (case.prior, case.product)]
+    require(not any(isinstance(share, Formula) for share in shares))
+    least = math.lcm(*(Fraction(share).denominator for share in shares))  # type: ignore[arg-type]
+    require(least <= _MOST_PEOPLE)
+    size = next((10**k for k in range(3, 10) if 10**k % least == 0), least)
+
+    def many(share: Number) -> str:
+        return f"{int(spell(share * size)):,}"
+
+    hits = calc("+", *(case.product * size for case in chosen))
+    seen = calc("+", *(case.product * size for case in cases))
+    return [
+        f"Picture {size:,} cases.",
+        *(
+            f"{many(c.prior)} have {c.event!r}, and {many(c.product)} of those have {given!r}."
+            for c in cases
+        ),
+        f"So {many(sum(c.product for c in cases))} have {given!r}, and "
+        f"{many(sum(c.product for c in chosen))} of those have {both(target)!r}.",
+        Equation("natural frequencies", name(target, given), calc("/", hits, seen)),
+    ]

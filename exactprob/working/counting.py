@@ -1,0 +1,160 @@
+"""Counting arguments for draws and repeated trials."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from exactprob.model import collections as bags
+from exactprob.model.collections import Sample, Urn
+from exactprob.model.expression import TRUE, Apply, Const, Expr, constant
+from exactprob.model.graph import rewritten, walk
+from exactprob.model.laws import Law
+from exactprob.model.states import State, spell_state
+from exactprob.model.working import Equation, Listing, Step, calc, worked_out
+from exactprob.numbers.formula import Formula, divide
+from exactprob.working.problem import Problem, ancestry, name, require
+
+_MOST_MIXES = 150
+_MOST_ROWS = 12
+_MOST_DRAWS = 200
+_ORDERLESS = (
+    bags.SUM,
+    bags.LARGEST,
+    bags.SMALLEST,
+    bags.DISTINCT,
+    bags.MOST,
+    bags.GROUPS,
+    bags.HIGHEST,
+    bags.LOWEST,
+)
+
+
+def counting(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    drawn = [v for v in ancestry(target) if not getattr(v, "is_definition", False)]
+    require(given is TRUE and len(drawn) == 1 and isinstance(drawn[0], Sample))
+    sample = drawn[0]
+    size, source = (getattr(arg, "value", None) for arg in sample.args)
+    require(type(size) is int and size <= _MOST_DRAWS and isinstance(source, Urn | Law))
+    assert isinstance(size, int) and isinstance(source, Urn | Law)
+    amounts = source.counts if isinstance(source, Urn) else source.weights
+    require(not any(isinstance(amount, Formula) for amount in amounts))
+    orderless, rules = _uses(target, sample)
+    kinds: dict[Any, list[State]] = {}
+    for state in source.states:
+        kinds.setdefault(state if rules is None else tuple(r(state) for r in rules), []).append(
+            state
+        )
+    share = dict(zip(source.states, amounts, strict=True))
+    sizes: list[Any] = [sum(share[state] for state in kind) for kind in kinds.values()]
+    if orderless and math.comb(size + len(kinds) - 1, size) <= _MOST_MIXES:
+        mixes = [
+            mix
+            for mix in _mixes(size, len(kinds))
+            if _holds(problem, target, sample, list(kinds.values()), mix)
+            and (isinstance(source, Law) or all(k <= n for k, n in zip(mix, sizes, strict=True)))
+        ]
+        if 0 < len(mixes) <= _MOST_ROWS:
+            labels = list(map(_label, kinds.values()))
+            argue = _without_replacement if isinstance(source, Urn) else _with_replacement
+            return argue(name(target), labels, sizes, mixes)
+    return _equally_likely(problem, target, size, source, orderless)
+
+
+def _uses(target: Expr, sample: Expr) -> tuple[bool, list[Any] | None]:
+    """Whether order is ignored, and the tests through which alone the members are seen."""
+    nodes = list(walk([target]))
+    ordered, rules, orderless, only_tests = {sample}, [], True, True
+    for node in nodes:
+        if ordered.isdisjoint(node.args):
+            continue
+        op = node.op if isinstance(node, Apply) else None
+        is_test = op is bags.EACH and len(node.args) == 2 and isinstance(node.args[1], Const)
+        if sample in set(node.args):
+            only_tests &= is_test
+            rules += [node.args[1].value] if is_test else []  # type: ignore[attr-defined]
+        if op is bags.EACH or op is None:
+            ordered.add(node)
+        else:
+            orderless &= op in _ORDERLESS
+    return orderless, rules if only_tests else None
+
+
+def _mixes(size: int, kinds: int) -> Iterator[list[int]]:
+    for choice in itertools.combinations_with_replacement(range(kinds), size):
+        yield [choice.count(kind) for kind in range(kinds)]
+
+
+def _holds(
+    problem: Problem, target: Expr, sample: Expr, kinds: Sequence[list[State]], mix: Sequence[int]
+) -> bool:
+    example = tuple(kind[0] for kind, count in zip(kinds, mix, strict=True) for _ in range(count))
+    return bool(problem.chance(rewritten([target], {sample: constant(example)})[0]) == 1)
+
+
+def _label(states: Sequence[State]) -> str:
+    return " ".join(map(spell_state, states[:4])) + " ..." * (len(states) > 4)
+
+
+def _without_replacement(
+    title: str, labels: list[str], sizes: list[Any], mixes: list[list[int]]
+) -> list[Step]:
+    ways = [
+        calc("*", *(calc("choose", n, k) for n, k in zip(sizes, mix, strict=True))) for mix in mixes
+    ]
+    rows = [[*mix, way, worked_out(way)] for mix, way in zip(mixes, ways, strict=True)]
+    every = Equation(
+        "order does not matter", "selections", calc("choose", sum(sizes), sum(mixes[0]))
+    )
+    numbers = calc("/", calc("+", *map(worked_out, ways)), every.value)
+    return [
+        every,
+        "The selections that count, by how many they have of each kind:",
+        Listing([*labels, "ways", ""], rows),
+        Equation("equally likely selections", title, numbers),
+    ]
+
+
+def _with_replacement(
+    title: str, labels: list[str], sizes: list[Any], mixes: list[list[int]]
+) -> list[Step]:
+    rows = []
+    for mix in mixes:
+        orders = [calc("choose", sum(mix[i:]), k) for i, k in enumerate(mix[:-1])]
+        chances = [
+            calc("^", divide(n, sum(sizes)), k) for n, k in zip(sizes, mix, strict=True) if k
+        ]
+        chance = calc("*", *orders, *chances)
+        rows.append([*mix, chance, worked_out(chance)])
+    return [
+        "The results that count, by how many trials give each kind:",
+        Listing([*labels, "orders × the chance of each", ""], rows),
+        Equation(
+            "independent trials",
+            title,
+            rows[0][-2] if len(rows) == 1 else calc("+", *(row[-1] for row in rows)),
+        ),
+    ]
+
+
+def _equally_likely(
+    problem: Problem, target: Expr, size: int, source: Urn | Law, orderless: bool
+) -> list[Step]:
+    """Where the kinds are too many to list, the count that the engine found."""
+    if isinstance(source, Law):
+        require(len(set(source.weights)) == 1)
+        every = Equation("each trial is free", "outcomes", calc("^", len(source.states), size))
+    elif orderless:
+        every = Equation(
+            "order does not matter", "outcomes", calc("choose", sum(source.counts), size)
+        )
+    else:
+        require(size <= _MOST_ROWS)
+        falling = calc("*", *(sum(source.counts) - taken for taken in range(size)))
+        every = Equation("one fewer to choose from each time", "outcomes", falling)
+    hits = problem.chance(target) * every.value
+    general = calc("/", "outcomes that count", "outcomes")
+    return [
+        every,
+        Equation("equally likely outcomes", name(target), calc("/", hits, every.value), general),
+    ]

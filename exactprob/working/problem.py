@@ -1,0 +1,102 @@
+"""A question under study. Every number in its working is asked of the engine that answered it."""
+
+from collections.abc import KeysView, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from exactprob.beliefs.masses import event_for
+from exactprob.errors import ExactProbError, UndefinedError
+from exactprob.model import operations as ops
+from exactprob.model.expression import RANDOM, TRUE, Apply, Expr, all_of, is_event, operands
+from exactprob.model.graph import Function, walk
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.measures import Prob
+from exactprob.model.states import State, truth_of
+from exactprob.model.variables import Variable
+from exactprob.numbers.conditions import is_zero
+from exactprob.numbers.formula import Number
+from exactprob.questions.base import put
+from exactprob.questions.values import DistributionOf, ValueOf
+
+MOST_CASES = 16
+
+
+class UnsuitedError(ExactProbError):
+    """This view does not fit this problem."""
+
+
+def require(fits: object) -> None:
+    if not fits:
+        raise UnsuitedError("this view does not fit")
+
+
+@dataclass
+class Problem:
+    knowledge: Knowledge
+    _values: dict[tuple[Expr, Expr], Number] = field(default_factory=dict)
+
+    def value(self, term: Expr) -> Any:
+        result = put(ValueOf(term), self.knowledge)
+        require(result.kind == "value")
+        return result.value
+
+    def chance(self, event: Expr, given: Expr = TRUE) -> Number:
+        if (event, given) not in self._values:
+            self._values[event, given] = self.value(Prob(event, given))
+        return self._values[event, given]
+
+    def outcomes(self, targets: Sequence[Expr], given: Expr, most: int) -> dict[State, Number]:
+        """The possible values of some expressions, if they are few."""
+        result = put(DistributionOf(*targets, given=given), self.knowledge)
+        require(result.kind == "distribution")
+        possible = {state: p for state, p in result.value.items() if not is_zero(p)}
+        require(len(possible) <= most)
+        return possible
+
+    def cases(self, variable: Expr, given: Expr = TRUE) -> dict[Expr, Number]:
+        """The possible states of a variable, as events, with their probabilities."""
+        if variable.states and len(variable.states) <= MOST_CASES:
+            events = [case_of(variable, state) for state in variable.states]
+            return {e: p for e in events if not is_zero(p := self.chance(e, given))}
+        found = self.outcomes([variable], given, MOST_CASES)
+        return {case_of(variable, state): p for state, p in found.items()}
+
+    def is_possible(self, event: Expr, given: Expr = TRUE) -> bool:
+        try:
+            return not is_zero(self.chance(event, given))
+        except UndefinedError:
+            return False
+
+
+def case_of(variable: Expr, state: State) -> Expr:
+    if is_event(variable) and isinstance(state, bool):
+        return variable if truth_of(state) else opposite(variable)
+    return event_for(variable, state)
+
+
+def opposite(event: Expr) -> Expr:
+    return event.args[0] if isinstance(event, Apply) and event.op is ops.NOT else ~event
+
+
+def both(*events: Expr) -> Expr:
+    parts = [part for event in events for part in operands(ops.AND, event) if part is not TRUE]
+    return all_of(dict.fromkeys(parts)) if parts else TRUE
+
+
+def name(event: Expr, given: Expr = TRUE) -> str:
+    return repr(Prob(event, given))
+
+
+def named_in(*expressions: Expr) -> KeysView[Expr]:
+    """The variables that these mention. In a list, `in` would compare their values."""
+    return dict.fromkeys(node for e in expressions for node in Function(e).inputs).keys()
+
+
+def ancestry(*expressions: Expr) -> KeysView[Expr]:
+    """Every variable that these depend on, parents first."""
+    nodes = walk(expressions, lambda node: node.flags & RANDOM)
+    return (
+        dict[Expr, None]
+        .fromkeys(n for n in nodes if isinstance(n, Variable) and n.flags & RANDOM)
+        .keys()
+    )

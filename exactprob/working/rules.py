@@ -1,0 +1,162 @@
+"""The elementary rules: each works out one probability from simpler ones."""
+
+import math
+
+from exactprob.model import operations as ops
+from exactprob.model.expression import LAZY, STATED, TRUE, Apply, Const, Expr, operands
+from exactprob.model.graph import walk
+from exactprob.model.measures import Measure
+from exactprob.model.states import Kind, spell_state
+from exactprob.model.variables import Draw
+from exactprob.model.working import Equation, Listing, Step, calc
+from exactprob.numbers.formula import Number
+from exactprob.working.problem import (
+    Problem,
+    UnsuitedError,
+    ancestry,
+    both,
+    name,
+    named_in,
+    opposite,
+    require,
+)
+
+_MOST_WORLDS = 400
+_MOST_ROWS = 24
+_MOST_PARTS = 6
+
+
+def complement(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    require(isinstance(target, Apply) and target.op is ops.NOT)
+    other = opposite(target)
+    numbers, general = calc("-", 1, problem.chance(other, given)), calc("-", 1, name(other, given))
+    return [Equation("the complement", name(target, given), numbers, general)]
+
+
+def product(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    parts = operands(ops.AND, target)
+    require(1 < len(parts) <= _MOST_PARTS)
+    links = [(part, both(given, *parts[:index])) for index, part in enumerate(parts)]
+    numbers = calc("*", *(problem.chance(*link) for link in links))
+    general = calc("*", *(name(*link) for link in links))
+    return [Equation("the product rule", name(target, given), numbers, general)]
+
+
+def addition(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    parts = operands(ops.OR, target)
+    require(len(parts) > 1)
+    if len(parts) > 2:
+        none = both(*map(opposite, parts))
+        numbers, general = (
+            calc("-", 1, problem.chance(none, given)),
+            calc("-", 1, name(none, given)),
+        )
+        return [Equation("the complement", name(target, given), numbers, general)]
+    events = [*parts, both(*parts)]
+    a, b, overlap = (problem.chance(event, given) for event in events)
+    x, y, common = (name(event, given) for event in events)
+    numbers, general = calc("-", calc("+", a, b), overlap), calc("-", calc("+", x, y), common)
+    return [Equation("the addition rule", name(target, given), numbers, general)]
+
+
+def definition(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    require(given is not TRUE)
+    joint = both(target, given)
+    numbers = calc("/", problem.chance(joint), problem.chance(given))
+    general = calc("/", name(joint), name(given))
+    return [Equation("conditional probability", name(target, given), numbers, general)]
+
+
+def total(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Split on a cause."""
+    for cause in _causes(problem, target, given)[:4]:
+        try:
+            cases = problem.cases(cause, given)
+            parts = [calc("*", p, problem.chance(target, both(given, c))) for c, p in cases.items()]
+        except UnsuitedError:
+            continue
+        if len(cases) > 1:
+            names = (calc("*", name(c, given), name(target, both(given, c))) for c in cases)
+            general = calc("+", *names) if len(cases) < 4 else None
+            rule = f"total probability, over {cause!r}"
+            return [Equation(rule, name(target, given), calc("+", *parts), general)]
+    raise UnsuitedError("there is no cause to split on")
+
+
+def _causes(problem: Problem, target: Expr, given: Expr) -> list[Expr]:
+    own = named_in(target)
+    if target.flags & STATED:
+        terms = (
+            n for n in walk([f.claim for f in problem.knowledge.facts]) if isinstance(n, Measure)
+        )
+        found = named_in(*(term.given for term in terms if set(named_in(term.target)) & set(own)))
+    else:
+        drawn = [
+            v
+            for v in own
+            if not (isinstance(v, Draw) and v.is_definition and v.kind is Kind.NUMBER)
+        ]
+        found = named_in(*(arg for variable in drawn for arg in variable.args))
+    return [v for v in found if v not in own and v not in named_in(given) and not v.flags & LAZY]
+
+
+def joint(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """The rows of a small joint table that count."""
+    variables = [v for v in ancestry(target, given) if not _is_defined(v)]
+    require(variables and not any(v.flags & LAZY for v in variables))
+    require(math.prod(len(v.states or range(_MOST_WORLDS + 1)) for v in variables) <= _MOST_WORLDS)
+    worlds = problem.outcomes([*variables, target, given], TRUE, _MOST_WORLDS)
+    rows = {key[:-1]: p for key, p in worlds.items() if key[-1] and (key[-2] or given is not TRUE)}
+    hits = [p for key, p in rows.items() if key[-1]]
+    header = [*map(repr, variables), "probability"]
+    if len(set(worlds.values())) == 1 and len(worlds) > 2:
+        among = len(worlds) if given is TRUE else len(rows)
+        where = f" in which {given!r}" * (given is not TRUE)
+        shown = [list(map(spell_state, key[:-1])) for key in rows if key[-1]]
+        return [
+            f"There are {among} equally likely outcomes{where}, and {target!r} holds in {len(hits)}.",
+            *[Listing(header[:-1], shown)] * (0 < len(shown) <= _MOST_ROWS),
+            Equation("equally likely outcomes", name(target, given), calc("/", len(hits), among)),
+        ]
+    require(len(rows) <= _MOST_ROWS)
+    table = [[*map(spell_state, key[:-1]), p, "counts" * key[-1]] for key, p in rows.items()]
+    if given is TRUE:
+        return [
+            f"The rows of the joint table in which {target!r} holds:",
+            Listing(header, [row[:-1] for row in table]),
+            Equation("additivity", name(target), calc("+", *hits)),
+        ]
+    numbers = calc("/", calc("+", *hits), calc("+", *rows.values()))
+    general = calc("/", name(both(target, given)), name(given))
+    return [
+        f"The rows of the joint table in which {given!r} holds; those with {target!r} count:",
+        Listing([*header, ""], table),
+        Equation("conditional probability", name(target, given), numbers, general),
+    ]
+
+
+def _is_defined(variable: Expr) -> bool:
+    return bool(getattr(variable, "derived", False) or getattr(variable, "is_definition", False))
+
+
+def values(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Add up the values of one quantity for which a comparison holds."""
+    require(isinstance(target, Apply) and target.op in ops.COMPARISONS.values())
+    quantity, bound = target.args
+    require(
+        isinstance(bound, Const) and not quantity.flags & STATED and quantity.kind is Kind.NUMBER
+    )
+    chances: dict[Number, Number] = problem.outcomes([quantity], both(given), 200)
+    counted = {
+        x: p for x, p in chances.items() if problem.is_possible(target, both(given, quantity == x))
+    }
+    others = [p for x, p in chances.items() if x not in counted]
+    require(len(counted) > 1 and min(len(counted), len(others)) <= _MOST_ROWS)
+    by_rest = len(others) < len(counted)
+    shown = [[x, p] for x, p in chances.items() if (x in counted) != by_rest]
+    numbers = calc("-", 1, calc("+", *others)) if by_rest else calc("+", *counted.values())
+    return [
+        f"The values that {'do not ' * by_rest}count:",
+        Listing([repr(quantity), "probability"], shown),
+        Equation("the complement" if by_rest else "additivity", name(target, given), numbers),
+    ]
