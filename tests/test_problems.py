@@ -23,8 +23,10 @@ def header(file):
 def agrees(answer, expected):
     if isinstance(expected, bool):
         return answer.value is expected
-    if isinstance(expected, dict | tuple):
+    if isinstance(expected, dict | tuple | str):
         return answer.value == expected
+    if answer.kind == "estimate":
+        return answer.low <= expected <= answer.high
     if answer.kind == "solution":
         return answer.value == expected
     if isinstance(expected, sympy.Interval):

@@ -4,6 +4,8 @@ The function `taxi_cab` in `bayes.py` answers `problems/bayes/taxi-cab.prob`. It
 one item for each question, in order:
 
 - a number or formula, as a Fraction or a sympy expression;
+- the exact value, for an estimate, whose interval must hold it;
+- an action, as a string;
 - a distribution, as a dict;
 - a likeliest setting of several variables, as a tuple;
 - a range or a solution, as a sympy set;

@@ -34,7 +34,9 @@ def cot_deaths():
     m, both = sympy.Symbol("m"), F(2, 17200) ** 2
     guilt = posterior(m, 1, both)
     (even,) = sympy.solve(guilt - F(1, 2), m)  # guilt rises with m
-    return [both, guilt, sympy.Interval(even, 1)]
+    raised = sympy.solveset(guilt > m, m, sympy.Interval(0, 1))
+    unknown = sympy.Interval(guilt.subs(m, 0), guilt.subs(m, 1))
+    return [both, guilt, sympy.Interval(even, 1), raised, unknown]
 
 
 def dna_match():

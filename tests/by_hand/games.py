@@ -31,7 +31,7 @@ def risk_averse_lottery():
         return -sympy.exp(sympy.Rational(-x, 500))
 
     gamble = F(6, 10) * utility(5000) + F(4, 10) * utility(0)
-    return [gamble, bool(utility(500) > gamble)]
+    return [gamble, "sure" if utility(500) > gamble else "gamble"]
 
 
 def st_petersburg():

@@ -3,7 +3,7 @@ from itertools import product
 
 import sympy
 
-from .worlds import given, independent, mass, network
+from .worlds import given, independent, mass, network, separated
 
 
 def table(*parents, rows):
@@ -58,6 +58,8 @@ def weather():
     return [
         mass(worlds, sky="cloud", ache=True, cavity=True, catch=True),
         mass(given(worlds, ache=True), sky="cloud"),
+        separated({"sky": [], "mouth": [], "ache": ["mouth"]}, "sky", "ache"),
+        (len(skies) - 1) + (len(dentist()) - 1),
     ]
 
 
@@ -72,12 +74,16 @@ def family_out():
         )
         for stray in ("0.05", "0.01")
     )
+    parents = {"out": [], "ill": [], "light": ["out"], "dog": ["out", "ill"], "bark": ["dog"]}
     return [
         mass(worlds, dog=True),
         mass(given(worlds, light=True, bark=False), out=True),
         mass(given(original, light=True, bark=False), out=True),
         independent(worlds, "out", "ill"),
         independent(given(worlds, bark=True), "out", "ill"),
+        separated(parents, "out", "ill"),
+        separated(parents, "out", "ill", "bark"),
+        sum(2 ** len(among) for among in parents.values()),
     ]
 
 
@@ -96,19 +102,31 @@ def burglar_alarm():
     ]
 
 
-def wet_grass():
-    worlds = network(
+def lawn(sprinkler="0.1 0.5"):
+    return network(
         cloudy=table(rows="0.5"),
-        sprinkler=table("cloudy", rows="0.1 0.5"),
+        sprinkler=table("cloudy", rows=sprinkler),
         rain=table("cloudy", rows="0.8 0.2"),
         wet=table("sprinkler", "rain", rows="0.99 0.9 0.9 0"),
     )
+
+
+def wet_grass():
+    worlds = lawn()
     best, chance = max(given(worlds, wet=True), key=lambda pair: pair[1])
     return [
         mass(given(worlds, sprinkler=True, wet=True), rain=True),
         (best["cloudy"], best["sprinkler"], best["rain"]),
         chance,
+        mass(lawn(sprinkler="1 1"), wet=True),
+        mass(given(worlds, sprinkler=True), wet=True),
     ]
+
+
+def clustering_and_sampling():
+    rain = mass(given(lawn(), sprinkler=True, wet=True), rain=True)
+    # Each table has its rows times one less than its states.
+    return [rain, rain, 1 + 2 + 2 + 4, rain, 1 + 2 * 3 + 4]
 
 
 def chest_clinic():
@@ -154,4 +172,4 @@ def naive_bayes():
         well = F(49, 50) * F(2, 5) ** shown * F(3, 5) ** absent
         return sick / (sick + well)
 
-    return [ill(3, 0), ill(50, 50)]
+    return [ill(3, 0), ill(50, 50), 1 + 100 * 2]

@@ -10,5 +10,6 @@ def gamblers_ruin():
 
 
 def cliff_edge_walk():
-    q, away = sympy.Symbol("q"), sympy.Rational(2, 3)
-    return [sympy.FiniteSet(*sympy.solve(1 - away + away * q**2 - q, q))]
+    p, q = sympy.symbols("p q")
+    roots = sympy.FiniteSet(*sympy.solve(1 - p + p * q**2 - q, q))
+    return [roots.subs(p, sympy.Rational(2, 3)), roots]

@@ -33,3 +33,15 @@ def independent(worlds, a, b, *conditions):
         mass(part, **{a: True, b: True}) == mass(part, **{a: True}) * mass(part, **{b: True})
         for part in parts
     )
+
+
+def separated(parents, a, b, *seen):
+    """Whether the seen variables cut a off from b in the moral graph of all their ancestors."""
+    ancestors = {a, b, *seen}
+    for _ in parents:
+        ancestors |= {parent for node in ancestors for parent in parents[node]}
+    families = [{node, *parents[node]} - set(seen) for node in ancestors]
+    reached = {a}
+    for _ in families:
+        reached = reached.union(*(family for family in families if family & reached))
+    return b not in reached
