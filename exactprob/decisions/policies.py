@@ -58,11 +58,11 @@ def solve(
         raise InputError("nothing says what is best; add a line such as `maximise Profit`")
     fixed = dict(fixed or {})
     seen = sights(knowledge, told or {})
-    order = [decision for decision in in_turn(seen) if decision not in fixed]
+    order = in_turn(seen)  # a fixed decision keeps its turn, and later ones recall what it saw
     roots = [*knowledge.roots(), *(part for parts in seen.values() for part in parts)]
     now = rewrite(roots, fixed)
     rules = []
-    for turn in reversed(range(len(order))):
+    for turn in reversed([turn for turn, decision in enumerate(order) if decision not in fixed]):
         past = [part for earlier in order[: turn + 1] for part in (*seen[earlier], earlier)][:-1]
         rule, follower = _decide(
             order[turn], list(dict.fromkeys(past)), knowledge.utilities, now, domain

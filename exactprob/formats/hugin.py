@@ -22,7 +22,7 @@ def read(text: str, file: str) -> Nodes:
             names[block.head[-1]] = node.name
     filled: set[str] = set()
     for block in (block for block in blocks if block.word == "potential"):
-        if len(block.head) < 2 or block.head[2:3] not in ([], ["|"]):
+        if block.head[1:2] in ([], ["|"]) or block.head[2:3] not in ([], ["|"]):
             raise unsupported("a potential that is not for one variable", block.place)
         own, *parents = (names.get(word, word) for word in block.head[1:] if word != "|")
         node = nodes.named(own, block.place)

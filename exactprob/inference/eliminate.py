@@ -3,11 +3,12 @@
 The tables hold integers, or polynomials where there are symbols. Nothing is divided until the end.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from exactprob import limits
-from exactprob.inference.factors import SMALL, Array, Factor, Scope, Sizes, contract
+from exactprob.inference.factors import SMALL, Array, Factor, Scope, Sizes, as_ints, contract
 from exactprob.inference.plan import EFFORT, Plan, improved, quick_plan
 from exactprob.inference.pruning import restrict
 
@@ -27,7 +28,7 @@ def prepare(factors: Sequence[Factor], sizes: Sizes, keep: Scope, prune: bool = 
         if prune:
             factors, sizes, alive = restrict(factors, sizes, keep)
             plan = quick_plan(factors, sizes, keep) if alive else plan
-        if plan.work > EFFORT * len(factors):
+        if plan.work > 2 * EFFORT * len(factors):
             plan = improved(plan, factors, sizes, keep)
         plan.require_affordable()
     return Job(factors, sizes, plan, alive)
@@ -43,4 +44,4 @@ def eliminate(
         result = tables[position] = step([tables.pop(o) for o in operands], scope, cells, sizes)
         if cells > SMALL or result[2] > 10_000:
             limits.time_left()
-    return result[1].astype(object, copy=False)
+    return as_ints(result[1]) if result[2] < math.inf else result[1].astype(object, copy=False)

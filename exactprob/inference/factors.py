@@ -1,10 +1,13 @@
 """Tables over numbered variables, and the one thing done to them: multiply, then sum out."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+
+from exactprob.libraries import flint
 
 Array: TypeAlias = (
     Any  # a numpy array, mostly of Python objects, which numpy's types cannot describe
@@ -67,7 +70,7 @@ def contract(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) 
     if type(second[1]) is Link:
         return scope, _scatter(first[0], a, second[0], second[1], scope, sizes), bits
     b = second[1].astype(dtype, copy=False)
-    return scope, _multiply(first[0], a, second[0], b, scope, sizes), bits
+    return scope, _multiply(first[0], a, second[0], b, scope, sizes, first[2], second[2]), bits
 
 
 def _scalar(value: Any) -> Array:
@@ -91,14 +94,46 @@ def _ungrouped(table: Array, order: Sequence[int], scope: Scope, sizes: Sizes) -
     return table.reshape([sizes[v] for v in order]).transpose([order.index(v) for v in scope])
 
 
-def _multiply(left: Scope, a: Array, right: Scope, b: Array, scope: Scope, sizes: Sizes) -> Array:
+def _multiply(
+    left: Scope, a: Array, right: Scope, b: Array, scope: Scope, sizes: Sizes, *bits: float
+) -> Array:
     batch = [v for v in left if v in right and v in scope]
     inner = [v for v in left if v in right and v not in scope]
     rows = [v for v in left if v not in right and v in scope]
     columns = [v for v in right if v not in left and v in scope]
     a = _grouped(a, left, (batch, rows, inner), sizes)
     b = _grouped(b, right, (batch, inner, columns), sizes)
-    return _ungrouped(a @ b if inner else a * b, batch + rows + columns, scope, sizes)
+    if _repays_flint(*a.shape[1:], b.shape[2], *bits):
+        product = _flint_product(a, b)
+    else:
+        product = a @ b if inner else a * b
+    return _ungrouped(product, batch + rows + columns, scope, sizes)
+
+
+def _repays_flint(rows: int, inner: int, columns: int, a_bits: float, b_bits: float) -> bool:
+    """Whether Python's arithmetic would take longer than moving the entries, in nanoseconds."""
+    if not _WORD_BITS < a_bits + b_bits < math.inf:
+        return False
+    each = 40 + (a_bits + b_bits) / 20 + a_bits * b_bits / 700
+    return rows * inner * columns * each > 3000 + 220 * (
+        rows * inner + inner * columns + rows * columns
+    )
+
+
+def _flint_product(a: Array, b: Array) -> Array:
+    """The entries stay FLINT's integers, since the next large step will want them so."""
+    (count, rows, inner), columns, matrix = a.shape, b.shape[2], flint.fmpz_mat
+    products = (
+        (matrix(rows, inner, x.tolist()) * matrix(inner, columns, y.tolist())).entries()
+        for x, y in zip(a.reshape(count, -1), b.reshape(count, -1), strict=True)
+    )
+    result = np.fromiter(itertools.chain.from_iterable(products), object, count * rows * columns)
+    return as_ints(result) if result.size <= SMALL else result
+
+
+def as_ints(table: Array) -> Array:
+    """Python's integers, for a table that is leaving the engine."""
+    return np.array(list(map(int, table.flat)), dtype=object).reshape(table.shape)
 
 
 def _scatter(left: Scope, a: Array, right: Scope, link: Link, scope: Scope, sizes: Sizes) -> Array:

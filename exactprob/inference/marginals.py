@@ -66,7 +66,9 @@ def _weights(job: Job, keys: set[int]) -> tuple[dict[int, list[int]], int]:
         belief: Array = slope * wanted[position][1].astype(object, copy=False)
         for axis, v in enumerate(scope):
             if smallest.get(v) == position:
-                weights[v] = belief.sum(tuple(a for a in range(len(scope)) if a != axis)).tolist()
+                weights[v] = list(
+                    map(int, belief.sum(tuple(a for a in range(len(scope)) if a != axis)))
+                )
     if any(job.sizes[v] > 1 for v in keys - weights.keys()):
         raise LimitError("a variable is only in links")
     return weights, int(total)

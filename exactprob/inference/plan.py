@@ -43,11 +43,14 @@ def quick_plan(factors: Sequence[Factor], sizes: Sizes, keep: Scope) -> Plan:
 
 def improved(plan: Plan, factors: Sequence[Factor], sizes: Sizes, keep: Scope) -> Plan:
     """Try other orders for as long as planning stays cheap beside the plan itself."""
+    fruitless = 0
     for tries, order in enumerate(_candidates(factors, sizes, keep), 1):
         other = schedule(factors, sizes, keep, order)
+        fruitless = 0 if other.work < 0.8 * plan.work else fruitless + 1
         plan = min(plan, other, key=lambda p: (p.memory > limits.MEMORY_BYTES, p.work))
         hopeless = tries > 1 and plan.work > limits.WORK * 10_000
-        if hopeless or tries == _MOST_TRIES or plan.work < 4 * tries * EFFORT * len(factors):
+        spent = (4 * tries + fruitless**2) * EFFORT * len(factors)
+        if hopeless or tries == _MOST_TRIES or plan.work < spent:
             break
     return plan
 
@@ -142,4 +145,4 @@ def _price(first_bits: float, bits: float) -> tuple[float, float]:
     """The cost of one multiplication, and the bytes of one entry."""
     if bits <= 62:
         return 0.1, 16
-    return 1 + bits / 1500 + first_bits * (bits - first_bits) / 60_000, 48 + bits / 7.5
+    return 1 + bits / 2000 + first_bits * (bits - first_bits) / 400_000, 48 + bits / 7.5

@@ -16,7 +16,7 @@ from exactprob.errors import InputError
 from exactprob.inference.backward import backward, forward
 from exactprob.inference.eliminate import prepare
 from exactprob.inference.evaluate import settled
-from exactprob.inference.factors import Array
+from exactprob.inference.factors import Array, as_ints
 from exactprob.inference.finite import compiled, evidence
 from exactprob.inference.posterior import require_possible
 from exactprob.model import operations as ops
@@ -76,7 +76,7 @@ class Analysis:
         seed = self._outcomes(measure, target, states)
         job = prepare(network.factors, network.sizes, (key,), prune=False)
         results = forward(job)
-        self.weights = results[-1][1].astype(object) @ seed
+        self.weights = as_ints(results[-1][1]) @ seed
         self.top, self.bottom = self.weights @ self.above, self.weights @ self.below
         require_possible(self.bottom, given, domain)
         axis, self.lines = new_key(), {}
@@ -87,7 +87,9 @@ class Analysis:
         ):
             table = wanted[position]
             whole = np.zeros((*table.entries.weights.shape, seed.shape[1]), dtype=object)
-            whole[tuple(given.findings.get(t, slice(None)) for t in (*table.args, table))] = slope
+            whole[tuple(given.findings.get(t, slice(None)) for t in (*table.args, table))] = (
+                as_ints(slope)
+            )
             self.lines[table] = _lines(table, whole, self.weights)
 
     def _outcomes(self, measure: Measure, target: Expr, states: Sequence[Any]) -> Array:
