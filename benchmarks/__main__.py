@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-SUITES = ("posteriors", "networks", "coherence", "sensitivity", "dice")
+SUITES = ("posteriors", "networks", "coherence", "sensitivity", "dice", "startup")
 
 if __name__ == "__main__":
     for suite in sys.argv[1:2] or SUITES:

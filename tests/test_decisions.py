@@ -84,7 +84,8 @@ def test_a_decision_can_see_a_draw_from_an_urn():
 
 def test_later_decisions_recall_what_a_fixed_one_saw():
     model = ep.parse(
-        "X ~ bernoulli(1/2)\nA ~ decide({a, b} | X)\nB ~ decide({0, 1})\nU = if B = X then 1 else 0\nmaximise U"
+        "X ~ bernoulli(1/2)\nA ~ decide({a, b} | X)\nB ~ decide({0, 1})\n"
+        "U = if B = X then 1 else 0\nmaximise U"
     )
     assert model.ask("E(U | A = a)") == 1
     assert [row["expected utility"] for row in model.ask("best(A)").rows] == [1, 1]

@@ -1,10 +1,14 @@
 """The tuned engine against the enumerator, and at sizes that only it can reach."""
 
 import math
+import os
 import pickle
 import random
+import re
 from fractions import Fraction
+from functools import partial
 
+import numpy as np
 import pytest
 import sympy
 
@@ -142,3 +146,36 @@ def test_radicals_combine():
     )
     with pytest.raises(ep.UndefinedError):
         value("A ~ bernoulli(sqrt(2)*sqrt(3)/sqrt(6))\nP(A | not A)?")
+
+
+def test_whole_programs_with_every_feature():
+    """PROGRAMS=10000 in the environment runs this at length."""
+    for seed in range(int(os.environ.get("PROGRAMS", "60"))):
+        program = Program(f"whole {seed}", symbols=seed % 3 == 0, collections=seed % 2 == 0)
+        text = cut = f"{program.text}\n{program.question()}"
+        actions = ""
+        for name in re.findall(r"(?m)^(\w+) ~ bernoulli", text)[:2]:
+            truth = program.random.randint(0, 1)
+            actions += f", do({'not ' * (1 - truth)}{name})"
+            cut = re.sub(rf"(?m)^{name} ~ .*", f"{name} ~ bernoulli({truth})", cut)
+        model = ep.parse(cut)
+        expected = outcome(partial(enumeration.joint, [model["Target"]], model["Given"]))
+        found = outcome(partial(ep.parse(text).ask, f"P(Target | Given{actions})"))
+        if isinstance(found, str) or expected == "undefined":
+            assert (found if isinstance(found, str) else found.kind) == expected, text
+        elif found.kind == "value":
+            assert found.result.value == expected.get((True,), 0), text
+        else:
+            assert {(s,): p for s, p in found.result.value.items() if p != 0} == expected, text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_long_integers_through_flint(seed):
+    chance = random.Random(seed)
+
+    rows = [[[chance.getrandbits(300) for _ in range(12)] for _ in range(12)] for _ in range(3)]
+    first, second, third = (np.array(table, dtype=object) for table in rows)
+    tables = [((0, 1), first, 300), ((1, 2), second, 300), ((2, 3), third, 300)]
+    found = eliminate.eliminate(tables, dict.fromkeys(range(4), 12), (0, 3))
+    assert found.tolist() == (first @ second @ third).tolist()
+    assert {type(entry) for entry in found.flat} == {int}

@@ -1,5 +1,6 @@
 """What an answer says, as a document."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from exactprob.display.amounts import amount, equals, grid, joined, rough, state
@@ -14,6 +15,7 @@ from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import symbol
 
 _MOST_RANGES = 16
+_SEARCH = re.compile(r"(?i)(smallest|largest)\s|(arg)?(max|min)(imum)?\s.*\swhere\s")
 
 
 def document(question: str, result: Result, style: Style) -> list[Block]:
@@ -44,7 +46,9 @@ def _body(question: str, result: Result, style: Style) -> Iterator[Block]:
                     else Line(["or ", said])
                 )
         case "value":
-            yield Line([question, *equals(result.value, style)], "answer")
+            sign, *value = equals(result.value, style)
+            runs_on = sign == " = " and _SEARCH.match(question)  # as in "... > 1/2 = 23"
+            yield Line([question, ": " if runs_on else sign, *value], "answer")
             yield from table(result, style)
         case "estimate":
             yield Line(

@@ -103,7 +103,7 @@ def _multiply(
     columns = [v for v in right if v not in left and v in scope]
     a = _grouped(a, left, (batch, rows, inner), sizes)
     b = _grouped(b, right, (batch, inner, columns), sizes)
-    if _repays_flint(*a.shape[1:], b.shape[2], *bits):
+    if _repays_flint(a.shape[1], a.shape[2], b.shape[2], *bits):
         product = _flint_product(a, b)
     else:
         product = a @ b if inner else a * b

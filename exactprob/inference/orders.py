@@ -15,6 +15,7 @@ from exactprob.inference.factors import Scope, Sizes
 
 # A table this large can never be built, so there is no use in planning past it.
 _HOPELESS_BITS = 100
+_WIDEST = 34  # variables in one table; past this, the fill of the rest is slow to score too
 
 
 def neighbours(scopes: Iterable[Scope]) -> dict[int, set[int]]:
@@ -82,7 +83,7 @@ def by_fill(
         added, v = heappop(heap)
         if score.get(v) != added:
             continue
-        if added == math.inf:
+        if added == math.inf or len(near[v]) > _WIDEST:
             return order + list(score)
         del score[v]
         order.append(v)

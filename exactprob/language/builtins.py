@@ -36,6 +36,8 @@ def call(translator: Translator, node: Node) -> Expr:
         hint = hint or (
             f"; did you mean {longer[0]}?" if longer else suggestion(node.text, BUILTINS)
         )
+        if node.text.casefold() in ("exponential", "normal", "gaussian", "gamma"):
+            hint = "; the continuous distributions with exact answers here are uniform([a, b]) and beta(a, b)"
         raise node.error(f"there is no function {node.text}{hint}")
     return builtin(translator, node)
 

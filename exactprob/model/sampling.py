@@ -181,8 +181,13 @@ def part(collection: Expr, first: Operand, last: Operand) -> Expr:
 def matches(member: Expr, wanted: Operand) -> Expr:
     """Equality, except that a card also matches its rank and its suit."""
     value = lift(wanted)
-    if not (member.states and member.states[0] in deck and isinstance(value, Const)):
+    if not (member.states and isinstance(value, Const)):
         return member == value
+    if member.states[0] not in deck:  # a pack of the user's own: a word matches either half
+        pairs = [s for s in member.states if isinstance(s, tuple) and len(s) == 2]
+        halves = [i for i in (0, 1) if value.value in {pair[i] for pair in pairs}]
+        is_half = len(pairs) == len(member.states) and len(halves) == 1
+        return (item(member, halves[0] + 1) if is_half else member) == value
     if isinstance(value.value, tuple):
         return all_of(matches(member, constant(half)) for half in value.value)
     word = str(value.value).casefold()

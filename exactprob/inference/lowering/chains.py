@@ -148,7 +148,7 @@ class _Run:
         [moved] = rewritten([step], fixed)
         if moved.flags & LAZY:
             raise OutOfReachError(
-                "a chain's step is made of finite draws, with no collection or chain in it"
+                "each step needs a fixed, finite list of outcomes: no collection, chain or symbolic size"
             )
         weights = weigh_finite([moved], Evidence({}), self.latents)
         total = sum(weights.cells.values())

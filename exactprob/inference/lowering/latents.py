@@ -203,7 +203,7 @@ class Latents(Domain):
         if others or 0 in bases or (None in bases and below[bases.index(None)]):
             raise self.refusal(
                 [name],
-                "its mean is known only for polynomials in it"
+                "its mean is known only for polynomials in it, of a fixed degree"
                 + " and powers such as 2^X" * exponentials,
             )
         terms: dict[tuple[int, Number], Number] = {}
