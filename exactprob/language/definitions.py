@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import Protocol
 
@@ -15,6 +14,16 @@ from exactprob.inference.posterior import weigh
 from exactprob.language import networks
 from exactprob.language.choices import arcs
 from exactprob.language.collections import whole_numbers
+from exactprob.language.outline import (
+    ARITHMETIC,
+    NUMERIC_DRAWS,
+    Definition,
+    assumptions_in,
+    has_labels,
+    names_used,
+    numeric_words,
+    one_price_each,
+)
 from exactprob.language.recorded import Nameless
 from exactprob.language.statements import explained
 from exactprob.language.syntax import Node, Statement
@@ -56,33 +65,6 @@ class Files(Protocol):
     ) -> Knowledge: ...
 
 
-_ARITHMETIC = ("sum", "product", "negative", "^", "percent", "..")
-_TAKE_ANYTHING = {"p", "pr", "odds", "table", "independent", "exclusive", "likeliest", "chain"}
-_TAKE_ANYTHING |= {"count", "any", "all", "first", "distinct", "groups", "most", "last", "until"}
-_TAKE_ANYTHING |= {
-    "do",
-    "likelihood",
-    "jeffrey",
-    "marginals",
-    "separated",
-    "blanket",
-    "best",
-    "worth",
-}
-_NUMERIC_DRAWS = ("die", "binomial", "geometric", "poisson")
-
-
-@dataclass(eq=False)
-class Definition:
-    """The statement, or the rows of a network, that some names come from."""
-
-    statement: Statement
-    names: list[str]
-    rows: list[networks.Row] = field(default_factory=list)
-    local: tuple[str, Expr] | None = None  # the value of its `for` name
-    family: str | None = None  # X, if this is X[3]
-
-
 class Definitions:
     """The names of one file or scenario while they are being built."""
 
@@ -101,7 +83,7 @@ class Definitions:
         self.utilities: list[Expr] = []
         for layer in layers:  # a scenario may define a name afresh
             self._collect(layer, files)
-        self._numeric = {w for s in self.statements for p in s.parts for w in _numeric_words(p)}
+        self._numeric = {w for s in self.statements for p in s.parts for w in numeric_words(p)}
         self._mentions = self._states_in_conditions()
 
     def _collect(self, layer: Sequence[Statement], files: Files) -> None:
@@ -191,9 +173,7 @@ class Definitions:
     def has(self, word: str) -> bool:
         statement = self.sources[word].statement if word in self.sources else None
         body = statement.parts[1] if statement and statement.form in ("~", "=") else None
-        return bool(
-            body and (body.kind in ("number", *_ARITHMETIC) or body.is_call(*_NUMERIC_DRAWS))
-        )
+        return bool(body and (body.kind in ("number", *ARITHMETIC) or body.is_call(*NUMERIC_DRAWS)))
 
     def indices(self, word: str) -> Collection[int]:
         return self._families.get(word, ())
@@ -281,7 +261,7 @@ class Definitions:
             if (definition.family or name) in self._numeric or body.kind == "name"
             else None
         )
-        want = None if body.kind == "if" and _has_labels(body) else want
+        want = None if body.kind == "if" and has_labels(body) else want
         law = (translator.anything if translator.drawing else translator.value)(body, want)
         if targets.kind == "tuple" and isinstance(law, Sample):
             return [variable(item(law, place), n) for place, n in enumerate(definition.names, 1)]
@@ -300,7 +280,7 @@ class Definitions:
         return InputError(f"these definitions form a cycle: {path}", loop[0].statement.place)
 
     def knowledge(self) -> Knowledge:
-        assumed = [a for s in self.statements for a in _assumptions(s)]
+        assumed = [a for s in self.statements for a in assumptions_in(s)]
         varied = [s for s in self.statements if s.form == "vary"]
         naming = [*(s.parts[0] for s in assumed), *(s.parts[1] for s in varied)]
         for node in (inner for root in naming for inner in root.descendants()):
@@ -311,7 +291,7 @@ class Definitions:
         needs = {
             definition: [
                 self.sources[w]
-                for w in _uses(definition)
+                for w in names_used(definition)
                 if w in self.sources and w not in self._families
             ]
             for definition in self.sources.values()
@@ -358,7 +338,7 @@ class Definitions:
             split
             for statement in self.statements
             if statement.form == "fact" and not self._lists_own_states(statement.parts[0])
-            for split in _one_price_each(statement)
+            for split in one_price_each(statement)
         ]
         mentions = Mentions(lambda word: word in self.symbols or self._spelling(word) is not None)
         for statement in (*claims, *(s for s in self.statements if s.form == "events")):
@@ -421,69 +401,3 @@ def _brought_in(statement: Statement, files: Files) -> Knowledge:
     return files.fitted(
         first, {n: [p.text for p in among] for n, among in arcs(second.parts).items()}, count
     )
-
-
-def _assumptions(statement: Statement) -> list[Statement]:
-    """An `assume`, or the one that stands in `vary ... as p in [a, b]`."""
-    if statement.form == "vary" and statement.parts[2].kind != "absent":
-        inside = Node("in", statement.place, "", statement.parts[1:3])
-        return [statement._replace(parts=(Node("list", statement.place, "", (inside,)),))]
-    return [statement] * (statement.form == "assume")
-
-
-def _one_price_each(statement: Statement) -> list[Statement]:
-    """`P(X) = {a: 0.3, b: 0.7}` as a statement for each state."""
-    claim = statement.parts[0]
-    if claim.kind != "compare" or claim.text != "=" or claim.parts[1].kind != "map":
-        return [statement]
-    term, table = claim.parts
-    if not term.is_call("p", "pr") or not term.parts:
-        return [statement]
-    split = []
-    for state, price in (pair.parts for pair in table.parts):
-        event = claim._replace(parts=(term.parts[0], state))
-        priced = claim._replace(parts=(term._replace(parts=(event, *term.parts[1:])), price))
-        split.append(statement._replace(parts=(priced,)))
-    return split
-
-
-def _has_labels(choice: Node) -> bool:
-    return any(part.kind == "string" for part in choice.parts)
-
-
-def _uses(definition: Definition) -> Iterator[str]:
-    """The names that surely must be built first. Words that may be states are left out."""
-    if definition.rows:
-        stack = [node for row in definition.rows for node in (*row.conditions, row.value)]
-    else:
-        stack = list(definition.statement.parts[1:2]) * (definition.statement.form in ("~", "="))
-    local = {
-        n.text
-        for root in definition.statement.parts
-        for n in root.descendants()
-        if n.kind == "local"
-    }
-    while stack:
-        node = stack.pop()
-        if node.is_call("chain"):  # in which its own name means the present state
-            local.update(definition.names)
-        if node.is_word:
-            yield from {node.text} - local
-        elif node.kind == "pair" or (node.kind == "compare" and node.text in ("=", "!=")):
-            maybe_state = node.parts[node.kind == "compare"]
-            stack += [p for p in node.parts if p is not maybe_state or p.kind not in _STATE_LIKE]
-        else:
-            stack += [p for p in node.parts if node.kind != "set" or p.kind not in _STATE_LIKE]
-
-
-_STATE_LIKE = ("name", "string", "tuple")
-
-
-def _numeric_words(root: Node) -> Iterator[str]:
-    """The words that stand where only a number can."""
-    for node in root.descendants():
-        ordered = node.kind == "compare" and ("<" in node.text or ">" in node.text)
-        function = node.kind == "call" and not node.is_call(*_TAKE_ANYTHING)
-        if ordered or function or node.kind in _ARITHMETIC or node.kind == "pair":
-            operands = node.parts[node.kind == "pair" :]
-            yield from (part.text for part in operands if part.kind == "name")

@@ -153,7 +153,7 @@ class Total(Family):
         remedy = "its mean and variance need no list of its values"
         limits.require(whole(self.times) or 0, MOST_LISTED, "this adds up {} draws", remedy)
         raise OutOfReachError(
-            "a sum of a symbolic or endless number of draws has a mean and a variance, but its probabilities have no "
+            "a sum of an unfixed number of draws has a mean and a variance, but its probabilities have no "
             "closed form; ask with a smaller number of draws"
         )
 

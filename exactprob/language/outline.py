@@ -1,0 +1,95 @@
+"""What can be read off a statement's syntax, before any name has a value."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from exactprob.language import networks
+from exactprob.language.syntax import Node, Statement
+from exactprob.model.expression import (
+    Expr,
+)
+
+ARITHMETIC = ("sum", "product", "negative", "^", "percent", "..")
+_TAKE_ANYTHING = {
+    *("p", "pr", "odds", "table", "independent", "exclusive", "likeliest", "chain", "until"),
+    *("count", "any", "all", "first", "distinct", "groups", "most", "last"),
+    *("do", "likelihood", "jeffrey", "marginals", "separated", "blanket", "best", "worth"),
+}
+NUMERIC_DRAWS = ("die", "binomial", "geometric", "poisson")
+
+
+@dataclass(eq=False)
+class Definition:
+    """The statement, or the rows of a network, that some names come from."""
+
+    statement: Statement
+    names: list[str]
+    rows: list[networks.Row] = field(default_factory=list)
+    local: tuple[str, Expr] | None = None  # the value of its `for` name
+    family: str | None = None  # X, if this is X[3]
+
+
+def assumptions_in(statement: Statement) -> list[Statement]:
+    """An `assume`, or the one that stands in `vary ... as p in [a, b]`."""
+    if statement.form == "vary" and statement.parts[2].kind != "absent":
+        inside = Node("in", statement.place, "", statement.parts[1:3])
+        return [statement._replace(parts=(Node("list", statement.place, "", (inside,)),))]
+    return [statement] * (statement.form == "assume")
+
+
+def one_price_each(statement: Statement) -> list[Statement]:
+    """`P(X) = {a: 0.3, b: 0.7}` as a statement for each state."""
+    claim = statement.parts[0]
+    if claim.kind != "compare" or claim.text != "=" or claim.parts[1].kind != "map":
+        return [statement]
+    term, table = claim.parts
+    if not term.is_call("p", "pr") or not term.parts:
+        return [statement]
+    split = []
+    for state, price in (pair.parts for pair in table.parts):
+        event = claim._replace(parts=(term.parts[0], state))
+        priced = claim._replace(parts=(term._replace(parts=(event, *term.parts[1:])), price))
+        split.append(statement._replace(parts=(priced,)))
+    return split
+
+
+def has_labels(choice: Node) -> bool:
+    return any(part.kind == "string" for part in choice.parts)
+
+
+def names_used(definition: Definition) -> Iterator[str]:
+    """The names that surely must be built first. Words that may be states are left out."""
+    if definition.rows:
+        stack = [node for row in definition.rows for node in (*row.conditions, row.value)]
+    else:
+        stack = list(definition.statement.parts[1:2]) * (definition.statement.form in ("~", "="))
+    local = {
+        n.text
+        for root in definition.statement.parts
+        for n in root.descendants()
+        if n.kind == "local"
+    }
+    while stack:
+        node = stack.pop()
+        if node.is_call("chain"):  # in which its own name means the present state
+            local.update(definition.names)
+        if node.is_word:
+            yield from {node.text} - local
+        elif node.kind == "pair" or (node.kind == "compare" and node.text in ("=", "!=")):
+            maybe_state = node.parts[node.kind == "compare"]
+            stack += [p for p in node.parts if p is not maybe_state or p.kind not in _STATE_LIKE]
+        else:
+            stack += [p for p in node.parts if node.kind != "set" or p.kind not in _STATE_LIKE]
+
+
+_STATE_LIKE = ("name", "string", "tuple")
+
+
+def numeric_words(root: Node) -> Iterator[str]:
+    """The words that stand where only a number can."""
+    for node in root.descendants():
+        ordered = node.kind == "compare" and ("<" in node.text or ">" in node.text)
+        function = node.kind == "call" and not node.is_call(*_TAKE_ANYTHING)
+        if ordered or function or node.kind in ARITHMETIC or node.kind == "pair":
+            operands = node.parts[node.kind == "pair" :]
+            yield from (part.text for part in operands if part.kind == "name")
