@@ -1,4 +1,5 @@
 import json
+from fractions import Fraction
 from fractions import Fraction as F
 
 import pytest
@@ -210,3 +211,14 @@ def test_a_conditional_table_from_csv(run):
         files={"t.csv": sheet, "a.prob": 'Rain ~ bernoulli(0.5)\nuse "t.csv"\nP(Wet)?'},
     )
     assert "667/2002" in done.out and "1 rounded row" in done.out
+
+
+def test_the_probability_column_may_come_first(tmp_path):
+    (tmp_path / "t.csv").write_text("probability,Rain\n0.3,yes\n0.7,no\n")
+    assert ep.load(tmp_path / "t.csv").ask("P(Rain)") == Fraction(3, 10)
+
+
+def test_a_footnote_is_not_counted_as_a_case(tmp_path):
+    (tmp_path / "t.csv").write_text("Flu,Fever\nyes,no\nno,no\nSource: the clinic\n")
+    with pytest.raises(ep.InputError, match="4:1: this row has one cell"):
+        ep.fit(tmp_path / "t.csv", "Flu")

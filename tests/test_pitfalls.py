@@ -1,5 +1,6 @@
 """Small inputs on which other tools have gone wrong. The tests of readers have those about files."""
 
+from fractions import Fraction
 from fractions import Fraction as F
 
 import pytest
@@ -95,3 +96,19 @@ def test_python_operators():
     assert ep.P(sum(ep.die(6) for _ in range(8)) >= 40) == F(695, 93312)
     with pytest.raises(TypeError, match="&"):
         ep.P(d > 2 and d < 6)
+
+
+def test_a_number_and_a_label_that_look_alike_stay_apart_in_json():
+    [answer] = ep.solve('X ~ uniform({1, "1"})\nP(X)?')
+    assert answer.to_json()["value"] == {"1": "1/2", '"1"': "1/2"}
+
+
+def test_an_irrational_price():
+    model = ep.parse("P(A) = exp(-1)\nP(B | A) = 0.5")
+    with pytest.raises(ep.InputError, match="irrational"):
+        model.ask("coherent")
+
+
+def test_a_card_of_the_users_own_pack_matches_its_rank():
+    pack = "{(jack, spades), (jack, hearts), (queen, spades), (queen, hearts)}"
+    assert ep.parse(f"Hand ~ draw(2, {pack})").ask("P(all(Hand, queen))") == Fraction(1, 6)

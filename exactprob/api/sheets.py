@@ -49,10 +49,14 @@ def _table(table: Stated, file: str) -> Program:
         table.rescaled > 0
     )
     if not split:
+        form = "({})" if len(names) > 1 else "{}"
+        left, *keys = (
+            form.format(", ".join(words))
+            for words in (names, *(map(quoted, cell.states) for cell in table.cells))
+        )
         cells = [
-            f"({', '.join(map(quoted, cell.states))}): {spell(cell.chance)}" for cell in table.cells
+            f"{key}: {spell(cell.chance)}" for key, cell in zip(keys, table.cells, strict=True)
         ]
-        left = f"({', '.join(names)})" if len(names) > 1 else names[0]
         return Program([*lines, _statement(f"{left} ~ {{{', '.join(cells)}}}", first)], [])
     for line, states, chance in table.cells:
         *given, own = (

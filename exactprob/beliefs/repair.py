@@ -94,7 +94,7 @@ def _notes(quotes: Sequence[Quote], gain: Fraction) -> list[str]:
     strict = any(row.relation == ">" for quote in quotes for row in quote.belief.rows)
     notes = ["a strict bound counts as if it included its end"] * strict
     if not gain:
-        return ["nothing needs to change", *notes]
+        return notes or ["nothing needs to change"]
     if all(quote.condition == WHOLE for quote in quotes):
         return [f"whatever happens, the Brier score improves by at least {spell(gain)}", *notes]
     return [f"the least sum of (P(condition) * change)^2 is {spell(gain)}", *notes]

@@ -89,8 +89,11 @@ def _exact(part: Any) -> Any:
     if hasattr(part, "_asdict"):
         return _exact({name: value for name, value in part._asdict().items() if value is not None})
     if isinstance(part, dict):
+        clash = {spell_state(k) for k in part if not isinstance(k, str)}  # as of 1 and "1"
         return {
-            spell_state(k): v if k == "line" and type(v) is int else _exact(v)
+            f'"{k}"' if k in clash else spell_state(k): v
+            if k == "line" and type(v) is int
+            else _exact(v)
             for k, v in part.items()
         }
     if isinstance(part, list):

@@ -88,6 +88,10 @@ def _table(records: list[tuple[int, list[str]]], file: str, separator: str) -> S
                 "such as a decimal comma, goes in double quotes",
                 Place(file, line),
             )
+        if len(cells) == 1 < len(named):  # a footnote, perhaps, which must not count as a case
+            raise InputError(
+                f"this row has one cell, and the header has {len(named)}", Place(file, line)
+            )
         if cells != header:  # a header may be repeated on each printed page
             cells += [""] * (len(header) - len(cells))
             rows.append((line, [cells[column] for column in named]))

@@ -31,10 +31,24 @@ class Stated(NamedTuple):
 
 def is_table_header(cells: list[str]) -> bool:
     named = [cell for cell in cells if cell]
-    return len(named) > 1 and bool(_CHANCE.fullmatch(named[-1]) or _COUNT.fullmatch(named[-1]))
+    return len(named) > 1 and bool(_number_columns(named))
+
+
+def _number_columns(header: list[str]) -> list[int]:
+    return [i for i, name in enumerate(header) if _CHANCE.fullmatch(name) or _COUNT.fullmatch(name)]
+
+
+def _numbers_last(sheet: Sheet) -> Sheet:
+    column = _number_columns(sheet.header)[-1]
+
+    def moved(row: list[str]) -> list[str]:
+        return [*row[:column], *row[column + 1 :], row[column]]
+
+    return sheet._replace(header=moved(sheet.header), rows=[(n, moved(r)) for n, r in sheet.rows])
 
 
 def read_table(sheet: Sheet) -> Stated:
+    sheet = _numbers_last(sheet)
     *names, last = sheet.header
     head = _CHANCE.fullmatch(last)
     parents = [

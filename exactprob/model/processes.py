@@ -22,6 +22,8 @@ from exactprob.model.expression import (
     as_number,
     constant,
     lift,
+    look_up,
+    plain_state,
 )
 from exactprob.model.graph import walk
 from exactprob.model.operations import Lookup
@@ -126,6 +128,9 @@ def by_rows(now: Expr, states: Sequence[Expr], rows: Sequence[Expr]) -> Expr:
     known = {state.value for state in states if isinstance(state, Const)}
     for missing in {s for row in rows for s in outcomes(row)[1] or ()} - known:
         raise InputError(f"the chain can reach {spell_state(missing)}, which has no row")
+    if all(isinstance(n, Const) and not n.flags for n in (*states, *rows)):
+        pairs = zip(states, rows, strict=True)
+        return look_up("the chain", [now], {(plain_state(s),): plain_state(r) for s, r in pairs})
     law = apply(ops.LOOK_UP, constant(Lookup("the chain", {})), now)  # any other start is an error
     law.kind, law.states = outcomes(rows[0])
     for state, row in zip(states, rows, strict=True):

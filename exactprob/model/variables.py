@@ -29,6 +29,7 @@ from exactprob.model.expression import (
     look_up,
     members,
     new_key,
+    plain_state,
 )
 from exactprob.model.graph import Function, walk
 from exactprob.model.laws import Law, as_law
@@ -244,6 +245,8 @@ def outcomes(law: Expr) -> tuple[Kind, tuple[State, ...] | None]:
         elif not isinstance(node, Apply):
             kinds.append(Kind.NUMBER)
             lists.append(None)
+        elif node.op is ops.LOOK_UP:
+            stack += map(constant, reversed(plain_state(node.args[0]).entries.values()))
         elif node.op in _BRANCHES:
             stack += reversed(node.args[_BRANCHES[node.op]])
         else:

@@ -17,6 +17,7 @@ from exactprob.numbers.formula import Number
 
 Weights = dict[State, Number]
 _MOST_PARTITIONED = 70
+_MOST_PACKED = 300_000
 
 
 def shortcut(pool: Pool, size: int, tally: Tally) -> Weights | None:
@@ -35,6 +36,8 @@ def shortcut(pool: Pool, size: int, tally: Tally) -> Weights | None:
         return dict(zip(total.states, total.weights, strict=True))
     if tally.keep is not None:
         return None
+    if tally.op is bags.SUM and all(type(value) is int for value in values):
+        return _urn_sum(law, size) if pool.is_urn else None
     if tally.op in (bags.LARGEST, bags.SMALLEST) and size and sums.is_dense(law):
         return _extreme(pool, size, tally.op is bags.LARGEST)
     if tally.op is bags.MOST:
@@ -45,6 +48,24 @@ def shortcut(pool: Pool, size: int, tally: Tally) -> Weights | None:
         if tally.op is bags.GROUPS and size <= _MOST_PARTITIONED:
             return _groups(pool, size)
     return None
+
+
+def _urn_sum(urn: Law, size: int) -> Weights | None:
+    """The terms in x^size of the product of (1 + x·y^value) over the things, with x a power of y."""
+    low = min(urn.states)
+    x = size * (max(urn.states) - low) + 1
+    length = (size + 1) * x
+    if length * len(urn.states) > _MOST_PACKED:
+        return None
+    product = flint.fmpz_poly([1])
+    for value, count in zip(urn.states, urn.weights, strict=True):
+        thing = flint.fmpz_poly([1]).left_shift(x + value - low) + 1
+        product = product.mul_low(thing.pow_trunc(count, length), length)
+    orders = math.factorial(size)
+    return {
+        size * low + k: orders * int(ways)
+        for k, ways in enumerate(product.right_shift(size * x).coeffs())
+    }
 
 
 def _first(pool: Pool, size: int, hits: Number) -> Weights:
