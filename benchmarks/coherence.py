@@ -38,7 +38,7 @@ def program(priced, prefix="E"):
 
 
 def _ours(text):
-    seconds, [answer] = timed(ep.solve, text)
+    seconds, [answer] = timed(ep.solve, text, time_limit=30)
     return seconds, repr(answer).splitlines()[0][:60], len(answer.conflict)
 
 
@@ -66,8 +66,8 @@ def run(cases):
         (seconds, said, lines), peak = isolated(
             _ours, program(assessment(100, kind, seed)) + "coherent?"
         )
-        peer = isolated(_z3, assessment(16, kind, seed), 16, seconds=60)
-        theirs = (f"{peer[0][0]:.1f}", f"{seconds / peer[0][0]:.2f}") if peer else ("over 60", "")
+        peer = isolated(_z3, assessment(16, kind, seed), 16, seconds=30)
+        theirs = (f"{peer[0][0]:.1f}", f"{seconds / peer[0][0]:.2f}") if peer else ("over 30", "")
         row(kind, seed, f"{seconds:.1f}", f"{peak:.0f}", said, lines or "", *theirs)
     print()
     heading("Job", "s", "MB", "Answer")

@@ -19,7 +19,7 @@ from benchmarks.common import (
 )
 
 SEED = 2027
-LEA_SECONDS = 10
+LEA_SECONDS = 3
 
 
 def _questions(name, model):
@@ -83,9 +83,13 @@ def run(names, peers_wanted=("pgmpy", "lea")):
         pairs = zip(answers, expected, strict=True)
         gap = max(abs(p - q) for a, b in pairs for p, q in zip(a, b, strict=True))
         pgmpy = (
-            (isolated(_pgmpy, name, seconds=120) or [None])[0] if "pgmpy" in peers_wanted else None
+            (isolated(_pgmpy, name, seconds=40) or [None])[0] if "pgmpy" in peers_wanted else None
         )
-        lea = (isolated(_lea, name, seconds=60) or [None])[0] if "lea" in peers_wanted else None
+        lea = (
+            (isolated(_lea, name, seconds=60) or [None])[0]
+            if "lea" in peers_wanted and name not in HEAVY
+            else None
+        )
         ratios[name] = ratio(times, agrum), pgmpy and ratio(times, pgmpy)
         row(
             name,
@@ -93,7 +97,11 @@ def run(names, peers_wanted=("pgmpy", "lea")):
             f"{peak:.0f}",
             f"{ratios[name][0]:.2f}",
             f"{ratios[name][1]:.2f}" if pgmpy else "fails",
-            f"{ratio(lea, times[: len(lea)]):,.0f}" if lea else f"over {LEA_SECONDS} s",
+            f"{ratio(lea, times[: len(lea)]):,.0f}"
+            if lea
+            else ""
+            if name in HEAVY
+            else f"over {LEA_SECONDS} s",
             f"{gap:.0e}",
         )
     for title, heavy in (("Ordinary", False), ("Heavy", True)):

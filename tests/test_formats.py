@@ -222,3 +222,11 @@ def test_a_footnote_is_not_counted_as_a_case(tmp_path):
     (tmp_path / "t.csv").write_text("Flu,Fever\nyes,no\nno,no\nSource: the clinic\n")
     with pytest.raises(ep.InputError, match="4:1: this row has one cell"):
         ep.fit(tmp_path / "t.csv", "Flu")
+
+
+def test_a_parent_with_a_repeated_state():
+    text = """variable a { type discrete [3] {x, y, x}; }
+    variable b { type discrete [2] {u, v}; }
+    probability (b | a) { (x) 0.5, 0.5; (y) 0.5, 0.5; }"""
+    with pytest.raises(ep.InputError, match="a has the state x twice"):
+        ep.parse(text)

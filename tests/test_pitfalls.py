@@ -4,6 +4,7 @@ from fractions import Fraction
 from fractions import Fraction as F
 
 import pytest
+import sympy
 
 import exactprob as ep
 from tests.helpers import answer, value
@@ -104,9 +105,9 @@ def test_a_number_and_a_label_that_look_alike_stay_apart_in_json():
 
 
 def test_an_irrational_price():
-    model = ep.parse("P(A) = exp(-1)\nP(B | A) = 0.5")
     with pytest.raises(ep.InputError, match="irrational"):
-        model.ask("coherent")
+        ep.parse("P(A) < exp(-1)").ask("P(not A)")
+    assert ep.parse("P(A) = sqrt(2)/2").ask("P(not A)") == 1 - sympy.sqrt(2) / 2
 
 
 def test_a_card_of_the_users_own_pack_matches_its_rank():

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from exactprob.beliefs.masses import Mass
 from exactprob.beliefs.statements import Belief
-from exactprob.errors import InputError, UndefinedError
+from exactprob.errors import UndefinedError
 from exactprob.model.expression import Apply, Const, Expr
 from exactprob.model.graph import walk
 from exactprob.model.operations import outcome
@@ -62,11 +62,7 @@ def check_distribution(
                     total = sum(c * values[mass] for mass, c in row.form.items())
                     require(truth_at(compare(total, row.relation), values) is True)
             else:
-                holds = truth_at(belief.reading.truth, values)
-                if not isinstance(holds, bool):
-                    message = "this statement has an irrational number; give a decimal, or a symbol"
-                    raise InputError(message, belief.fact.place)
-                require(holds)
+                require(truth_at(belief.reading.truth, values) is True)
     return untested
 
 

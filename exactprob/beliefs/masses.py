@@ -87,6 +87,15 @@ def masses_in(value: object) -> list[Mass]:
     return [atom for atom in atoms if isinstance(atom, Mass)]
 
 
+def _require_algebraic(value: object) -> None:
+    """The solvers can only approximate a number such as log(2), so they could never settle a tie."""
+    for atom in value.atoms if isinstance(value, Formula) and masses_in(value) else ():
+        if not isinstance(atom, Mass) and atom.is_number and not atom.is_algebraic:
+            raise InputError(
+                f"statements cannot use the irrational {atom}; give a decimal, or a symbol"
+            )
+
+
 def unknowns_in(*roots: Expr) -> list[Unknown]:
     nodes = walk(roots, lambda node: node.flags & STATED)
     return [node for node in nodes if isinstance(node, Unknown)]
@@ -121,6 +130,9 @@ class Reading:
         self._expression = expression
         self.pieces = self._pieces(self._term)
         self.divisors = list(self._arithmetic.divisors)
+        for part in (part for piece in self.pieces for part in piece):
+            for value in formulas_in(part) if isinstance(part, Condition) else [part]:
+                _require_algebraic(value)
 
     @property
     def truth(self) -> Truth:

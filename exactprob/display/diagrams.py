@@ -1,9 +1,10 @@
 """Pictures of networks, probability trees and distributions."""
 
 import itertools
-import statistics
 from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from exactprob.display.amounts import rough
 from exactprob.display.charts import BLUE, GREY, ORANGE, position, rendered
@@ -54,9 +55,7 @@ def _layers(parents: Mapping[str, Any]) -> list[list[str]]:
         place = {n: i - len(row) / 2 for row in rows for i, n in enumerate(row)}
         for row in rows[:: 1 if sweep % 2 else -1]:
             row.sort(
-                key=lambda n: statistics.mean(
-                    [place[m] for m in (*graph.pred[n], *graph.succ[n])] or [0]
-                )
+                key=lambda n: np.mean([place[m] for m in (*graph.pred[n], *graph.succ[n])] or [0])
             )
             place |= {n: i - len(row) / 2 for i, n in enumerate(row)}
     return rows
@@ -166,7 +165,7 @@ def tree(root: Branch, format: str) -> bytes:
 
     def place(axes: Any, branch: Branch, x: float) -> float:
         ends = [place(axes, child, x + 2.3) for child in branch.children]
-        y = statistics.mean(ends) if ends else next(heights)
+        y = float(np.mean(ends)) if ends else next(heights)
         for child, end in zip(branch.children, ends, strict=True):
             colour = ORANGE if child.counts else GREY
             axes.plot(

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
@@ -84,10 +83,7 @@ def _check(node: Node, nodes: Nodes) -> None:
     if not node.states and node.kind != "utility":
         raise InputError(f"{node.name} has no states")
     for what, names in (("state", node.states), ("parent", node.parents)):
-        if len(set(names)) < len(names):
-            raise InputError(
-                f"{node.name} has the {what} {Counter(names).most_common()[0][0]} twice"
-            )
+        node.require_distinct(what, names)
     if _is_weighted_sum(node, nodes):
         needed = len(node.parents)
     elif any(nodes[parent].kind == "utility" for parent in node.parents):

@@ -66,6 +66,7 @@ def _declare(scanner: Scanner, head: re.Match[str], nodes: Nodes, other: re.Patt
     while not scanner.take(CLOSE):
         if match := scanner.take(_TYPE):
             node.states = keyed.states(match[2], int(match[1]))
+            node.require_distinct("state", node.states)  # before any row is looked up by state
             if len(node.states) != int(match[1]):
                 message = (
                     f"{node.name} is said to have {match[1]} states, but lists {len(node.states)}"

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -27,6 +28,11 @@ class Node:
     # For a noisy-MAX: its states from "off" upward. Then `numbers` has a row for each state of
     # each parent in turn, and last the leak.
     levels: Sequence[int] | None = None
+
+    def require_distinct(self, what: str, names: Sequence[str]) -> None:
+        if len(set(names)) < len(names):
+            twice = Counter(names).most_common()[0][0]
+            raise InputError(f"{self.name} has the {what} {twice} twice", self.place)
 
 
 class Nodes(dict[str, Node]):

@@ -100,10 +100,15 @@ def _roots_near(
         for i in range(degree + 1)
     ]
     relation = flint.fmpz_poly(flint.fmpz_mat(rows).lll().tolist()[0][:-1])
-    if relation.degree() < 2 or relation.height_bits() * (degree + 2) > math.log2(1 / width):
+    if relation.degree() < 2 or relation.height_bits() * (degree + 2) > _bits(width):
         return
     real = sum(count for root, count in relation.complex_roots() if root.imag == 0)
     for index in range(real):
         root = real_root(list(map(int, relation.coeffs())), index)
         if compare(root, ">", low) and compare(root, "<=", high):
             yield root
+
+
+def _bits(width: Fraction) -> float:
+    """The binary places to which an interval this narrow fixes a number."""
+    return math.log2(width.denominator) - math.log2(width.numerator)

@@ -1,7 +1,5 @@
 """Choosing the view that suits a question."""
 
-import itertools
-import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,7 +8,6 @@ from exactprob import limits
 from exactprob.errors import ExactProbError, InputError, listing
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
-    MEASURE,
     STATED,
     TRUE,
     Apply,
@@ -21,26 +18,23 @@ from exactprob.model.expression import (
 )
 from exactprob.model.graph import walk
 from exactprob.model.measures import Independence, Mean, Measure, Prob, Term
-from exactprob.model.results import Book, Result
-from exactprob.model.states import Kind, spell_state
-from exactprob.model.working import Equation, Listing, Step, calc, renamed, worked_out
+from exactprob.model.results import Result
+from exactprob.model.states import Kind
+from exactprob.model.working import Equation, Step, renamed
 from exactprob.numbers.conditions import is_zero
 from exactprob.numbers.formula import Formula
-from exactprob.questions.base import Question, put
+from exactprob.questions.base import Question
 from exactprob.questions.coherence import Prove
 from exactprob.questions.decisions import BestAction
 from exactprob.questions.modes import Likeliest
 from exactprob.questions.values import DistributionOf, ValueOf
-from exactprob.working import bayes, means, rules
+from exactprob.working import bayes, claims, means, rules
 from exactprob.working.counting import counting
 from exactprob.working.elimination import elimination
 from exactprob.working.problem import (
-    MOST_CASES,
     Problem,
     ancestry,
     both,
-    name,
-    require,
 )
 
 View = Callable[[Problem, Expr, Expr], list[Step]]
@@ -57,14 +51,13 @@ _SECONDS = 5  # for each view; working that takes longer is not worth the wait
 _MOST_TERMS = 4
 _FEW_VARIABLES = 4
 _LONG_NAME = 30
-_SIGNS = {ops.ADD: "+", ops.MULTIPLY: "*", ops.DIVIDE: "/", ops.POWER: "^"}
 
 
 def steps_of(text: str, result: Result, view: str | None = None) -> list[Step]:
     """The working for a result. If that is a number, the last equation comes to it."""
     if view is not None and view not in VIEWS:
         raise InputError(f"there is no view called {view}; the views are {listing(list(VIEWS))}")
-    steps = [step for book in result.books for step in _book(book)]
+    steps = [step for book in result.books for step in claims.book_of(book)]
     if result.origin and not result.error:
         question, knowledge = result.origin
         steps += _question(Problem(knowledge), question, result, view)
@@ -107,28 +100,28 @@ def _question(problem: Problem, question: Question, result: Result, view: str | 
     if isinstance(question, DistributionOf):
         return _distribution(problem, question)
     if isinstance(question, Likeliest):
-        return _attempt(_candidates, problem, question)
+        return _attempt(claims.candidates, problem, question)
     if isinstance(question, Prove):
         return []  # the proof is part of the answer
     found = walk(question.expressions(), lambda node: not isinstance(node, Term))
     terms = [node for node in found if isinstance(node, Term)]
     if result.kind == "interval" and isinstance(question, ValueOf):
         ends = zip((">=", "<="), result.value[:2], strict=True)
-        claims = [
+        sides = [
             compare(question.expression, sign, constant(end))
             for sign, end in ends
             if end is not None
         ]
-        return [step for claim in claims for step in _attempt(_proof, problem, claim)]
+        return [step for claim in sides for step in _attempt(claims.proof, problem, claim)]
     steps = [step for term in terms[:_MOST_TERMS] for step in _term(problem, term, view)]
     if isinstance(question, ValueOf) and terms and question.expression is not terms[0]:
-        steps += _attempt(_combined, problem, question.expression)
+        steps += _attempt(claims.combined, problem, question.expression)
     return steps
 
 
 def _term(problem: Problem, term: Term, view: str | None) -> list[Step]:
     if isinstance(term, Independence):
-        return _attempt(_independence, problem, term)
+        return _attempt(claims.independence, problem, term)
     if not isinstance(term, Measure):
         return []
     target, given = term.target, term.given
@@ -155,7 +148,7 @@ def _probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
             views.insert(0, bayes.direct)
         views += [rules.complement, rules.addition, rules.product, rules.total, rules.definition]
         return _first(views, problem, target, given) or _attempt(
-            _pinned, problem, Prob(target, given)
+            claims.forced, problem, Prob(target, given)
         )
     if not is_small and not any(v.kind is Kind.TUPLE for v in ancestry(target, given)):
         views.insert(0, elimination)
@@ -177,7 +170,7 @@ def _probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
 
 
 def _is_stated(problem: Problem, target: Expr, given: Expr) -> bool:
-    claims = (
+    stated = (
         f.claim
         for f in problem.knowledge.facts
         if isinstance(f.claim, Apply) and f.claim.op is ops.EQUAL
@@ -187,56 +180,8 @@ def _is_stated(problem: Problem, target: Expr, given: Expr) -> bool:
         and c.args[0].target is target
         and c.args[0].given is given
         and isinstance(c.args[1], Const)
-        for c in claims
+        for c in stated
     )
-
-
-def _proof(problem: Problem, claim: Expr) -> list[Step]:
-    lines = put(Prove(claim), problem.knowledge).proof
-    return [Listing([], [[f"by {line.reason}:", line.claim] for line in lines])] if lines else []
-
-
-def _pinned(problem: Problem, term: Expr) -> list[Step]:
-    steps = _proof(problem, term == constant(problem.value(term)))
-    return [step for step in steps if isinstance(step, Listing) and len(step.rows) > 2]
-
-
-def _combined(problem: Problem, expression: Expr) -> list[Step]:
-    def numbers(node: Expr) -> Any:
-        op = node.op if isinstance(node, Apply) and node.flags & MEASURE else None
-        if op is ops.ADD and getattr(node.args[1], "op", None) is ops.NEGATE:
-            return calc("-", numbers(node.args[0]), numbers(node.args[1].args[0]))
-        return calc(_SIGNS[op], *map(numbers, node.args)) if op in _SIGNS else problem.value(node)
-
-    if expression.kind is not Kind.NUMBER:
-        return []
-    return [Equation("putting the numbers in", repr(expression), numbers(expression))]
-
-
-def _independence(problem: Problem, claim: Independence) -> list[Step]:
-    """Each joint probability beside the product that independence needs it to be."""
-    require(
-        math.prod(len(v.states or range(MOST_CASES)) for v in (*claim.members, *claim.each))
-        <= MOST_CASES
-    )
-    rows = []
-    for context in itertools.product(*(problem.cases(v, claim.given) for v in claim.each)):
-        given = both(*context, claim.given)
-        choices = [
-            [m] if m.kind is Kind.EVENT and claim.count == 2 else problem.cases(m, given)
-            for m in claim.members
-        ]
-        for events in itertools.product(*choices):
-            product = calc("*", *(problem.chance(event, given) for event in events))
-            rows.append(
-                [
-                    name(both(*events), given),
-                    problem.chance(both(*events), given),
-                    product,
-                    worked_out(product),
-                ]
-            )
-    return [Listing(["", "is", "independence needs", ""], rows)]
 
 
 def _distribution(problem: Problem, question: DistributionOf) -> list[Step]:
@@ -258,13 +203,6 @@ def _distribution(problem: Problem, question: DistributionOf) -> list[Step]:
     )
 
 
-def _candidates(problem: Problem, question: Likeliest) -> list[Step]:
-    require(0 < len(question.targets) <= _FEW_VARIABLES)
-    chances = problem.outcomes(question.targets, question.given, MOST_CASES)
-    rows = [[spell_state(state), chance] for state, chance in chances.items()]
-    return [Listing([", ".join(map(repr, question.targets)), "probability"], rows)]
-
-
 def _actions(problem: Problem, decision: Expr) -> list[Step]:
     utility = sum(problem.knowledge.utilities[1:], problem.knowledge.utilities[0])
     steps: list[Step] = []
@@ -279,25 +217,3 @@ def _actions(problem: Problem, decision: Expr) -> list[Step]:
             )
         ]
     return steps
-
-
-def _book(book: Book) -> list[Step]:
-    """What the believer pays and receives, in the outcome that is kindest to them."""
-    kindest = [
-        p
-        for p in book.payoffs
-        if any(won is not None for won in p.happens) and is_zero(sum(p.gains) + book.loss)
-    ]
-    if not kindest:
-        return []
-    bets = zip(book.bets, kindest[0].happens, strict=True)
-    gains = (
-        calc("*", bet.stake, calc("-", int(won), bet.price)) for bet, won in bets if won is not None
-    )
-    return [
-        Equation(
-            "each stake × (what it pays - its price)",
-            "the believer's best net gain",
-            calc("+", *gains),
-        )
-    ]

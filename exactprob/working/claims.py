@@ -1,0 +1,107 @@
+"""Working for what is not one probability: proofs, books, independence, arithmetic on terms."""
+
+import itertools
+import math
+from typing import Any
+
+from exactprob.model import operations as ops
+from exactprob.model.expression import (
+    MEASURE,
+    Apply,
+    Expr,
+    constant,
+)
+from exactprob.model.measures import Independence
+from exactprob.model.results import Book
+from exactprob.model.states import Kind, spell_state
+from exactprob.model.working import Equation, Listing, Step, calc, worked_out
+from exactprob.numbers.conditions import is_zero
+from exactprob.questions.base import put
+from exactprob.questions.coherence import Prove
+from exactprob.questions.modes import Likeliest
+from exactprob.working.problem import (
+    MOST_CASES,
+    Problem,
+    both,
+    name,
+    require,
+)
+
+_SIGNS = {ops.ADD: "+", ops.MULTIPLY: "*", ops.DIVIDE: "/", ops.POWER: "^"}
+
+
+def proof(problem: Problem, claim: Expr) -> list[Step]:
+    lines = put(Prove(claim), problem.knowledge).proof
+    return [Listing([], [[f"by {line.reason}:", line.claim] for line in lines])] if lines else []
+
+
+def forced(problem: Problem, term: Expr) -> list[Step]:
+    steps = proof(problem, term == constant(problem.value(term)))
+    return [step for step in steps if isinstance(step, Listing) and len(step.rows) > 2]
+
+
+def combined(problem: Problem, expression: Expr) -> list[Step]:
+    def numbers(node: Expr) -> Any:
+        op = node.op if isinstance(node, Apply) and node.flags & MEASURE else None
+        if op is ops.ADD and getattr(node.args[1], "op", None) is ops.NEGATE:
+            return calc("-", numbers(node.args[0]), numbers(node.args[1].args[0]))
+        return calc(_SIGNS[op], *map(numbers, node.args)) if op in _SIGNS else problem.value(node)
+
+    if expression.kind is not Kind.NUMBER:
+        return []
+    return [Equation("putting the numbers in", repr(expression), numbers(expression))]
+
+
+def independence(problem: Problem, claim: Independence) -> list[Step]:
+    """Each joint probability beside the product that independence needs it to be."""
+    require(
+        math.prod(len(v.states or range(MOST_CASES)) for v in (*claim.members, *claim.each))
+        <= MOST_CASES
+    )
+    rows = []
+    for context in itertools.product(*(problem.cases(v, claim.given) for v in claim.each)):
+        given = both(*context, claim.given)
+        choices = [
+            [m] if m.kind is Kind.EVENT and claim.count == 2 else problem.cases(m, given)
+            for m in claim.members
+        ]
+        for events in itertools.product(*choices):
+            product = calc("*", *(problem.chance(event, given) for event in events))
+            rows.append(
+                [
+                    name(both(*events), given),
+                    problem.chance(both(*events), given),
+                    product,
+                    worked_out(product),
+                ]
+            )
+    return [Listing(["", "is", "independence needs", ""], rows)]
+
+
+def candidates(problem: Problem, question: Likeliest) -> list[Step]:
+    require(0 < len(question.targets) <= MOST_CASES)
+    chances = problem.outcomes(question.targets, question.given, MOST_CASES)
+    rows = [[spell_state(state), chance] for state, chance in chances.items()]
+    return [Listing([", ".join(map(repr, question.targets)), "probability"], rows)]
+
+
+def book_of(book: Book) -> list[Step]:
+    """What the believer pays and receives, in the outcome that is kindest to them."""
+    kindest = [
+        p
+        for p in book.payoffs
+        if any(won is not None for won in p.happens) and is_zero(sum(p.gains) + book.loss)
+    ]
+    if not kindest:
+        return []
+    bets = zip(book.bets, kindest[0].happens, strict=True)
+    gains = (
+        calc("*", bet.stake, calc("-", int(won), bet.price)) for bet, won in bets if won is not None
+    )
+    return [
+        Equation(
+            "each stake × (what it pays - its price)",
+            "the believer's best net gain",
+            calc("+", *gains),
+        )
+    ]
