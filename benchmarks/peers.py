@@ -78,6 +78,6 @@ def lea_engine(model, number=lambda value: value):
 
     def ask(target, given):
         findings = (variables[name] == state for name, state in given.items())
-        return variables[target].given(*findings).pmf_dict
+        return variables[target].given(*findings).pmf_dict()
 
     return ask

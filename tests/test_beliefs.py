@@ -263,3 +263,22 @@ def test_the_python_form():
     assert (span.low, span.high) == (F(1, 5), F(3, 5))
     assert model.ask(ep.Coherent()) and model.ask(ep.Prove(ep.Prob(a, given=b) >= 0.4))
     assert model.ask("P(A) > P(B)").value is True
+
+
+@pytest.mark.parametrize(
+    "symbolic", [*itertools.combinations(range(3), 1), *itertools.combinations(range(3), 2)]
+)
+@pytest.mark.parametrize("numbers", [("1/100", "9/10", "1/20"), ("1/2", "1", "3/5")])
+def test_bayes_rule_with_symbols_in_each_place(symbolic, numbers):
+    words = ["abc"[i] if i in symbolic else number for i, number in enumerate(numbers)]
+    model = ep.parse("P(H) = {}\nP(D | H) = {}\nP(D | not H) = {}".format(*words))
+    prior, hit, false = map(sympy.sympify, words)
+    expected = prior * hit / (prior * hit + (1 - prior) * false)
+    assert sympy.cancel(model.ask("P(H | D)", time_limit=20).value - expected) == 0
+
+
+def test_analysis_of_a_stated_formula():
+    model = ep.parse("P(H) = 1/n\nP(D | H) = 1\nP(D | not H) = 1/100\nP(A) = 0.5\nP(B) = p")
+    assert model.ask("solve P(H | D) = 1/2 for n").value == sympy.FiniteSet(101)
+    with pytest.raises(ep.UndefinedError, match="open"):
+        model.ask("solve P(A and B) > 0.1 for p")

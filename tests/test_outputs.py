@@ -131,6 +131,7 @@ def test_the_tutorial_notebook():
     assert [output.text for output in outputs if output.output_type == "stream"] == []
     assert all("text/html" in output.data for output in outputs)
     shown = "\n".join(output.data["text/plain"] for output in outputs)
+    assert "<text>:" not in shown  # as in an error's place
     for expected in ("2/13", "Picture 10,000 cases", "[1/19, 1]", "The Dutch book"):
         assert expected in shown
 

@@ -28,6 +28,10 @@ def needs_values(names: object, why: str) -> OpenSymbolError:
     return OpenSymbolError(f"{why}; give {names} a value by adding `with` to the question")
 
 
+class _PoleError(Exception):
+    """A price such as 1/n means nothing at this point. The argument says where it does."""
+
+
 class Tracer:
     """Solves programs at one point, and keeps the conditions under which it would do the same."""
 
@@ -60,6 +64,10 @@ class Tracer:
             return maximise(worlds, constraints, norm, positive=positive)
         if not isinstance(worlds, Listed):
             raise self.refusal("there are too many events to work with symbols")
+        for form in (*(constraint.form for constraint in constraints), norm):
+            for bottom in (c.denominator for c in form.values() if isinstance(c, Formula)):
+                if self.here(bottom) == 0:
+                    raise _PoleError(compare(bottom, "!="))
         numeric = [c._replace(form=form_at(c.form, self.point)) for c in constraints]
         found = maximise(worlds, numeric, form_at(norm, self.point), positive=positive)
         margins = any(constraint.margin for constraint in constraints)
@@ -98,11 +106,12 @@ class Tracer:
             rows.append([*[0] * (len(used) - 1), 1, -found.multipliers[-1]])
         else:
             rows.append([*(int(constraints[i].margin) for i in used[:-1]), 0, -1])
-        values = self._solved(rows, relations, [found.multipliers[i] for i in used])
-        multipliers = dict(zip(used, values, strict=True))
-        for i in used[:-1]:
-            if not constraints[i].equal:
-                self.holds(multipliers[i], ">=")
+        for signed in (i for i in used[:-1] if not constraints[i].equal):
+            rows.append([*(-int(i == signed) for i in used), 0])
+            relations.append("<=")
+        here = [list(map(self.here, row)) for row in rows]
+        corner = _corner(here, [found.multipliers[i] for i in used])
+        multipliers = dict(zip(used, self._solved(rows, relations, corner), strict=True))
         return [multipliers.get(i, 0) for i in range(len(forms))]
 
     def _solved(
@@ -113,19 +122,46 @@ class Tracer:
         Each row is coefficients and then a constant; its relation compares their total with 0.
         """
         tight = [row for row in rows if _dot(list(map(self.here, row)), numeric) == 0]
-        pivots: dict[int, list[Number]] = {}
-        for row in tight:
-            for column, pivot in pivots.items():
-                row = [a - row[column] * b for a, b in zip(row, pivot, strict=True)]
-            lead = next((i for i, entry in enumerate(row[:-1]) if self.here(entry) != 0), None)
-            if lead is not None:
-                pivots[lead] = [divide(entry, row[lead]) for entry in row]
-        values = list(numeric)
-        for column, row in reversed(pivots.items()):
-            values[column] -= _dot(row, values)
+        values = _meeting(_pivots(tight, self.here), numeric)
         for row, relation in zip(rows, relations, strict=True):
             self.holds(_dot(row, values), relation)
         return values
+
+
+def _pivots(
+    rows: Sequence[list[Number]], here: Callable[[Number], Number]
+) -> dict[int, list[Number]]:
+    pivots: dict[int, list[Number]] = {}
+    for row in rows:
+        for column, pivot in pivots.items():
+            row = [a - row[column] * b for a, b in zip(row, pivot, strict=True)]
+        lead = next((i for i, entry in enumerate(row[:-1]) if here(entry) != 0), None)
+        if lead is not None:
+            pivots[lead] = [divide(entry, row[lead]) for entry in row]
+    return pivots
+
+
+def _meeting(pivots: dict[int, list[Number]], start: Sequence[Number]) -> list[Number]:
+    """The solution of these rows that agrees with `start` in the columns that they leave free."""
+    values = list(start)
+    for column, row in reversed(pivots.items()):
+        values[column] -= _dot(row, values)
+    return values
+
+
+def _corner(rows: Sequence[list[Number]], values: list[Number]) -> list[Number]:
+    """Slide a solution of `rows <= 0` until its tight rows fix it.
+
+    A value left free would stay a constant, and could serve only a sliver of the symbols' domain.
+    """
+    for free in range(len(values)):
+        pivots = _pivots([row for row in rows if _dot(row, values) == 0], lambda entry: entry)
+        if free not in pivots:
+            moved = _meeting(pivots, [v + (i == free) for i, v in enumerate(values)])
+            changes = ((_dot(row, values), _dot(row, moved)) for row in rows)
+            step: Any = min((divide(a, a - b) for a, b in changes if a != b), key=abs, default=0)  # type: ignore[arg-type]
+            values = [v + step * (m - v) for v, m in zip(values, moved, strict=True)]
+    return values
 
 
 def _dot(row: Sequence[Number], values: Sequence[Number]) -> Number:
@@ -146,7 +182,11 @@ def cover(names: Sequence[Sympy], domain: Domain, run: Callable[[Tracer], Any]) 
     for point in _points(names, domain, solver):
         if not any(truth_at(region.where, point) is True for region in regions):
             tracer = Tracer(point)
-            result = run(tracer)
+            try:
+                result = run(tracer)
+            except _PoleError as pole:
+                solver.add(pole.args[0])
+                continue
             where = every(c for c in dict.fromkeys(tracer.path) if domain.plainly(c) is not True)
             regions.append(Region(where, point, result))
             solver.add(negate(where))

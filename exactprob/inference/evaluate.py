@@ -37,7 +37,9 @@ def evaluate(expression: Expr, domain: Domain) -> State:
         ask = "P" if expression.kind is not Kind.NUMBER else "E"
         raise MisuseError(f"{expression!r} is random; did you mean {ask}({expression!r})?")
     if expression.flags & STATED:
-        raise MisuseError("this rests on stated probabilities; ask the Model that has the facts")
+        raise MisuseError(
+            "this question needs a model, such as a network block; here there are only statements"
+        )
     values: dict[Expr, State] = {}
     for node in walk([expression], lambda node: isinstance(node, Apply)):
         if isinstance(node, Const):

@@ -63,6 +63,7 @@ class Influence(_AboutTerm):
 class RangeOf(_AboutTerm):
     """All the values that a term takes as the symbols run over their domain."""
 
+    needs_formulas = True
     word = "range"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
@@ -91,6 +92,8 @@ class Tune(Question):
 class Solve(Question):
     """The values of some symbols at which comparisons hold."""
 
+    needs_formulas = True
+
     def __init__(self, claims: Expr | Iterable[Expr], names: Symbols) -> None:
         self.claim, self.bound = all_of(claims), as_symbols(names)
 
@@ -104,6 +107,7 @@ class Solve(Question):
 class Derivative(Question):
     """The derivative by a symbol. Values for the symbols go in after it is taken."""
 
+    needs_formulas = True
     keeps_symbols = True
 
     def __init__(self, term: Operand, by: Sympy) -> None:
@@ -128,6 +132,8 @@ class Derivative(Question):
 class Limit(Question):
     """The limit as a symbol tends to a number, or to sympy.oo."""
 
+    needs_formulas = True
+
     def __init__(self, term: Operand, name: Sympy, towards: NumberLike) -> None:
         self.term, self.bound = as_number(term), as_symbols(name)
         self.towards = _point(towards)
@@ -147,6 +153,7 @@ def _point(value: NumberLike) -> Sympy:
 class Maximum(Question):
     """The greatest value over some symbols. With `place`, the answer is where it is reached."""
 
+    needs_formulas = True
     side = 1
 
     def __init__(self, term: Operand, over: Symbols, *, place: bool = False) -> None:
@@ -202,6 +209,8 @@ class Minimum(Maximum):
 
 class Plot(Question):
     """A formula to draw over one symbol or two. A comparison also marks its threshold."""
+
+    needs_formulas = True
 
     def __init__(self, term: Expr, over: Symbols) -> None:
         self.term, self.bound = term, as_symbols(over)

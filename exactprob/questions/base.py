@@ -29,6 +29,7 @@ class Question:
     keeps_symbols = False  # if so, it gets their `values` and puts them in when it is ready
     values: Values = MappingProxyType({})
     bound: tuple[Sympy, ...] = ()  # the symbols that it solves for, or ranges over
+    needs_formulas = False  # if so, each stated probability in it is first replaced by its value
     is_verdict = False  # if so, running out of time is "undecided" and not an error
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
@@ -111,6 +112,10 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
         if not question.plans and any(part.flags & ACTION for part in question.expressions()):
             question = question.acted(knowledge, domain)
             origin = question, origin[1]
+        if question.needs_formulas:
+            question = question.rewritten(
+                stated.formulas(question.expressions(), knowledge, domain, needed), {}
+            )
         result = question.answer(knowledge, domain)
     except OutOfTimeError as error:
         if not question.is_verdict:

@@ -49,6 +49,7 @@ def _at(terms: list[Expr], values: dict[Sympy, Number], domain: Domain) -> list[
 class Smallest(Question):
     """The least positive whole number, or the least in a range, at which a claim holds."""
 
+    needs_formulas = True
     step = 1
 
     def __init__(self, name: Sympy, claim: Expr, among: range | None = None) -> None:
@@ -121,6 +122,8 @@ class Largest(Smallest):
 
 class Best(Question):
     """The greatest or least value of a term over ranges of whole numbers, among those `where` allows."""
+
+    needs_formulas = True
 
     def __init__(
         self,

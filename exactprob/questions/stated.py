@@ -1,11 +1,16 @@
 """How stated facts bear on the everyday questions."""
 
+from collections.abc import Sequence
+
 from exactprob.beliefs.bounds import bounds
 from exactprob.beliefs.premises import premises_of
 from exactprob.beliefs.proofs import prove
 from exactprob.beliefs.spelling import misspellings
-from exactprob.model.expression import Expr
+from exactprob.errors import UndefinedError
+from exactprob.model.expression import STATED, Expr, constant
+from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
+from exactprob.model.measures import Measure
 from exactprob.model.results import Result
 from exactprob.model.states import Kind
 from exactprob.numbers.conditions import Condition, Sign, compare, every, paired
@@ -49,3 +54,21 @@ def stated_value(expression: Expr, knowledge: Knowledge, domain: Domain) -> Resu
     examples = [*(e._replace(role="holds") for e in never.examples), *always.examples]
     notes = ["the statements allow both answers", *misspellings(knowledge)]
     return Result("verdict", None, notes, examples=examples)
+
+
+def formulas(
+    roots: Sequence[Expr], knowledge: Knowledge, domain: Domain, needed: list[Condition]
+) -> dict[Expr, Expr]:
+    """The value that the facts give each stated term. What that needs is added to `needed`."""
+    found: dict[Expr, Expr] = {}
+    for term in walk(roots, lambda node: not isinstance(node, Measure)):
+        if isinstance(term, Measure) and term.flags & STATED:
+            result = bounds(term, premises_of(knowledge), domain)
+            if result.kind != "value":
+                raise UndefinedError(
+                    f"the statements leave {term!r} open; ask for it alone to see its range"
+                )
+            domain.narrow(every(result.conditions))
+            needed += result.conditions
+            found[term] = constant(result.value)
+    return found
