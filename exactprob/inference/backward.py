@@ -13,7 +13,8 @@ import numpy as np
 
 from exactprob import limits
 from exactprob.inference.eliminate import Job
-from exactprob.inference.factors import SMALL, Factor, Scope, Sizes, contract
+from exactprob.inference.factors import Factor, Scope, Sizes, contract
+from exactprob.model.layouts import SMALL
 
 
 def forward(job: Job) -> list[Factor]:

@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from exactprob import limits
-from exactprob.inference.factors import SMALL, Array, Factor, Scope, Sizes, as_ints, contract
+from exactprob.inference.factors import Array, Factor, Scope, Sizes, as_ints, contract
 from exactprob.inference.plan import EFFORT, Plan, improved, quick_plan
 from exactprob.inference.pruning import restrict
+from exactprob.model.layouts import SMALL
 
 
 class Job(NamedTuple):

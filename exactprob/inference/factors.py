@@ -8,16 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from exactprob.libraries import flint
+from exactprob.model.layouts import SMALL, WORD_BITS
 
 Array: TypeAlias = (
     Any  # a numpy array, mostly of Python objects, which numpy's types cannot describe
 )
 Scope: TypeAlias = tuple[int, ...]
 Sizes: TypeAlias = Mapping[int, int]
-
-# Up to this many cells, the cost of a step is all in the calls, so one einsum does the lot.
-SMALL = 300
-_WORD_BITS = 62
 
 
 class Link:
@@ -62,7 +59,7 @@ def contract(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) 
         result = np.einsum(*operands, [label[v] for v in scope], dtype=object)
         return scope, result if scope else _scalar(result), bits
     bits = sum(factor[2] for factor in factors)
-    dtype = np.int64 if bits <= _WORD_BITS else object
+    dtype = np.int64 if bits <= WORD_BITS else object
     first, second = factors if len(factors) == 2 else (factors[0], ((), _scalar(1), 0))
     if type(first[1]) is Link:
         first, second = second, first
@@ -112,7 +109,7 @@ def _multiply(
 
 def _repays_flint(rows: int, inner: int, columns: int, a_bits: float, b_bits: float) -> bool:
     """Whether Python's arithmetic would take longer than moving the entries, in nanoseconds."""
-    if not _WORD_BITS < a_bits + b_bits < math.inf:
+    if not WORD_BITS < a_bits + b_bits < math.inf:
         return False
     each = 40 + (a_bits + b_bits) / 20 + a_bits * b_bits / 700
     return rows * inner * columns * each > 3000 + 220 * (

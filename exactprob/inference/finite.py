@@ -86,14 +86,17 @@ def product(values: Sequence[Any]) -> Any:
 
 
 def compiled(
-    targets: Sequence[Expr], given: Evidence, domain: Domain, open_up: Opener | None = None
+    targets: Sequence[Expr],
+    given: Evidence,
+    domain: Domain,
+    open_up: Opener | None = None,
+    trim: bool = False,
 ) -> Network:
     """The network for these targets, with the condition applied."""
-    network = Network([*targets, *given.events], given.findings, domain, open_up)
+    network = Network([*targets, *given.events], given.findings, domain, open_up, trim)
     if any(_undefined(network.view(event).states) for event in given.events):
-        weigh_finite(
-            [given.as_event()], Evidence({}), domain, open_up
-        )  # raises if that can really happen
+        # This raises if an undefined case can really happen.
+        weigh_finite([given.as_event()], Evidence({}), domain, open_up)
     for event in given.events:
         network.observe(event)
     return network
@@ -104,9 +107,13 @@ def _undefined(states: Iterable[State]) -> Undefined | None:
 
 
 def weigh_finite(
-    targets: Sequence[Expr], given: Evidence, domain: Domain, open_up: Opener | None = None
+    targets: Sequence[Expr],
+    given: Evidence,
+    domain: Domain,
+    open_up: Opener | None = None,
+    trim: bool = False,
 ) -> Weights:
-    network = compiled(targets, given, domain, open_up)
+    network = compiled(targets, given, domain, open_up, trim)
     variables = [network.variable(target) for target in targets]
     keep = tuple(dict.fromkeys([key for key, _ in variables]))
     if len(keep) > 1:

@@ -34,7 +34,7 @@ class Likeliest(NamedTuple):
 def likeliest(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Likeliest:
     if any(node.flags & (LAZY | SYMBOLIC) for node in (*targets, *given.findings, *given.events)):
         return _from_joint(targets, given, domain)
-    network = compiled(targets, given, domain)
+    network = compiled(targets, given, domain, trim=True)
     variables = [network.variable(target) for target in targets]
     exact = all(factor[2] != math.inf for factor in network.factors)
     if not exact or any(isinstance(s, Undefined) for _, states in variables for s in states):

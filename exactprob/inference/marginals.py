@@ -34,7 +34,7 @@ def marginals(targets: Sequence[Expr], given: Evidence, domain: Domain) -> list[
 
 
 def _in_one_pass(targets: Sequence[Expr], given: Evidence, domain: Domain) -> list[Cells] | None:
-    network = compiled(targets, given, domain)
+    network = compiled(targets, given, domain, trim=True)
     variables = [network.variable(target) for target in targets]
     plain = network.factors and all(factor[2] != math.inf for factor in network.factors)
     if not plain or any(type(state) is Undefined for _, states in variables for state in states):

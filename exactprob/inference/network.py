@@ -9,6 +9,7 @@ no table ever spans all the inputs.
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +17,14 @@ import numpy as np
 from exactprob import limits
 from exactprob.errors import MisuseError, OutOfReachError
 from exactprob.inference import sums
-from exactprob.inference.factors import SMALL, Array, Factor, Link, Scope
+from exactprob.inference.factors import Array, Factor, Link, Scope
+from exactprob.inference.pruning import bearing
 from exactprob.model import laws
 from exactprob.model import operations as ops
-from exactprob.model.expression import Apply, Const, Expr, new_key
+from exactprob.model.expression import SYMBOLIC, Apply, Const, Expr, new_key
 from exactprob.model.graph import walk
 from exactprob.model.laws import Law, as_law
+from exactprob.model.layouts import SMALL, Layout
 from exactprob.model.operations import Op, outcome
 from exactprob.model.states import ClosedForm, State
 from exactprob.model.variables import Draw, Table, Unknown
@@ -29,6 +32,7 @@ from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Formula
 
 _ALL = slice(None)
+_TRIMMED, _WHOLE = attrgetter("trimmed"), attrgetter("whole")
 Opener = Callable[[Draw, ClosedForm], Law]  # cuts a distribution down to a finite one
 
 
@@ -49,7 +53,12 @@ def _identity(key: int, states: Sequence[State]) -> View:
 
 
 class Network:
-    """The factors for some expressions and everything that they depend on."""
+    """The factors for some expressions and everything that they depend on.
+
+    With `trim`, whatever cannot affect the distribution of the roots is left out: impossible
+    states, and findings that tell nothing about them. The product of the factors is then only in
+    proportion to the probability.
+    """
 
     def __init__(
         self,
@@ -57,51 +66,46 @@ class Network:
         findings: Mapping[Table, int],
         domain: Domain,
         open_up: Opener | None = None,
+        trim: bool = False,
     ) -> None:
         self.domain, self._open_up = domain, open_up
         self.factors: list[Factor] = []
         self.sizes: dict[int, int] = {}
         self.totals: list[int] = []  # the product of the factors is too large by their product
         self.tables: list[Table] = []  # the first factors are theirs, in this order
-        self._observed = {table.key: index for table, index in findings.items()}
+        self._findings = {table: table.states[index] for table, index in findings.items()}
+        trim = trim and all(state in t.trimmed.states for t, state in self._findings.items())
+        self._layout: Callable[[Table], Layout] = _TRIMMED if trim else _WHOLE
         self._views: dict[Expr, View] = {}
         self._variables: dict[tuple[Scope, bytes], int] = {}
-        if all(isinstance(root, Table) for root in roots):
-            self._add_tables([*roots, *findings])  # type: ignore[list-item]
+        if all(type(root) is Table for root in roots):
+            self._add_tables(roots)  # type: ignore[arg-type]
         else:
-            self._add_expressions([*roots, *findings])
+            self._add_expressions(roots)
 
-    def _add_tables(self, tables: list[Table]) -> None:
-        """Add these tables and their ancestors. Descendants sum to 1, so they are left out."""
-        seen = set(tables)
-        tables = list(seen)
-        for table in tables:
-            for parent in table.args:
-                if parent not in seen:
-                    seen.add(parent)
-                    tables.append(parent)
-        self.tables = sorted(tables, key=lambda table: table.key)
-        observed = self._observed
+    def _add_tables(self, roots: Sequence[Table]) -> None:
+        layout = self._layout
+        self.tables = sorted(bearing(roots, self._findings, layout), key=attrgetter("key"))
+        observed = {t.key: layout(t).states.index(state) for t, state in self._findings.items()}
         for table in self.tables:
-            scope, bits = table.scope, table.bits
-            weights, total, formulas, constraints, divisors = table.entries
+            parents, states, weights, total, bits, _ = layout(table)
+            scope = (*[parent.key for parent in parents], table.key)
             if not observed.keys().isdisjoint(scope):
                 weights = weights[(*[observed.get(v, _ALL) for v in scope], ...)]
                 scope = tuple([v for v in scope if v not in observed])
-            if formulas or constraints or divisors:
-                bits = math.inf if formulas else bits
-                for constraint in constraints:
+            if table.flags & SYMBOLIC:
+                for constraint in table.entries.constraints:
                     self.domain.narrow(constraint)
-                for divisor in divisors:
+                for divisor in table.entries.divisors:
                     self.domain.nonzero(divisor)
-            self.sizes[table.key] = len(table.states)
+            self.sizes[table.key] = len(states)
             self.factors.append((scope, weights, bits))
             self.totals.append(total)
 
     def _add_expressions(self, roots: Sequence[Expr]) -> None:
-        nodes = list(walk(roots))
+        nodes = list(walk([*roots, *self._findings]))
         uses = Counter(arg for node in nodes for arg in node.args)
-        uses.update(roots)
+        uses.update([*roots, *self._findings])
         terms = _flattened(nodes, uses)
         private = {
             node: [term for term in parts if _is_private(term, uses)]
@@ -166,14 +170,14 @@ class Network:
             return _fixed(node.value)
         if not isinstance(node, Table):
             return self._views[node]
-        if node.key in self._observed:
-            return _fixed(node.states[self._observed[node.key]])
-        return _identity(node.key, node.states)
+        if node in self._findings:
+            return _fixed(self._findings[node])
+        return _identity(node.key, self._layout(node).states)
 
     def variable(self, node: Expr) -> tuple[int, Sequence[State]]:
         """A variable of the network that carries this expression's value, and its states."""
-        if isinstance(node, Table) and node.key not in self._observed:
-            return node.key, node.states
+        if isinstance(node, Table) and node not in self._findings:
+            return node.key, self._layout(node).states
         view = self._as_variable(self.view(node))
         return view.scope[0], view.states
 

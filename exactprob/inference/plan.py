@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from exactprob import limits
 from exactprob.inference import orders
-from exactprob.inference.factors import SMALL, Factor, Link, Scope, Sizes
+from exactprob.inference.factors import Factor, Link, Scope, Sizes
+from exactprob.model.layouts import SMALL
 
 # Finding an order costs about as much as this many multiplications for each table.
 EFFORT = 600

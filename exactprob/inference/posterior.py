@@ -15,10 +15,11 @@ from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Number, divide
 
 
-def weigh(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Weights:
+def weigh(targets: Sequence[Expr], given: Evidence, domain: Domain, trim: bool = False) -> Weights:
+    """With `trim`, the weights of targets give their distribution but not the condition's chance."""
     if _is_lazy(targets, given):
         return weigh_lowered(targets, given, domain, None)
-    return weigh_finite(targets, given, domain)
+    return weigh_finite(targets, given, domain, trim=trim)
 
 
 def _is_lazy(targets: Sequence[Expr], given: Evidence) -> bool:
@@ -40,7 +41,7 @@ def joint(
     targets: Sequence[Expr], given: Evidence, domain: Domain
 ) -> dict[tuple[State, ...], Number]:
     """The probability of each outcome of the targets. Impossible ones may be left out."""
-    weights = weigh(targets, given, domain)
+    weights = weigh(targets, given, domain, trim=True)
     total = sum(weights.cells.values())
     require_possible(weights.number(total) if weights.atoms else total, given, domain)
     if weights.atoms or not weights.scales:
@@ -51,9 +52,9 @@ def joint(
 def probability(event: Expr, given: Expr, domain: Domain) -> Number:
     condition = evidence(given)
     if len(evidence(event).findings) > 1:  # as findings they cut the network; as a target, not
-        mass = weigh([], condition, domain).mass()
+        mass = weigh([], condition, domain, trim=True).mass()
         require_possible(mass, condition, domain)
-        return divide(weigh([], evidence(given & event), domain).mass(), mass)
+        return divide(weigh([], evidence(given & event), domain, trim=True).mass(), mass)
     if _is_lazy([event], condition):
         return joint([event], condition, domain).get((True,), 0)
     return _moments(event, condition, domain, 1)[0]
@@ -69,7 +70,7 @@ def _moments(value: Expr, given: Evidence, domain: Domain, highest: int) -> list
         mass, *tops = weigh_lowered([value], given, domain, powers).cells.values()
         require_possible(mass, given, domain)
         return [divide(top, mass) for top in tops]
-    weights = weigh_finite([value], given, domain)
+    weights = weigh_finite([value], given, domain, trim=True)
     total = sum(weights.cells.values())
     require_possible(weights.number(total), given, domain)
     cells = [(state, weight) for (state,), weight in weights.cells.items() if weight != 0]

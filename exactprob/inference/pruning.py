@@ -1,10 +1,44 @@
 """Leaving out what cannot matter: impossible states, and parts cut off by the evidence."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 
 from exactprob.inference.factors import Array, Factor, Link, Sizes
+from exactprob.model.layouts import Layout
+from exactprob.model.states import State
+from exactprob.model.variables import Table
+
+
+def bearing(
+    roots: Sequence[Table], findings: Mapping[Table, State], layout: Callable[[Table], Layout]
+) -> list[Table]:
+    """The tables that bear on the roots: theirs, the findings', and those of their ancestors.
+
+    Descendants sum to 1. A finding that no chain of shared, unobserved ancestors ties to the roots
+    only scales the result (it is d-separated), so it goes too, unless it might scale it to 0.
+    """
+    risky = [t for t, state in findings.items() if not roots or state not in layout(t).safe]
+    owner = dict.fromkeys([*roots, *risky], 0)
+    lots = [list(owner), *([table] for table in findings if table not in owner)]
+    tied: list[list[int]] = [[] for _ in lots]
+    for number, lot in enumerate(lots):
+        for table in lot:
+            for parent in layout(table).parents:
+                if parent not in owner:
+                    if parent not in findings:
+                        owner[parent] = number
+                        lot.append(parent)
+                elif owner[parent] != number and parent not in findings:
+                    tied[number].append(owner[parent])
+                    tied[owner[parent]].append(number)
+    tables, reached = [], [0]
+    for number in reached:
+        if lots[number]:
+            tables += lots[number]
+            reached += tied[number]
+            lots[number] = []
+    return tables
 
 
 def possible_states(factors: Sequence[Factor], sizes: Sizes) -> dict[int, Array]:

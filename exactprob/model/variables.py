@@ -33,6 +33,7 @@ from exactprob.model.expression import (
 )
 from exactprob.model.graph import Function, walk
 from exactprob.model.laws import Law, as_law
+from exactprob.model.layouts import layout, trimmed
 from exactprob.model.operations import Undefined
 from exactprob.model.states import ClosedForm, Kind, State, common_kind, kind_of, spell_state
 from exactprob.numbers.conditions import Condition, as_sympy, conjuncts, truth_at
@@ -85,7 +86,7 @@ class Entries(NamedTuple):
 class Table(Variable):
     """A variable with a distribution for each combination of its parents' states."""
 
-    __slots__ = ("bits", "derived", "entries", "index", "law", "positive", "scope")
+    __slots__ = ("derived", "entries", "index", "law", "trimmed", "whole")
     args: tuple[Table, ...]
     states: tuple[State, ...]
 
@@ -105,9 +106,8 @@ class Table(Variable):
         self.law: Expr | None = None  # that it was drawn from, so that it can be repeated
         self.derived = derived  # named with `=`: its zeros and ones are logic, not parameters
         self.index = {state: index for index, state in enumerate(states)}
-        self.scope = (*[parent.key for parent in parents], self.key)
-        self.bits = math.log2(entries.total)
-        self.positive = not symbolic and bool(entries.weights.all())
+        self.whole = layout(parents, states, *entries[:3])
+        self.trimmed = trimmed(self.whole, bool(self.flags & SYMBOLIC))
 
     def rows(self) -> itertools.product[tuple[State, ...]]:
         """The parents' states for each row, the last parent changing fastest."""
@@ -134,7 +134,6 @@ class Table(Variable):
         """Another draw from the same table."""
         twin = copy.copy(self)
         twin.name, twin.key = name, new_key()
-        twin.scope = (*self.scope[:-1], twin.key)
         return twin
 
     def __copy__(self) -> Table:

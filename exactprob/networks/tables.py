@@ -112,7 +112,8 @@ def _tabulated(node: Expr, parents: dict[Expr, Table], domain: Domain) -> Table:
 
 def junction_tree(tables: Sequence[Table]) -> list[dict[str, Any]]:
     """The cliques of an elimination order, each with the one that it passes its message to."""
-    by_key, scopes = {table.key: table for table in tables}, [table.scope for table in tables]
+    by_key = {table.key: table for table in tables}
+    scopes = [tuple(member.key for member in (*table.args, table)) for table in tables]
     sizes = {key: len(table.states) for key, table in by_key.items()}
     order, near = orders.by_fill(scopes, sizes, (), None), orders.neighbours(scopes)
     rank = {v: place for place, v in enumerate(order)}

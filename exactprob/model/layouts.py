@@ -1,0 +1,80 @@
+"""A conditional table as the engine takes it: whole, or trimmed to what can happen.
+
+Published networks are full of states that no row can give. Without them, many variables are
+certain, and so need no ancestors at all.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactprob.model.states import State
+
+WORD_BITS = 62  # sums of products that stay below this fit a machine word
+SMALL = 300  # up to this many cells, the cost of arithmetic on a table is all in the calls
+
+
+class Layout(NamedTuple):
+    parents: tuple[Any, ...]  # tables
+    states: tuple[State, ...]
+    weights: NDArray[Any]  # an axis for each parent, then its own
+    total: int  # of each row
+    bits: float  # of the total; infinite if some weights are formulas
+    safe: frozenset[State] = frozenset()  # states that every row can give
+
+
+def layout(
+    parents: tuple[Any, ...],
+    states: tuple[State, ...],
+    weights: NDArray[Any],
+    total: int,
+    formulas: bool,
+) -> Layout:
+    bits = math.inf if formulas else math.log2(total)
+    if bits <= WORD_BITS and weights.size > SMALL:
+        weights = weights.astype(np.int64, copy=False)
+    return Layout(parents, states, weights, total, bits)
+
+
+def trimmed(whole: Layout, symbolic: bool) -> Layout:
+    """Without impossible states, its own or its parents', nor parents that make no difference.
+
+    With symbols every parent stays, since its own table may set conditions on them.
+    """
+    parents, states, weights, total, bits, _ = whole
+    for axis, parent in enumerate(parents):
+        if len(parent.trimmed.states) < len(parent.states):
+            weights = weights.take([parent.index[s] for s in parent.trimmed.states], axis)
+    if symbolic:
+        return Layout(parents, states, weights, total, bits)
+    is_cut = weights is not whole.weights
+    if not is_cut and weights.all():
+        return Layout(parents, states, weights, total, bits, frozenset(states))
+    rows = weights.astype(bool).reshape(-1, len(states))
+    counts = rows.sum(0).tolist()
+    safe = frozenset([s for s, count in zip(states, counts, strict=True) if count == len(rows)])
+    if 0 in counts:
+        possible = [index for index, count in enumerate(counts) if count]
+        states, weights = tuple([states[index] for index in possible]), weights.take(possible, -1)
+    if is_cut or len(states) == 1:
+        parents, weights = _without_idle(parents, weights)
+        common = math.gcd(*weights.ravel().tolist())
+        weights, total = weights // common, total // common
+        weights = weights.astype(object) if weights.size <= SMALL else weights
+    return layout(parents, states, weights, total, False)._replace(safe=safe)
+
+
+def _without_idle(
+    parents: Sequence[Any], weights: NDArray[Any]
+) -> tuple[tuple[Any, ...], NDArray[Any]]:
+    kept: list[Any] = []
+    for parent in parents:
+        first = weights.take([0], len(kept))
+        if first.size == weights.size or (weights == first).all():
+            weights = first.squeeze(len(kept))
+        else:
+            kept.append(parent)
+    return tuple(kept), weights
