@@ -4,8 +4,10 @@ The tables hold integers, or polynomials where there are symbols. Nothing is div
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from exactprob import limits
 from exactprob.inference.factors import Array, Factor, Scope, Sizes, as_ints, contract
@@ -25,12 +27,11 @@ def prepare(factors: Sequence[Factor], sizes: Sizes, keep: Scope, prune: bool = 
     """A plan, with the factors that it is for. A job past the limits is refused here."""
     plan = quick_plan(factors, sizes, keep)
     alive: dict[int, Array] = {}
-    if plan.work > EFFORT * len(factors):
+    if plan.work > 2 * EFFORT * len(factors):
         if prune:
             factors, sizes, alive = restrict(factors, sizes, keep)
             plan = quick_plan(factors, sizes, keep) if alive else plan
-        if plan.work > 2 * EFFORT * len(factors):
-            plan = improved(plan, factors, sizes, keep)
+        plan = improved(plan)
         plan.require_affordable()
     return Job(factors, sizes, plan, alive)
 
@@ -46,3 +47,13 @@ def eliminate(
         if cells > SMALL or result[2] > 10_000:
             limits.time_left()
     return as_ints(result[1]) if result[2] < math.inf else result[1].astype(object, copy=False)
+
+
+def is_possible(factors: Iterable[Factor], sizes: Sizes) -> bool:
+    """Whether the product is anywhere above 0. Truth values do for that, and they never grow."""
+
+    def truth(factor: Factor) -> Factor:
+        return factor[0], np.asarray(factor[1], dtype=bool), 0
+
+    masks = [factor for factor in map(truth, factors) if not factor[1].all()]
+    return not masks or bool(eliminate(masks, sizes, (), lambda *step: truth(contract(*step))))

@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import string
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -48,17 +50,13 @@ def contract(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) 
 
     `cells` is the size of the product. If that is not small, there are at most two factors.
     """
-    bits = 0.0
+    scopes, tables, lengths = zip(*factors, strict=True)
+    bits = sum(lengths)
     if cells <= SMALL:
-        label: dict[int, int] = {}
-        operands: list[Any] = []
-        for variables, table, table_bits in factors:
-            bits += table_bits
-            operands.append(table.dense() if type(table) is Link else table)
-            operands.append([label.setdefault(v, len(label)) for v in variables])
-        result = np.einsum(*operands, [label[v] for v in scope], dtype=object)
+        if Link in map(type, tables):
+            tables = tuple(table.dense() if type(table) is Link else table for table in tables)
+        result = np.einsum(_subscripts(scopes, scope), *tables, dtype=object)
         return scope, result if scope else _scalar(result), bits
-    bits = sum(factor[2] for factor in factors)
     dtype = np.int64 if bits <= WORD_BITS else object
     first, second = factors if len(factors) == 2 else (factors[0], ((), _scalar(1), 0))
     if type(first[1]) is Link:
@@ -68,6 +66,12 @@ def contract(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) 
         return scope, _scatter(first[0], a, second[0], second[1], scope, sizes), bits
     b = second[1].astype(dtype, copy=False)
     return scope, _multiply(first[0], a, second[0], b, scope, sizes, first[2], second[2]), bits
+
+
+@lru_cache(maxsize=4096)
+def _subscripts(scopes: Sequence[Scope], result: Scope) -> str:
+    letter = dict(zip(set().union(*scopes), string.ascii_letters, strict=False)).__getitem__
+    return ",".join(["".join(map(letter, s)) for s in scopes]) + "->" + "".join(map(letter, result))
 
 
 def _scalar(value: Any) -> Array:
@@ -100,21 +104,37 @@ def _multiply(
     columns = [v for v in right if v not in left and v in scope]
     a = _grouped(a, left, (batch, rows, inner), sizes)
     b = _grouped(b, right, (batch, inner, columns), sizes)
-    if _repays_flint(a.shape[1], a.shape[2], b.shape[2], *bits):
+    if _repays_flint(a, b, *bits):
         product = _flint_product(a, b)
+    elif inner:
+        product = a @ b
     else:
-        product = a @ b if inner else a * b
+        product = a * b
     return _ungrouped(product, batch + rows + columns, scope, sizes)
 
 
-def _repays_flint(rows: int, inner: int, columns: int, a_bits: float, b_bits: float) -> bool:
-    """Whether Python's arithmetic would take longer than moving the entries, in nanoseconds."""
+def _repays_flint(a: Array, b: Array, a_bits: float, b_bits: float) -> bool:
     if not WORD_BITS < a_bits + b_bits < math.inf:
         return False
-    each = 40 + (a_bits + b_bits) / 20 + a_bits * b_bits / 700
-    return rows * inner * columns * each > 3000 + 220 * (
-        rows * inner + inner * columns + rows * columns
+    count, rows, columns = len(a), a.shape[1], b.shape[2]
+    sizes = a.size * columns, count, a.size, b.size, count * rows * columns
+    python, matrices = nanoseconds(*sizes, a_bits, b_bits)
+    # Python's operators are slower on the integers that an earlier product left in FLINT's form.
+    return matrices < python * (1 if type(a.flat[0]) is type(b.flat[0]) is int else 2)
+
+
+def nanoseconds(
+    cells: float, count: float, a: float, b: float, result: float, a_bits: float, b_bits: float
+) -> tuple[float, float]:
+    """The time for `count` matrix products with so many entries in all: in Python, and in FLINT."""
+    bits, square = a_bits + b_bits, a_bits * b_bits
+    if bits <= WORD_BITS:
+        return 2 * cells + 10 * (a + b + result), math.inf
+    moving = (
+        1300 * count + a * (95 + a_bits / 6) + b * (95 + b_bits / 6) + result * (140 + bits / 16)
     )
+    python = cells * (27 + bits / 36 + square / 1300) + result * (10 + bits / 32)
+    return python, cells * (3 + bits / 250 + square / 6000) + moving
 
 
 def _flint_product(a: Array, b: Array) -> Array:

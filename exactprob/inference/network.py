@@ -8,7 +8,7 @@ no table ever spans all the inputs.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ import numpy as np
 from exactprob import limits
 from exactprob.errors import MisuseError, OutOfReachError
 from exactprob.inference import sums
+from exactprob.inference.eliminate import is_possible
 from exactprob.inference.factors import Array, Factor, Link, Scope
 from exactprob.inference.pruning import bearing
 from exactprob.model import laws
@@ -84,11 +85,21 @@ class Network:
             self._add_expressions(roots)
 
     def _add_tables(self, roots: Sequence[Table]) -> None:
+        layout, findings = self._layout, self._findings
+        tables, doubtful = bearing(
+            roots if layout is _TRIMMED else (*roots, *findings), findings, layout
+        )
+        self.tables = sorted(tables, key=attrgetter("key"))
+        self.factors += self._factors(self.tables)
+        self.totals += [layout(table).total for table in self.tables]
+        if doubtful and not is_possible(self._factors(doubtful), self.sizes):
+            self.factors.append(((), np.zeros((), dtype=object), 0))
+
+    def _factors(self, tables: Sequence[Table]) -> Iterator[Factor]:
         layout = self._layout
-        self.tables = sorted(bearing(roots, self._findings, layout), key=attrgetter("key"))
         observed = {t.key: layout(t).states.index(state) for t, state in self._findings.items()}
-        for table in self.tables:
-            parents, states, weights, total, bits, _ = layout(table)
+        for table in tables:
+            parents, states, weights, _, bits, _ = layout(table)
             scope = (*[parent.key for parent in parents], table.key)
             if not observed.keys().isdisjoint(scope):
                 weights = weights[(*[observed.get(v, _ALL) for v in scope], ...)]
@@ -99,8 +110,7 @@ class Network:
                 for divisor in table.entries.divisors:
                     self.domain.nonzero(divisor)
             self.sizes[table.key] = len(states)
-            self.factors.append((scope, weights, bits))
-            self.totals.append(total)
+            yield scope, weights, bits
 
     def _add_expressions(self, roots: Sequence[Expr]) -> None:
         nodes = list(walk([*roots, *self._findings]))

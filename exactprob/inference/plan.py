@@ -4,17 +4,28 @@ import itertools
 import math
 import random
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
 
 from exactprob import limits
 from exactprob.inference import orders
-from exactprob.inference.factors import Factor, Link, Scope, Sizes
-from exactprob.model.layouts import SMALL
+from exactprob.inference.factors import Factor, Link, Scope, Sizes, nanoseconds
+from exactprob.inference.regrouping import regrouped
+from exactprob.model.layouts import SMALL, WORD_BITS
 
-# Finding an order costs about as much as this many multiplications for each table.
-EFFORT = 600
-_MOST_TRIES = 60
+# Work is counted in multiplications of short integers, which take about this many nanoseconds.
+_UNIT = 30
+EFFORT = 400  # to find an order, for each table
+_MOVE = 80  # to try one regrouping
+_FEWEST_MOVES, _MOST_MOVES = 150, 50_000
+_MOST_TRIES = 12
 _MOST_OPERANDS = 6
+_MOST_REGROUPED = 1000  # steps
+_MOST_REMEMBERED = 50  # variables
+_POLYNOMIAL_BITS = 1000.0  # an integer that is about as slow
+
+# What planning needs of a factor: its scope, its bits, and if it is a link, how many ones it has.
+Outline: TypeAlias = tuple[Scope, float, int]
 
 
 class Step(NamedTuple):
@@ -23,12 +34,25 @@ class Step(NamedTuple):
     cells: int  # of the product, before anything is summed out
 
 
-class Plan(NamedTuple):
-    steps: list[Step]
-    work: float  # in multiplications of short integers
-    memory: float  # bytes, for the largest step
-    largest: int  # entries in the largest table
-    kept: float  # bytes, if every table is kept
+class Plan:
+    """Steps that leave one table, over `keep`."""
+
+    def __init__(self, outlines: Sequence[Outline], sizes: Sizes, keep: Scope) -> None:
+        self.steps: list[Step] = []
+        self.work = 0.0
+        self.memory = 0.0  # bytes, for the largest step
+        self.kept = 0.0  # bytes, if every table is kept
+        self.largest = 1  # entries in the largest table
+        self.given = outlines, sizes, keep
+        self.scopes = [outline[0] for outline in outlines]  # of the factors, then of each result
+        self._bits = [outline[1] for outline in outlines]
+        self._holders: dict[int, set[int]] = {v: {-1} for v in keep}  # -1 is the caller
+        for position, scope in enumerate(self.scopes):
+            for v in scope:
+                if v in self._holders:
+                    self._holders[v].add(position)
+                else:
+                    self._holders[v] = {position}
 
     def require_affordable(self) -> None:
         remedy = "observe more variables, or sample with `estimate P(...)?`"
@@ -36,114 +60,147 @@ class Plan(NamedTuple):
         limits.require(self.memory, limits.MEMORY_BYTES, what + " in {} bytes", remedy)
         limits.require(self.work, limits.WORK, what + " and takes {} multiplications", remedy)
 
+    def eliminating(self, order: Sequence[int]) -> "Plan":
+        scopes, holders, keep = self.scopes, self._holders, self.given[2]
+        rest = [position for position, scope in enumerate(scopes) if not scope]
+        for v in order:
+            if holders[v]:
+                result = self._merge(list(holders[v]))
+                if not scopes[result]:
+                    rest.append(result)
+                elif self.largest > 10**30:
+                    self.steps = []
+                    return self
+        rest += {position for v in keep for position in holders[v]} - {-1}
+        if len(rest) > 1 or not self.steps:
+            self._merge(rest)
+        return self._closed()
+
+    def regrouped(self, moves: int) -> "Plan":
+        outlines, sizes, _ = self.given
+        groups = {p: step.operands for p, step in enumerate(self.steps, len(outlines))}
+        links = {position for position, outline in enumerate(outlines) if outline[2]}
+        pairs = [p for p, group in groups.items() if len(group) == 2 and links.isdisjoint(group)]
+        pairs.sort(key=lambda p: -self.steps[p - len(outlines)].cells)
+        if not pairs:
+            return self
+        chosen = {p: groups[p] for p in sorted(pairs[: min(_MOST_REGROUPED, moves // 6)])}
+        groups |= regrouped(chosen, self.scopes, self._bits, sizes, moves)
+        plan, stack, outermost_first = Plan(*self.given), [len(self.scopes) - 1], []
+        while stack:
+            outermost_first.append(stack.pop())
+            stack += [p for p in groups[outermost_first[-1]] if p in groups]
+        moved: dict[int, int] = {}
+        for position in reversed(outermost_first):
+            moved[position] = plan._merge([moved.get(p, p) for p in groups[position]])
+        return plan._closed()
+
+    def _closed(self) -> "Plan":
+        operands, _, cells = self.steps[-1]
+        self.steps[-1] = Step(operands, self.given[2], cells)
+        return self
+
+    def _merge(self, group: list[int]) -> int:
+        """Combine a group into one table: at a stroke if that is small, else pair by pair."""
+        scopes, bits, size_of = self.scopes, self._bits, self.given[1].__getitem__
+        variables = {v for position in group for v in scopes[position]}
+        cells = math.prod(map(size_of, variables))
+        if len(group) > _MOST_OPERANDS:  # halves, so that the integers multiplied are alike in size
+            group.sort(key=lambda position: sorted(scopes[position]))
+            half = len(group) // 2
+            return self._merge([self._merge(group[:half]), self._merge(group[half:])])
+        if len(group) > 2 and cells > SMALL:
+            pair = min(
+                itertools.combinations(group, 2),
+                key=lambda p: math.prod(map(size_of, {*scopes[p[0]], *scopes[p[1]]})),
+            )
+            return self._merge([*(p for p in group if p not in pair), self._merge(list(pair))])
+        result, scope, holders = len(scopes), [], self._holders
+        for v in variables:
+            holding = holders[v]
+            holding.difference_update(group)
+            if holding:
+                holding.add(result)
+                scope.append(v)
+        scopes.append(tuple(scope))
+        bits.append(sum(map(bits.__getitem__, group)))
+        self.steps.append(Step(group, scopes[result], cells))
+        if cells > SMALL:
+            self._charge(group, result, cells)
+        return result
+
+    def _charge(self, group: Sequence[int], result: int, cells: int) -> None:
+        outlines, sizes, _ = self.given
+        a, b, made = (self.scopes[p] for p in (group[0], group[-1], result))
+        count, a_size, b_size, entries = (
+            min(math.prod(map(sizes.__getitem__, scope)), 10**100)
+            for scope in ([v for v in a if v in b and v in made], a, b, made)
+        )
+        cells, bits, a_bits = min(cells, 10**100), self._bits[result], self._bits[group[0]]
+        held = entries + sum(
+            n for p, n in zip(group, (a_size, b_size), strict=False) if p >= len(outlines)
+        )
+        links = [outlines[p] for p in group if p < len(outlines) and outlines[p][2]]
+        if links:  # only the ones are visited, but a second link is written out in full
+            full, *others = (math.prod(map(sizes.__getitem__, link[0])) for link in links)
+            picked, made_dense = cells // full * links[0][2], sum(others)
+            held += picked // 4 + made_dense
+            time = nanoseconds(picked + made_dense, 1, 0, 0, entries, a_bits, bits - a_bits)[0]
+        else:
+            time = min(nanoseconds(cells, count, a_size, b_size, entries, a_bits, bits - a_bits))
+        width = 16 if bits <= WORD_BITS else 48 + bits / 7.5
+        self.work += time / _UNIT
+        self.kept += entries * width
+        self.memory, self.largest = max(self.memory, held * width), max(self.largest, entries)
+
 
 def quick_plan(factors: Sequence[Factor], sizes: Sizes, keep: Scope) -> Plan:
-    order = orders.by_size([factor[0] for factor in factors], sizes, keep)
-    return schedule(factors, sizes, keep, order)
+    outlines = [
+        (
+            scope,
+            _POLYNOMIAL_BITS if bits == math.inf else bits,
+            table.size if type(table) is Link else 0,
+        )
+        for scope, table, bits in factors
+    ]
+    if len(sizes) > _MOST_REMEMBERED:
+        return _by_size(outlines, sizes, keep)
+    return _remembered(tuple(outlines), tuple(sizes.items()), keep)
 
 
-def improved(plan: Plan, factors: Sequence[Factor], sizes: Sizes, keep: Scope) -> Plan:
-    """Try other orders for as long as planning stays cheap beside the plan itself."""
-    fruitless = 0
-    for tries, order in enumerate(_candidates(factors, sizes, keep), 1):
-        other = schedule(factors, sizes, keep, order)
-        fruitless = 0 if other.work < 0.8 * plan.work else fruitless + 1
-        plan = min(plan, other, key=lambda p: (p.memory > limits.MEMORY_BYTES, p.work))
-        hopeless = tries > 1 and plan.work > limits.WORK * 10_000
-        spent = (4 * tries + fruitless**2) * EFFORT * len(factors)
-        if hopeless or tries == _MOST_TRIES or plan.work < spent:
+@lru_cache(maxsize=256)
+def _remembered(outlines: Sequence[Outline], sizes: Sequence[tuple[int, int]], keep: Scope) -> Plan:
+    """The same question about another case, with other findings, has the same plan."""
+    return _by_size(outlines, dict(sizes), keep)
+
+
+def _by_size(outlines: Sequence[Outline], sizes: Sizes, keep: Scope) -> Plan:
+    plan = Plan(outlines, sizes, keep)
+    return plan.eliminating(orders.by_size(plan.scopes, sizes, keep))
+
+
+def improved(plan: Plan) -> Plan:
+    """Try other orders, and then other groupings, while planning stays cheap beside the plan."""
+    outlines, sizes, keep = plan.given
+    candidates = _candidates([outline[0] for outline in outlines], sizes, keep)
+    for tries in range(1, _MOST_TRIES):
+        hopeless = tries > 2 and plan.work > limits.WORK * 10_000
+        if hopeless or plan.work < 5 * tries**2 * EFFORT * len(outlines):
             break
-    return plan
+        plan = _better(plan, Plan(*plan.given).eliminating(next(candidates)))
+    moves = min(int(plan.work / 10 / _MOVE), _MOST_MOVES)
+    if plan.work > limits.WORK * 100 or moves < _FEWEST_MOVES:
+        return plan
+    return _better(plan, plan.regrouped(moves))
 
 
-def _candidates(factors: Sequence[Factor], sizes: Sizes, keep: Scope) -> Iterator[list[int]]:
-    scopes = [factor[0] for factor in factors]
+def _better(*plans: Plan) -> Plan:
+    return min(plans, key=lambda plan: (plan.memory > limits.MEMORY_BYTES, plan.work))
+
+
+def _candidates(scopes: Sequence[Scope], sizes: Sizes, keep: Scope) -> Iterator[list[int]]:
     yield orders.by_fill(scopes, sizes, keep, None)
     yield orders.by_last_use(scopes, keep)
     noise = random.Random(0)
     while True:
         yield orders.by_fill(scopes, sizes, keep, noise)
-
-
-def schedule(factors: Sequence[Factor], sizes: Sizes, keep: Scope, order: Sequence[int]) -> Plan:
-    """The steps that eliminate variables in this order. The last one leaves just `keep`."""
-    scopes = [factor[0] for factor in factors]
-    bits = [min(factor[2], 1000.0) if factor[2] == math.inf else factor[2] for factor in factors]
-    holders: dict[int, set[int]] = {v: set() for v in itertools.chain(order, keep)}
-    for position, scope in enumerate(scopes):
-        for v in scope:
-            holders[v].add(position)
-    size_of = sizes.__getitem__
-    loose = [position for position, scope in enumerate(scopes) if not scope]
-    steps: list[Step] = []
-    work = memory = kept = 0.0
-    largest = 1
-
-    def combine(group: Sequence[int], variables: set[int], cells: int) -> int:
-        nonlocal work, memory, largest, kept
-        result, scope = len(scopes), []
-        for v in variables:
-            holding = holders[v]
-            holding.difference_update(group)
-            if holding or v in keep:
-                holding.add(result)
-                scope.append(v)
-        scopes.append(tuple(scope))
-        bits.append(sum([bits[position] for position in group]))
-        steps.append(Step(group, scopes[result], cells))
-        if cells > SMALL:
-            entries = math.prod(map(size_of, scope))
-            multiplications, held = _demands(group, cells, entries, factors)
-            held += sum(math.prod(map(size_of, scopes[p])) for p in group if p >= len(factors))
-            each, width = _price(bits[group[0]], bits[result])
-            work += min(multiplications, 10**300) * each
-            kept += min(entries, 10**300) * width
-            memory, largest = max(memory, min(held, 10**300) * width), max(largest, entries)
-        return result
-
-    def merge(group: list[int]) -> int:
-        """Combine a group into one table: at a stroke if that is small, else pair by pair."""
-        variables = {v for position in group for v in scopes[position]}
-        cells = math.prod(map(size_of, variables))
-        if len(group) <= 2 or (cells <= SMALL and len(group) <= _MOST_OPERANDS):
-            return combine(group, variables, cells)
-        if len(group) > _MOST_OPERANDS:  # halves, so that the integers multiplied are alike in size
-            group.sort(key=lambda position: sorted(scopes[position]))
-            return merge([merge(group[: len(group) // 2]), merge(group[len(group) // 2 :])])
-        pair = min(
-            itertools.combinations(group, 2),
-            key=lambda p: math.prod(map(size_of, {*scopes[p[0]], *scopes[p[1]]})),
-        )
-        return merge([*(position for position in group if position not in pair), merge(list(pair))])
-
-    for v in order:
-        if holders[v]:
-            result = merge(list(holders[v]))
-            if not scopes[result]:
-                loose.append(result)
-            elif largest > 10**30:
-                return Plan([], work, memory, largest, kept)
-    rest = [*loose, *set().union(*(holders[v] for v in keep))]
-    if len(rest) > 1 or not steps:
-        merge(rest)
-    steps[-1] = steps[-1]._replace(scope=keep)
-    return Plan(steps, work, memory, largest, kept)
-
-
-def _demands(
-    group: Sequence[int], cells: int, entries: int, factors: Sequence[Factor]
-) -> tuple[int, int]:
-    """The multiplications of a step, and the entries that it makes."""
-    links = [factors[p][1] for p in group if p < len(factors) and type(factors[p][1]) is Link]
-    if not links:
-        return cells, entries
-    picked = cells // math.prod(links[0].shape) * links[0].size
-    made_dense = sum(math.prod(link.shape) for link in links[1:])
-    return picked + entries + made_dense, entries + picked // 4 + made_dense
-
-
-def _price(first_bits: float, bits: float) -> tuple[float, float]:
-    """The cost of one multiplication, and the bytes of one entry."""
-    if bits <= 62:
-        return 0.1, 16
-    return 1 + bits / 2000 + first_bits * (bits - first_bits) / 400_000, 48 + bits / 7.5

@@ -1,25 +1,30 @@
 """Leaving out what cannot matter: impossible states, and parts cut off by the evidence."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from operator import attrgetter
 
 import numpy as np
 
 from exactprob.inference.factors import Array, Factor, Link, Sizes
+from exactprob.model.expression import SYMBOLIC
 from exactprob.model.layouts import Layout
 from exactprob.model.states import State
 from exactprob.model.variables import Table
 
+_ALL = slice(None)
+
 
 def bearing(
     roots: Sequence[Table], findings: Mapping[Table, State], layout: Callable[[Table], Layout]
-) -> list[Table]:
+) -> tuple[list[Table], list[Table]]:
     """The tables that bear on the roots: theirs, the findings', and those of their ancestors.
 
-    Descendants sum to 1. A finding that no chain of shared, unobserved ancestors ties to the roots
-    only scales the result (it is d-separated), so it goes too, unless it might scale it to 0.
+    Descendants sum to 1. Findings that no chain of shared, unobserved ancestors ties to the roots
+    only scale the result (they are d-separated). But they might scale it to 0, so their tables come
+    second, to be checked, unless they are plainly possible.
     """
-    risky = [t for t, state in findings.items() if not roots or state not in layout(t).safe]
-    owner = dict.fromkeys([*roots, *risky], 0)
+    symbolic = [table for table in findings if table.flags & SYMBOLIC]
+    owner = dict.fromkeys([*(roots or findings), *symbolic], 0)
     lots = [list(owner), *([table] for table in findings if table not in owner)]
     tied: list[list[int]] = [[] for _ in lots]
     for number, lot in enumerate(lots):
@@ -38,7 +43,29 @@ def bearing(
             tables += lots[number]
             reached += tied[number]
             lots[number] = []
-    return tables
+    rest = [table for lot in lots for table in lot]
+    return tables, [] if not rest or _has_witness(rest, findings, layout) else rest
+
+
+def _has_witness(
+    tables: list[Table], findings: Mapping[Table, State], layout: Callable[[Table], Layout]
+) -> bool:
+    """Whether taking the first row that fits, children before parents, explains the findings."""
+    known = dict(findings)
+    for table in sorted(tables, key=attrgetter("key"), reverse=True):
+        parents, states, weights, _, _, safe = layout(table)
+        if table not in known or known[table] in safe:
+            continue
+        place = [layout(t).states.index(known[t]) if t in known else _ALL for t in parents]
+        rows = weights[(*place, states.index(known[table]), ...)]
+        best = int(rows.astype(bool).argmax())
+        if not rows.flat[best]:
+            return False
+        for parent in reversed(parents):
+            if parent not in known:
+                best, index = divmod(best, len(layout(parent).states))
+                known[parent] = layout(parent).states[index]
+    return True
 
 
 def possible_states(factors: Sequence[Factor], sizes: Sizes) -> dict[int, Array]:
@@ -47,9 +74,7 @@ def possible_states(factors: Sequence[Factor], sizes: Sizes) -> dict[int, Array]
     A state is impossible if some table is zero wherever it holds. Dropping it can empty slices of
     the neighbouring tables, so this repeats until nothing changes (arc consistency).
     """
-    masks = [
-        (scope, table != 0) for scope, table, _ in factors if scope and type(table) is not Link
-    ]
+    masks = [(scope, t.astype(bool)) for scope, t, _ in factors if scope and type(t) is not Link]
     masks = [(scope, mask) for scope, mask in masks if not mask.all()]
     holders: dict[int, list[int]] = {}
     for position, (scope, _) in enumerate(masks):

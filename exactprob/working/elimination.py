@@ -30,7 +30,9 @@ def elimination(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(len(network.tables) > 2)
     keep = tuple(dict.fromkeys(v.key for v in kept if v not in condition.findings))
     plan = quick_plan(network.factors, network.sizes, keep)
-    is_small = len(network.tables) <= _MOST_TABLES and plan.work <= EFFORT * len(network.factors)
+    is_small = len(network.tables) <= _MOST_TABLES and plan.work <= 2 * EFFORT * len(
+        network.factors
+    )
     numeric = all(factor[2] < math.inf for factor in network.factors)
     steps = _trace(network, keep) if is_small and numeric else _summary(network, keep)
     if condition.findings and is_small and numeric:
