@@ -11,6 +11,7 @@ import exactprob as ep
 
 NETWORKS = Path(__file__).resolve().parents[2] / "shared" / "networks"
 HEAVY = ("link", "munin1", "barley", "mildew", "diabetes")
+MEMORY = 8 * 10**9  # bytes; some peers ask for more than the machine has
 
 
 def network_names():
@@ -30,20 +31,27 @@ def timed(function, *arguments, **options):
 
 
 def isolated(function, *arguments, seconds=600):
-    """The function's result and peak megabytes, from a process of its own; None if out of time."""
+    """The function's result and peak megabytes, from a process of its own.
+
+    None if it runs out of time or memory.
+    """
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         try:
             return pool.apply_async(_with_peak, (function, *arguments)).get(seconds)
-        except multiprocessing.TimeoutError:
+        except (multiprocessing.TimeoutError, MemoryError):
             return None
 
 
 def _with_peak(function, *arguments):
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     return function(*arguments), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def queries(model, count, seed):
-    """Random targets, each given findings on 5 random leaves, taken from one sampled case."""
+    """Random targets, each given findings on 5 random leaves, taken from one sampled case.
+
+    No query comes twice, so a tiny network gives fewer.
+    """
     chance = random.Random(seed)
     parents = {parent.name for name in model for parent in model[name].args}
     leaves = [name for name in model if name not in parents]
@@ -54,7 +62,9 @@ def queries(model, count, seed):
             row = table.row([case[parent.name] for parent in table.args])
             case[table.name] = chance.choices(table.states, row)[0]
         given = {name: case[name] for name in chance.sample(leaves, min(5, len(leaves)))}
-        found.append((chance.choice([name for name in model if name not in given]), given))
+        query = chance.choice([name for name in model if name not in given]), given
+        if query not in found:
+            found.append(query)
     return found
 
 

@@ -35,20 +35,31 @@ MARGINALS = [
 ]
 
 
-def _marginals(name, count):
+def _times(ask, name, model):
+    """The first warms up, except on munin, where one takes long enough."""
+    findings = queries(model, 9 if name in MARGINALS else 1, f"2027 {name}")
+    times = [timed(ask, given)[0] for _, given in findings]
+    return times[1:] or times
+
+
+def _ours(name):
+    model = load(name)
+    return _times(model.marginals, name, model)
+
+
+def _agrum(name):
     import pyagrum
 
     model = load(name)
     network = peers.agrum_network(model)
     engine = pyagrum.LazyPropagation(network)
 
-    def theirs(given):
+    def ask(given):
         engine.setEvidence(given)
         engine.makeInference()
         return [engine.posterior(variable) for variable in model]
 
-    findings = [given for _, given in queries(model, count + 1, f"2027 {name}")]
-    return [[timed(ask, given)[0] for given in findings][1:] for ask in (model.marginals, theirs)]
+    return _times(ask, name, model)
 
 
 def _loading(name):
@@ -84,11 +95,14 @@ def run(names):
     heading("All marginals", "ms", "MB", "÷ pyAgrum")
     ratios = {}
     for name in names or [*MARGINALS, "munin"]:
-        (ours, theirs), peak = isolated(_marginals, name, 8 if name in MARGINALS else 1)
-        ratios[name] = ratio(ours, theirs)
-        row(name, ms(statistics.geometric_mean(ours)), f"{peak:.0f}", f"{ratios[name]:.2f}")
-    mean = statistics.geometric_mean(r for name, r in ratios.items() if name in MARGINALS)
-    row("**Geometric mean, without munin**", "", "", f"**{mean:.2f}**")
+        ours, peak = isolated(_ours, name)
+        if name in MARGINALS:
+            ratios[name] = ratio(ours, isolated(_agrum, name)[0])
+        beside = f"{ratios[name]:.2f}" if name in ratios else ""
+        row(name, ms(statistics.geometric_mean(ours)), f"{peak:.0f}", beside)
+    if ratios:
+        mean = statistics.geometric_mean(ratios.values())
+        row("**Geometric mean, without munin**", "", "", f"**{mean:.2f}**")
     if names:
         return
     print()

@@ -1,6 +1,6 @@
 """A posterior given findings on 5 leaves, beside pyAgrum, pgmpy and Lea."""
 
-import resource
+import signal
 import statistics
 from fractions import Fraction
 
@@ -19,7 +19,7 @@ from benchmarks.common import (
 )
 
 SEED = 2027
-LEA_SECONDS = 3
+LEA_SECONDS = 10
 
 
 def _questions(name, model):
@@ -46,17 +46,14 @@ def _agrum(name):
 
 
 def _pgmpy(name):
-    resource.setrlimit(resource.RLIMIT_AS, (8 * 10**9,) * 2)
     model = load(name)
     try:
         return _run(peers.pgmpy_engine(model), _questions(name, model))[0]
-    except (MemoryError, ValueError):  # it can ask numpy for a table that is too large
+    except ValueError:  # it can ask numpy for a table that is too large
         return None
 
 
 def _lea(name):
-    import signal
-
     def ring(*_):
         raise TimeoutError
 
@@ -74,7 +71,18 @@ def _lea(name):
     return times
 
 
-def run(names, peers_wanted=("pgmpy", "lea")):
+def _peer(function, name):
+    return (isolated(function, name, seconds=60) or [None])[0]
+
+
+def _beside_lea(name, times):
+    if name in HEAVY:
+        return ""
+    lea = _peer(_lea, name)
+    return f"{ratio(lea, times[: len(lea)]):,.0f}" if lea else f"over {LEA_SECONDS} s"
+
+
+def run(names):
     heading("Network", "ms", "MB", "÷ pyAgrum", "÷ pgmpy", "Lea ÷ ours", "Largest gap")
     ratios = {}
     for name in names or network_names():
@@ -82,14 +90,7 @@ def run(names, peers_wanted=("pgmpy", "lea")):
         (agrum, expected), _ = isolated(_agrum, name)
         pairs = zip(answers, expected, strict=True)
         gap = max(abs(p - q) for a, b in pairs for p, q in zip(a, b, strict=True))
-        pgmpy = (
-            (isolated(_pgmpy, name, seconds=40) or [None])[0] if "pgmpy" in peers_wanted else None
-        )
-        lea = (
-            (isolated(_lea, name, seconds=60) or [None])[0]
-            if "lea" in peers_wanted and name not in HEAVY
-            else None
-        )
+        pgmpy = _peer(_pgmpy, name)
         ratios[name] = ratio(times, agrum), pgmpy and ratio(times, pgmpy)
         row(
             name,
@@ -97,11 +98,7 @@ def run(names, peers_wanted=("pgmpy", "lea")):
             f"{peak:.0f}",
             f"{ratios[name][0]:.2f}",
             f"{ratios[name][1]:.2f}" if pgmpy else "fails",
-            f"{ratio(lea, times[: len(lea)]):,.0f}"
-            if lea
-            else ""
-            if name in HEAVY
-            else f"over {LEA_SECONDS} s",
+            _beside_lea(name, times),
             f"{gap:.0e}",
         )
     for title, heavy in (("Ordinary", False), ("Heavy", True)):
