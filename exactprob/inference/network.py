@@ -110,6 +110,8 @@ class Network:
                 for divisor in table.entries.divisors:
                     self.domain.nonzero(divisor)
             self.sizes[table.key] = len(states)
+            if len(states) == 1:  # as good as observed; such axes could outnumber numpy's
+                observed[table.key] = 0
             yield scope, weights, bits
 
     def _add_expressions(self, roots: Sequence[Expr]) -> None:

@@ -87,9 +87,8 @@ class Analysis:
         ):
             table = wanted[position]
             whole = np.zeros((*table.entries.weights.shape, seed.shape[1]), dtype=object)
-            whole[tuple(given.findings.get(t, slice(None)) for t in (*table.args, table))] = (
-                as_ints(slope)
-            )
+            seen = whole[tuple(given.findings.get(t, slice(None)) for t in (*table.args, table))]
+            seen[...] = as_ints(slope).reshape(seen.shape)
             self.lines[table] = _lines(table, whole, self.weights)
 
     def _outcomes(self, measure: Measure, target: Expr, states: Sequence[Any]) -> Array:
