@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from exactprob.beliefs import certify, polynomial
+from exactprob.beliefs.conflicts import suspect_rows
 from exactprob.beliefs.masses import WHOLE, Reading
 from exactprob.beliefs.premises import Premises, distribution, example
+from exactprob.beliefs.programs import Constraint
 from exactprob.beliefs.regions import describe, one_formula
+from exactprob.beliefs.simplex import maximise
 from exactprob.beliefs.spaces import Space, Weights, defined
 from exactprob.beliefs.statements import (
     Belief,
@@ -18,6 +21,7 @@ from exactprob.beliefs.statements import (
     symbols_in,
 )
 from exactprob.beliefs.tracing import Tracer, cover
+from exactprob.beliefs.worlds import Searched, worlds_for
 from exactprob.errors import UndefinedError, listing
 from exactprob.libraries import sympy
 from exactprob.model.expression import Expr
@@ -126,13 +130,17 @@ def _as_ratio(space: Space, reading: Reading, needs: Sequence[Row]) -> tuple[For
         ):
             continue
         for sign in (1, -1):
+            is_needed = combined((sign, bottom)) in [row.form for row in needs]  # type: ignore[arg-type]
             below = Row(combined((-sign, bottom)), ">=")  # type: ignore[arg-type]
-            if bottom == {WHOLE: 1} or space.find([*needs, below]) is None:
+            if bottom == {WHOLE: 1} or is_needed or space.find([*needs, below]) is None:
                 return combined((sign, top)), combined((sign, bottom))  # type: ignore[arg-type]
     return None
 
 
 def _linear_end(space: Space, top: Form, bottom: Form, needs: Sequence[Row], sign: int) -> End:
+    is_large = isinstance(space.worlds, Searched) and not space.tracer.point
+    if is_large and (end := _end_from_few(space, combined((sign, top)), bottom, needs)):
+        return End(sign * end[0], end[1])
     found = space.highest(combined((sign, top)), bottom, needs)
     if found.t is None:
         return End(None, None)
@@ -140,6 +148,31 @@ def _linear_end(space: Space, top: Form, bottom: Form, needs: Sequence[Row], sig
     if all(row.relation != ">" for row in (*space.rows, *needs)):
         return End(value, found.weights)
     return End(value, space.find([*needs, Row(combined((1, top), (-value, bottom)), "=")]))
+
+
+def _end_from_few(
+    space: Space, top: Form, bottom: Form, needs: Sequence[Row]
+) -> tuple[Number, Weights] | None:
+    """The highest value by a few of many statements, if a distribution that meets all reaches it.
+
+    An end usually rests on a few, and this is far quicker than to optimise under them all.
+    """
+    few: list[Row] = []
+    while len(few) < len(space.rows) / 2:
+        constraints = [Constraint(row.form, row.relation == "=") for row in (*few, *needs)]
+        constraints.append(Constraint(top, margin=True))
+        masses = [*bottom, *(mass for constraint in constraints for mass in constraint.form)]
+        bound = maximise(worlds_for(masses, space.logic), constraints, bottom).t
+        if bound is None:
+            return None
+        extra = [*needs, Row(combined((1, top), (-bound, bottom)), ">=")]
+        blamed = suspect_rows(space.worlds, [*space.rows, *extra], bottom)
+        more = [row for row in space.rows if row in blamed and row not in few]
+        if not more:
+            witness = space.find(extra)
+            return None if witness is None else (bound, witness)
+        few += more
+    return None
 
 
 def _polynomial_end(space: Space, reading: Reading, sign: int) -> End:

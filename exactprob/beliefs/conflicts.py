@@ -10,8 +10,8 @@ from exactprob.beliefs.nearest import gather
 from exactprob.beliefs.programs import Constraint, Program
 from exactprob.beliefs.simplex import FLOATS_FROM
 from exactprob.beliefs.spaces import Space
-from exactprob.beliefs.statements import Belief, groups
-from exactprob.beliefs.worlds import Listed
+from exactprob.beliefs.statements import Belief, Form, Row, groups
+from exactprob.beliefs.worlds import Listed, Worlds
 from exactprob.model.results import Book
 
 Beliefs = list[Belief]
@@ -23,15 +23,20 @@ def clashes(beliefs: Beliefs) -> bool:
 
 def suspects(space: Space) -> Beliefs | None:
     """A few of many statements that seem, in floats, to clash. That is far quicker to prove."""
-    weak = [Constraint(row.form, row.relation == "=") for row in space.rows]
-    if len(weak) < FLOATS_FROM or gather(Program(space.worlds, weak, {WHOLE: 1})):
+    if len(space.rows) < FLOATS_FROM:
         return None
-    proposal = propose(Program(space.worlds, worst_margin(space.rows), {WHOLE: 1}), settle=True)
-    if proposal.t > -1e-7:
-        return None
-    staked = zip(sides(space.rows), proposal.multipliers, strict=False)
-    facts = {row.fact for (row, _), stake in staked if stake > 1e-9}
-    return [belief for belief in space.beliefs if belief.fact in facts or belief.logic is not None]
+    facts = {row.fact for row in suspect_rows(space.worlds, space.rows, {WHOLE: 1})}
+    few = [belief for belief in space.beliefs if belief.fact in facts or belief.logic is not None]
+    return few if facts else None
+
+
+def suspect_rows(worlds: Worlds, rows: Sequence[Row], norm: Form) -> list[Row]:
+    """The rows that the best book seems to use; none if all the rows seem to hold together."""
+    if gather(Program(worlds, [Constraint(row.form, row.relation == "=") for row in rows], norm)):
+        return []
+    proposal = propose(Program(worlds, worst_margin(rows), norm), settle=True)
+    staked = zip(sides(rows), proposal.multipliers, strict=False)
+    return [row for (row, _), stake in staked if stake > 1e-9 and proposal.t <= -1e-7]
 
 
 def minimal(beliefs: Beliefs, test: Callable[[Beliefs], bool] = clashes) -> Beliefs:
