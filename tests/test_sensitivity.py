@@ -217,3 +217,17 @@ def test_csv_cells_cannot_be_formulas(run):
     program = '"=A1" ~ {"@x": 0.25, b: 0.75}\nsensitivity P("=A1" = b)?'
     done = run("solve", "a.prob", "--csv", files={"a.prob": program})
     assert ",'=A1,'@x,,0.25,(1/4),-1,(-1)," in done.out
+
+
+def test_formulas_come_out_in_sympys_own_form():
+    chance, names = random.Random(0), sympy.symbols("p q alpha x10 x2")
+    for _ in range(60):
+        terms = (
+            chance.randint(-3, 3) * sympy.prod(chance.choices(names, k=chance.randint(0, 4)))
+            for _ in range(chance.randint(1, 8))
+        )
+        expected = sympy.sympify(sum(terms))
+        found = sympy.sympify(ep.E(ep.die(1) * expected))
+        assert found.expand() == expected
+        assert all(part == part.func(*part.args) for part in found.atoms(sympy.Add))
+        assert all(part == part.func(*part.args) for part in found.atoms(sympy.Mul))

@@ -13,7 +13,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cmp_to_key, lru_cache
 from typing import Any, TypeAlias
 
 from exactprob import limits
@@ -412,8 +412,21 @@ def _factored(polynomial: Polynomial) -> tuple[int, list[tuple[Polynomial, int]]
 
 
 def _expanded(atoms: Atoms, polynomial: Polynomial) -> Sympy:
-    terms = [
-        sympy.Mul(int(c), *(atom ** int(p) for atom, p in zip(atoms, powers, strict=True) if p))
+    # With plain symbols nothing can combine, so sympy need not look; it only expects its own order.
+    combine = not all(atom.is_Symbol for atom in atoms)
+    in_order = cmp_to_key(sympy.Basic.compare)
+    rows = [
+        (int(c), [(i, int(p)) for i, p in enumerate(powers) if p])
         for powers, c in polynomial.terms()
     ]
-    return sympy.Add(*terms)
+    factors = {(i, p): atoms[i] ** p for i, p in {pair for _, pairs in rows for pair in pairs}}
+    rank = {pair: r for r, pair in enumerate(sorted(factors, key=lambda f: in_order(factors[f])))}
+    terms = [
+        sympy.Mul(
+            *[c] * (c != 1),
+            *(factors[f] for f in sorted(pairs, key=rank.__getitem__)),
+            evaluate=combine,
+        )
+        for c, pairs in rows
+    ]
+    return sympy.Add(*sorted(terms, key=lambda t: (not t.is_Number, in_order(t))), evaluate=combine)

@@ -8,6 +8,7 @@ backward pass gives every such line.
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +18,9 @@ from exactprob.inference.backward import backward, forward
 from exactprob.inference.eliminate import prepare
 from exactprob.inference.evaluate import settled
 from exactprob.inference.factors import Array, as_ints
-from exactprob.inference.finite import compiled, evidence
-from exactprob.inference.posterior import require_possible
+from exactprob.inference.finite import Evidence, compiled, evidence
+from exactprob.inference.posterior import require_possible, weigh
+from exactprob.inference.pruning import bearing
 from exactprob.model import operations as ops
 from exactprob.model.expression import Apply, Const, Expr, new_key
 from exactprob.model.graph import walk
@@ -66,8 +68,9 @@ class Analysis:
             raise InputError("this takes a probability or a mean, such as P(A | B) or E(X)")
         measure = Measure(measure.symbol, *settled(measure.args, domain))
         self.is_mean = measure.symbol == "E"
-        target, given = _subject(measure), evidence(measure.given)
-        tables = [node for node in walk([measure]) if isinstance(node, Table)]
+        target = _subject(measure)
+        given = _relevant(target, evidence(measure.given), domain)
+        tables = [n for n in walk([target, *given.events]) if isinstance(n, Table)]
         # Naming every table keeps a sum of dice from being folded into one.
         network = compiled([target, *tables], given, domain)
         key, states = network.variable(target)
@@ -148,6 +151,17 @@ def _subject(measure: Measure) -> Expr:
         if isinstance(variable, Table) and isinstance(state, Const) and len(variable.states) <= 100:
             return variable
     return event
+
+
+def _relevant(target: Expr, given: Evidence, domain: Domain) -> Evidence:
+    """Without the findings that no change to any table could tie to the target."""
+    roots = [node for node in walk([target, *given.events]) if isinstance(node, Table)]
+    states = {table: table.states[index] for table, index in given.findings.items()}
+    tables, doubtful = bearing(roots, states, attrgetter("whole"))
+    if doubtful:
+        require_possible(weigh([], given, domain, trim=True).mass(), given, domain)
+    near = {*tables, *(parent for table in tables for parent in table.args)}
+    return given._replace(findings={t: i for t, i in given.findings.items() if t in near})
 
 
 def _lines(table: Table, slope: Array, weights: Array) -> Lines:
