@@ -30,6 +30,7 @@ from exactprob.model.distributions import (
 )
 from exactprob.model.expression import Expr, all_of, any_of
 from exactprob.model.functions import (
+    average,
     ceil,
     choose,
     exclusive,
@@ -41,6 +42,7 @@ from exactprob.model.functions import (
     log,
     maximum,
     minimum,
+    product,
     sqrt,
     total,
 )
@@ -86,7 +88,7 @@ from exactprob.questions.analysis import (
 from exactprob.questions.base import Question
 from exactprob.questions.coherence import Coherent, Prove, Repair
 from exactprob.questions.decisions import BestAction, BestPolicy, Worth
-from exactprob.questions.modes import Density, Likeliest
+from exactprob.questions.modes import Density, Likeliest, Median
 from exactprob.questions.networks import (
     Blanket,
     Estimate,
@@ -98,7 +100,7 @@ from exactprob.questions.networks import (
     Structure,
 )
 from exactprob.questions.searches import Best, Largest, Smallest
-from exactprob.questions.values import DistributionOf, TableOf
+from exactprob.questions.values import ByCase, DistributionOf, TableOf
 
 __version__ = "0.1.0"
 
@@ -108,6 +110,7 @@ __all__ = [
     "BestAction",
     "BestPolicy",
     "Blanket",
+    "ByCase",
     "Coherent",
     "Density",
     "Derivative",
@@ -129,6 +132,7 @@ __all__ = [
     "Marginals",
     "Maximum",
     "Mean",
+    "Median",
     "Minimum",
     "Model",
     "Odds",
@@ -155,6 +159,7 @@ __all__ = [
     "american",
     "any_of",
     "ask",
+    "average",
     "bernoulli",
     "beta",
     "binomial",
@@ -216,6 +221,7 @@ __all__ = [
     "parse",
     "part",
     "poisson",
+    "product",
     "rank",
     "real",
     "repeat",

@@ -81,10 +81,10 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     return ", ".join(words)
 
 
-def suggestion(word: str, options: Iterable[str]) -> str:
+def suggestion(word: str, options: Iterable[str], likeness: float = 0.6) -> str:
     """The tail of a message: "; did you mean Rain?", or nothing."""
     from difflib import get_close_matches
 
     folded = {option.casefold(): option for option in options}
-    close = get_close_matches(word.casefold(), folded, n=1)
+    close = get_close_matches(word.casefold(), folded, 1, likeness)
     return f"; did you mean {folded[close[0]]}?" if close else ""

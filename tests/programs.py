@@ -109,7 +109,7 @@ class Program:
                     f"{pick(['count', 'first'])}({view}, {pick(['1', '{1, 2}'])})",
                     f"count(y > {other} for y in {view})",
                     f"{name}[{self.random.randint(1, size)}]",
-                    f"({name}[1] = 1) + (groups({view}) = (1, 1))",
+                    f"({name}[1] = 1) + (groups({view}) = groups({name}))",
                 ]
             )
             self.lines.append(f"{name}_{index} = {statistic}")

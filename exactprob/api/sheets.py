@@ -1,7 +1,9 @@
 """A CSV sheet as the statements that it makes: forecasts, or a joint or conditional table."""
 
+import itertools
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from fractions import Fraction
 
 from exactprob.errors import ExactProbError, Place
 from exactprob.formats.assembly import rescaled_note
@@ -16,6 +18,11 @@ from exactprob.language.tokens import quoted, written_name
 from exactprob.numbers.exact import spell
 
 _CONNECTIVE = re.compile(r"(\b(?:and|or|not)\b|[()])", re.IGNORECASE)
+_BAR = re.compile(r"[|∣]|\bgiven\b")
+_TERM = re.compile(r"Pr?\s*\((.*)\)")
+_THRESHOLD = re.compile(
+    r"([^<>≤≥]+?)\s*([<>]=?|[≤≥])\s*([$€£]?)(-?\d{1,30}(?:,\d{3})*(?:\.\d{1,30})?)\s*((?![\d.,])[^<>≤≥]*)"
+)
 _LOGIC = {
     "name",
     "string",
@@ -68,6 +75,7 @@ def _table(table: Stated, file: str) -> Program:
 
 
 def _forecasts(forecasts: list[Forecast], file: str) -> Program:
+    forecasts = list(map(_with_bar_read, forecasts))
     cells = {cell.casefold() for row in forecasts for cell in (row.event, row.condition) if cell}
     markets: dict[str, dict[str, int]] = {}
     lines = []
@@ -80,6 +88,7 @@ def _forecasts(forecasts: list[Forecast], file: str) -> Program:
         for relation, style, quote in row.bounds:
             price = f"{style}({spell(quote)})" if style else spell(quote)
             lines.append((row.line, f"{term} {relation} {price}"))
+    lines += _thresholds(forecasts, cells)
     by_line = {row.line: row for row in forecasts}
     for outcomes in markets.values():
         rows = [by_line[line] for line in outcomes.values()]
@@ -88,6 +97,35 @@ def _forecasts(forecasts: list[Forecast], file: str) -> Program:
     return Program(
         [_statement(text, Place(file, line)) for line, text in [*lines, (1, "coherent?")]], []
     )
+
+
+def _with_bar_read(row: Forecast) -> Forecast:
+    """An event cell may hold its own condition: `B | A`, `B given A` or `P(B | A)`."""
+    term = _TERM.fullmatch(row.event)
+    event, *given = (part.strip() for part in _BAR.split(term[1] if term else row.event))
+    if row.market or len(given) > 1 or not (event and all(given)):
+        return row
+    conditions = list(filter(None, (*given, row.condition)))
+    condition = "({}) and ({})".format(*conditions) if conditions[1:] else "".join(conditions)
+    return row._replace(event=event, condition=condition)
+
+
+def _thresholds(forecasts: list[Forecast], cells: Collection[str]) -> Iterator[tuple[int, str]]:
+    """The logic that ties together events such as `GDP > 2%` and `GDP <= 3%`."""
+    cuts: dict[tuple[str, ...], dict[str, tuple[Fraction, bool, int]]] = {}
+    for row in (row for row in forecasts if not row.market):
+        for part in _CONNECTIVE.split(f"{row.event} and {row.condition}"):
+            match, name = _THRESHOLD.fullmatch(part.strip()), written_name(part.strip())
+            if match and any(name in _event(c, cells) for c in (row.event, row.condition) if c):
+                subject, relation, currency, number, unit = match.groups()
+                above = name if relation[0] in ">≥" else f"not {name}"
+                cut = Fraction(number.replace(",", "")), relation in (">", "<=", "≤"), row.line
+                scale = subject.casefold(), currency, unit.casefold()
+                cuts.setdefault(scale, {}).setdefault(above, cut)
+    for events in cuts.values():
+        for low, high in itertools.pairwise(sorted(events, key=events.__getitem__)):
+            link = "iff" if events[low][:2] == events[high][:2] else "implies"
+            yield events[high][2], f"{high} {link} {low}"
 
 
 def _statement(text: str, place: Place) -> Statement:

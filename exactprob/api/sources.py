@@ -163,6 +163,8 @@ def _beside(file: str, name: str) -> str:
 
 def _fitted(source: Source, parents: Mapping[str, Sequence[str]] | str, prior: Number) -> Knowledge:
     """With one name for `parents`, every other column depends on that one alone."""
+    if not isinstance(parents, str):
+        parents = {name: [of] if isinstance(of, str) else of for name, of in parents.items()}
     wanted = (
         [parents]
         if isinstance(parents, str)

@@ -16,6 +16,7 @@ from exactprob.errors import InputError
 from exactprob.inference.evaluate import evaluate
 from exactprob.inference.posterior import expectation, summands
 from exactprob.model import operations as ops
+from exactprob.model.choices import NO_CAUSES
 from exactprob.model.expression import (
     ACTION,
     MEASURE,
@@ -193,9 +194,7 @@ class Reading:
         if not term.flags & STATED:
             return evaluate(term, self.domain)
         if term.flags & ACTION:
-            raise InputError(
-                "`do`, `jeffrey` and decisions need a model; statements say nothing of causes"
-            )
+            raise InputError(NO_CAUSES)
         if any(arg.flags & MEASURE for arg in term.args):
             raise InputError(f"in {term!r}, a stated probability cannot stand inside another")
         bottom = self._mass(term.given)

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.variables import OTHER, Unknown
+from exactprob.model.states import OTHER
+from exactprob.model.variables import Unknown
 
 _SHORTEST = 4
 

@@ -123,6 +123,9 @@ class Tracer:
         """
         tight = [row for row in rows if _dot(list(map(self.here, row)), numeric) == 0]
         values = _meeting(_pivots(tight, self.here), numeric)
+        for value in values:  # a pole can cancel in every row, but there is no solution at it
+            if isinstance(value, Formula):
+                self.holds(value.denominator, "!=")
         for row, relation in zip(rows, relations, strict=True):
             self.holds(_dot(row, values), relation)
         return values

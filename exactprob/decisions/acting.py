@@ -6,19 +6,23 @@ A decision after the bar is taken, not observed. Any other follows the best poli
 from collections.abc import Sequence
 
 from exactprob.decisions import policies
+from exactprob.errors import InputError
 from exactprob.inference.updates import interventions
 from exactprob.model import operations as ops
-from exactprob.model.choices import Decision, Update, setting
-from exactprob.model.expression import ACTION, Expr, all_of, operands
+from exactprob.model.choices import NO_CAUSES, Decision, Update, setting
+from exactprob.model.expression import ACTION, STATED, Expr, all_of, operands
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Term
+from exactprob.model.variables import Unknown
 from exactprob.numbers.domain import Domain
 
 FOLLOWS_POLICY = "decisions that the question does not fix follow the best policy"
 
 
-def acted(roots: Sequence[Expr], knowledge: Knowledge, domain: Domain) -> list[Expr]:
+def acted(
+    roots: Sequence[Expr], knowledge: Knowledge, domain: Domain, told: policies.Told | None = None
+) -> list[Expr]:
     """Some targets and, last, their condition, with every decision made."""
     *targets, given = roots
     parts = [(part, setting(part)) for part in operands(ops.AND, given)]
@@ -28,10 +32,14 @@ def acted(roots: Sequence[Expr], knowledge: Knowledge, domain: Domain) -> list[E
     )
     fixed, rest = interventions(given)
     found = rewritten([*targets, all_of(rest)], fixed)
+    if any(isinstance(n, Unknown) for n in fixed) and any(n.flags & STATED for n in found):
+        raise InputError(NO_CAUSES)
     if not (knowledge.utilities and policies.decisions_in(found)):
         return found
     domain.notes[FOLLOWS_POLICY] = None
-    return rewritten([*targets, all_of(rest)], policies.solve(knowledge, domain, fixed).replaced)
+    return rewritten(
+        [*targets, all_of(rest)], policies.solve(knowledge, domain, fixed, told).replaced
+    )
 
 
 def terms_acted(roots: Sequence[Expr], knowledge: Knowledge, domain: Domain) -> dict[Expr, Expr]:

@@ -26,6 +26,7 @@ from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Number, divide
 
 Key = tuple[State, ...]
+Told = Mapping[Decision, Sequence[Expr]]
 
 
 class Rule(NamedTuple):
@@ -47,15 +48,19 @@ def decisions_in(roots: Iterable[Expr]) -> list[Decision]:
     return [n for n in walk(roots, lambda node: node.flags & ACTION) if isinstance(n, Decision)]
 
 
+def require_goal(knowledge: Knowledge) -> None:
+    if not knowledge.utilities:
+        raise InputError("nothing says what is best; add a line such as `maximise Profit`")
+
+
 def solve(
     knowledge: Knowledge,
     domain: Domain,
     fixed: Mapping[Expr, Expr] | None = None,
-    told: Mapping[Decision, Sequence[Expr]] | None = None,
+    told: Told | None = None,
 ) -> Policy:
     """The best policy where `fixed` variables are set, and some decisions are `told` more."""
-    if not knowledge.utilities:
-        raise InputError("nothing says what is best; add a line such as `maximise Profit`")
+    require_goal(knowledge)
     fixed = dict(fixed or {})
     seen = sights(knowledge, told or {})
     order = in_turn(seen)  # a fixed decision keeps its turn, and later ones recall what it saw
@@ -78,9 +83,7 @@ def solve(
     return Policy(rules[::-1], now, _totals([], terms, domain)[0][()])
 
 
-def sights(
-    knowledge: Knowledge, told: Mapping[Decision, Sequence[Expr]]
-) -> dict[Decision, list[Expr]]:
+def sights(knowledge: Knowledge, told: Told) -> dict[Decision, list[Expr]]:
     found: dict[Decision, list[Expr]] = {}
     pending = decisions_in(knowledge.roots())
     for decision in pending:
@@ -128,7 +131,7 @@ def _decide(
     worth: dict[Key, dict[State, Number]] = {}
     for (*key, action), mass in masses.items():
         worth.setdefault(tuple(key), {})[action] = divide(sums[(*key, action)], mass)
-    best = {key: _best(options, domain) for key, options in worth.items()}
+    best = {key: best_of(options, domain) for key, options in worth.items()}
     choices = _Choices({key: actions[0] for key, actions in best.items()})
     choices.default = decision.states[0]
     return Rule(decision, known, worth, best), _follower(
@@ -186,7 +189,7 @@ def _totals(
     return sums, masses
 
 
-def _best(options: Mapping[State, Number], domain: Domain) -> list[State]:
+def best_of(options: Mapping[State, Number], domain: Domain) -> list[State]:
     best: list[State] = []
     for action, worth in options.items():
         lead = worth - options[best[0]] if best else 1

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from exactprob.display.amounts import amount, equals, grid, joined, rough, state
 from exactprob.display.beliefs import evidence
 from exactprob.display.charts import has_chart
+from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Line, Span, Style
 from exactprob.display.tables import table
 from exactprob.model.results import Result
 from exactprob.model.states import spell_state
 from exactprob.numbers.conditions import Condition, Sign, Whole, paired
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import symbol
+from exactprob.numbers.formula import Sympy, from_sympy, symbol
 
 _MOST_RANGES = 16
 _SEARCH = re.compile(r"(?i)(smallest|largest)\s|(arg)?(max|min)(imum)?\s.*\swhere\s")
@@ -79,9 +80,27 @@ def _body(question: str, result: Result, style: Style) -> Iterator[Block]:
             yield Line([question, *now, ":"], "answer")
             yield from table(result, style)
         case "solution":
-            yield Line([question, ": ", result.value], "answer")
+            yield Line([question, ": ", result.value, *_in_decimals(result.value, style)], "answer")
         case _:
             yield Line([question, ": ", str(result.error)], "answer")
+
+
+def _in_decimals(solutions: Sympy, style: Style) -> list[Span]:
+    """A set of numbers again, if some of them are irrational."""
+    cells, ends = [], []
+    for part in solutions.args if solutions.is_Union else [solutions]:
+        points = [part.start, part.end] if part.is_Interval else list(part.args)
+        if not (part.is_Interval or part.is_FiniteSet) or not all(p.is_number for p in points):
+            return []
+        near = [decimal(from_sympy(p), style.digits) if p.is_finite else None for p in points]
+        inside = ", ".join(n[0] if n else str(p) for n, p in zip(near, points, strict=True))
+        brackets = (
+            "[("[bool(part.left_open)] + "])"[bool(part.right_open)] if part.is_Interval else "{}"
+        )
+        cells.append([inside.join(brackets)])
+        ends += points
+    is_plain = all(end.is_Rational or not end.is_finite for end in ends)
+    return [] if is_plain else [" ≈ ", *joined(cells, " or ")]
 
 
 def _ranges(names: Sequence[str], constraints: Sequence[Condition]) -> list[Cell]:

@@ -46,7 +46,7 @@ def _conditional(rows: Sequence[Row], style: Style) -> list[Block]:
     values = [row["value"] for row in rows]
     states = list(dict.fromkeys(s for value in values if isinstance(value, dict) for s in value))
     header: list[Cell] = [[name] for name in rows[0]["given"]]
-    header += [state(key) for key in states] or [["probability"]]
+    header += [state(key) for key in states] or [[rows[0].get("of", "probability")]]
     body = []
     for row, value in zip(rows, values, strict=True):
         cells = [value and value.get(key, 0) for key in states] or [value]

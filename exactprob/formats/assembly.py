@@ -105,12 +105,14 @@ def _chance(node: Node, parents: Sequence[Table], rows: Array, row_total: int) -
         shape = [*(len(parent.states) for parent in parents), len(states)]
         return Table(node.name, states, tuple(parents), Entries(rows.reshape(shape), row_total))
     *effects, leak = np.split(rows, list(itertools.accumulate(len(p.states) for p in parents)))
-    causes = [Table(None, states, (), Entries(leak[0], row_total))]
+    causes = [Table(f"{node.name} from leak", states, (), Entries(leak[0], row_total))]
     causes += [
-        Table(None, states, (p,), Entries(e, row_total))
+        Table(f"{node.name} from {p!r}", states, (p,), Entries(e, row_total))
         for p, e in zip(parents, effects, strict=True)
     ]
-    return highest_of(causes, [states[level] for level in node.levels], node.name)
+    highest = highest_of(causes, [states[level] for level in node.levels], states)
+    highest.name = node.name
+    return highest
 
 
 def _utility(node: Node, parents: Sequence[Expr], nodes: Nodes) -> Expr:

@@ -129,11 +129,12 @@ def read_cases(
         lambda cells: folded <= {c.casefold() for c in cells},
         f"the columns {', '.join(wanted)}",
     )
-    counted = sheet.header[-1].casefold() in {"count", "counts", "frequency"} - folded
+    counts = {"count", "counts", "frequency"} - folded
+    column = max((i for i, c in enumerate(sheet.header) if c.casefold() in counts), default=None)
     cases: Counter[tuple[str | None, ...]] = Counter()
     for line, row in _respelled(sheet):
-        times = sheet.number(row.pop(), line) if counted else 1
+        times = 1 if column is None else sheet.number(row.pop(column), line)
         if type(times) is not int or times < 0:
             raise InputError("a count is a whole number, 0 or more", Place(file, line))
         cases[tuple([None if cell.casefold() in _MISSING else cell for cell in row])] += times
-    return sheet.header[: -1 if counted else None], cases
+    return [name for i, name in enumerate(sheet.header) if i != column], cases

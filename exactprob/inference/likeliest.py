@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -55,10 +55,14 @@ def likeliest(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Likel
 
 def _from_joint(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Likeliest:
     cells = joint(targets, given, domain)
+    tied = best_states(cells, domain)
+    return Likeliest(tied[: MOST_TIES + 1], cells[tied[0]])
+
+
+def best_states(cells: Mapping[State, Number], domain: Domain) -> list[State]:
     for chance in dict.fromkeys(cells.values()):
         if all(domain.decide(compare(chance, ">=", other)) for other in cells.values()):
-            tied = [states for states, p in cells.items() if compare(p, "=", chance) is True]
-            return Likeliest(tied[: MOST_TIES + 1], chance)
+            return [state for state, p in cells.items() if compare(p, "=", chance) is True]
     raise OpenSymbolError("which is likeliest depends on the symbols; give them values with `with`")
 
 

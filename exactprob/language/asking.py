@@ -14,7 +14,8 @@ from exactprob.language.translate import Translator
 from exactprob.language.unknowns import Mentions, folded
 from exactprob.model.expression import TRUE, Const, Expr, constant, is_event
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.measures import is_slip
+from exactprob.model.measures import Mean, Variance, is_slip
+from exactprob.model.sampling import lone
 from exactprob.model.states import Kind
 from exactprob.numbers.arithmetic import natural
 from exactprob.numbers.domain import Domain
@@ -34,7 +35,7 @@ from exactprob.questions.analysis import (
 from exactprob.questions.base import Asked, Question
 from exactprob.questions.coherence import Coherent, Prove, Repair
 from exactprob.questions.decisions import BestAction, BestPolicy, Worth
-from exactprob.questions.modes import Density, Likeliest
+from exactprob.questions.modes import Density, Likeliest, Median
 from exactprob.questions.networks import (
     Blanket,
     Estimate,
@@ -46,7 +47,7 @@ from exactprob.questions.networks import (
     Structure,
 )
 from exactprob.questions.searches import Best, Largest, Smallest
-from exactprob.questions.values import DistributionOf, TableOf, ValueOf
+from exactprob.questions.values import ByCase, DistributionOf, TableOf, ValueOf
 
 
 class Finished:
@@ -179,7 +180,7 @@ def _plain(names: Finished, node: Node) -> Question:
         return _CALLS[node.text.casefold()](translator, node, *arguments(node))
     if node.is_call("p", "pr", "table"):
         before, after = arguments(node)
-        targets = [translator.value(part, Kind.EVENT) for part in before]
+        targets = [lone(translator.value(part, Kind.EVENT)) for part in before]
         random = not any(
             isinstance(t, Const) and not p.is_word for t, p in zip(targets, before, strict=True)
         )
@@ -190,6 +191,11 @@ def _plain(names: Finished, node: Node) -> Question:
             return TableOf(*targets, by=by, given=given)
         if random and not all(map(is_event, targets)) and not any(map(is_slip, targets)):
             return DistributionOf(*targets, given=condition(translator, after))
+    if node.is_call("e", "var") and len((sides := arguments(node))[0]) == 1:
+        by, given = cases(translator, sides[1])
+        if not all(map(is_event, by)):  # as in E(X | Y)
+            term = Mean if node.is_call("e") else Variance
+            return ByCase(term(translator.number(sides[0][0]), given), by)
     return ValueOf(translator.value(node))
 
 
@@ -237,17 +243,24 @@ _CALLS: dict[str, Callable[[Translator, Node, Sequence[Node], Sequence[Node]], Q
     "likeliest": lambda t, node, before, after: Likeliest(
         map(t.value, before), given=condition(t, after)
     ),
+    "median": lambda t, node, before, after: Median(
+        t.number(_one(node, before)), given=condition(t, after)
+    ),
     "marginals": lambda t, node, before, after: Marginals(condition(t, [*before, *after])),
     "separated": lambda t, node, before, after: Separated(
         *map(t.value, before), given=map(t.value, after)
     ),
     "blanket": lambda t, node, before, after: Blanket(t.value(_one(node, [*before, *after]))),
-    "best": lambda t, node, before, after: BestAction(t.value(_one(node, [*before, *after]))),
+    "best": lambda t, node, before, after: BestAction(
+        t.value(_one(node, before)), given=condition(t, after)
+    ),
     "worth": lambda t, node, before, after: Worth(
         map(t.value, before), before=t.value(_one(node, after)) if after else None
     ),
 }
 _FORMS: dict[str, Callable[..., Question]] = {
+    "marginals": lambda names: Marginals(),
+    "likeliest": lambda names: Likeliest(),
     "policy": lambda names: BestPolicy(),
     "structure": lambda names: Structure(),
     "parameters": lambda names: Parameters(),

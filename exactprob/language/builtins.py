@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from exactprob.language.translate import Translator
 
 
+_SHORT_NAMES = {"b": "binomial", "po": "poisson", "u": "uniform", "nb": "negative_binomial"}
+
+
 def call(translator: Translator, node: Node) -> Expr:
     builtin = BUILTINS.get(node.text.casefold())
     if builtin is None:
@@ -34,8 +37,10 @@ def call(translator: Translator, node: Node) -> Expr:
             if len(node.text) > 2 and name.startswith(node.text.casefold())
         ]
         hint = hint or (
-            f"; did you mean {longer[0]}?" if longer else suggestion(node.text, BUILTINS)
+            f"; did you mean {longer[0]}?" if longer else suggestion(node.text, BUILTINS, 0.75)
         )
+        if translator.drawing and node.text.casefold() in _SHORT_NAMES:
+            hint = f"; did you mean {_SHORT_NAMES[node.text.casefold()]}?"
         if node.text.casefold() in ("exponential", "normal", "gaussian", "gamma"):
             hint = "; the continuous distributions with exact answers here are uniform([a, b]) and beta(a, b)"
         raise node.error(f"there is no function {node.text}{hint}")
@@ -101,12 +106,23 @@ def _deviation(value: Expr, given: Expr) -> Expr:
     return functions.sqrt(Variance(value, given))
 
 
-def _covariance(translator: Translator, node: Node) -> Expr:
-    before, after = arguments(node)
-    if len(before) != 2:
-        raise node.error(f"{node.text} takes two values, as in {node.text}(X, Y)")
-    (x, y), given = map(translator.number, before), condition(translator, after)
+def _joint_moment(term: Callable[[Expr, Expr, Expr], Expr]) -> Builtin:
+    def builtin(translator: Translator, node: Node) -> Expr:
+        before, after = arguments(node)
+        if len(before) != 2:
+            raise node.error(f"{node.text} takes two values, as in {node.text}(X, Y)")
+        x, y = map(translator.number, before)
+        return term(x, y, condition(translator, after))
+
+    return builtin
+
+
+def _covariance(x: Expr, y: Expr, given: Expr) -> Expr:
     return Mean(x * y, given) - Mean(x, given) * Mean(y, given)
+
+
+def _correlation(x: Expr, y: Expr, given: Expr) -> Expr:
+    return _covariance(x, y, given) / functions.sqrt(Variance(x, given) * Variance(y, given))
 
 
 def cases(translator: Translator, nodes: Sequence[Node]) -> tuple[list[Expr], Expr]:
@@ -166,7 +182,8 @@ BUILTINS: dict[str, Builtin] = {
     "e": _moment(Mean),
     "var": _moment(Variance),
     "sd": _moment(_deviation),
-    "cov": _covariance,
+    "cov": _joint_moment(_covariance),
+    "corr": _joint_moment(_correlation),
     "independent": _independent,
     "exclusive": _exclusive,
     "table": _only_a_question,
@@ -179,8 +196,7 @@ BUILTINS: dict[str, Builtin] = {
     "negative_binomial": _numeric(laws.NEGATIVE_BINOMIAL, "successes, p", 2),
     "poisson": _numeric(laws.POISSON, "mean"),
     "beta": _numeric(laws.BETA, "a, b", 2),
-    "likeliest": _only_a_question,
-    "density": _only_a_question,
+    **dict.fromkeys(("likeliest", "median", "density"), _only_a_question),
     **dict.fromkeys(("marginals", "separated", "blanket", "best", "worth"), _only_a_question),
     **choices.BUILTINS,
     **collections.BUILTINS,

@@ -70,7 +70,7 @@ def _causes(translator: Translator, node: Node) -> list[tuple[Expr, Node]]:
 def _noisy_or(translator: Translator, node: Node) -> Expr:
     listed, *leak = plain(node, "{Cold: 0.4, Flu: 0.8}, leak", 1, 2)
     chances = {cause: translator.number(p) for cause, p in _causes(translator, listed)}
-    return causes.noisy_or(chances, *map(translator.number, leak))
+    return causes.noisy_or(chances, *map(translator.number, leak), name=translator.subject)
 
 
 def _noisy_max(translator: Translator, node: Node) -> Expr:
@@ -79,7 +79,8 @@ def _noisy_max(translator: Translator, node: Node) -> Expr:
     )
     order = _fixed_states(translator, levels)
     rows = {cause: dict(translator.pairs(row)) for cause, row in _causes(translator, listed)}
-    return causes.noisy_max(order, rows, *(dict(translator.pairs(row)) for row in leak))
+    leaks = (dict(translator.pairs(row)) for row in leak)
+    return causes.noisy_max(order, rows, *leaks, name=translator.subject)
 
 
 BUILTINS: dict[str, Builtin] = {

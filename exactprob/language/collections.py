@@ -272,6 +272,8 @@ BUILTINS: dict[str, Builtin] = {
     "all": _tested(sampling.every),
     "first": _tested(sampling.first),
     "sum": _folding(functions.total),
+    "mean": _folding(functions.average),
+    "product": _folding(functions.product),
     "max": _folding(functions.maximum),
     "min": _folding(functions.minimum),
     "distinct": _of_collection(sampling.distinct),

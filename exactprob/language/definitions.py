@@ -25,7 +25,7 @@ from exactprob.language.outline import (
     one_price_each,
 )
 from exactprob.language.recorded import Nameless
-from exactprob.language.statements import explained
+from exactprob.language.statements import GOALS, explained
 from exactprob.language.syntax import Node, Statement
 from exactprob.language.translate import Translator
 from exactprob.language.unknowns import Mentions, folded, states_listed
@@ -265,7 +265,7 @@ class Definitions:
         law = (translator.anything if translator.drawing else translator.value)(body, want)
         if targets.kind == "tuple" and isinstance(law, Sample):
             return [variable(item(law, place), n) for place, n in enumerate(definition.names, 1)]
-        if isinstance(law, Variable) and law.name is None and targets.kind != "tuple":
+        if isinstance(law, Variable) and law.name in (None, name) and targets.kind != "tuple":
             law.name = name  # made by this line, such as a decision or a sample
             return [law]
         if targets.kind == "tuple":
@@ -310,7 +310,7 @@ class Definitions:
             tuple(fact for claim in claims for fact in self._stated(claim)),
             (
                 *self.utilities,
-                *(self._utility(s) for s in self.statements if s.form in ("maximise", "maximize")),
+                *(self._utility(s) for s in self.statements if s.form in GOALS),
             ),
         )
         if varied:
@@ -322,7 +322,8 @@ class Definitions:
 
     def _utility(self, statement: Statement) -> Expr:
         with explained(statement):
-            return Translator(self).number(statement.parts[0])
+            goal = Translator(self).number(statement.parts[0])
+        return goal if GOALS[statement.form] > 0 else -goal
 
     def _variation(self, statement: Statement) -> Variation:
         entry, value, _, uniformly = statement.parts

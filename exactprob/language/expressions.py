@@ -96,6 +96,8 @@ class Parser:
 
     def _diagnosis(self) -> str | None:
         token, before = self.next, self.tokens[max(self.position - 1, 0)]
+        if token.text.startswith(("\\", "∖")):
+            return "for a difference of events, write `A and not B`"
         if token.kind == "bad":
             return _bad(token.text)
         if token.kind in ("|", "||"):

@@ -11,6 +11,8 @@ from exactprob.language.expressions import COMPARE, POWER, Parser
 from exactprob.language.syntax import Node, Statement
 from exactprob.language.tokens import Token
 
+GOALS = {"maximise": 1, "maximize": 1, "minimise": -1, "minimize": -1}  # the utility's sign
+
 # The forms that begin with a keyword. `_` is an expression, `_,` a list of them, `name` an
 # expression with no comparison in it, `word` one with no operator, and a bracketed clause may be left out.
 _STATEMENTS = {
@@ -19,8 +21,7 @@ _STATEMENTS = {
     "use": "_",
     "fit": "word to _, [prior _]",
     "classify": "name from name [prior _]",
-    "maximise": "_",
-    "maximize": "_",
+    **dict.fromkeys(GOALS, "_"),
     "vary": "_ as name [in name] [uniformly]",
     "network": "",
     "end": "",
@@ -29,7 +30,7 @@ _QUESTIONS = {
     "coherent": "",
     "repair": "",
     "prove": "_",
-    **dict.fromkeys(("policy", "structure", "parameters", "cliques"), ""),
+    **dict.fromkeys(("policy", "structure", "parameters", "cliques", "marginals", "likeliest"), ""),
     "estimate": "_ [by name] [samples name] [seed name]",
     "sensitivity": "_",
     "influence": "_",
@@ -156,7 +157,9 @@ def explained(statement: Statement) -> Iterator[None]:
         with located(statement.place):
             yield
     except InputError as error:
-        about_names = re.search("not defined|no state|no function|decimal comma", error.message)
+        about_names = re.search(
+            "not defined|no state|no function|decimal comma|lists them|this compares", error.message
+        )
         if statement.decimal_comma and not about_names:
             raise InputError(
                 "this looks like a decimal comma: write 0.5 for 0,5, and 1000 for 1,000 "

@@ -116,7 +116,7 @@ class Translator:
         return self._as(node, Kind.EVENT)
 
     def _as(self, node: Node, kind: Kind) -> Expr:
-        found = self.value(node, kind)
+        found = sampling.lone(self.value(node, kind))
         try:
             return as_event(found) if kind is Kind.EVENT else as_number(found)
         except InputError as error:
@@ -220,7 +220,7 @@ class Translator:
         if base.is_word and (indices := self.names.indices(base.text)):
             return self._indexed(base, place, indices)
         whole = self.value(base)
-        if isinstance(whole, processes.Process):
+        if isinstance(whole, processes.Process) and place.kind != "..":
             endless = place.kind == "name" and place.text.casefold() in ("oo", "infinity")
             return processes.long_run(whole) if endless else whole[self.number(place)]
         if place.kind == "..":
@@ -328,13 +328,23 @@ class Translator:
             if left.is_word and self.lookup(left) is None and right.is_word:
                 left, right = (right, left) if self.lookup(right) is not None else parts
             subject = self.value(left, None if right.is_word or left.is_word else _guess(right))
-            return compare(subject, node.text, self.against(subject, right))
+            if subject.kind is not Kind.TUPLE:
+                return compare(subject, node.text, self.against(subject, right))
+            same = self._equals(subject, right)
+            return same if node.text == "=" else ~same
         if set(relations) <= {"=", "!="}:
             first = self.value(parts[0])
             values = [first, *(self.against(first, part) for part in parts[1:])]
         else:
             values = [self.number(part) for part in parts]
         return all_of(map(compare, values, relations, values[1:]))
+
+    def _equals(self, subject: Expr, node: Node) -> Expr:
+        """Equality as people mean it: one ball drawn is that ball, and a card is its rank or suit."""
+        subject = sampling.lone(subject)
+        other = sampling.lone(self.against(subject, node))
+        is_half = subject.kind is Kind.TUPLE and other.kind is not Kind.TUPLE
+        return sampling.matches(subject, other) if is_half else subject == other
 
     def against(self, subject: Expr, node: Node) -> Expr:
         """The other side of an equality, where a word is first of all a state of the subject."""
@@ -365,7 +375,7 @@ class Translator:
         left, among = node.parts
         if among.kind == "set":
             subject = self.value(left)
-            return subject.isin(self.against(subject, part) for part in among.parts)
+            return any_of(self._equals(subject, part) for part in among.parts)
         if among.is_word or among.kind in ("index", "call"):
             whole = collection(self, among)
             return sampling.some(

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 from exactprob.language.syntax import Node
 from exactprob.model.laws import require_states
-from exactprob.model.states import State, is_yes_no, same_but_for_case, truth_of
-from exactprob.model.variables import OTHER, Unknown
+from exactprob.model.states import OTHER, State, is_yes_no, same_but_for_case, truth_of
+from exactprob.model.variables import Unknown
 from exactprob.numbers.exact import read_decimal
 
 _CONNECTIVES = ("and", "or", "not", "implies", "iff", "group", "given")

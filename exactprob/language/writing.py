@@ -1,21 +1,27 @@
-"""A network as a .prob program that loses nothing."""
+"""A network as a .prob program, with its exact numbers, symbols and constants."""
 
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from exactprob.inference.evaluate import evaluate
 from exactprob.language.tokens import written_name
 from exactprob.model.choices import Decision
+from exactprob.model.expression import MEASURE, RANDOM
 from exactprob.model.flat import Flat, Utility
-from exactprob.model.states import State, spell_state
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.states import Kind, State, spell_state
 from exactprob.model.variables import Table
 from exactprob.numbers.conditions import Condition, Junction, Sign, sides
+from exactprob.numbers.domain import Domain
 from exactprob.numbers.exact import spell, terminating
 from exactprob.numbers.formula import Formula, Number, divide, symbols_of
 
 
-def write_program(flat: Flat, assumptions: Sequence[Condition]) -> str:
-    return "\n".join(_Writer(flat).lines(assumptions)) + "\n"
+def write_program(flat: Flat, knowledge: Knowledge) -> str:
+    return "\n".join(_Writer(flat, knowledge).lines()) + "\n"
 
 
 def written_state(state: State) -> str:
@@ -40,8 +46,13 @@ def _condition(condition: Condition) -> str:
 
 
 class _Writer:
-    def __init__(self, flat: Flat) -> None:
-        self.flat = flat
+    def __init__(self, flat: Flat, knowledge: Knowledge) -> None:
+        self.flat, self.knowledge = flat, knowledge
+        self.constants = {
+            name: evaluate(node, Domain())
+            for name, node in knowledge.names.items()
+            if node.kind is Kind.NUMBER and not node.flags & (RANDOM | MEASURE)
+        }
         names = [t.name for t in flat.tables] + [u.name for u in flat.utilities]
         self._cases = Counter(str(name).casefold() for name in names)
 
@@ -50,19 +61,22 @@ class _Writer:
         written = written_name(str(node.name))
         return f'"{written}"' if self._cases[written.casefold()] > 1 else written
 
-    def lines(self, assumptions: Sequence[Condition]) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         numbers = [
             w for t in self.flat.tables if t.entries.formulas for w in t.entries.weights.flat
         ]
         numbers += [value for utility in self.flat.utilities for value in utility.values]
+        numbers += self.constants.values()
         for name in sorted(map(str, symbols_of(numbers))):
             if not name[0].islower() or name.casefold() in self._cases:
                 yield f"assume {name} = {name}  # a symbol"
-        yield from (f"assume {_condition(condition)}" for condition in assumptions)
+        yield from (f"assume {_condition(condition)}" for condition in self.knowledge.assumptions)
+        yield from (f"{written_name(name)} = {_number(v)}" for name, v in self.constants.items())
         yield "network"
         for table in self.flat.tables:
             yield from (f"  {line}" for line in self._table(table))
         yield "end"
+        yield from self._variations()
         for utility in self.flat.utilities:
             yield f"{self.name(utility)} = {self._cases_of(utility.args, utility.values, '  ')}"
             yield f"maximise {self.name(utility)}"
@@ -76,12 +90,24 @@ class _Writer:
         if len(states) == 1:
             yield f"{name} in {{{states[0]}}}"
         rows = table.entries.weights.reshape(-1, len(states)).tolist()
-        for case, row in zip(self._conditions(table.args, ", "), rows, strict=True):
-            chances = (
-                f"{s}: {_number(divide(w, table.entries.total))}"
-                for s, w in zip(states, row, strict=True)
-            )
+        places = np.ndindex(table.entries.weights.shape[:-1])
+        for case, place, row in zip(self._conditions(table.args, ", "), places, rows, strict=True):
+            varied = self.knowledge.varied.get((repr(table), place))
+            numbers = varied.original if varied else [divide(w, table.entries.total) for w in row]
+            chances = (f"{s}: {_number(p)}" for s, p in zip(states, numbers, strict=True))
             yield f"P({name}{' | ' * bool(case)}{case}) = {{{', '.join(chances)}}}"
+
+    def _variations(self) -> Iterator[str]:
+        tables = {repr(table): table for table in self.flat.tables}
+        for (name, place), row in self.knowledge.varied.items():
+            table = tables[name]
+            case = ", ".join(map(self._test, table.args, place))
+            for column, value in row.entries.items():
+                entry = f"P({self._test(table, column)}{' | ' * bool(case)}{case})"
+                yield f"vary {entry} as {_number(value)}{' uniformly' * row.uniformly}"
+
+    def _test(self, table: Table, index: int) -> str:
+        return f"{self.name(table)} = {written_state(table.states[index])}"
 
     def _cases_of(self, parents: Sequence[Table], values: Sequence[Number], indent: str) -> str:
         """A table of numbers as nested `if`s, one level for each parent that matters."""
@@ -100,7 +126,5 @@ class _Writer:
         return "(" + "".join(f"\n{indent}{line}" for line in lines) + ")"
 
     def _conditions(self, parents: Sequence[Table], joiner: str) -> Iterator[str]:
-        tests = (
-            [f"{self.name(p)} = {written_state(state)}" for state in p.states] for p in parents
-        )
+        tests = ([self._test(p, index) for index in range(len(p.states))] for p in parents)
         return map(joiner.join, itertools.product(*tests))

@@ -1,6 +1,7 @@
 """Noisy-OR and noisy-MAX: causes that act independently, in tables that grow linearly with them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,19 +11,24 @@ from exactprob.model import laws
 from exactprob.model.distributions import paired
 from exactprob.model.expression import Expr, Operand, as_number, plain_state
 from exactprob.model.functions import if_
-from exactprob.model.states import State, as_state, match_state
+from exactprob.model.states import State, as_state, in_order, match_state
 from exactprob.model.variables import Entries, Table, variable
 
 
-def highest_of(effects: Sequence[Table], levels: Sequence[State], name: str | None) -> Table:
-    """The highest of several effects with the same states, taken two at a time."""
-    states = effects[0].states
-    ranks = np.array([levels.index(state) for state in states])
-    winner = (np.maximum.outer(ranks, ranks)[:, :, None] == ranks).astype(int).astype(object)
+def highest_of(effects: Sequence[Table], levels: Sequence[State], states: Sequence[State]) -> Table:
+    """The highest of several effects, taken two at a time. `states` is the order of its own."""
+
+    @cache
+    def winner(*among: tuple[State, ...]) -> Entries:
+        first, second, own = (list(map(levels.index, part)) for part in (*among, states))
+        return Entries(
+            (np.maximum.outer(first, second)[:, :, None] == own).astype(int).astype(object), 1
+        )
+
     result = effects[0]
     for effect in effects[1:]:
-        result = Table(None, states, (result, effect), Entries(winner, 1), derived=True)
-    result.name = name
+        entries = winner(result.states, effect.states)
+        result = Table(None, tuple(states), (result, effect), entries, derived=True)
     return result
 
 
@@ -48,13 +54,19 @@ def noisy_max(
         given = {
             match_state(plain_state(level), order, "this noisy-MAX"): p for level, p in row.items()
         }
-        return paired(laws.LISTED, [(level, given.get(level, 0)) for level in order])
+        return paired(laws.LISTED, [(level, given.get(level, 0)) for level in in_order(order)])
 
-    off = law({order[0]: 1})
-    effects = [variable(law(leak) if leak else off)]
-    effects += [variable(if_(cause, law(row), off)) for cause, row in causes.items()]
+    owner = name or "the effect"
+    effects = [variable(law(leak or {order[0]: 1}), f"{owner} from leak")]
+    # What a cause would bring about is a variable of its own, so its numbers are the parameters.
+    effects += [
+        variable(if_(cause, variable(law(row), f"{owner} from {cause!r}"), order[0]))
+        for cause, row in causes.items()
+    ]
     if all(isinstance(effect, Table) for effect in effects):
-        return highest_of(effects, order, name)  # type: ignore[arg-type]
+        highest = highest_of(effects, order, effects[0].states)  # type: ignore[arg-type]
+        highest.name = name
+        return highest
     result = effects[0]
     for effect in effects[1:]:
         for level in order[1:]:

@@ -37,6 +37,8 @@ from exactprob.model.states import (
 )
 from exactprob.model.variables import Entries, Table, Variable
 
+NO_CAUSES = "`do`, `jeffrey` and decisions need a model; statements say nothing of causes"
+
 
 class Decision(Table):
     """A variable that someone chooses, knowing the values of `seen`.

@@ -7,7 +7,7 @@ that the enumerator needs. The tuned engine recognises the statistics, and never
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cmp_to_key, reduce
 from typing import Any
@@ -23,6 +23,7 @@ from exactprob.model.expression import (
     Const,
     Expr,
     Values,
+    members,
 )
 from exactprob.model.graph import Function, rewritten, walk
 from exactprob.model.laws import Law, as_law
@@ -106,6 +107,9 @@ class Sample(Variable):
     def __init__(self, size: Expr, source: Expr, name: str | None = None) -> None:
         super().__init__((size, source), Kind.TUPLE, None, RANDOM | LAZY)
         self.name = name
+
+    def vet(self, parts: Sequence[Expr]) -> None:
+        _vet(self, parts)
 
     def listed(self) -> Expr:
         return Draw(Apply(ORDERINGS, self.args), self.name)
@@ -196,12 +200,49 @@ def _taken(count: Number) -> int:
     return laws.count(count, "the number to keep")
 
 
-EACH = Op("each", lambda values, rule, *more: tuple(rule(v, *more) for v in values), Kind.TUPLE)
-SLICE = Op("slice", _slice, Kind.TUPLE)
-HIGHEST = Op("highest", lambda values, k: tuple(_ordered(values)[::-1][: _taken(k)]), Kind.TUPLE)
-LOWEST = Op("lowest", lambda values, k: tuple(_ordered(values)[: _taken(k)]), Kind.TUPLE)
-LAST = Op("last", lambda values, k: values[max(len(values) - _taken(k), 0) :], Kind.TUPLE)
-GROUPS = Op("groups", lambda values: tuple(sorted(Counter(values).values())[::-1]), Kind.TUPLE)
+def length(collection: Expr) -> int | None:
+    """How many members it has, where that is a plain number."""
+    node = unnamed(collection)
+    op = node.op if isinstance(node, Apply) else None
+    if (listed := members(node)) is not None:
+        return len(listed)
+    if op is EACH:
+        return length(node.args[0])
+    numbers: list[Any] = [getattr(arg, "value", None) for arg in node.args]
+    if isinstance(node, Sample):
+        return numbers[0] if type(numbers[0]) is int else None
+    if op in (SLICE, HIGHEST, LOWEST, LAST) and all(type(n) is int for n in numbers[1:]):
+        size: int = numbers[2] - numbers[1] + 1 if op is SLICE else numbers[1]
+        return min(size, length(node.args[0]) or size)
+    return None
+
+
+def _vet(node: Expr, parts: Sequence[Expr]) -> None:
+    if length(node) not in (None, len(parts)):
+        raise InputError(f"this compares {length(node)} values with {len(parts)}")
+    op = node.op if isinstance(node, Apply) else None
+    values = [p.value for p in parts if isinstance(p, Const) and type(p.value) is int]
+    if op not in (HIGHEST, LOWEST, GROUPS) or len(values) < len(parts):
+        return
+    meant, rule = sorted(values, reverse=op is not LOWEST), "in order"
+    if op is GROUPS and (size := length(node.args[0])):
+        meant, rule = meant + [1] * min(size - sum(values), 20), f"largest first, for all {size}"
+        if sum(meant) != size:
+            raise InputError(f"the groups of {size} members add up to {size}")
+    if meant != values:
+        raise InputError(f"{op.name} lists them {rule}; did you mean {spell_state(tuple(meant))}?")
+
+
+def _collection(name: str, function: Callable[..., tuple[State, ...]]) -> Op:
+    return Op(name, function, Kind.TUPLE, vet=_vet)
+
+
+EACH = _collection("each", lambda values, rule, *more: tuple(rule(v, *more) for v in values))
+SLICE = _collection("slice", _slice)
+HIGHEST = _collection("highest", lambda values, k: tuple(_ordered(values)[::-1][: _taken(k)]))
+LOWEST = _collection("lowest", lambda values, k: tuple(_ordered(values)[: _taken(k)]))
+LAST = _collection("last", lambda values, k: values[max(len(values) - _taken(k), 0) :])
+GROUPS = _collection("groups", lambda values: tuple(sorted(Counter(values).values())[::-1]))
 SUM = Op("sum", lambda values: sum(values))
 LARGEST = Op("max of", lambda values: reduce(arithmetic.larger, _some(values)))
 SMALLEST = Op("min of", lambda values: reduce(arithmetic.smaller, _some(values)))

@@ -15,6 +15,7 @@ from exactprob.errors import InputError, MisuseError, listing
 from exactprob.model import operations as ops
 from exactprob.model.operations import Lookup, Op, Undefined, compute
 from exactprob.model.states import (
+    OTHER,
     ClosedForm,
     Kind,
     State,
@@ -81,6 +82,9 @@ class Expr:
 
     def __repr__(self) -> str:
         return self.describe(6)
+
+    def vet(self, parts: Sequence[Expr]) -> None:
+        """Refuse a comparison with a tuple that this collection could never be."""
 
     def isin(self, values: Iterable[Operand]) -> Expr:
         """The event that the value is one of these."""
@@ -240,6 +244,10 @@ class Apply(Expr):
             node.kind, node.states = self.kind, None if self.flags & SYMBOLIC else self.states
         return node
 
+    def vet(self, parts: Sequence[Expr]) -> None:
+        if self.op.vet:
+            self.op.vet(self, parts)
+
     def describe(self, depth: int) -> str:
         if not depth:
             return "..."
@@ -247,6 +255,8 @@ class Apply(Expr):
         parts = [arg.describe(depth - 1) for arg in shown] + ["..."] * (len(self.args) > len(shown))
         if self.op is ops.NUMBER or self.op is ops.LOOK_UP:
             return ", ".join(parts[self.op is ops.LOOK_UP :])
+        if self.op is ops.ITEM:
+            return "{}[{}]".format(*parts)
         if self.op is ops.IF:
             return "if {} then {} else {}".format(*parts)
         if self.op not in _BINDING:
@@ -264,6 +274,7 @@ class Apply(Expr):
         return _node, (self.op, self.args)
 
 
+_SINGLE = (Kind.EVENT, Kind.NUMBER, Kind.LABEL)
 _MOST_SHOWN = 20
 _BINDING = {ops.IF: 0, ops.OR: 1, ops.AND: 2, ops.NOT: 3, ops.ADD: 5, ops.NEGATE: 7, ops.POWER: 8}
 _BINDING |= dict.fromkeys(ops.COMPARISONS.values(), 4)
@@ -364,6 +375,12 @@ def as_number(operand: Operand) -> Expr:
     value = lift(operand)
     if value.kind is Kind.NUMBER:
         return value
+    if value.kind is Kind.MIXED and OTHER in (value.states or ()):
+        named = ", ".join(spell_state(state) for state in value.states or () if state != OTHER)
+        raise InputError(
+            f"{value!r} may have values that no statement names; "
+            f"list them all, as in `{value!r} in {{{named}}}`"
+        )
     if is_event(value) or value.kind is Kind.MIXED:
         return apply(ops.NUMBER, as_event(value) if is_event(value) else value)
     numbers = _numerals(value)
@@ -371,6 +388,11 @@ def as_number(operand: Operand) -> Expr:
         if isinstance(operand, str):
             raise MisuseError(
                 f"{operand!r} is text, where a number is needed; write Fraction({operand!r})"
+            )
+        if value.kind is Kind.TUPLE and not value.states:
+            raise MisuseError(
+                f"{value!r} is a collection, where a number is needed; pick a member, as in C[1], "
+                "take its sum( ), or go through it, as in count(x > 4 for x in C)"
             )
         states = f" ({listing(map(spell_state, value.states))})" if value.states else ""
         raise MisuseError(
@@ -403,6 +425,14 @@ def compare(left: Operand, relation: str, right: Operand) -> Expr:
             raise InputError(f"this compares {len(left_parts)} values with {len(right_parts)}")
         same = all_of(x == y for x, y in zip(left_parts, right_parts, strict=True))
         return same if relation == "=" else ~same
+    for whole, other, parts in ((a, b, right_parts), (b, a, left_parts)):
+        if parts is not None:
+            whole.vet(parts)
+        if whole.kind is Kind.TUPLE and not whole.states and other.kind in _SINGLE:
+            raise InputError(
+                f"{whole!r} is a collection, and {other!r} is a single value; "
+                "pick a member, as in C[1], or use any( ), all( ) or count( )"
+            )
     return apply(ops.COMPARISONS[relation], *_comparable(a, b))
 
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from exactprob import limits
-from exactprob.errors import InfiniteError, OutOfReachError
+from exactprob.errors import OutOfReachError
 from exactprob.libraries import flint
 from exactprob.model.expression import MOST_LISTED
 from exactprob.model.states import ClosedForm
 from exactprob.numbers.arithmetic import choose, exponential, factorial, power, whole
-from exactprob.numbers.conditions import Condition, compare
+from exactprob.numbers.conditions import Condition
 from exactprob.numbers.formula import Formula, Number, divide, symbol
 
 
@@ -52,9 +52,13 @@ class Family(ClosedForm):
     def trials(self) -> Number:
         return 0
 
-    def upward(self, order: int, start: Number) -> Number | None:
-        """The sum of k^order * chance(k) from `start` up, if it has a closed form."""
+    def upward(self, order: int, start: Number, base: Number = 1) -> Number | None:
+        """The sum of k^order * base^k * chance(k) from `start` up, if it has a closed form."""
         return None
+
+    def growth(self, base: Number) -> Number:
+        """The ratio of one such term to the last, far out. The sum needs it to be below 1."""
+        return 0
 
 
 @dataclass(frozen=True)
@@ -70,8 +74,13 @@ class Uniform(Family):
     def moment(self, order: int, base: Number = 1) -> Number:
         return self.upward(order, self.low) if base == 1 else super().moment(order, base)
 
-    def upward(self, order: int, start: Number) -> Number:
-        """By Faulhaber's formula."""
+    def upward(self, order: int, start: Number, base: Number = 1) -> Number:
+        """By Faulhaber's formula, for a plain power."""
+        if base != 1:
+            if self.high - start + 1 == 0:
+                return 0
+            tail = Uniform((), start, self.high)
+            return divide(tail.moment(order, base) * self.chance(0), tail.chance(0))
         terms = enumerate(flint.fmpq_poly.bernoulli_poly(order + 1).coeffs())
         rise = sum(divide(int(c.p), int(c.q)) * ((self.high + 1) ** k - start**k) for k, c in terms)
         return divide(rise, order + 1) * self.chance(0)
@@ -111,24 +120,18 @@ class Waiting(Family):
     def generating(self, z: Number) -> Number:
         return power(divide(self.p * z, 1 - (1 - self.p) * z), self.low)
 
-    def moment(self, order: int, base: Number = 1) -> Number:
-        if base != 1:
-            ratio = (1 - self.p) * base
-            if compare(ratio, ">=", 1) is True:
-                raise InfiniteError("this mean is infinite")
-            if compare(ratio * ratio, "<", 1) is not True:
-                raise OutOfReachError("this mean may not exist; give its symbols values")
-        return super().moment(order, base)
+    def growth(self, base: Number) -> Number:
+        return (1 - self.p) * base
 
-    def upward(self, order: int, start: Number) -> Number | None:
+    def upward(self, order: int, start: Number, base: Number = 1) -> Number | None:
         if self.low != 1:
             return None
         # Having waited so long, one starts afresh.
         parts = (
-            math.comb(order, j) * (start - 1) ** (order - j) * self.moment(j)
+            math.comb(order, j) * (start - 1) ** (order - j) * self.moment(j, base)
             for j in range(order + 1)
         )
-        return power(1 - self.p, start - 1) * sum(parts)
+        return power(1 - self.p, start - 1) * power(base, start - 1) * sum(parts)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,9 @@
 import itertools
 from collections.abc import Iterable
 
+from exactprob.errors import InputError
 from exactprob.model import collections as bags
+from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
     Expr,
@@ -17,7 +19,7 @@ from exactprob.model.expression import (
     require_some,
     spread,
 )
-from exactprob.model.sampling import folded
+from exactprob.model.sampling import each, folded, item
 from exactprob.model.states import Kind
 
 
@@ -48,6 +50,27 @@ def _folded(op: ops.Op, whole: ops.Op, values: list[Operand]) -> Expr:
 def total(*values: Operand | Iterable[Operand]) -> Expr:
     """The sum of some values, or of a collection."""
     return _folded(ops.ADD, bags.SUM, spread(values) or [0])
+
+
+def _each_of(values: list[Operand], function: str) -> list[Operand]:
+    only = require_some(values, function)[0]
+    if len(values) > 1 or not isinstance(only, Expr) or only.kind is not Kind.TUPLE:
+        return values
+    if (size := bags.length(only)) is None:
+        raise InputError(f"{function} takes a collection of a fixed size")
+    return [item(only, place) for place in range(1, laws.require_states(size) + 1)]
+
+
+def average(*values: Operand | Iterable[Operand]) -> Expr:
+    """The sum of some values, or of a collection, over their number. For an expectation, see `E`."""
+    parts = require_some(spread(values), "mean")
+    if len(parts) > 1:
+        return total(parts) / len(parts)
+    return total(parts) / total(each(parts[0], lambda member: 1))
+
+
+def product(*values: Operand | Iterable[Operand]) -> Expr:
+    return calculate(ops.MULTIPLY, *_each_of(spread(values), "product"))
 
 
 def maximum(*values: Operand | Iterable[Operand]) -> Expr:

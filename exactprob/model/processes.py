@@ -167,7 +167,8 @@ def long_run(process: Expr) -> Expr:
 
 
 def ever(time: Expr) -> Expr:
-    """The event that a time from `until` comes at all."""
+    """The event that a time from `until` comes at all, or that an event about a process does."""
+    time = until(time) if time.kind is Kind.EVENT else time
     stop = time.law if isinstance(time, Variable) and hasattr(time, "law") else time
     if not isinstance(stop, Stop):
         raise MisuseError(f"{time!r} is not a time from `until`")

@@ -26,6 +26,7 @@ from exactprob.model.expression import (
     constant,
     lift,
     members,
+    plain_state,
 )
 from exactprob.model.operations import Op
 from exactprob.model.states import Kind, find_state
@@ -33,6 +34,7 @@ from exactprob.model.variables import Table, variable
 
 SUITS = ("clubs", "diamonds", "hearts", "spades")
 RANKS = {"jack": 11, "queen": 12, "king": 13, "ace": 14}
+_COLOURS = {"red": ("diamonds", "hearts"), "black": ("clubs", "spades")}
 deck = tuple(itertools.product(range(2, 15), SUITS))  # each card is (rank, suit)
 _MOST_COPIES = 100_000
 
@@ -167,8 +169,12 @@ def item(collection: Expr, position: Operand) -> Expr:
 
 
 def part(collection: Expr, first: Operand, last: Operand) -> Expr:
-    """The members from one position to another, both included."""
+    """The members from one position to another, both included; of a process, from time to time."""
     whole, ends = as_collection(collection), [as_number(first), as_number(last)]
+    if whole.is_process:
+        start, stop = (laws.count(plain_state(end), "a time") for end in ends)
+        limits.require(stop - start, _MOST_COPIES, "this lists {} times", "take a shorter run")
+        return apply(ops.TUPLE, *(whole[time] for time in range(start, stop + 1)))  # type: ignore[index]
     listed, fixed = (
         members(whole),
         [end.value for end in ends if isinstance(end, Const) and not end.flags],
@@ -179,7 +185,7 @@ def part(collection: Expr, first: Operand, last: Operand) -> Expr:
 
 
 def matches(member: Expr, wanted: Operand) -> Expr:
-    """Equality, except that a card also matches its rank and its suit."""
+    """Equality, except that a card also matches its rank, its suit and its colour."""
     value = lift(wanted)
     if not (member.states and isinstance(value, Const)):
         return member == value
@@ -193,7 +199,16 @@ def matches(member: Expr, wanted: Operand) -> Expr:
     word = str(value.value).casefold()
     if find_state(word.removesuffix("s") + "s", SUITS):
         return item(member, 2) == word.removesuffix("s") + "s"
+    if word in _COLOURS:
+        return item(member, 2).isin(_COLOURS[word])
+    if type(value.value) is int and not 2 <= value.value <= 14:
+        raise InputError(f"no card has rank {value.value}: ranks run from 2 to 14, the ace")
     return item(member, 1) == RANKS.get(word.removesuffix("s"), value)
+
+
+def lone(value: Expr) -> Expr:
+    """The only member of a collection of one, such as draw(1, ...); anything else as it is."""
+    return item(value, 1) if value.kind is Kind.TUPLE and bags.length(value) == 1 else value
 
 
 def _hits(collection: Expr | Sequence[Operand], test: Test | None) -> Expr:

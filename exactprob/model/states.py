@@ -11,6 +11,7 @@ from exactprob.numbers.formula import Formula
 
 State: TypeAlias = Any  # a bool, a Number, a label (str), or a tuple of states
 
+OTHER = "(other)"  # stands for all the states of a stated variable that no statement names
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 

@@ -70,9 +70,6 @@ class Unknown(Variable):
         return Unknown, (self.name, self.states)
 
 
-OTHER = "(other)"  # stands for all the states of an `Unknown` that no statement names
-
-
 class Entries(NamedTuple):
     """A conditional table, free of fractions: one axis for each parent, then its own."""
 
@@ -213,6 +210,9 @@ class Draw(Variable):
     def is_definition(self) -> bool:
         """Whether it only gives a name to an expression."""
         return self.law.kind is not Kind.LAW
+
+    def vet(self, parts: Sequence[Expr]) -> None:
+        self.law.vet(parts)
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
         if args[0].kind is Kind.LAW and self.states is None:

@@ -103,7 +103,11 @@ class Domain:
         """What the divisions so far need, beyond the constraints."""
         factors = dict.fromkeys(f for divisor in self.divisors for f in divisor.factors())
         needs = (Sign(factor, "!=") for factor in factors if factor.symbols)
-        return [*self.supposed, *(need for need in needs if self.decide(need) is not True)]
+        supposed = list(self.supposed)
+        for condition in self.supposed if len(supposed) > 1 else ():
+            if Domain(other for other in supposed if other != condition).plainly(condition):
+                supposed.remove(condition)
+        return [*supposed, *(need for need in needs if self.decide(need) is not True)]
 
     def decide(self, truth: Truth) -> bool | None:
         """True if it holds all over the domain, False if nowhere, None if neither is shown."""

@@ -89,8 +89,12 @@ def read_decimal(text: str) -> Rational:
 
 
 def numeral(text: str) -> Rational | None:
-    """The number that a label such as "2.5" spells, if it spells one."""
-    return read_decimal(text) if len(text) < 40 and _DECIMAL.fullmatch(text) else None
+    """The number that a label such as "2.5" or "5/2" spells, if it spells one."""
+    if len(text) >= 40:
+        return None
+    if re.fullmatch(r"-?[0-9]+/[1-9][0-9]*", text):
+        return simplest(Fraction(text))
+    return read_decimal(text) if _DECIMAL.fullmatch(text) else None
 
 
 def require_bits(bits: float) -> None:

@@ -390,9 +390,23 @@ def _write(value: Formula) -> Sympy:
     if any(atom.is_Pow and not atom.exp.is_number for atom in atoms) and len(value.top) < 20:
         # 1 - (5/6)^n is held as (2^n 3^n - 5^n)/(2^n 3^n).
         spread = [sympy.expand_mul(written)] * (len(value.bottom) == 1)
-        options = (sympy.powsimp(option, deep=True) for option in (written, *spread))
+        forms = (written, *spread, *_by_powers(value))
+        options = (sympy.powsimp(option, deep=True) for option in forms)
         return min(options, key=sympy.count_ops)
     return written
+
+
+def _by_powers(value: Formula) -> list[Sympy]:
+    """With a term for each power such as (1 - p)^n, if there are several and none divides."""
+    powers = [atom for atom in value.atoms if atom.is_Pow and not atom.exp.is_number]
+    terms = collect(value.numerator, powers)
+    if len(terms) < 2 or any(map(any, collect(value.denominator, powers))):
+        return []
+    parts = (
+        to_sympy(divide(coefficient, value.denominator)) * math.prod(map(pow, powers, degrees))
+        for degrees, coefficient in terms.items()
+    )
+    return [sympy.Add(*parts)]
 
 
 def _factored(polynomial: Polynomial) -> tuple[int, list[tuple[Polynomial, int]]]:

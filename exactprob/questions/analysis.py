@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from exactprob.decisions.acting import FOLLOWS_POLICY
 from exactprob.errors import InputError, MisuseError, OpenSymbolError, UndefinedError, listing
 from exactprob.inference.evaluate import evaluate
 from exactprob.libraries import sympy
@@ -11,6 +12,8 @@ from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.results import Chart, Result
 from exactprob.numbers.boxes import Span
+from exactprob.numbers.cases import by_cases
+from exactprob.numbers.conditions import Truth, every, some
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.exact import NumberLike, exact
 from exactprob.numbers.formula import Formula, Number, Sympy, symbols_of, to_sympy
@@ -48,6 +51,12 @@ class Sensitivity(_AboutTerm):
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         result = ranking.sensitivity(self.term, knowledge, self.values)
         result.chart = Chart("tornado", repr(self.term))
+        if FOLLOWS_POLICY in domain.notes:
+            del domain.notes[FOLLOWS_POLICY]
+            result.notes.append(
+                "this is for the policy that is best now, held fixed; "
+                "to see where another takes over, `vary` an entry and ask `policy?`"
+            )
         return result
 
 
@@ -82,6 +91,11 @@ class Tune(Question):
         return f"tune {self.goal!r}"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        if FOLLOWS_POLICY in domain.notes:
+            raise InputError(
+                "a change can change the best policy; fix each decision after the bar, as in "
+                "tune E(U | D = a) >= E(U | D = b), or `vary` an entry and ask `policy?`"
+            )
         [goal] = rewritten([self.goal], {}, {**knowledge.present, **self.values})
         if names := symbols_in([goal]):
             names_ = listing(sorted(map(str, names)))
@@ -101,7 +115,14 @@ class Solve(Question):
         return f"solve {self.claim!r} for {listing(self.bound)}"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        return solving.solve(evaluate(self.claim, domain), self.bound, domain)
+        try:
+            claim = evaluate(self.claim, domain)
+        except OpenSymbolError:  # such as P(X > c), whose formula changes as c passes X's ends
+            claim = some(map(every, by_cases(self._holds, domain)))
+        return solving.solve(claim, self.bound, domain)
+
+    def _holds(self, domain: Domain) -> Truth:
+        return every([evaluate(self.claim, domain), *domain.conditions()])
 
 
 class Derivative(Question):

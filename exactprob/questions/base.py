@@ -128,7 +128,8 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
     names |= getattr(result.value, "free_symbols", set())
     if names:
         result.symbols = sorted(map(str, names))
-        result.domain = [c for c in domain.about(names) if c not in result.conditions]
+        said = [*result.conditions, *domain.supposed]
+        result.domain = [c for c in domain.about(names) if c not in said]
     result.origin = origin
     result.notes += [*domain.notes, *knowledge.notes]
     return result

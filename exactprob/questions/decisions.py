@@ -1,57 +1,32 @@
 """Questions about decisions, and how the others treat them."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator
+from functools import partial, reduce
+from typing import Any
 
-from exactprob import limits
 from exactprob.decisions import policies
+from exactprob.decisions.acting import acted
 from exactprob.decisions.policies import Policy
-from exactprob.errors import InputError, OpenSymbolError
+from exactprob.errors import InputError
+from exactprob.inference.evaluate import evaluate
+from exactprob.inference.updates import interventions
 from exactprob.model.choices import Decision
 from exactprob.model.expression import Expr, spread
+from exactprob.model.functions import total
 from exactprob.model.knowledge import Knowledge
+from exactprob.model.measures import Given, Mean, as_condition
 from exactprob.model.results import Result
-from exactprob.model.states import spell_state
+from exactprob.model.states import State, spell_state
 from exactprob.model.variables import pinned
 from exactprob.numbers.arithmetic import larger
-from exactprob.numbers.conditions import Truth, every, negate, some
+from exactprob.numbers.cases import by_cases
+from exactprob.numbers.conditions import Truth, some
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Number
 from exactprob.questions.base import Question
+from exactprob.questions.values import bar
 
-T = TypeVar("T")
-_MOST_CASES = 64
-
-
-def _cases(run: Callable[[Domain], T], domain: Domain) -> list[tuple[Truth, T]]:
-    """What `run` gives in each part of the domain, cut wherever a comparison is left open."""
-    found: list[Any] = []
-    pending: list[list[Truth]] = [[]]
-    while pending:
-        limits.require(
-            len(found), _MOST_CASES, "the best policy has {} cases", "give some symbols values"
-        )
-        path = pending.pop()
-        try:
-            found.append((path, run(Domain([*domain.constraints, *path]))))
-        except OpenSymbolError as error:
-            if (
-                error.condition is None
-                or error.condition in path
-                or negate(error.condition) in path
-            ):
-                raise
-            pending += [[*path, negate(error.condition)], [*path, error.condition]]
-    return [(_shortest(path, domain), result) for path, result in found]
-
-
-def _shortest(path: list[Truth], domain: Domain) -> Truth:
-    for condition in list(path):
-        others = [other for other in path if other != condition]
-        if Domain([*domain.constraints, *others]).decide(condition):
-            path = others
-    return every(path)
+Choices = list[tuple[Truth, list[State]]]  # the best actions in each part of the domain
 
 
 def _value(cases: Iterable[tuple[Truth, Policy]]) -> Number:
@@ -76,47 +51,67 @@ class BestPolicy(Question):
         return "policy"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        cases = _cases(lambda part: policies.solve(knowledge, part), domain)
+        cases = by_cases(lambda part: policies.solve(knowledge, part), domain)
         return Result("value", _value(cases), rows=[row for case in cases for row in _rows(*case)])
 
 
 class BestAction(Question):
-    """The best action for a decision that is made blind, with each action's expected utility."""
+    """The best action for a decision, blind or given what is known, with each one's expected utility."""
 
     plans = True
 
-    def __init__(self, decision: Expr) -> None:
+    def __init__(self, decision: Expr, *, given: Given = None) -> None:
         if not isinstance(decision, Decision):
             raise InputError(f"{decision!r} is not a decision")
-        self.decision = decision
+        self.decision, self.given = decision, as_condition(given)
 
     def __repr__(self) -> str:
-        return f"best({self.decision!r})"
+        return f"best({self.decision!r}{bar(self.given)})"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        decision = self.decision
-        cases = _cases(lambda part: policies.solve(knowledge, part), domain)
-        rules = [
-            (when, next(r for r in policy.rules if r.decision is decision))
-            for when, policy in cases
+        actions = self.decision.states
+        worths, choices = (self._informed if self.given.flags else self._blind)(knowledge, domain)
+        rows: list[dict[str, Any]] = [
+            {"action": spell_state(action), "expected utility": worth}
+            for action, worth in zip(actions, worths, strict=True)
         ]
-        if any(len({tuple(best) for best in rule.best.values()}) > 1 for _, rule in rules):
-            raise InputError(
-                f"the best {decision!r} depends on what is known by then; ask `policy?`"
-            )
-        rows = []
-        for action in decision.states:
-            fixed: dict[Expr, Expr] = {decision: pinned(decision, action)}
-            worth = _value(_cases(lambda part, f=fixed: policies.solve(knowledge, part, f), domain))  # type: ignore[misc]
-            rows.append({"action": spell_state(action), "expected utility": worth})
-        choices = [(when, next(iter(rule.best.values()))) for when, rule in rules]
         if len({tuple(best) for _, best in choices}) > 1:
-            for row, action in zip(rows, decision.states, strict=True):
-                row["best when"] = some(w for w, best in choices if action in best)  # type: ignore[assignment]
+            for row, action in zip(rows, actions, strict=True):
+                row["best when"] = some(when for when, best in choices if action in best)
             return Result("table", rows=rows)
         best = choices[0][1]
         ties = [f"it ties with {', '.join(map(spell_state, best[1:]))}"] * (len(best) > 1)
         return Result("value", best[0], ties, rows=rows)
+
+    def _blind(self, knowledge: Knowledge, domain: Domain) -> tuple[list[Number], Choices]:
+        decision, choices = self.decision, []
+        for when, policy in by_cases(partial(policies.solve, knowledge), domain):
+            [rule] = (rule for rule in policy.rules if rule.decision is decision)
+            if len({tuple(best) for best in rule.best.values()}) > 1:
+                raise InputError(
+                    f"the best {decision!r} depends on what is known by then; "
+                    "put that after a bar, or ask `policy?`"
+                )
+            choices.append((when, next(iter(rule.best.values()))))
+        runs = (
+            partial(policies.solve, knowledge, fixed={decision: pinned(decision, action)})
+            for action in decision.states
+        )
+        return [_value(by_cases(run, domain)) for run in runs], choices
+
+    def _informed(self, knowledge: Knowledge, domain: Domain) -> tuple[list[Number], Choices]:
+        """Later decisions remember what this one is told."""
+        decision, utility = self.decision, total(knowledge.utilities)
+        told = {decision: interventions(self.given)[1]}
+        policies.require_goal(knowledge)
+        policies.in_turn(
+            policies.sights(knowledge, told)
+        )  # raises if it would know its own effects
+        worths = {}
+        for action in decision.states:
+            made = acted([utility, self.given & (decision == action)], knowledge, domain, told)
+            worths[action] = evaluate(Mean(*made), domain)
+        return list(worths.values()), by_cases(partial(policies.best_of, worths), domain)
 
 
 class Worth(Question):
@@ -149,9 +144,9 @@ class Worth(Question):
                 "this is settled only after the last decision, so it cannot be known in time"
             )
         told = dict.fromkeys(informed, self.variables)
-        without = _value(_cases(lambda part: policies.solve(knowledge, part), domain))
+        without = _value(by_cases(lambda part: policies.solve(knowledge, part), domain))
         return Result(
             "value",
-            _value(_cases(lambda part: policies.solve(knowledge, part, None, told), domain))
+            _value(by_cases(lambda part: policies.solve(knowledge, part, None, told), domain))
             - without,
         )

@@ -1,18 +1,23 @@
-"""The likeliest outcome, and the density of a continuous value."""
+"""The likeliest outcome, the median, and the density of a continuous value."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from exactprob.errors import InputError, OutOfReachError, UndefinedError
 from exactprob.inference.density import density, density_at
 from exactprob.inference.evaluate import settled
-from exactprob.inference.finite import evidence
-from exactprob.inference.likeliest import MOST_TIES, likeliest
+from exactprob.inference.finite import Evidence, evidence
+from exactprob.inference.likeliest import MOST_TIES, best_states, likeliest
+from exactprob.inference.posterior import joint
 from exactprob.libraries import sympy
 from exactprob.model import operations as ops
 from exactprob.model.choices import Update, setting
 from exactprob.model.expression import (
     LAZY,
+    STATED,
+    SYMBOLIC,
     Expr,
     Operand,
     as_number,
@@ -21,10 +26,12 @@ from exactprob.model.expression import (
     operands,
     spread,
 )
+from exactprob.model.functions import if_
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, as_condition
 from exactprob.model.results import Result
+from exactprob.model.states import State
 from exactprob.model.variables import Table
 from exactprob.networks.graph import named_variables
 from exactprob.numbers.conditions import compare
@@ -34,6 +41,8 @@ from exactprob.numbers.formula import Formula, Number, symbol, to_sympy
 from exactprob.questions.base import Question
 from exactprob.questions.values import bar
 from exactprob.sensitivity.optimum import extremes_of
+
+_LATER = "(later)"
 
 
 class Likeliest(Question):
@@ -67,7 +76,10 @@ class Likeliest(Question):
         except OutOfReachError:
             if len(targets) > 1 or not targets[0].flags & LAZY:
                 raise
-            return _peak(targets[0], given, domain)
+            listed = _among_the_first(targets[0], found, domain)
+            if listed is None:
+                return _peak(targets[0], given, domain)
+            settings, chance = listed
         names = list(map(repr, targets))
         result = Result(
             "value", settings[0] if len(targets) > 1 else settings[0][0], probability=chance
@@ -79,6 +91,25 @@ class Likeliest(Question):
             count = len(settings) if len(settings) <= MOST_TIES else f"more than {MOST_TIES}"
             result.notes.append(f"{count} settings tie")
         return result
+
+
+def _first_values(value: Expr, given: Evidence, domain: Domain) -> Iterator[dict[State, Number]]:
+    """Ever more of the distribution of a count with no end. `_LATER` stands for the rest."""
+    for last in (16, 64, 256, 1024):
+        cells = joint([if_(value <= last, value, _LATER)], given, domain)
+        yield {state: chance for (state,), chance in cells.items()}
+
+
+def _among_the_first(
+    value: Expr, given: Evidence, domain: Domain
+) -> tuple[list[tuple[State, ...]], Number] | None:
+    """The mode of a count with no end: a value that is likelier than all the unlisted together."""
+    with suppress(OutOfReachError):
+        for cells in _first_values(value, given, domain):
+            best = best_states(cells, domain)
+            if _LATER not in best:
+                return [(state,) for state in best], cells[best[0]]
+    return None
 
 
 def _peak(value: Expr, given: Expr, domain: Domain) -> Result:
@@ -104,6 +135,41 @@ def _peak(value: Expr, given: Expr, domain: Domain) -> Result:
     return Result(
         "value", first, ["the peak of its density", *(f"it ties with {spell(o)}" for o in others)]
     )
+
+
+class Median(Question):
+    """The least value of a discrete variable that has half the probability at or below it."""
+
+    def __init__(self, value: Operand, *, given: Given = None) -> None:
+        self.value, self.given = as_number(value), as_condition(given)
+
+    def __repr__(self) -> str:
+        return f"median({self.value!r}{bar(self.given)})"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        if any(part.flags & (STATED | SYMBOLIC) for part in self.expressions()):
+            raise InputError("a median needs a model with plain numbers")
+        value, given = settled([self.value, self.given], domain)
+        for cells in _distributions(value, evidence(given), domain):
+            states = sorted(s for s, p in cells.items() if s != _LATER and p != 0)
+            below = itertools.accumulate(map(cells.__getitem__, states))
+            for state, mass in zip(states, below, strict=True):
+                if compare(2 * mass, ">=", 1):
+                    tie = "exactly half lies above it, so anything up to the next value is one too"
+                    return Result("value", state, [tie] * (2 * mass == 1))
+        raise OutOfReachError("this median is too large to find by listing values")
+
+
+def _distributions(value: Expr, given: Evidence, domain: Domain) -> Iterator[dict[State, Number]]:
+    try:
+        yield {state: p for (state,), p in joint([value], given, domain).items()}
+    except OutOfReachError:
+        try:
+            yield from _first_values(value, given, domain)
+        except OutOfReachError:
+            raise OutOfReachError(
+                f"for this median, `solve P({value!r} <= m) = 1/2 for m`"
+            ) from None
 
 
 class Density(Question):

@@ -3,19 +3,28 @@
 from collections.abc import Sequence
 
 from exactprob.beliefs.bounds import bounds
+from exactprob.beliefs.masses import Reading
 from exactprob.beliefs.premises import premises_of
 from exactprob.beliefs.proofs import prove
 from exactprob.beliefs.spelling import misspellings
-from exactprob.errors import UndefinedError
+from exactprob.errors import OpenSymbolError, UndefinedError
 from exactprob.model.expression import STATED, Expr, constant
 from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.measures import Measure
+from exactprob.model.measures import Measure, Prob
 from exactprob.model.results import Result
 from exactprob.model.states import Kind
-from exactprob.numbers.conditions import Condition, Sign, compare, every, paired
+from exactprob.numbers.conditions import (
+    Condition,
+    Sign,
+    compare,
+    conjuncts,
+    every,
+    paired,
+    truth_at,
+)
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number, Sympy, symbol, symbols_of
+from exactprob.numbers.formula import Formula, Number, Sympy, symbol, symbols_of
 from exactprob.numbers.solver import Solver
 
 
@@ -51,9 +60,30 @@ def stated_value(expression: Expr, knowledge: Knowledge, domain: Domain) -> Resu
     never = None if always.value else prove(~expression, premises, domain)
     if never is None or never.value:
         return Result("verdict", never is None, (never or always).notes)
+    if (truth := _by_formulas(expression, knowledge, domain)) is not None:
+        return Result("depends", conditions=list(conjuncts(truth)))
     examples = [*(e._replace(role="holds") for e in never.examples), *always.examples]
     notes = ["the statements allow both answers", *misspellings(knowledge)]
     return Result("verdict", None, notes, examples=examples)
+
+
+def _by_formulas(claim: Expr, knowledge: Knowledge, domain: Domain) -> Condition | None:
+    """The claim as a condition on the symbols, if the facts fix every probability in it."""
+    reading, values = Reading(claim, domain), {}
+    for mass in reading.masses() if knowledge.symbols else ():
+        try:
+            found = bounds(Prob(mass.event), premises_of(knowledge), domain)
+        except OpenSymbolError:
+            return None
+        if found.kind != "value" or found.conditions:
+            return None
+        values[mass] = found.value
+    if len(values) < len(reading.masses()):
+        return None
+    for divisor in (*reading.conditions, *reading.divisors):
+        domain.nonzero(divisor.at(values) if isinstance(divisor, Formula) else divisor)
+    truth = domain.plainest(truth_at(reading.truth, values))
+    return None if isinstance(truth, bool) else truth
 
 
 def formulas(

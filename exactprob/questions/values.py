@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactprob.beliefs.masses import event_for, states_of
-from exactprob.errors import InfiniteError, UndefinedError
+from exactprob.errors import InfiniteError, MisuseError, UndefinedError
 from exactprob.inference.evaluate import evaluate, settled
 from exactprob.inference.finite import Evidence, evidence
 from exactprob.inference.posterior import joint, summands, weigh
@@ -29,8 +29,7 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import require_cells
 from exactprob.model.measures import Given, Independence, Measure, Prob, Term, as_condition, odds_of
 from exactprob.model.results import Result
-from exactprob.model.states import Kind, State, in_order
-from exactprob.model.variables import OTHER
+from exactprob.model.states import OTHER, Kind, State, in_order
 from exactprob.numbers.conditions import Truth, compare, conjuncts, is_zero
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Number
@@ -212,3 +211,30 @@ class TableOf(Question):
             if cells or OTHER not in key:
                 value = cells.get(True) if single else cells or None
                 yield {"given": dict(zip(map(repr, self.by), key, strict=True)), "value": value}
+
+
+class ByCase(Question):
+    """A mean or a variance given each possible value of some variables."""
+
+    def __init__(self, term: Expr, by: Expr | Iterable[Expr]) -> None:
+        if not isinstance(term, Measure):
+            raise MisuseError(f"expected a term such as Mean(x), not {term!r}")
+        self.symbol, self.by = term.symbol, tuple(spread([by]))
+        self.target, self.given = term.args
+
+    def __repr__(self) -> str:
+        after = ", ".join(repr(part) for part in (*self.by, self.given) if part.flags)
+        return f"{self.symbol}({self.target!r} | {after})"
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        cases = DistributionOf(*self.by, given=self.given).answer(knowledge, domain)
+        if cases.kind != "distribution":
+            raise UndefinedError("the statements leave the cases open; ask about one at a time")
+        rows = []
+        for case in (case for case, chance in cases.value.items() if chance != 0):
+            key = case if len(self.by) > 1 else (case,)
+            given = all_of(*map(event_for, self.by, key), self.given)
+            found = ValueOf(Measure(self.symbol, self.target, given)).answer(knowledge, domain)
+            named = dict(zip(map(repr, self.by), key, strict=True))
+            rows.append({"given": named, "of": self.symbol, "value": found.value})
+        return Result("table", rows=rows)

@@ -21,7 +21,9 @@ from exactprob.inference.factors import Array, as_ints
 from exactprob.inference.finite import Evidence, compiled, evidence
 from exactprob.inference.posterior import require_possible, weigh
 from exactprob.inference.pruning import bearing
+from exactprob.inference.updates import interventions
 from exactprob.model import operations as ops
+from exactprob.model.choices import Update
 from exactprob.model.expression import Apply, Const, Expr, new_key
 from exactprob.model.graph import walk
 from exactprob.model.measures import Measure
@@ -66,6 +68,11 @@ class Analysis:
     def __init__(self, measure: Expr, domain: Domain) -> None:
         if not isinstance(measure, Measure) or measure.symbol == "Var":
             raise InputError("this takes a probability or a mean, such as P(A | B) or E(X)")
+        if any(isinstance(part, Update) for part in interventions(measure.given)[1]):
+            raise InputError(
+                "under Jeffrey's rule an answer is no simple ratio in each entry; "
+                "`vary` the entry, and then use `derivative`, `range` or `solve`"
+            )
         measure = Measure(measure.symbol, *settled(measure.args, domain))
         self.is_mean = measure.symbol == "E"
         target = _subject(measure)

@@ -38,7 +38,9 @@ def sensitivity(term: Expr, knowledge: Knowledge, values: Mapping[Sympy, Number]
     analysis = Analysis(fixed, domain)
     ranked = analysis.ranked()
     tables = (node for node in walk([*knowledge.roots(), term]) if isinstance(node, Table))
-    idle = sum(table.entries.weights.size for table in tables if not table.derived) - len(ranked)
+    # `do` and decisions leave copies of tables, under the same names.
+    sizes = {t.name or t: t.entries.weights.size for t in tables if not t.derived}
+    idle = sum(sizes.values()) - len(ranked)
     notes = [f"{idle:,} other parameters cannot change the answer"] * (idle > 0)
     for node in walk([fixed]):
         if isinstance(node, Draw) and not node.is_definition:

@@ -29,6 +29,7 @@ from exactprob.numbers.formula import (
     symbol,
     symbols_of,
     to_sympy,
+    without,
 )
 from exactprob.numbers.solutions import Range, as_set, where
 from exactprob.numbers.solver import Solver, certain
@@ -37,6 +38,7 @@ _MOST_POINTS = 32
 
 
 def solve(claim: Truth, names: Sequence[Sympy], domain: Domain) -> Result:
+    claim = _without_exponentials(claim)
     needs = domain.conditions()
     domain.divisors.clear()  # they are part of the solution now
     bearing = [c for c in domain.constraints if symbols_of(formulas_in(c)) & set(names)]
@@ -62,6 +64,17 @@ def solve(claim: Truth, names: Sequence[Sympy], domain: Domain) -> Result:
     return _linear_inequality(truth, names[0], domain)
 
 
+def _without_exponentials(claim: Truth) -> Truth:
+    """A factor such as exp(-m) is positive, so it changes nothing."""
+    if not isinstance(claim, Sign):
+        return claim
+    value: Number = claim.formula
+    for atom in claim.formula.atoms:
+        if atom.func is sympy.exp:
+            value, _ = without(value, symbol(atom))
+    return compare(value, claim.relation)
+
+
 def _points(truth: Truth, names: Sequence[Sympy]) -> list[tuple[Sympy, ...]] | None:
     """All the solutions, if they are few. z3 finds each, and then shows that there are no more."""
     solver, points = Solver([truth]), []
@@ -76,12 +89,19 @@ def _points(truth: Truth, names: Sequence[Sympy]) -> list[tuple[Sympy, ...]] | N
 
 def _by_algebra(truth: Truth, claim: Truth, names: Sequence[Sympy], domain: Domain) -> Result:
     """Equations with other symbols in them, or with a whole family of solutions."""
-    signs = (c for c in conjuncts(claim) if isinstance(c, Sign) and c.relation == "=")
+    signs = [c for c in conjuncts(claim) if isinstance(c, Sign) and c.relation == "="]
+    for factor in (factor for sign in signs for factor in sign.formula.factors()):
+        if factor.symbols.isdisjoint(names):  # where it is 0, every value would do
+            domain.nonzero(factor)
+    tops = [to_sympy(sign.formula.numerator) for sign in signs]
+    is_square = len(tops) == len(names) > 1
+    slopes = sympy.Matrix(tops).jacobian(names).det() if is_square else sympy.S.One
     kept: list[tuple[dict[Sympy, Number], Truth]] = []
-    for solution in sympy.solve([to_sympy(c.formula.numerator) for c in signs], names, dict=True):
+    for solution in sympy.solve(tops, names, dict=True):
         values = {name: from_sympy(value) for name, value in solution.items()}
         if (valid := domain.simplify(truth_at(truth, values))) is not False:
             kept.append((values, valid))
+            domain.nonzero(from_sympy(slopes.subs(solution)))  # or the equations might coincide
             for value in values.values():
                 domain.nonzero(value.denominator)
     points = [tuple(to_sympy(values.get(n, symbol(n))) for n in names) for values, _ in kept]

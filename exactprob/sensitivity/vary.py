@@ -31,7 +31,10 @@ def locate(entry: Expr) -> tuple[Table, tuple[int, ...], int]:
         raise InputError("`vary` takes one entry of a table, such as P(X = high | A, not B)")
     [(table, column)] = own.findings.items()
     if table.derived:
-        raise InputError(f"{table!r} follows from other variables, so it has no numbers of its own")
+        raise InputError(
+            f"{table!r} is worked out from other variables, and has no table to vary; "
+            "put a symbol in its definition instead"
+        )
     if given.events or given.findings.keys() != set(table.args):
         parents = (
             f"a state for each of {listing(map(repr, table.args))}" if table.args else "nothing"

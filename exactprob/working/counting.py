@@ -8,10 +8,13 @@ from typing import Any
 from exactprob.model import collections as bags
 from exactprob.model.collections import Sample, Urn
 from exactprob.model.expression import TRUE, Apply, Const, Expr, constant
-from exactprob.model.graph import rewritten, walk
+from exactprob.model.graph import Function, rewritten, walk
 from exactprob.model.laws import Law
+from exactprob.model.sampling import RANKS, deck
 from exactprob.model.states import State, spell_state
+from exactprob.model.variables import Table
 from exactprob.model.working import Equation, Listing, Step, calc, worked_out
+from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Formula, divide
 from exactprob.working.problem import Problem, ancestry, name, require
 
@@ -55,7 +58,7 @@ def counting(problem: Problem, target: Expr, given: Expr) -> list[Step]:
             and (isinstance(source, Law) or all(k <= n for k, n in zip(mix, sizes, strict=True)))
         ]
         if 0 < len(mixes) <= _MOST_ROWS:
-            labels = list(map(_label, kinds.values()))
+            labels = _labels(list(kinds.values()))
             argue = _without_replacement if isinstance(source, Urn) else _with_replacement
             return argue(name(target), labels, sizes, mixes)
     return _equally_likely(problem, target, size, source, orderless)
@@ -92,8 +95,45 @@ def _holds(
     return bool(problem.chance(rewritten([target], {sample: constant(example)})[0]) == 1)
 
 
-def _label(states: Sequence[State]) -> str:
-    return " ".join(map(spell_state, states[:4])) + " ..." * (len(states) > 4)
+def _labels(kinds: Sequence[Sequence[State]]) -> list[str]:
+    labels = [_card_name(states) or " ".join(map(spell_state, states[:4])) for states in kinds]
+    long = [i for i, states in enumerate(kinds) if len(states) > 4 and not _card_name(states)]
+    for index in long:
+        labels[index] = "other" if len(long) == 1 else f"{labels[index]} ..."
+    return labels
+
+
+def _card_name(states: Sequence[State]) -> str | None:
+    """The rank or the suit that these cards make up."""
+    for half, word in enumerate(states[0]) if states[0] in deck else ():
+        if set(states) == {card for card in deck if card[half] == word}:
+            return next((name for name, rank in RANKS.items() if rank == word), str(word))
+    return None
+
+
+def successes(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """The binomial formula for each count that the event takes in, or for each that it leaves out."""
+    drawn = [v for v in ancestry(target) if isinstance(v, Table) and not v.args]
+    require(given is TRUE and len(drawn) == len(ancestry(target)) == 1)
+    count = drawn[0]
+    n, chances = len(count.states) - 1, count.row(())
+    require(2 <= n <= _MOST_DRAWS and count.states == tuple(range(n + 1)))
+    p = divide(sum(k * chance for k, chance in enumerate(chances)), n)
+
+    def formula(k: int) -> Any:
+        return calc("*", calc("choose", n, k), calc("^", p, k), calc("^", 1 - p, n - k))
+
+    require(all(worked_out(formula(k)) == chance for k, chance in enumerate(chances)))
+    happens = [Function(target)([k], Domain()) is True for k in range(n + 1)]
+    is_direct = 2 * sum(happens) <= n + 1
+    counts = [k for k in range(n + 1) if happens[k] == is_direct]
+    require(0 < len(counts) <= _MOST_ROWS)
+    rule = f"the binomial formula, for {n} trials"
+    terms = [Equation(rule, name(count == k), formula(k)) for k in counts]
+    total = calc("+", *(term.value for term in terms))
+    if not is_direct:
+        return [*terms, Equation("the complement", name(target), calc("-", 1, total))]
+    return [*terms, *[Equation("exclusive cases", name(target), total)] * (len(terms) > 1)]
 
 
 def _without_replacement(

@@ -29,7 +29,7 @@ from exactprob.questions.decisions import BestAction
 from exactprob.questions.modes import Likeliest
 from exactprob.questions.values import DistributionOf, ValueOf
 from exactprob.working import bayes, claims, means, rules
-from exactprob.working.counting import counting
+from exactprob.working.counting import counting, successes
 from exactprob.working.elimination import elimination
 from exactprob.working.problem import (
     Problem,
@@ -96,7 +96,7 @@ def _first(views: Sequence[View], problem: Problem, target: Expr, given: Expr) -
 
 def _question(problem: Problem, question: Question, result: Result, view: str | None) -> list[Step]:
     if isinstance(question, BestAction):
-        return _attempt(_actions, problem, question.decision)
+        return _attempt(_actions, problem, question.decision, question.given)
     if isinstance(question, DistributionOf):
         return _distribution(problem, question)
     if isinstance(question, Likeliest):
@@ -154,6 +154,7 @@ def _probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         views.insert(0, elimination)
     views += [
         counting,
+        successes,
         rules.total,
         rules.joint,
         rules.complement,
@@ -203,11 +204,11 @@ def _distribution(problem: Problem, question: DistributionOf) -> list[Step]:
     )
 
 
-def _actions(problem: Problem, decision: Expr) -> list[Step]:
+def _actions(problem: Problem, decision: Expr, known: Expr) -> list[Step]:
     utility = sum(problem.knowledge.utilities[1:], problem.knowledge.utilities[0])
     steps: list[Step] = []
     for action in decision.states or ():
-        given = decision == action
+        given = both(known, decision == action)
         worked = _first([means.weighted], problem, utility, given)[-1:]
         steps += worked or [
             Equation(

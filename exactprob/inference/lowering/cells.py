@@ -2,12 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cmp_to_key
 from typing import NamedTuple
 
 from exactprob import limits
-from exactprob.errors import OutOfReachError
+from exactprob.errors import InfiniteError, OutOfReachError
 from exactprob.inference.lowering.latents import Latent, Latents
 from exactprob.model.families import Continuous, Family
 from exactprob.model.laws import Law, law_of
@@ -16,6 +16,7 @@ from exactprob.numbers.conditions import Truth, compare, every, is_zero
 from exactprob.numbers.formula import Formula, Number, divide
 
 _MOST_POINTS = 20_000
+_MOST_SUMMED = 500
 
 
 class Marks(NamedTuple):
@@ -102,6 +103,10 @@ def _gaps(family: Family, points: Sequence[Number], latents: Latents) -> Iterato
     return ((start, end, ()) for start, end in zip(starts, ends, strict=True))
 
 
+def _sum_at(family: Family, points: Iterable[Number], order: int, base: Number) -> Number:
+    return sum(p**order * power(base, p) * family.chance(p) for p in points)
+
+
 def _sum_over(
     family: Family,
     low: Number,
@@ -113,11 +118,18 @@ def _sum_over(
 ) -> Number:
     if not has_tails:
         whole_sum = family.moment(order, base) if order or base != 1 else 1
-        return whole_sum - sum(p**order * power(base, p) * family.chance(p) for p in holes)
-    if base != 1:
-        raise OutOfReachError("the mean of a power is out of reach under a condition like this")
-    above = 0 if high is None else family.upward(order, high + 1)
-    return family.upward(order, low) - above  # type: ignore[operator]
+        return whole_sum - _sum_at(family, holes, order, base)
+    above = 0 if high is None else family.upward(order, high + 1, base)
+    return family.upward(order, low, base) - above  # type: ignore[operator]
+
+
+def _require_finite(growth: Number, is_endless: bool, latents: Latents) -> None:
+    shrinks = compare(growth * growth, "<", 1)
+    if is_endless and latents.decide(compare(growth, ">=", 1)):
+        raise InfiniteError("this mean is infinite")
+    if latents.decide(shrinks) is False:
+        raise OutOfReachError("the mean of this power is out of reach, and may not exist")
+    latents.suppose(every([compare(growth, "<", 1), compare(growth, ">", -1)]))
 
 
 def _latent(
@@ -130,7 +142,14 @@ def _latent(
     owner: str,
     latents: Latents,
 ) -> Formula:
+    count = 0 if high is None else whole(high - low + 1) or 0
+
     def moment(order: int, base: Number) -> Number:
+        if base != 1 and 0 < count <= _MOST_SUMMED:
+            points = (low + step for step in range(count) if low + step not in holes)
+            return divide(_sum_at(family, points, order, base), size)
+        if base != 1:
+            _require_finite(family.growth(base), high is None, latents)
         return divide(_sum_over(family, low, high, holes, has_tails, order, base), size)
 
     def build(value: Formula) -> Latent:
@@ -146,7 +165,8 @@ def _latent(
             owner,
             cache(moment),
             facts + ([] if last is None else [compare(value, "<=", last)]),
-            0 if high is None else whole(high - low) or 0,
+            count,
+            has_open_end=isinstance(high, Formula),
         )
 
     return latents.fresh(build)

@@ -10,24 +10,21 @@ from exactprob.inference.lowering.cells import Marks
 from exactprob.inference.lowering.chains import lower_processes
 from exactprob.inference.lowering.latents import Latents
 from exactprob.inference.lowering.samples import lower_samples
-from exactprob.model import operations as ops
-from exactprob.model.collections import unnamed
-from exactprob.model.expression import LAZY, RANDOM, Apply, Expr
+from exactprob.inference.lowering.uses import marks_in, rivals_in, simplified
+from exactprob.model.expression import Expr
 from exactprob.model.families import Continuous, Family
-from exactprob.model.graph import Function, walk
 from exactprob.model.laws import Law
-from exactprob.model.operations import Undefined
 from exactprob.model.processes import Stop
 from exactprob.model.states import ClosedForm, State
 from exactprob.model.variables import Draw
-from exactprob.numbers.conditions import Truth, formulas_in
+from exactprob.numbers.conditions import Truth, compare, formulas_in
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number
+from exactprob.numbers.formula import Formula, Number, Sympy, symbol
 
 Cells = dict[tuple[State, ...], Number]
 Summary = Callable[[Cells], dict[Hashable, Number]]
 
-_HEADS = (0, 8, 64, 512)  # how many of an endless variable's first values to list, try by try
+_HEADS = (1, 8, 64, 512)  # how many of an endless variable's first values to list, try by try
 _MOST_REGIONS = 5000
 CONTINUOUS = "this rests on a continuous distribution, in which any single value has probability 0"
 
@@ -37,7 +34,8 @@ def weigh_lowered(
 ) -> Weights:
     """The targets' weights or, if they may hold latent symbols, the sums that `summary` makes."""
     roots = [*targets, given.as_event()]
-    for head in _HEADS:
+    head = 0
+    while True:
         latents = Latents(domain)
         try:
             return _attempt(roots, head, latents, summary)
@@ -45,33 +43,32 @@ def weigh_lowered(
             names = latents.among(*formulas_in(error.condition or False))
             if not names or any(latents.latents[name].shapes for name in names):
                 raise
-            if head == _HEADS[-1] or (head and not _is_bounded(error.condition)):
+            if head == _HEADS[-1] or (head > 1 and not _is_bounded(error.condition, names)):
                 raise latents.refusal(names, "it would take a sum over endless cases") from None
-    raise AssertionError("the last try returns or raises")
+        # To list a value of die(n) is to suppose that n reaches it, so list no more than needed.
+        is_costly = any(latent.has_open_end for latent in latents.latents.values()) and head < 24
+        head = head + 1 if is_costly else next(size for size in _HEADS if size > head)
 
 
-def _is_bounded(condition: Truth) -> bool:
-    """Whether listing more values can settle it. It can for X + Y = 99, and never for X = Y."""
-    signs = [[c > 0 for m, c in f.top.terms() if any(m)] for f in formulas_in(condition)]
+def _is_bounded(condition: Truth, names: Sequence[Sympy]) -> bool:
+    """Whether listing more values can settle it. It can for X + Y = 99, and never for X mod 3 = 0."""
+    formulas = list(formulas_in(condition))
+    if any(
+        a not in names and a.free_symbols.intersection(names) for f in formulas for a in f.atoms
+    ):
+        return False
+    signs = [[c > 0 for m, c in f.top.terms() if any(m)] for f in formulas]
     return all(len(set(among)) == 1 for among in signs)
 
 
 def _attempt(
     roots: Sequence[Expr], head: int, latents: Latents, summary: Summary | None
 ) -> Weights:
-    horizon = max(
-        [
-            head,
-            *(
-                m
-                for node, marks in _marks(roots, latents).items()
-                if isinstance(node, Stop)
-                for m in _integers(marks)
-            ),
-        ]
-    )
+    stops = (marks for node, marks in marks_in(roots, latents).items() if isinstance(node, Stop))
+    horizon = max([head, *(mark for marks in stops for mark in _integers(marks))])
     *targets, given = lower_samples(lower_processes(roots, horizon, latents))
-    marks = _marks([*targets, given], latents)
+    *targets, given = simplified([*targets, given])
+    marks, rivals = marks_in([*targets, given], latents), rivals_in([*targets, given])
     opened: dict[tuple[Expr, object], State] = {}
 
     def open_up(draw: Draw, law: ClosedForm) -> Law:
@@ -90,7 +87,13 @@ def _attempt(
         if (draw, law) not in opened:
             for constraint in law.constraints:
                 latents.narrow(constraint)
-            opened[draw, law] = cells.finite(law, marks.get(draw, Marks()), head, owner, latents)
+            own = marks.get(draw, Marks())
+            # Against a rival that is open already, it is cut at each of that one's values.
+            seen = (cut for (other, _), cut in opened.items() if other in rivals.get(draw, ()))
+            cuts = [state for cut in seen if isinstance(cut, Law) for state in cut.states]
+            is_cut = bool(cuts) and head <= 1 and law.upward(0, law.low) is not None
+            own = own._replace(ordered=[*own.ordered, *cuts * is_cut])
+            opened[draw, law] = cells.finite(law, own, 0 if is_cut else head, owner, latents)
         return opened[draw, law]  # type: ignore[no-any-return]
 
     totals: dict[Hashable, Number] = {}
@@ -112,6 +115,8 @@ def _attempt(
             return weights
         chances = weights.chances()
         if summary is None and (names := latents.among(*(s for states in chances for s in states))):
+            if all(0 < latents.latents[name].size <= _HEADS[-1] for name in names):
+                raise OpenSymbolError("list more values", condition=compare(symbol(names[0]), ">"))
             raise latents.refusal(
                 names, "it has endless values, so ask for its mean, or about an event"
             )
@@ -122,27 +127,3 @@ def _attempt(
 
 def _integers(marks: Marks) -> list[int]:
     return [int(mark) for mark in (*marks.equal, *marks.ordered) if not isinstance(mark, Formula)]
-
-
-def _marks(roots: Sequence[Expr], domain: Domain) -> dict[Expr, Marks]:
-    """What each lazy variable is compared with directly."""
-    marks: dict[Expr, Marks] = {}
-    for node in walk(roots, lambda node: node.flags & LAZY):
-        if isinstance(node, Apply) and node.op in ops.COMPARISONS.values():
-            for subject, other in (node.args, node.args[::-1]):
-                subject = unnamed(subject)
-                if subject.flags & LAZY and isinstance(subject, Draw | Stop):
-                    found = marks.setdefault(subject, Marks([], []))
-                    found[node.op.name not in ("=", "!=")].extend(_values(other, domain))  # type: ignore[attr-defined]
-    return marks
-
-
-def _values(node: Expr, domain: Domain) -> list[Number]:
-    """The numbers that an expression can be, if that is plain to see."""
-    if not node.flags & RANDOM:
-        values = [Function(node)((), domain)]
-    elif node.flags & LAZY:
-        values = []
-    else:
-        values = [state for (state,) in weigh_finite([node], Evidence({}), domain).cells]
-    return [value for value in values if not isinstance(value, Undefined | str | tuple)]

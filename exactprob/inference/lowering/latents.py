@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from exactprob import limits
 from exactprob.errors import InfiniteError, OpenSymbolError, OutOfReachError
+from exactprob.inference.lowering.betas import beta_mean
 from exactprob.inference.lowering.polytopes import Polytope
 from exactprob.libraries import sympy
 from exactprob.model.expression import MOST_LISTED
@@ -29,6 +30,7 @@ from exactprob.numbers.formula import (
     from_sympy,
     symbol,
     symbols_of,
+    to_sympy,
     without,
 )
 
@@ -39,6 +41,7 @@ class Latent(NamedTuple):
     facts: Sequence[Truth] = ()  # what is known of a whole number
     size: int = 0  # how many values it has, if that is a known number
     shapes: tuple[Number, Number] | None = None  # of a Beta distribution, if it is continuous
+    has_open_end: bool = False  # whether its last value is a symbol
 
 
 class Latents(Domain):
@@ -149,7 +152,7 @@ class Latents(Domain):
         if not isinstance(value, Formula):
             return (value > 0) - (value < 0)
         for sign, relation in ((0, "="), (1, ">="), (-1, "<=")):
-            if self.base.decide(compare(value, relation)):
+            if self.decide(compare(value, relation)):
                 return sign
         condition = compare(value, ">=")
         raise OpenSymbolError(
@@ -177,14 +180,26 @@ class Latents(Domain):
             if name not in cut and name in symbols_of([value]):
                 value = self._averaged(value, name)
         if not cut:
-            return value
+            return self._without_zero_powers(value)
         for name in cut:
             self._terms(value, name, exponentials=False)
             value = value * self._density(name)
         return self._polytope().integral(value)
 
+    def _without_zero_powers(self, value: Number) -> Number:
+        """A fair coin's (1 - 2p)^n is 0^n, which is just 0."""
+        for atom in value.atoms if isinstance(value, Formula) else ():
+            if atom.is_Pow and atom.base == 0 and self.decide(compare(from_sympy(atom.exp), ">")):
+                value = from_sympy(to_sympy(value).xreplace({atom: sympy.S.Zero}))
+        return value
+
     def _averaged(self, value: Number, name: Sympy) -> Number:
         latent = self.latents[name]
+        a, b = map(whole, latent.shapes) if latent.shapes else (None, None)
+        if a and b and isinstance(value, Formula) and not value.is_plain:
+            mean = beta_mean(value, name, a, b, self)
+            if mean is not None:
+                return mean
         terms = self._terms(value, name, exponentials=not latent.shapes)
         return sum(_weighed(c, latent, *growth) for growth, c in terms.items())
 

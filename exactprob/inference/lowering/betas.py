@@ -1,0 +1,62 @@
+"""Averaging over a Beta prior where the number of trials is a symbol."""
+
+import math
+
+from exactprob.libraries import sympy
+from exactprob.numbers.arithmetic import factorial
+from exactprob.numbers.conditions import compare
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import (
+    Formula,
+    Number,
+    Sympy,
+    collect,
+    divide,
+    from_sympy,
+    symbol,
+    symbols_of,
+    to_sympy,
+    without,
+)
+
+
+def beta_mean(value: Formula, t: Sympy, a: int, b: int, domain: Domain) -> Number | None:
+    """The mean of a sum of terms t^x (1 - t)^y. None if the value is not of that form."""
+    powers = [atom for atom in value.atoms if t in atom.free_symbols and atom != t]
+    if not all(p.is_Pow and p.base in (t, 1 - t) and t not in p.exp.free_symbols for p in powers):
+        return None
+    (below, divisor), *others = collect(value.denominator, powers).items()
+    mean: Number = 0
+    for degrees, coefficient in collect(value.numerator, powers).items():
+        exponents = {t: to_sympy(a), 1 - t: to_sympy(b)}
+        for power, up, down in zip(powers, degrees, below, strict=True):
+            exponents[power.base] += (up - down) * power.exp
+        ratio = divide(coefficient, divisor)
+        rest, i = without(ratio.denominator, symbol(t))
+        rest, j = without(rest, 1 - symbol(t))
+        if others or t in symbols_of([rest]):
+            return None
+        for (order,), scale in collect(ratio.numerator, [t]).items():
+            x, y = map(from_sympy, exponents.values())
+            shapes = x + order - i, y - j
+            for is_finite in (compare(shape, ">=", 1) for shape in shapes):
+                if is_finite is False:
+                    return None
+                domain.suppose(is_finite)
+            mean += divide(scale, rest) * _beta(*shapes)
+    # Written with factorials, a binomial coefficient cancels against the Beta function.
+    return from_sympy(to_sympy(divide(mean, _beta(a, b))).rewrite(sympy.factorial))
+
+
+def _beta(x: Number, y: Number) -> Number:
+    return divide(_gamma(x) * _gamma(y), _gamma(x + y))
+
+
+def _gamma(x: Number) -> Number:
+    """(x - 1)!, by way of the factorial of x's symbolic part, so that near ones cancel."""
+    if not isinstance(x, Formula):
+        return factorial(x - 1)
+    shift = int(to_sympy(x).as_coeff_Add()[0])
+    core = x - shift
+    above = math.prod([core + step for step in range(1, shift)])
+    return divide(factorial(core) * above, math.prod([core + step for step in range(shift, 1)]))
