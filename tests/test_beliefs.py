@@ -1,4 +1,5 @@
 import itertools
+import os
 import random
 from fractions import Fraction as F
 
@@ -8,7 +9,7 @@ import z3
 
 import exactprob as ep
 from benchmarks.coherence import assessment, program
-from exactprob.beliefs import simplex, worlds
+from exactprob.beliefs import bounds, simplex, worlds
 from tests.helpers import answer, same, value
 
 
@@ -282,3 +283,47 @@ def test_analysis_of_a_stated_formula():
     assert model.ask("solve P(H | D) = 1/2 for n").value == sympy.FiniteSet(101)
     with pytest.raises(ep.UndefinedError, match="open"):
         model.ask("solve P(A and B) > 0.1 for p")
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PROGRAMS", "600")) // 50))
+def test_symbolic_verdicts_hold_at_special_values_too(seed):
+    """Coherence often needs one exact value, where the books on either side have a pole."""
+    chance, p = random.Random(seed), sympy.Symbol("p")
+    terms = ["A or B", "A and not B", "B | A", "A | A or B", "B", "B | not A", "A and B"]
+    first, second = chance.sample(terms, 2)
+    text = f"P(A) = 0.5\nP({first}) = {chance.randint(0, 4)}/4\nP({second}) = p\n"
+    model = ep.parse(text + "independent(A, B)\n" * (seed % 3 > 0))
+    general = model.ask("coherent?")
+    for point in (F(n, 12) for n in range(-1, 14)):
+        holds = general.value is not False and all(c.subs(p, point) for c in general.conditions)
+        assert model.where({p: point}).ask("coherent?").value is holds
+
+
+def test_independence_fixes_a_symbolic_price():
+    assert value("P(A) = 0.4\nP(A or B) = 0.7\nP(B) = p\nindependent(A, B)\nP(B)?") == F(1, 2)
+    assert value("P(A) = 0.4\nP(A or B) = x\nP(B) = 0.5\nindependent(A, B)\nx?") == F(7, 10)
+
+
+def test_every_condition_on_bayes_rule_has_its_book():
+    found = answer("P(A | B) = x\nP(B | A) = y\nP(A) = 0.5\ncoherent?").to_json()
+    assert all("loss" in condition for condition in found["conditions"])
+
+
+def test_a_comparison_of_stated_formulas_depends_on_the_symbols():
+    x, y = sympy.symbols("x y")
+    model = ep.parse("P(A) = 0.5\nP(B | A) = x\nP(B | not A) = y")
+    assert model.ask("independent(A, B)").conditions == [sympy.Eq(x, y)]
+    assert (x > y) in model.ask("P(A | B) > P(A)").conditions
+
+
+@pytest.mark.parametrize("cause", ["P(A) = 0.3", "A ~ bernoulli(0.3)"])
+def test_statements_say_nothing_of_interventions(cause):
+    with pytest.raises(ep.InputError, match="nothing of causes"):
+        value(f"{cause}\nP(B | A) = 0.9\nP(B | not A) = 0.1\nP(B | do(A))?")
+
+
+def test_a_range_among_many_events_equals_that_from_the_whole_program(monkeypatch):
+    text = program(assessment(20, "coherent", 2)) + "P(E0 and E1)?\nP(E2 | E3 or E1)?"
+    quick = [(found.low, found.high) for found in ep.solve(text)]
+    monkeypatch.setattr(bounds, "_end_from_few", lambda *arguments: None)
+    assert quick == [(found.low, found.high) for found in ep.solve(text)]

@@ -1,5 +1,8 @@
 """Symbolic counts, endless and continuous variables, and searches."""
 
+import itertools
+import math
+
 import pytest
 import sympy
 
@@ -17,6 +20,12 @@ from tests.helpers import answer, same, value
         "H ~ binomial(n, 1/3)\nVar(2*H + 1) + E(2^H)",
         "Fake ~ bernoulli(1/n)\nH ~ binomial(n, if Fake then 1 else 1/2)\nP(Fake | H = n)",
         "X ~ die(n)\nE(X^2 | X > 2)",
+        "X, Y ~ die(n)\nP(X < Y) + E(max(X, Y)) + P(X = Y)^2",
+        "X, Y ~ die(n)\nP(X + Y = 4 or min(X, Y) > 2)",
+        "X ~ die(n)\nP(X mod 2 = 1 | X > 1)",
+        "H ~ binomial(n, 1/3)\nE(H | H mod 2 = 1)",
+        "T ~ beta(2, 3)\nH ~ binomial(n, T)\nE(T | H = n) + P(H = 2) + Var(T | H = n - 1)",
+        "T ~ uniform([0, 1])\nH ~ binomial(2*n, T)\nNext ~ bernoulli(T)\nP(Next | H = n) + P(H > 0)",
         "X ~ die(n)\nY ~ die(3)\nP(X <= Y)",
         "R ~ repeat(n, die(6))\nE(min(R))",
         "R ~ repeat(n, die(6))\nE(sum(R)^2)",
@@ -95,3 +104,48 @@ def test_searches():
     assert (largest.value, "searched" in largest.notes[0]) == (9, True)
     assert value("X ~ die(n)\nsmallest n with P(X = 1) < 1/10^9?") == 10**9 + 1
     assert value("W ~ binomial(2*k, 0.45)\nargmax P(W > k) over k in 1..30?") == 5
+
+
+CHANCES = {
+    "geometric(1/2)": lambda k: 0.5**k * (k > 0),
+    "geometric(2/3)": lambda k: 2 / 3**k * (k > 0),
+    "poisson(2)": lambda k: math.exp(-2) * 2**k / math.factorial(k),
+    "negative_binomial(2, 2/3)": lambda k: (k - 1) * 4 / 3**k * (k > 0),
+}
+
+
+@pytest.mark.parametrize("law", CHANCES)
+@pytest.mark.parametrize(
+    "term",
+    ["X < Y", "Y <= X", "X == Y", "min(X, Y)", "max(X, Y) == 3", "min(X, Y) > 2", "Y % 2 * X"],
+)
+def test_two_endless_variables_against_a_long_sum(law, term):
+    pairs = itertools.product(range(60), repeat=2)
+    first, second = CHANCES["geometric(1/2)"], CHANCES[law]
+    expected = sum(first(x) * second(y) * eval(term, {"X": x, "Y": y}) for x, y in pairs)
+    found = value(f"X ~ geometric(1/2)\nY ~ {law}\nE({term.replace('%', 'mod')})?")
+    assert float(found) == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_formula_supposes_no_more_than_it_needs():
+    n, p = sympy.symbols("n p")
+    assert answer("X, Y ~ die(n)\nP(X + Y = 7)?").conditions == [n >= 6]
+    assert answer("H ~ binomial(n, p)\nP(H >= 1)?").conditions == []
+    assert answer("X ~ geometric(p)\nE(2^X)?").conditions == [p > sympy.S.Half]
+
+
+def test_the_rule_of_succession():
+    model = "T ~ uniform([0, 1])\nH ~ binomial(n, T)\nNext ~ bernoulli(T)\nassume k >= 0\n"
+    assert same(value(model + "P(Next | H = k)?"), "(k + 1)/(n + 2)")
+    assert same(value(model + "P(H = k)?"), "1/(n + 1)")
+
+
+def test_modes_and_medians_of_endless_counts():
+    assert answer("X ~ poisson(30)\nlikeliest(X)?").settings == [{"X": 29}, {"X": 30}]
+    assert value("X ~ geometric(1/6)\nmedian(X)?") == 4  # (5/6)^3 > 1/2 > (5/6)^4
+    assert value("X ~ die(10)\nmedian(X | X > 3)?") == 7
+
+
+def test_solving_across_cases_and_through_exponentials():
+    assert value("X ~ uniform([0, 10])\nsolve P(X > c) = 0.3 for c?") == sympy.FiniteSet(7)
+    assert value("X ~ poisson(m)\nsolve P(X = 1) = P(X = 2) for m?") == sympy.FiniteSet(0, 2)

@@ -8,6 +8,14 @@ import pytest
 import exactprob as ep
 from tests.helpers import value
 
+THINGS = """
+Ball ~ draw(1, {red: 3, blue: 2})
+Next ~ draw(1, if Ball = red then {red: 4, blue: 1} else {red: 3, blue: 2})
+Rolls ~ repeat(3, die(6))
+Hand ~ draw(5, deck)
+Walk ~ chain(0, Walk + uniform({-1, 1}))
+"""
+
 STATISTICS = {
     "sum(X)": sum,
     "sum(highest(2, X))": lambda x: sum(sorted(x)[-2:]),
@@ -97,3 +105,45 @@ def test_the_python_forms():
     assert ep.P(ep.every(rolls, lambda roll: roll > ep.item(rolls, 1) - 6)) == 1
     assert ep.P(ep.count(hand, "ace") == 2) == F(1, 221)
     assert ep.E(ep.maximum(ep.repeat(2, lambda: ep.die(2) + ep.die(2)))) == F(27, 8)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("P(Ball = red)", F(3, 5)),
+        ("P(Next != red)", 1 - (F(3, 5) * F(4, 5) + F(2, 5) * F(3, 5))),
+        ("P(highest(1, Rolls) = 6)", 1 - F(5, 6) ** 3),
+        ("P(Hand[2] = hearts | Hand[1] = hearts)", F(12, 51)),
+        ("P(Hand[1] in {ace, red})", F(28, 52)),
+        ("Var(mean(Rolls))", F(35, 12) / 3),
+        ("E(product(Rolls))", F(7, 2) ** 3),
+        ("corr(Rolls[1], sum(Rolls))^2", F(1, 3)),
+        ("P(sum(Walk[1..2]) = 3)", F(1, 4)),
+    ],
+)
+def test_as_people_write_it(question, expected):
+    assert value(f"{THINGS}{question}?") == expected
+
+
+@pytest.mark.parametrize(
+    ("event", "message"),
+    [
+        ("Rolls = 6", "single value"),
+        ("Rolls = (6, 6)", "3 values with 2"),
+        ("highest(2, Rolls) = (5, 6)", r"did you mean \(6, 5\)"),
+        ("groups(rank(Hand)) = (2, 3)", r"did you mean \(3, 2\)"),
+        ("groups(rank(Hand)) = (2, 2)", r"did you mean \(2, 2, 1\)"),
+        ("groups(rank(Hand)) = (4, 2)", "add up to 5"),
+        ("any(Hand, 1)", "no card has rank 1"),
+    ],
+)
+def test_a_comparison_that_could_never_hold_is_refused(event, message):
+    with pytest.raises(ep.InputError, match=message):
+        value(f"{THINGS}P({event})?")
+
+
+def test_a_mean_for_each_case():
+    rows = ep.solve("A, B ~ die(3)\nE(A + B | A, B > 1)?")[0].rows
+    assert [(row["given"]["A"], row["value"]) for row in rows] == [
+        (a, a + F(5, 2)) for a in (1, 2, 3)
+    ]

@@ -89,3 +89,30 @@ def test_later_decisions_recall_what_a_fixed_one_saw():
     )
     assert model.ask("E(U | A = a)") == 1
     assert [row["expected utility"] for row in model.ask("best(A)").rows] == [1, 1]
+
+
+UMBRELLA = """
+Rain ~ bernoulli(0.3)
+Gloomy ~ bernoulli(if Rain then 0.8 else 0.1)
+Act ~ decide({take, leave})
+Cost = if Act = take then 30 else if Rain then 100 else 10
+minimise Cost
+"""
+
+
+def test_the_best_action_given_evidence():
+    found = answer(UMBRELLA + "best(Act | not Gloomy)?")
+    rain = F(3 * 2, 3 * 2 + 7 * 9)
+    assert found.value == "leave"
+    assert [row["expected utility"] for row in found.rows] == [-30, -100 * rain - 10 * (1 - rain)]
+    assert value(UMBRELLA + "best(Act | Gloomy)?") == "take"
+    with pytest.raises(ep.InputError, match="own effects"):
+        value(UMBRELLA + "best(Act | Cost > 20)?")
+
+
+def test_tuning_never_freezes_a_policy():
+    with pytest.raises(ep.InputError, match="can change the best policy"):
+        value(UMBRELLA + "tune E(Cost) <= 20?")
+    rows = answer(UMBRELLA + "tune E(Cost | Act = leave) <= E(Cost | Act = take)?").rows
+    assert {row["state"]: row["new"] for row in rows}[True] == F(2, 9)
+    assert "held fixed" in answer(UMBRELLA + "sensitivity E(Cost)?").notes[-1]

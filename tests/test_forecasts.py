@@ -55,3 +55,19 @@ def test_what_is_ambiguous_is_named(run, content, message):
     done = run("solve", "a.csv", files={"a.csv": content})
     assert done.status == 2
     assert message in done.err
+
+
+@pytest.mark.parametrize(
+    ("rows", "coherent"),
+    [
+        ("B | A,0.2;A,0.5;A and B,0.4", False),
+        ("P(B given A),0.2;A,0.5;A and B,0.1", True),
+        ("GDP > 2%,0.3;GDP > 3%,0.4", False),
+        ("GDP > 2%,0.4;GDP > 3%,0.3;CPI > 4%,0.9", True),
+        ("GDP > 2,0.3;GDP <= 3,0.6", False),
+        ("GDP ≥ 2,0.3;GDP < 2,0.6", False),
+        ("Sales > $2m,0.3;Sales > $500k,0.6", True),
+    ],
+)
+def test_logic_inside_a_cell_counts(run, rows, coherent):
+    assert verdict(run, "event,probability\n" + rows.replace(";", "\n"))["value"] is coherent

@@ -230,3 +230,22 @@ def test_a_parent_with_a_repeated_state():
     probability (b | a) { (x) 0.5, 0.5; (y) 0.5, 0.5; }"""
     with pytest.raises(ep.InputError, match="a has the state x twice"):
         ep.parse(text)
+
+
+def test_a_saved_program_keeps_constants_and_varied_entries(tmp_path):
+    text = "A ~ {x: 0.2, y: 0.3, z: 0.5}\nk = 3\nvary P(A = x) as h uniformly"
+    ep.parse(text).save(tmp_path / "m.prob")
+    model = ep.load(tmp_path / "m.prob")
+    assert model.ask("sensitivity P(A = y)").value == F(4, 10)
+    assert model.ask("k + 1").value == 4
+
+
+@pytest.mark.parametrize("ending", ["bif", "xmlbif", "net"])
+def test_numbers_as_states_still_count_after_saving(tmp_path, ending):
+    ep.parse("X ~ {-1: 0.5, 1/3: 0.25, 2.5: 0.25}").save(tmp_path / f"m.{ending}")
+    assert ep.load(tmp_path / f"m.{ending}").ask("E(X)").value == F(-1, 2) + F(1, 12) + F(5, 8)
+
+
+def test_a_count_column_may_stand_anywhere(tmp_path):
+    (tmp_path / "c.csv").write_text("count,Flu,Has fever\n3,yes,yes\n1,no,yes\n")
+    assert ep.fit(tmp_path / "c.csv", {"Flu": "Has fever"}).distribution("Flu")["yes"] == F(3, 4)

@@ -231,3 +231,31 @@ def test_formulas_come_out_in_sympys_own_form():
         assert found.expand() == expected
         assert all(part == part.func(*part.args) for part in found.atoms(sympy.Add))
         assert all(part == part.func(*part.args) for part in found.atoms(sympy.Mul))
+
+
+@pytest.mark.parametrize("question", ["sensitivity {}", "tune {} >= 0.6"])
+def test_jeffreys_rule_is_not_taken_for_a_fixed_likelihood(question):
+    model = ep.parse("A ~ bernoulli(0.3)\nB ~ bernoulli(if A then 0.8 else 0.1)")
+    with pytest.raises(ep.InputError, match="Jeffrey"):
+        model.ask(question.format("P(A | jeffrey(B, {true: 0.5, false: 0.5}))"))
+
+
+@pytest.mark.parametrize(
+    ("question", "excluded"),
+    [
+        ("P(A and B) = 0 for p", 0),
+        ("P(A or B) = 1 for p", 1),
+        ("P(A | A or B) = 1 for p", 0),
+        ("x + q*y = 0, q*x + y = 0 for x, y", 1),
+    ],
+)
+def test_a_solution_says_where_the_equation_degenerates(question, excluded):
+    found = answer(f"A ~ bernoulli(p)\nB ~ bernoulli(q)\nsolve {question}?")
+    assert found.conditions == [sympy.Ne(sympy.Symbol("q"), excluded)]
+
+
+def test_a_noisy_or_is_ranked_by_its_own_numbers():
+    rows = answer("A ~ bernoulli(0.3)\nC ~ noisy_or({A: 0.8}, 0.1)\nsensitivity P(C)?").rows
+    slopes = {row["variable"]: row["derivative"] for row in rows if row["state"] is True}
+    # P(C) = 1 - (1 - leak)(1 - P(A) strength)
+    assert slopes == {"A": F(72, 100), "C from A": F(27, 100), "C from leak": F(76, 100)}

@@ -127,3 +127,9 @@ def test_a_rounded_distribution():
     answer = ep.solve("X ~ weights({a: 1, b: 2})\nP(X)?")[0]
     assert answer.mark("≈ {a: 0.33, b: 0.67}")
     assert not answer.mark("≈ {a: 0.33, b: 0.66}")
+
+
+def test_a_binomial_shows_its_formula_and_takes_the_complement():
+    shown = repr(ep.solve("X ~ binomial(10, 0.3)\nP(X >= 2)?")[0].steps)
+    assert "C(10, 1) × 0.3^1 × 0.7^9" in shown
+    assert "complement" in shown

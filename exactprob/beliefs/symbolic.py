@@ -12,7 +12,7 @@ from exactprob.beliefs.statements import Belief, symbols_in
 from exactprob.beliefs.tracing import Point, Region, Tracer, cover
 from exactprob.errors import OpenSymbolError
 from exactprob.model.results import Book, Result
-from exactprob.numbers.conditions import Condition, compare, conjuncts, every, negate
+from exactprob.numbers.conditions import Condition, Truth, compare, conjuncts, every, negate
 from exactprob.numbers.domain import Domain
 
 
@@ -39,8 +39,15 @@ def conditions_for(groups: Sequence[list[Belief]], domain: Domain, otherwise: Re
         bad.sort(key=lambda region: len(region.result.conflict))
         no_loss = [_no_loss(region, domain) for region in bad if region.result.book]
         conditions = describe(good, bad, domain, [c for truth in no_loss for c in conjuncts(truth)])
+        books = list(_enforcing(conditions, bad, domain))
+        if len(books) < len(conditions):  # one book may serve, once each price is itself in range
+            lone = (r for r in bad if r.result.book and len(r.result.conflict) == 1)
+            ranges = [c for region in lone for c in conjuncts(_no_loss(region, domain))]
+            needed = (c for c in ranges if all(_implies(r.where, c, domain) for r in good))
+            conditions = list(dict.fromkeys([*needed, *conditions]))
+            books = list(_enforcing(conditions, bad, domain))
         result.conditions += conditions
-        result.books += _enforcing(conditions, bad, domain)
+        result.books += books
     if Domain([*domain.constraints, *result.conditions]).is_empty():
         return Result("verdict", False, conflict=[b.fact for group in groups for b in group])
     return result if result.conditions else otherwise
@@ -68,6 +75,10 @@ def _no_loss(region: Region, domain: Domain) -> Condition | bool:
     return domain.plainest(compare(region.result.book.loss, "<="))
 
 
+def _implies(premise: Truth, conclusion: Truth, domain: Domain) -> bool:
+    return not Prover(domain).possible(premise, negate(conclusion))
+
+
 def _refuted(bad: Sequence[Region]) -> Result:
     facts = list(dict.fromkeys(belief.fact for region in bad for belief in region.result.conflict))
     result = Result("verdict", False, conflict=facts)
@@ -86,6 +97,7 @@ def _enforcing(
     prover = Prover(domain)
     for condition in conditions:
         fails = every([negate(condition), *(other for other in conditions if other != condition)])
+        fails = fails if prover.possible(fails) else negate(condition)
         for region in bad:
             if region.result.book and not prover.possible(fails, negate(region.where)):
                 yield region.result.book._replace(unless=condition)

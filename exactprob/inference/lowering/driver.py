@@ -87,11 +87,15 @@ def _attempt(
         if (draw, law) not in opened:
             for constraint in law.constraints:
                 latents.narrow(constraint)
-            own = marks.get(draw, Marks())
+            own, has_tails = marks.get(draw, Marks()), law.upward(0, law.low) is not None
+            for other in rivals.get(draw, ()) if has_tails else ():
+                theirs = getattr(getattr(other, "law", None), "value", None)
+                if isinstance(theirs, Family) and theirs.upward(0, theirs.low) is None:
+                    open_up(other, theirs)  # type: ignore[arg-type]
             # Against a rival that is open already, it is cut at each of that one's values.
             seen = (cut for (other, _), cut in opened.items() if other in rivals.get(draw, ()))
             cuts = [state for cut in seen if isinstance(cut, Law) for state in cut.states]
-            is_cut = bool(cuts) and head <= 1 and law.upward(0, law.low) is not None
+            is_cut = bool(cuts) and head <= 1 and has_tails
             own = own._replace(ordered=[*own.ordered, *cuts * is_cut])
             opened[draw, law] = cells.finite(law, own, 0 if is_cut else head, owner, latents)
         return opened[draw, law]  # type: ignore[no-any-return]

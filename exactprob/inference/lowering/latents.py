@@ -18,6 +18,7 @@ from exactprob.numbers.conditions import (
     as_sympy,
     compare,
     conjuncts,
+    every,
     formulas_in,
 )
 from exactprob.numbers.domain import Domain
@@ -100,16 +101,13 @@ class Latents(Domain):
         if not names:
             return self.base.decide(truth)
         if not any(self.latents[name].shapes for name in names):
-            facts = [fact for name in names for fact in self.latents[name].facts]
-            return Domain(
-                [
-                    *self.base.about(
-                        symbols_of(formulas_in(truth))
-                        | symbols_of(f for c in facts for f in formulas_in(c))
-                    ),
-                    *facts,
-                ]
-            ).decide(truth)
+            facts: list[Truth] = []
+            named = symbols_of(formulas_in(truth))
+            for name in reversed(self.latents):  # a later one's facts may name an earlier one
+                if name in named:
+                    facts += self.latents[name].facts
+                    named |= symbols_of(formulas_in(every(self.latents[name].facts)))
+            return Domain([*self.base.about(named), *facts]).decide(truth)
         if not isinstance(truth, Sign) or self.crossing(truth) is not None:
             return None
         value: Number = truth.formula
