@@ -79,3 +79,17 @@ def test_a_numeric_problem_from_standard_input_needs_no_heavy_library():
         [sys.executable, "-c", script], input="X ~ die(3)\nE(X)?", capture_output=True, text=True
     )
     assert done.stdout == "E(X) = 2\nset()\n"
+
+
+def test_a_folder_is_checked_whatever_the_case_of_its_endings(run):
+    files = {"set/A.PROB": "1/2? => 1/3", "set/b.prob": "1? => 1", "set/._b.prob": b"\0\5\x16\xff"}
+    found = run("check", "set", files=files)
+    assert (found.status, found.out.splitlines()[-1]) == (1, "2 files: 1 agree, 1 differ")
+
+
+def test_joint_states_with_commas_stay_apart(run):
+    files = {"a.prob": 'X ~ {"a, b": 0.5, a: 0.5}\nY ~ {"b, c": 0.5, c: 0.5}\nP(X, Y)?'}
+    assert (
+        len(json.loads(run("solve", "a.prob", "--json", files=files).out)["answers"][0]["value"])
+        == 4
+    )

@@ -71,3 +71,9 @@ def test_what_is_ambiguous_is_named(run, content, message):
 )
 def test_logic_inside_a_cell_counts(run, rows, coherent):
     assert verdict(run, "event,probability\n" + rows.replace(";", "\n"))["value"] is coherent
+
+
+def test_thirds_as_a_spreadsheet_saves_them_cohere(run):
+    rows = "".join(f"Cup,{team},0.333333333333333\n" for team in "ABC")
+    assert verdict(run, "market,event,probability\n" + rows)["value"] is True
+    assert verdict(run, "market,event,probability\nM,A,0.33\nM,B,0.33\nM,C,0.33")["value"] is False

@@ -171,3 +171,12 @@ def test_a_verdict_may_depend_on_symbols():
     found = answer("A ~ bernoulli(0.5)\nB ~ bernoulli(if A then p else 0.3)\nindependent(A, B)?")
     assert found.kind == "depends"
     assert found.conditions == [sympy.Eq(sympy.Symbol("p"), F(3, 10))]
+
+
+@pytest.mark.parametrize("end", ["\v", "\f", "\x85", "\u2028", "\u2029"])
+def test_a_word_processors_line_end_closes_a_comment(end):
+    assert value(f"X ~ die(4) # a die{end}Y ~ die(2){end}P(X = Y)?") * 4 == 1
+
+
+def test_signs_from_an_equation_editor():
+    assert value("X ~ die(4)\nP(\U0001d44b = 1) * ½ * 10⁻²?") * 800 == 1

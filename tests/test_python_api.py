@@ -1,3 +1,4 @@
+import copy
 import pickle
 from decimal import Decimal
 from fractions import Fraction as F
@@ -75,3 +76,12 @@ def test_a_pickled_model_keeps_its_variables_together():
     twin = pickle.loads(pickle.dumps(model))
     assert same(twin.ask("E(Z)").value, 7 * (1 - p) / 2)
     assert twin.ask("E(W) with n = 3").value == 2
+
+
+def test_a_variable_of_a_copied_model_is_not_taken_for_an_independent_one():
+    model = ep.parse("X ~ bernoulli(0.5)\nY ~ bernoulli(if X then 0.9 else 0.1)")
+    with pytest.raises(ep.MisuseError, match="another model"):
+        pickle.loads(pickle.dumps(model)).distribution("X", given=model["Y"])
+    twin, seen = pickle.loads(pickle.dumps((model, model["Y"])))
+    assert twin.distribution("X", given=seen)[True] * 10 == 9
+    assert ep.P(copy.copy(seen) == seen) == 1

@@ -133,3 +133,48 @@ def test_a_binomial_shows_its_formula_and_takes_the_complement():
     shown = repr(ep.solve("X ~ binomial(10, 0.3)\nP(X >= 2)?")[0].steps)
     assert "C(10, 1) × 0.3^1 × 0.7^9" in shown
     assert "complement" in shown
+
+
+@pytest.mark.parametrize(
+    ("stated", "question", "numbers"),
+    [
+        ("P(A and B) = 0.1", "P(A | B)", ["0.1 / 0.4"]),
+        ("P(A or B) = 0.6", "P(B | A)", ["0.4 + 0.3 - 0.6", "0.1 / 0.3"]),
+        ("independent(A, B)", "P(A or B)", ["0.3 × 0.4", "0.3 + 0.4 - 0.12"]),
+    ],
+)
+def test_steps_start_only_from_what_was_stated(stated, question, numbers):
+    [found] = ep.solve(f"P(A) = 0.3\nP(B) = 0.4\n{stated}\n{question}?")
+    assert [step["numbers"] for step in found.steps] == numbers
+
+
+def test_steps_under_an_intervention_do_not_pass_for_the_plain_model():
+    model = "A ~ bernoulli(0.5)\nB ~ bernoulli(if A then 0.9 else 0.2)\n"
+    [found] = ep.solve(model + "C ~ bernoulli(if A and B then 0.9 else 0.1)\nP(C | do(B))?")
+    assert "P*(C | A)" in repr(found.steps)
+    assert "P(C | A)" not in repr(found.steps)
+
+
+@pytest.mark.parametrize("attempt", ["≈ 0,99", "12/29x", "1 out of 6", "0.41...", "=12/29", ""])
+def test_an_answer_is_read_whole_or_not_at_all(attempt):
+    with pytest.raises(ep.InputError, match="cannot read the answer"):
+        ep.solve("12/29?")[0].mark(attempt)
+
+
+@pytest.mark.parametrize(
+    ("program", "right", "wrong"),
+    [
+        ("12/29?", "12/29 ≈ 0.4138", "12/29 ≈ 0.9"),
+        ("12/29?", "≈ 0.4", "≈ 0"),
+        ("1/2?", "1/2 = 0.5", "1/2 = 0.6"),
+        ("exp(-1)?", "1/e", "e"),
+        ("2^-20?", "≈ 9.5*10^-7", "≈ 9.6*10^-7"),
+        ("A ~ bernoulli(1/4)\nodds(A)?", "3 to 1 against", "3 to 1 on"),
+        ("A ~ bernoulli(1/3)\nP(A)?", "1/3", "3 to 1 against"),
+        ("A ~ bernoulli(p)\nsolve P(A) >= 1/2 for p?", "p >= 1/2", "p > 1/2"),
+    ],
+)
+def test_answers_as_students_write_them(program, right, wrong):
+    [found] = ep.solve(program)
+    assert found.mark(right)
+    assert not found.mark(wrong)

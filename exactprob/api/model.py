@@ -171,6 +171,7 @@ class Model:
             if not isinstance(question, Question | Expr):
                 raise MisuseError(f"expected a question, such as ep.Prob(a), not {question!r}")
             typed = question if isinstance(question, Question) else ValueOf(question)
+            self._require_own(typed.expressions())
             return Answer(repr(typed), put(typed, self._knowledge, values))
 
     def distribution(self, *targets: str | Expr, given: Given = None) -> dict[State, Exact]:
@@ -201,7 +202,19 @@ class Model:
     def _node(self, target: str | Expr) -> Expr:
         if not isinstance(target, Expr):
             return self._knowledge.variable(target)
+        self._require_own([target])
         return rewritten([target], self._knowledge.successors)[0]
+
+    def _require_own(self, roots: Iterable[Expr]) -> None:
+        """A namesake from another model, or from a copy of this one, would count as independent."""
+        names, successors = self._knowledge.names, self._knowledge.successors
+        for node in walk(roots, lambda node: not isinstance(node, Variable)) if names else ():
+            own = names.get(getattr(node, "name", None) or "", node)
+            if own is not successors.get(node, node) and node not in set(walk(names.values())):
+                raise MisuseError(
+                    f"this {node!r} belongs to another model, or to a copy of this one; "
+                    f"use model[{repr(node)!r}], or pickle the two together"
+                )
 
     def _evidence(self, given: Given) -> Evidence:
         if not isinstance(given, Mapping):

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Collection, Iterator
 from fractions import Fraction
+from typing import Any
 
 from exactprob.errors import ExactProbError, Place
 from exactprob.formats.assembly import rescaled_note
@@ -16,6 +17,7 @@ from exactprob.language.statements import Program, parse_statement
 from exactprob.language.syntax import Statement
 from exactprob.language.tokens import quoted, written_name
 from exactprob.numbers.exact import spell
+from exactprob.numbers.formula import Number
 
 _CONNECTIVE = re.compile(r"(\b(?:and|or|not)\b|[()])", re.IGNORECASE)
 _BAR = re.compile(r"[|∣]|\bgiven\b")
@@ -86,7 +88,8 @@ def _forecasts(forecasts: list[Forecast], file: str) -> Program:
             event = f"{written_name(row.market)} = {written_name(row.event)}"
         term = f"P({event} | {_event(row.condition, cells)})" if row.condition else f"P({event})"
         for relation, style, quote in row.bounds:
-            price = f"{style}({spell(quote)})" if style else spell(quote)
+            meant = spell(_fraction_meant(quote))
+            price = f"{style}({meant})" if style else meant
             lines.append((row.line, f"{term} {relation} {price}"))
     lines += _thresholds(forecasts, cells)
     by_line = {row.line: row for row in forecasts}
@@ -94,9 +97,17 @@ def _forecasts(forecasts: list[Forecast], file: str) -> Program:
         rows = [by_line[line] for line in outcomes.values()]
         listed = ", ".join(written_name(row.event) for row in rows)
         lines.insert(0, (1, f"{written_name(rows[0].market)} in {{{listed}}}"))
-    return Program(
-        [_statement(text, Place(file, line)) for line, text in [*lines, (1, "coherent?")]], []
-    )
+    statements = [_statement(text, Place(file, line)) for line, text in [*lines, (1, "coherent?")]]
+    if cut := sum(_fraction_meant(q) != q for row in forecasts for *_, q in row.bounds):
+        note = f"{cut:,} long decimals were read as the simple fractions that they round"
+        statements.append(Statement("note", Place(file), text=note))
+    return Program(statements, [])
+
+
+def _fraction_meant(quote: Any) -> Number:
+    """A spreadsheet saves =1/3 as 0.333333333333333, and three of those would be incoherent."""
+    simple = Fraction(quote).limit_denominator(1000)
+    return simple if abs(simple - quote) < abs(quote) / 10**8 and simple.denominator > 1 else quote
 
 
 def _with_bar_read(row: Forecast) -> Forecast:

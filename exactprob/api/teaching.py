@@ -67,6 +67,9 @@ class Mark(NamedTuple):
 def marked(attempt: Node, result: Result) -> Mark:
     if agrees(attempt, result):
         return Mark(True)
+    words = (node.text for node in attempt.descendants() if node.kind == "name")
+    for word in (word for word in words if len(word) > 1 and set(word) <= set(result.symbols)):
+        return Mark(False, f"{word} reads as one name; a product is written {'*'.join(word)}")
     rounded = (
         attempt if attempt.kind == "rounded" else Node("rounded", attempt.place, "", (attempt,))
     )

@@ -139,7 +139,7 @@ def _by_sum(goal: Sign, reading: Reading, space: Space, cases: _Cases) -> list[D
         used = [(y, row) for y, row in zip(found.multipliers, space.rows, strict=False) if y != 0]
         for _, row in used:
             reason = _line(stated[row.fact]) if row.fact in stated else "the premises"
-            lines.append(Derived(f"{written(as_number(row.form))} {row.relation} 0", reason))
+            lines.append(Derived(_balanced(as_number(row.form), row.relation), reason))
         rest = combined((1, gap), *((-y, row.form) for y, row in used), (found.t, {WHOLE: 1}))
         parts = [f"{_times(y)}({written(as_number(row.form))})" for y, row in used]
         parts += [written(value) for value in (cases.of(as_number(rest)), -found.t) if value != 0]
@@ -159,26 +159,29 @@ def _balanced(value: Number, relation: str) -> str:
     if not isinstance(value, Formula) or not value.bottom.is_constant():
         return f"{written(value)} {relation} 0"
     left = value.top.context().from_dict({m: c for m, c in value.top.terms() if c > 0})
-    return f"{_sum(value.atoms, left)} {relation} {_sum(value.atoms, left - value.top)}"
+    scale = max(abs(int(c)) for powers, c in value.top.terms() if any(powers))
+    return f" {relation} ".join(_sum(value.atoms, side, scale) for side in (left, left - value.top))
 
 
 def written(value: Number) -> str:
     """A formula over masses, in the notation of the language."""
     if not isinstance(value, Formula):
         return spell(value)
+    if value.bottom.is_constant():
+        return _sum(value.atoms, value.top, int(value.bottom.leading_coefficient()))
     top, bottom = _sum(value.atoms, value.top), _sum(value.atoms, value.bottom)
-    if bottom == "1":
-        return top
     single = len(value.bottom) == 1 and "*" not in bottom
     return f"{f'({top})' if len(value.top) > 1 else top}/{bottom if single else f'({bottom})'}"
 
 
-def _sum(atoms: Atoms, polynomial: Polynomial) -> str:
+def _sum(atoms: Atoms, polynomial: Polynomial, scale: int = 1) -> str:
     terms = []
     for powers, coefficient in sorted(polynomial.terms(), key=lambda term: term[1] < 0):
         factors = [
             str(atom) + f"^{p}" * (p > 1) for atom, p in zip(atoms, powers, strict=True) if p
         ]
-        size = [str(abs(coefficient))] * (abs(coefficient) != 1 or not factors)
+        size = [spell(divide(abs(int(coefficient)), scale))] * (
+            abs(coefficient) != scale or not factors
+        )
         terms.append(("- " if coefficient < 0 else "+ ") + "*".join(size + factors))
     return " ".join(terms).removeprefix("+ ") or "0"

@@ -44,7 +44,8 @@ def check(options: Namespace, report: Report) -> None:
 
 def _files(paths: list[str]) -> Iterator[str]:
     for path in paths:
-        found = sorted(Path(path).rglob("*.prob")) if Path(path).is_dir() else [Path(path)]
+        inside = Path(path).rglob("[!.]*.[pP][rR][oO][bB]")  # macOS leaves a ._twin of each file
+        found = sorted(inside) if Path(path).is_dir() else [Path(path)]
         if not found:
             raise InputError(f"there are no .prob files in {path}")
         yield from map(str, found)

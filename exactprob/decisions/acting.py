@@ -42,6 +42,13 @@ def acted(
     )
 
 
+def is_intervention(part: Expr) -> bool:
+    """Whether this part of a condition sets a variable, where the others observe one."""
+    if isinstance(part, Update):
+        return part.how == "do"
+    return isinstance((setting(part) or [None])[0], Decision)
+
+
 def terms_acted(roots: Sequence[Expr], knowledge: Knowledge, domain: Domain) -> dict[Expr, Expr]:
     """What each term among these becomes."""
     nodes = walk(roots, lambda node: node.flags & ACTION and not isinstance(node, Term))

@@ -23,6 +23,14 @@ ENDING = r"\end{document}"
 _ESCAPES = {c: "\\" + c for c in "#$%&_{}"} | {c: f"\\texttt{{\\char{ord(c)}}}" for c in '\\^~"`'}
 _ESCAPES |= {c: f"${c}$" for c in "<>|"} | {"[": "{[}", "]": "{]}", "*": "{*}"}
 _ESCAPES |= {"≈": r"$\approx$", "×": r"$\times$", "<=": r"$\le$", ">=": r"$\ge$", "!=": r"$\ne$"}
+_GREEK_NAMES = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
+_GREEK = {
+    letter: f"\\{name} "
+    for letter, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK_NAMES.split(), strict=True)
+}
 # Plain pdflatex stops at letters that its fonts lack, so those are spelled by their code.
 _SPECIAL = re.compile(r"[<>!]=|[^ a-zA-Z0-9À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
 
@@ -57,9 +65,10 @@ def _cell(cell: Cell) -> str:
 
 def escaped(text: str) -> str:
     def spelled(match: re.Match[str]) -> str:
-        return _ESCAPES.get(
-            match[0], match[0] if match[0].isascii() else f"(U+{ord(match[0]):04X})"
-        )
+        sign = match[0]
+        if sign in _GREEK:
+            return f"${_GREEK[sign]}$"
+        return _ESCAPES.get(sign, sign if sign.isascii() else f"(U+{ord(sign):04X})")
 
     return _SPECIAL.sub(spelled, harmless(text))
 
@@ -86,6 +95,8 @@ def _math(span: Span) -> str:
         return "-" * (span < 0) + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")
     if isinstance(span, Formula) and not span.is_nested:
         formula = to_sympy(span)
-        names = {s: rf"\textit{{{escaped(str(s))}}}" for s in formula.free_symbols}
+        names = {
+            s: _GREEK.get(str(s)) or rf"\textit{{{escaped(str(s))}}}" for s in formula.free_symbols
+        }
         return str(sympy.latex(formula, symbol_names=names))
     return rf"\text{{{escaped(span_text(span))}}}"

@@ -10,6 +10,8 @@ from exactprob import limits
 from exactprob.errors import InputError, Place, located
 
 ENCODING = "utf-8-sig"
+_NOT_TEXT = dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers"), "CSV")
+_NOT_TEXT |= dict.fromkeys((".docx", ".doc", ".odt", ".rtf", ".pdf"), "plain text")
 
 
 def read_bytes(path: str) -> bytes:
@@ -29,6 +31,8 @@ def read_bytes(path: str) -> bytes:
 
 
 def decode(data: bytes, file: str, encoding: str | None) -> str:
+    if remedy := _NOT_TEXT.get(suffix(file)):
+        raise InputError(f"this kind of file cannot be read; save it as {remedy}", Place(file))
     try:
         return data.decode(encoding or ENCODING)
     except UnicodeDecodeError as error:

@@ -38,7 +38,8 @@ def evaluate(expression: Expr, domain: Domain) -> State:
         raise MisuseError(f"{expression!r} is random; did you mean {ask}({expression!r})?")
     if expression.flags & STATED:
         raise MisuseError(
-            "this question needs a model, such as a network block; here there are only statements"
+            "this question needs a model, such as a network block; here there are only statements "
+            "(in Python, ask the Model that holds them: model.ask(ep.Prob(a)))"
         )
     values: dict[Expr, State] = {}
     for node in walk([expression], lambda node: isinstance(node, Apply)):

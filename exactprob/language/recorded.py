@@ -9,13 +9,24 @@ from exactprob.language.syntax import Node
 from exactprob.language.translate import Translator
 from exactprob.libraries import sympy
 from exactprob.model.expression import Expr, constant
+from exactprob.model.measures import odds_of
 from exactprob.model.results import Result
 from exactprob.model.states import Kind, State, find_state, truth_of
-from exactprob.numbers.conditions import Condition, compare, every, is_zero, negate, some
+from exactprob.numbers.arithmetic import exponential
+from exactprob.numbers.conditions import (
+    Condition,
+    Truth,
+    compare,
+    every,
+    formulas_in,
+    is_zero,
+    negate,
+    some,
+)
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.exact import decimal_parts
-from exactprob.numbers.formula import Sympy, from_sympy, symbol
-from exactprob.numbers.solutions import Range
+from exactprob.numbers.formula import Formula, Sympy, from_sympy, symbol, symbols_of
+from exactprob.numbers.solutions import Range, as_set, where
 
 _MAIN_COLUMNS = ("repaired", "derivative", "new", "value", "best when", "variables")
 
@@ -49,8 +60,15 @@ def _value(node: Node) -> State:
 
 
 def agrees(node: Node, result: Result) -> bool:
+    is_chain = node.kind == "compare" and set(node.text.split()) == {"="}
+    if node.kind == "restated" or (is_chain and result.kind in ("value", "interval")):
+        return all(agrees(part, result) for part in node.parts)
     if node.kind == "rounded":
         node = _rounded_throughout(node.parts[0])
+    if node.kind == "to":
+        asked = result.origin[0].expressions() if result.origin else []
+        is_odds = len(asked) == 1 and odds_of(asked[0]) is not None
+        return is_odds and agrees(node._replace(kind="product", text="/"), result)
     if node.kind == "name" and node.text.casefold() == "undefined":
         return isinstance(result.error, UndefinedError)
     domain = Domain(result.domain)
@@ -68,6 +86,10 @@ def agrees(node: Node, result: Result) -> bool:
         case "estimate" if result.error_range:
             low, high, _, _ = result.error_range
             return bool(low <= _value(node) <= high)
+        case "solution" if node.kind == "compare" or (
+            node.parts[:1] and node.parts[0].kind == "compare"
+        ):
+            return _is_condition_for(_value(node), result)
         case "solution":
             return _is_set(node, result.value, domain)
         case "table":
@@ -108,14 +130,30 @@ def _same(node: Node, value: State, domain: Domain) -> bool:
         return False
     if node.kind == "rounded":
         said, margin = _value(node.parts[0]), _half_unit(node.parts[0])
+        if said in (0, 1):  # or one of these two would pass for any probability
+            margin = min(margin, Fraction(1, 200))
         near = every([compare(said - margin, "<=", value), compare(value, "<=", said + margin)])
         return domain.decide(near) is True
-    return domain.decide(compare(_value(node), "=", value)) is True
+    said, e = _value(node), symbol("e") if "e" in (n.text for n in node.descendants()) else None
+    if isinstance(said, Formula) and e is not None and not e.symbols & symbols_of([value]):
+        said = said.at({e.atoms[0]: exponential(1)})
+    return domain.decide(compare(said, "=", value)) is True
+
+
+def _is_condition_for(said: Truth, result: Result) -> bool:
+    """Whether a solution is the values in the domain that meet a condition such as p >= 1/2."""
+    names = symbols_of(formulas_in(said))
+    if not result.origin or len(names) != 1 or names != set(result.origin[0].bound):
+        return False
+    knowledge = result.origin[1]
+    if symbols_of(formulas_in(every(bounds := knowledge.domain().about(names)))) - names:
+        return False
+    return bool(as_set(where(every([said, *bounds]))) == result.value)
 
 
 def _rounded_throughout(node: Node) -> Node:
     """With each written number in a list, a range or a distribution marked as rounded."""
-    if node.kind in ("number", "percent", "negative") and not infinity(node):
+    if node.kind in ("number", "percent", "negative", "product") and not infinity(node):
         return Node("rounded", node.place, "", (node,))
     if node.kind not in ("map", "pair", "interval", "tuple", "set"):
         return node
@@ -127,6 +165,9 @@ def _half_unit(node: Node) -> Fraction:
     """How far rounding to the digits written can move a number."""
     if node.kind in ("percent", "negative"):
         return _half_unit(node.parts[0]) / (100 if node.kind == "percent" else 1)
+    if node.kind == "product" and node.text == "*" and node.parts[1].kind == "^":  # 9.5 * 10^-7
+        scale = _value(node.parts[1])
+        return _half_unit(node.parts[0]) * (0 if isinstance(scale, Formula) else scale)
     return (
         Fraction(1, 2 * 10 ** decimal_parts(node.text)[1]) if node.kind == "number" else Fraction(0)
     )

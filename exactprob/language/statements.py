@@ -213,6 +213,9 @@ def _question(parser: Parser, statement: Statement) -> Statement:
         rounded = parser.accept("≈")
         recorded = parser.expression()
         recorded = Node("rounded", place, "", (recorded,)) if rounded else recorded
+        if not rounded and parser.accept("≈"):  # as answers are printed: 1/3 ≈ 0.3333
+            again = Node("rounded", place, "", (parser.expression(),))
+            recorded = Node("restated", place, "", (recorded, again))
     return statement._replace(form=form, parts=parts, bindings=bindings, recorded=recorded)
 
 
@@ -268,6 +271,8 @@ def _targets(parser: Parser) -> tuple[str, Node]:
 
 def parse_recorded(text: str) -> Node:
     """An answer, as it would stand after `=>`."""
-    recorded = parse_question(f"0? => {text}", "<answer>").recorded
-    assert recorded is not None
-    return recorded
+    statement = parse_question(f"0? => {text}", "<answer>")
+    if statement.error or statement.recorded is None:
+        cause = getattr(statement.error, "message", "it is empty")
+        raise InputError(f"cannot read the answer `{text}`: {cause}")
+    return statement.recorded

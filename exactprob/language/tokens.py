@@ -69,27 +69,33 @@ _SIGNS = {
 }
 _SIGNS |= {spelling: sign for sign, group in _SPELLINGS.items() for spelling in group.split()}
 _SIGNS |= {"'": "'", "’": "'"}
-_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
+_LINE_ENDS = r"\r\n\v\f\x85\u2028\u2029"  # word processors write the later ones
+_FRACTIONS = "¼½¾⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 _INVISIBLE = "\ufeff\u200b\u2060"
-_NOT_IN_NAMES = re.escape("".join(s for s in _SIGNS if len(s) == 1) + "“”‘⁰¹²³⁴⁵⁶⁷⁸⁹" + _INVISIBLE)
+_NOT_IN_NAMES = re.escape(
+    "".join(s for s in _SIGNS if len(s) == 1) + "“”‘⁰¹²³⁴⁵⁶⁷⁸⁹⁻" + _FRACTIONS + _INVISIBLE
+)
 
 _TOKEN = re.compile(
     rf"""
-    [^\S\r\n]*+ (?:
+    [^\S{_LINE_ENDS}]*+ (?:
       (?P<name> (?:[A-Za-z_]|[^\x00-\x7f\s{_NOT_IN_NAMES}])
                 (?:[A-Za-z_0-9]++|[^\x00-\x7f\s{_NOT_IN_NAMES}])*+ )
     | (?P<number> (?:[0-9]++(?:\.(?!\.)[0-9]*+)? | \.[0-9]++) (?:[eE][-+−]?[0-9]++)? )
     | (?P<string> "(?:[^"\\\r\n]|\\.)*+" | [“”][^“”"\r\n]*+[“”"] | ‘[^’\r\n]*+’
                 | (?<![\w)\]'’])'[^'\r\n]*+' )
     | (?P<sign> {"|".join(map(re.escape, sorted(_SIGNS, key=len, reverse=True)))} )
-    | (?P<newline> \r\n? | \n | \Z )
-    | (?P<blank> \#[^\r\n]*+ | [{_INVISIBLE}] )
-    | (?P<power> [⁰¹²³⁴⁵⁶⁷⁸⁹]++ )
+    | (?P<newline> \r\n | [{_LINE_ENDS}] | \Z )
+    | (?P<blank> \#[^{_LINE_ENDS}]*+ | [{_INVISIBLE}] )
+    | (?P<power> ⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]++ )
+    | (?P<fraction> [{_FRACTIONS}] )
     | (?P<bad> . )
     )""",
     re.VERBOSE,
 )
+_MATH_LETTERS = re.compile("[\U0001d400-\U0001d7cb\u210e]")  # as equation editors set them
 _ESCAPE = re.compile(r'\\(["\\nr])')
 
 
@@ -125,6 +131,11 @@ def statements(text: str, file: str) -> Iterator[list[Token]]:
         elif kind == "power":
             tokens.append(Token("^", word, place, start, end))
             kind, word = "number", word.translate(_SUPERSCRIPTS)
+        elif kind == "fraction":
+            top, bottom = unicodedata.normalize("NFKC", word).split("⁄")
+            parts = [("(", "("), ("number", top), ("/", "/"), ("number", bottom)]
+            tokens += [Token(*part, place, start, end) for part in parts]
+            kind = word = ")"
         elif kind == "newline":
             line, line_start = line + 1, end
             # A question mark ends a question even if a bracket is open, so the rest is not lost.
@@ -138,6 +149,7 @@ def statements(text: str, file: str) -> Iterator[list[Token]]:
 
 def _foreign(word: str) -> tuple[str, str]:
     word = unicodedata.normalize("NFC", word).translate(_SUBSCRIPTS)
+    word = _MATH_LETTERS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), word)
     return ("name" if word.isidentifier() else "bad"), word
 
 

@@ -272,6 +272,10 @@ class Translator:
         return calculate(ops.ADD, *(term if sign == "+" else -term for sign, term in signed))
 
     def _product(self, node: Node, want: Kind | None) -> Expr:
+        if want is Kind.EVENT and node.text == "/":
+            a, b = (self.value(part, want) for part in node.parts)
+            if is_event(a) and is_event(b):
+                raise node.error(f"`/` divides; for a condition, write {a!r} | {b!r}")
         result = self.number(node.parts[0])
         for sign, part in zip(node.text.split(), node.parts[1:], strict=True):
             result = apply(_PRODUCTS[sign], result, self.number(part))
@@ -281,7 +285,7 @@ class Translator:
         left, right = node.parts
         marked = right.kind == "name" and right.text in "cC" and self.lookup(right) is None
         base = self.value(left, Kind.EVENT if marked and want is not Kind.NUMBER else Kind.NUMBER)
-        if is_event(base) and right.kind == "name" and right.text == "c":
+        if is_event(base) and (marked or (right.kind == "name" and right.text == "c")):
             return ~base
         if is_event(base) and is_event(
             exponent := self.value(right, Kind.EVENT if want is Kind.EVENT else Kind.NUMBER)

@@ -24,6 +24,7 @@ from exactprob.model.expression import (
     Expr,
     Values,
     members,
+    plain_state,
 )
 from exactprob.model.graph import Function, rewritten, walk
 from exactprob.model.laws import Law, as_law
@@ -237,7 +238,19 @@ def _collection(name: str, function: Callable[..., tuple[State, ...]]) -> Op:
     return Op(name, function, Kind.TUPLE, vet=_vet)
 
 
-EACH = _collection("each", lambda values, rule, *more: tuple(rule(v, *more) for v in values))
+def _each(values: tuple[State, ...], rule: Rule, *more: State) -> tuple[State, ...]:
+    return tuple(rule(value, *more) for value in values)
+
+
+def _describe_each(node: Apply, depth: int) -> str:
+    source, rule = node.args[0].describe(depth), plain_state(node.args[1])
+    body, name = rule.body.describe(depth), rule.element.name
+    if body == name:
+        return source
+    return f"{body} for {name} in {f'({source})' if ' for ' in source else source}"
+
+
+EACH = Op("each", _each, Kind.TUPLE, vet=_vet, describe=_describe_each)
 SLICE = _collection("slice", _slice)
 HIGHEST = _collection("highest", lambda values, k: tuple(_ordered(values)[::-1][: _taken(k)]))
 LOWEST = _collection("lowest", lambda values, k: tuple(_ordered(values)[: _taken(k)]))

@@ -83,6 +83,9 @@ class Expr:
     def __repr__(self) -> str:
         return self.describe(6)
 
+    def __copy__(self) -> Expr:
+        return self  # or the copy of a variable would be a fresh draw
+
     def vet(self, parts: Sequence[Expr]) -> None:
         """Refuse a comparison with a tuple that this collection could never be."""
 
@@ -251,6 +254,8 @@ class Apply(Expr):
     def describe(self, depth: int) -> str:
         if not depth:
             return "..."
+        if self.op.describe:
+            return self.op.describe(self, depth)
         shown = self.args[:_MOST_SHOWN]
         parts = [arg.describe(depth - 1) for arg in shown] + ["..."] * (len(self.args) > len(shown))
         if self.op is ops.NUMBER or self.op is ops.LOOK_UP:

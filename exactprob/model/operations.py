@@ -48,6 +48,7 @@ class Op:
     closed_form: bool = False  # may give a `ClosedForm`, if a count is symbolic or huge
     strict: bool = True  # undefined as soon as any operand is
     vet: Callable[..., None] | None = None  # as `Expr.vet`, given the node first
+    describe: Callable[..., str] | None = None  # likewise
 
     def __post_init__(self) -> None:
         assert _BY_NAME.setdefault(self.name, self) is self

@@ -151,6 +151,7 @@ class Result:
     error_range: Range | None = None  # of an estimate
     chart: Chart | None = None
     origin: Any = field(default=None, compare=False, repr=False)  # the question and the knowledge
+    is_changed: bool = False  # whether `do` or a decision has changed the model in `origin`
 
     def __getstate__(self) -> dict[str, Any]:
         """An answer sent to another process does not take its whole model along."""

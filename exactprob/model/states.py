@@ -70,7 +70,8 @@ def public_state(state: State) -> State:
 
 def spell_state(state: State) -> str:
     if isinstance(state, tuple):
-        return f"({', '.join(map(spell_state, state))})"
+        parts = (f'"{p}"' if isinstance(p, str) and "," in p else spell_state(p) for p in state)
+        return f"({', '.join(parts)})"
     if isinstance(state, bool):
         return str(state).lower()
     return state if isinstance(state, str) else spell(exact(state))

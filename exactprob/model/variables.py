@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -129,12 +128,8 @@ class Table(Variable):
 
     def fresh(self, name: str | None = None) -> Table:
         """Another draw from the same table."""
-        twin = copy.copy(self)
-        twin.name, twin.key = name, new_key()
-        return twin
-
-    def __copy__(self) -> Table:
         twin = object.__new__(Table)
+        twin.name, twin.key = name, new_key()
         for slot in ("args", "flags", "kind", "states", *Table.__slots__):
             setattr(twin, slot, getattr(self, slot))
         return twin

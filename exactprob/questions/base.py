@@ -7,12 +7,14 @@ from types import MappingProxyType
 from typing import Any, Self
 
 from exactprob.beliefs.bridges import bridged
-from exactprob.decisions.acting import acted, terms_acted
+from exactprob.decisions.acting import acted, is_intervention, terms_acted
 from exactprob.errors import InputError, listing, suggestion
 from exactprob.limits import OutOfTimeError
-from exactprob.model.expression import ACTION, STATED, TRUE, Expr, Values
-from exactprob.model.graph import rewrite
+from exactprob.model import operations as ops
+from exactprob.model.expression import ACTION, STATED, TRUE, Expr, Values, operands
+from exactprob.model.graph import rewrite, walk
 from exactprob.model.knowledge import Knowledge, symbols_in
+from exactprob.model.measures import Term
 from exactprob.model.results import Result
 from exactprob.numbers.conditions import Condition, Sign, formulas_in
 from exactprob.numbers.domain import Domain
@@ -97,6 +99,7 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
     if question.bound:
         _require_symbols(question.bound, knowledge, question)
     domain, origin = knowledge.domain(), (question, knowledge)
+    is_changed = False
     try:
         if knowledge.facts:
             knowledge, stated_now = bridged(knowledge, question.expressions())
@@ -110,6 +113,7 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
             result.notes += [f"the statements make {n} = {spell(v)}" for n, v in fixed.items()]
             return result
         if not question.plans and any(part.flags & ACTION for part in question.expressions()):
+            is_changed = _sets_variables(question)
             question = question.acted(knowledge, domain)
             origin = question, origin[1]
         if question.needs_formulas:
@@ -130,9 +134,16 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
         result.symbols = sorted(map(str, names))
         said = [*result.conditions, *domain.supposed]
         result.domain = [c for c in domain.about(names) if c not in said]
-    result.origin = origin
+    result.origin, result.is_changed = origin, is_changed
     result.notes += [*domain.notes, *knowledge.notes]
     return result
+
+
+def _sets_variables(question: Question) -> bool:
+    terms = (node for node in walk(question.expressions()) if isinstance(node, Term))
+    conditions = [*(term.given for term in terms), vars(question).get("given", TRUE)]
+    parts = (part for given in conditions for part in operands(ops.AND, given))
+    return any(map(is_intervention, parts))
 
 
 def _one_spelling(condition: Condition) -> Condition:

@@ -1,7 +1,6 @@
 """Working for what is not one probability: proofs, books, independence, arithmetic on terms."""
 
 import itertools
-import math
 from typing import Any
 
 from exactprob.model import operations as ops
@@ -54,11 +53,7 @@ def combined(problem: Problem, expression: Expr) -> list[Step]:
 
 def independence(problem: Problem, claim: Independence) -> list[Step]:
     """Each joint probability beside the product that independence needs it to be."""
-    require(
-        math.prod(len(v.states or range(MOST_CASES)) for v in (*claim.members, *claim.each))
-        <= MOST_CASES
-    )
-    rows = []
+    header, rows = ["", "is", "independence needs", ""], list[list[Any]]()
     for context in itertools.product(*(problem.cases(v, claim.given) for v in claim.each)):
         given = both(*context, claim.given)
         choices = [
@@ -75,7 +70,11 @@ def independence(problem: Problem, claim: Independence) -> list[Step]:
                     worked_out(product),
                 ]
             )
-    return [Listing(["", "is", "independence needs", ""], rows)]
+            if len(rows) > MOST_CASES:  # then one that fails says enough
+                rows = [row for row in rows if not is_zero(row[1] - row[3])][:1]
+                require(rows)
+                return [Listing(header, rows)]
+    return [Listing(header, rows)]
 
 
 def candidates(problem: Problem, question: Likeliest) -> list[Step]:

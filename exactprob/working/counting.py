@@ -21,6 +21,7 @@ from exactprob.working.problem import Problem, ancestry, name, require
 _MOST_MIXES = 150
 _MOST_ROWS = 12
 _MOST_DRAWS = 200
+_MOST_NAMED = 3
 _ORDERLESS = (
     bags.SUM,
     bags.LARGEST,
@@ -96,18 +97,26 @@ def _holds(
 
 
 def _labels(kinds: Sequence[Sequence[State]]) -> list[str]:
-    labels = [_card_name(states) or " ".join(map(spell_state, states[:4])) for states in kinds]
-    long = [i for i, states in enumerate(kinds) if len(states) > 4 and not _card_name(states)]
+    labels = [_card_name(states) or _first_few(states) for states in kinds]
+    long = [
+        i for i, states in enumerate(kinds) if len(states) > _MOST_NAMED and not _card_name(states)
+    ]
     for index in long:
         labels[index] = "other" if len(long) == 1 else f"{labels[index]} ..."
     return labels
 
 
+def _first_few(states: Sequence[State]) -> str:
+    return " ".join(map(spell_state, states[:_MOST_NAMED]))
+
+
 def _card_name(states: Sequence[State]) -> str | None:
     """The rank or the suit that these cards make up."""
     for half, word in enumerate(states[0]) if states[0] in deck else ():
-        if set(states) == {card for card in deck if card[half] == word}:
-            return next((name for name, rank in RANKS.items() if rank == word), str(word))
+        alike = {card for card in deck if card[half] == word}
+        if len(states) > 1 and alike.issuperset(states):
+            called = next((name for name, rank in RANKS.items() if rank == word), str(word))
+            return called if len(states) == len(alike) else f"other {called}"
     return None
 
 

@@ -53,7 +53,7 @@ def _title(node: Expr) -> str:
 def tree(knowledge: Knowledge, question: Question | None) -> Branch:
     """Causes first. Stated events come in the order in which they are conditioned on."""
     target, given = subject(question)
-    roots = question.expressions() if question else list(knowledge.names.values())
+    roots = (question.expressions() if question else []) or list(knowledge.names.values())
     roots = [node for node in walk(roots, lambda n: not n.flags & RANDOM) if node.flags & RANDOM]
     variables = [v for v in ancestry(*roots) if not getattr(v, "is_definition", False)]
     if any(variable.flags & STATED for variable in variables):

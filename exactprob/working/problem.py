@@ -33,6 +33,7 @@ def require(fits: object) -> None:
 @dataclass
 class Problem:
     knowledge: Knowledge
+    asked: list[tuple[Expr, Expr]] = field(default_factory=list)  # each chance that was used
     _values: dict[tuple[Expr, Expr], Number] = field(default_factory=dict)
 
     def value(self, term: Expr) -> Any:
@@ -41,6 +42,10 @@ class Problem:
         return result.value
 
     def chance(self, event: Expr, given: Expr = TRUE) -> Number:
+        self.asked.append((event, given))
+        return self._chance(event, given)
+
+    def _chance(self, event: Expr, given: Expr) -> Number:
         if (event, given) not in self._values:
             self._values[event, given] = self.value(Prob(event, given))
         return self._values[event, given]
@@ -53,17 +58,23 @@ class Problem:
         require(len(possible) <= most)
         return possible
 
+    def events(self, variable: Expr) -> list[Expr]:
+        return [case_of(variable, state) for state in variable.states or ()]
+
     def cases(self, variable: Expr, given: Expr = TRUE) -> dict[Expr, Number]:
         """The possible states of a variable, as events, with their probabilities."""
         if variable.states and len(variable.states) <= MOST_CASES:
-            events = [case_of(variable, state) for state in variable.states]
-            return {e: p for e in events if not is_zero(p := self.chance(e, given))}
+            return {
+                e: self.chance(e, given)
+                for e in self.events(variable)
+                if not is_zero(self._chance(e, given))
+            }
         found = self.outcomes([variable], given, MOST_CASES)
         return {case_of(variable, state): p for state, p in found.items()}
 
     def is_possible(self, event: Expr, given: Expr = TRUE) -> bool:
         try:
-            return not is_zero(self.chance(event, given))
+            return not is_zero(self._chance(event, given))
         except UndefinedError:
             return False
 

@@ -6,12 +6,9 @@ from typing import Any
 
 from exactprob import limits
 from exactprob.errors import ExactProbError, InputError, listing
-from exactprob.model import operations as ops
 from exactprob.model.expression import (
     STATED,
     TRUE,
-    Apply,
-    Const,
     Expr,
     compare,
     constant,
@@ -28,7 +25,7 @@ from exactprob.questions.coherence import Prove
 from exactprob.questions.decisions import BestAction
 from exactprob.questions.modes import Likeliest
 from exactprob.questions.values import DistributionOf, ValueOf
-from exactprob.working import bayes, claims, means, rules
+from exactprob.working import bayes, claims, means, rules, stated
 from exactprob.working.counting import counting, successes
 from exactprob.working.elimination import elimination
 from exactprob.working.problem import (
@@ -50,7 +47,7 @@ VIEWS: dict[str, View] = {
 _SECONDS = 5  # for each view; working that takes longer is not worth the wait
 _MOST_TERMS = 4
 _FEW_VARIABLES = 4
-_LONG_NAME = 30
+_LONG_NAME = 36
 
 
 def steps_of(text: str, result: Result, view: str | None = None) -> list[Step]:
@@ -60,7 +57,11 @@ def steps_of(text: str, result: Result, view: str | None = None) -> list[Step]:
     steps = [step for book in result.books for step in claims.book_of(book)]
     if result.origin and not result.error:
         question, knowledge = result.origin
-        steps += _question(Problem(knowledge), question, result, view)
+        worked = _question(Problem(knowledge), question, result, view)
+        if worked and result.is_changed:
+            starred = renamed(renamed(worked, "P(", "P*("), "E(", "E*(")
+            worked = ["A star marks the model as changed by the actions after the bar.", *starred]
+        steps += worked
     if result.kind == "value" and not result.settings and _is_number(result.value):
         last = steps[-1] if steps else None
         if isinstance(last, Equation) and is_zero(last.value - result.value):
@@ -133,7 +134,8 @@ def _term(problem: Problem, term: Term, view: str | None) -> list[Step]:
         steps += [f"The {view} view does not fit this question."] * bool(view)
         steps += _probability(problem, target, given)
     for part, word in ((given, "the evidence"), (target, "the event")):
-        if len(repr(part)) > _LONG_NAME or re.search(r"\.\.\.|<variable>", repr(part)):
+        is_unwieldy = len(repr(part)) > _LONG_NAME or re.search(r"\.\.\.|<variable>", repr(part))
+        if is_unwieldy and repr(given) not in repr(target):
             steps = renamed(steps, repr(part), word)
     return steps
 
@@ -142,12 +144,9 @@ def _probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     is_small = len(ancestry(target, given)) <= _FEW_VARIABLES
     views: list[View] = [bayes.table] if bayes.is_diagnostic(target, given) else []
     if (target.flags | given.flags) & STATED:
-        if _is_stated(problem, target, given):
+        if stated.is_given(problem, target, given):
             return ["This is one of the statements."]
-        if views and _is_stated(problem, given, TRUE):
-            views.insert(0, bayes.direct)
-        views += [rules.complement, rules.addition, rules.product, rules.total, rules.definition]
-        return _first(views, problem, target, given) or _attempt(
+        return _attempt(stated.derived, problem, target, given) or _attempt(
             claims.forced, problem, Prob(target, given)
         )
     if not is_small and not any(v.kind is Kind.TUPLE for v in ancestry(target, given)):
@@ -168,21 +167,6 @@ def _probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         return []
     parts = [_first([counting], problem, event, TRUE) for event in (both(target, given), given)]
     return [*parts[0], *parts[1], *_attempt(rules.definition, problem, target, given)]
-
-
-def _is_stated(problem: Problem, target: Expr, given: Expr) -> bool:
-    stated = (
-        f.claim
-        for f in problem.knowledge.facts
-        if isinstance(f.claim, Apply) and f.claim.op is ops.EQUAL
-    )
-    return any(
-        isinstance(c.args[0], Measure)
-        and c.args[0].target is target
-        and c.args[0].given is given
-        and isinstance(c.args[1], Const)
-        for c in stated
-    )
 
 
 def _distribution(problem: Problem, question: DistributionOf) -> list[Step]:

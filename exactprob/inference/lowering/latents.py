@@ -168,7 +168,7 @@ class Latents(Domain):
         owners = " and ".join(dict.fromkeys(self.latents[name].owner for name in names))
         size = max(self.latents[name].size for name in names)
         what, remedy = "this would list {} values", "ask for a mean, or about a single comparison"
-        limits.require(size, MOST_LISTED // 2, what, remedy)
+        limits.require(size, MOST_LISTED, what, remedy)
         return OutOfReachError(f"no exact answer is within reach for this use of {owners}: {why}")
 
     def average(self, value: Number) -> Number:
