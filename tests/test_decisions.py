@@ -116,3 +116,14 @@ def test_tuning_never_freezes_a_policy():
     rows = answer(UMBRELLA + "tune E(Cost | Act = leave) <= E(Cost | Act = take)?").rows
     assert {row["state"]: row["new"] for row in rows}[True] == F(2, 9)
     assert "held fixed" in answer(UMBRELLA + "sensitivity E(Cost)?").notes[-1]
+
+
+def test_a_decision_is_not_told_of_an_intervention():
+    assert value(UMBRELLA.replace("0.3", "0.1") + "P(Act = take | do(Rain))?") == 0
+
+
+def test_the_best_action_needs_all_that_the_decision_sees():
+    seeing = UMBRELLA.replace("leave})", "leave} | Gloomy)") + "Cold ~ bernoulli(0.5)\n"
+    assert value(seeing + "best(Act | Cold, Gloomy)?") == "take"
+    with pytest.raises(ep.InputError, match="depends on what is known"):
+        value(seeing + "best(Act | Cold)?")

@@ -80,7 +80,7 @@ def test_a_pickled_model_keeps_its_variables_together():
 
 def test_a_variable_of_a_copied_model_is_not_taken_for_an_independent_one():
     model = ep.parse("X ~ bernoulli(0.5)\nY ~ bernoulli(if X then 0.9 else 0.1)")
-    with pytest.raises(ep.MisuseError, match="another model"):
+    with pytest.raises(TypeError, match="another model"):
         pickle.loads(pickle.dumps(model)).distribution("X", given=model["Y"])
     twin, seen = pickle.loads(pickle.dumps((model, model["Y"])))
     assert twin.distribution("X", given=seen)[True] * 10 == 9

@@ -71,7 +71,9 @@ def marked(attempt: Node, result: Result) -> Mark:
     for word in (word for word in words if len(word) > 1 and set(word) <= set(result.symbols)):
         return Mark(False, f"{word} reads as one name; a product is written {'*'.join(word)}")
     rounded = (
-        attempt if attempt.kind == "rounded" else Node("rounded", attempt.place, "", (attempt,))
+        attempt
+        if attempt.kind in ("rounded", "restated")
+        else Node("rounded", attempt.place, "", (attempt,))
     )
     reason = slip(
         result, lambda value: agrees(attempt, Result("value", value, domain=result.domain))

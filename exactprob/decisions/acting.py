@@ -37,9 +37,19 @@ def acted(
     if not (knowledge.utilities and policies.decisions_in(found)):
         return found
     domain.notes[FOLLOWS_POLICY] = None
-    return rewritten(
-        [*targets, all_of(rest)], policies.solve(knowledge, domain, fixed, told).replaced
-    )
+    # The policy is not told of a `do` on a chance variable, any more than of an observation.
+    taken: dict[Expr, Expr] = {
+        node: value for node, value in fixed.items() if isinstance(node, Decision)
+    }
+    others = [part for part in operands(ops.AND, given) if not _takes_a_decision(part)]
+    policy = policies.solve(knowledge, domain, taken, told)
+    *targets, given = rewritten([*targets, all_of(others)], policy.replaced)
+    fixed, rest = interventions(given)
+    return rewritten([*targets, all_of(rest)], fixed)
+
+
+def _takes_a_decision(part: Expr) -> bool:
+    return isinstance(part, Update) and part.how == "do" and isinstance(part.args[0], Decision)
 
 
 def is_intervention(part: Expr) -> bool:

@@ -11,7 +11,7 @@ from exactprob.display.document import Block, Cell, Line, Span, Style
 from exactprob.display.tables import table
 from exactprob.model.results import Result
 from exactprob.model.states import spell_state
-from exactprob.numbers.conditions import Condition, Sign, Whole, paired
+from exactprob.numbers.conditions import Condition, Sign, Whole, every, paired
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Sympy, from_sympy, symbol
 
@@ -69,8 +69,9 @@ def _body(question: str, result: Result, style: Style) -> Iterator[Block]:
             yield Line([question, ": ", word], "answer")
             yield from [Line([f"This path is open: {result.path}"])] * bool(result.path)
         case "depends":
-            conditions = joined([[condition] for condition in paired(result.conditions)], " and ")
-            yield Line([question, ": yes exactly when ", *conditions], "answer")
+            yield Line(
+                [question, ": yes exactly when ", every(paired(result.conditions))], "answer"
+            )
         case "distribution":
             yield Line([question, ":"], "answer")
             rows = [[state(key), amount(p, style)] for key, p in result.value.items()]

@@ -26,6 +26,8 @@ def independence(claim: Independence, domain: Domain) -> Truth:
         return True
     weights = weigh([*claim.each, *claim.members], given, domain)
     require_possible(weights.number(sum(weights.cells.values())), given, domain)
+    for states in zip(*weights.cells, strict=True):
+        domain.tell_apart(states)
     cases: dict[tuple[State, ...], dict[tuple[State, ...], Any]] = defaultdict(dict)
     for states, weight in weights.cells.items():
         cases[states[: len(claim.each)]][states[len(claim.each) :]] = weight

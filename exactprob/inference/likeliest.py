@@ -55,6 +55,8 @@ def likeliest(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Likel
 
 def _from_joint(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Likeliest:
     cells = joint(targets, given, domain)
+    for states in zip(*cells, strict=True):
+        domain.tell_apart(states)
     tied = best_states(cells, domain)
     return Likeliest(tied[: MOST_TIES + 1], cells[tied[0]])
 

@@ -8,6 +8,7 @@ from exactprob.inference.finite import Evidence, Weights, evidence, weigh_finite
 from exactprob.inference.lowering.driver import weigh_lowered
 from exactprob.model import operations as ops
 from exactprob.model.expression import LAZY, Apply, Expr
+from exactprob.model.processes import NEVER
 from exactprob.model.states import State
 from exactprob.model.variables import Draw
 from exactprob.numbers.conditions import compare
@@ -65,6 +66,8 @@ def _moments(value: Expr, given: Evidence, domain: Domain, highest: int) -> list
     if _is_lazy([value], given):
 
         def powers(cells: dict[tuple[State, ...], Number]) -> dict[Hashable, Number]:
+            if (NEVER,) in cells:
+                raise UndefinedError("that time may never come; add the condition ever(...)")
             return {k: sum(p * x**k for (x,), p in cells.items()) for k in range(highest + 1)}
 
         mass, *tops = weigh_lowered([value], given, domain, powers).cells.values()

@@ -234,8 +234,8 @@ def _vet(node: Expr, parts: Sequence[Expr]) -> None:
         raise InputError(f"{op.name} lists them {rule}; did you mean {spell_state(tuple(meant))}?")
 
 
-def _collection(name: str, function: Callable[..., tuple[State, ...]]) -> Op:
-    return Op(name, function, Kind.TUPLE, vet=_vet)
+def _collection(name: str, function: Callable[..., tuple[State, ...]], **more: Any) -> Op:
+    return Op(name, function, Kind.TUPLE, vet=_vet, **more)
 
 
 def _each(values: tuple[State, ...], rule: Rule, *more: State) -> tuple[State, ...]:
@@ -255,12 +255,14 @@ SLICE = _collection("slice", _slice)
 HIGHEST = _collection("highest", lambda values, k: tuple(_ordered(values)[::-1][: _taken(k)]))
 LOWEST = _collection("lowest", lambda values, k: tuple(_ordered(values)[: _taken(k)]))
 LAST = _collection("last", lambda values, k: values[max(len(values) - _taken(k), 0) :])
-GROUPS = _collection("groups", lambda values: tuple(sorted(Counter(values).values())[::-1]))
+GROUPS = _collection(
+    "groups", lambda values: tuple(sorted(Counter(values).values())[::-1]), tells_apart=True
+)
 SUM = Op("sum", lambda values: sum(values))
 LARGEST = Op("max of", lambda values: reduce(arithmetic.larger, _some(values)))
 SMALLEST = Op("min of", lambda values: reduce(arithmetic.smaller, _some(values)))
-DISTINCT = Op("distinct", lambda values: len(set(values)))
-MOST = Op("most", lambda values: max(Counter(values).values(), default=0))
+DISTINCT = Op("distinct", lambda values: len(set(values)), tells_apart=True)
+MOST = Op("most", lambda values: max(Counter(values).values(), default=0), tells_apart=True)
 FIRST = Op("first", _first)
 
 

@@ -47,6 +47,7 @@ class Op:
     endless: bool = False  # always gives a `ClosedForm`
     closed_form: bool = False  # may give a `ClosedForm`, if a count is symbolic or huge
     strict: bool = True  # undefined as soon as any operand is
+    tells_apart: bool = False  # turns on which members of a tuple are equal
     vet: Callable[..., None] | None = None  # as `Expr.vet`, given the node first
     describe: Callable[..., str] | None = None  # likewise
 
@@ -95,7 +96,9 @@ def compute(op: Op, values: Sequence[State], domain: Domain) -> State:
             MisuseError,
             f"{op.name} takes numbers, not the label {shown}; in a set, ({shown}) would mean its value",
         )
-    if op is DIVIDE:
+    if op.tells_apart:
+        domain.tell_apart(values[0])
+    elif op is DIVIDE:
         domain.nonzero(values[1])
     elif op is POWER and not isinstance(values[1], Formula) and values[1] < 0:
         domain.nonzero(values[0])

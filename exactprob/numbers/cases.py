@@ -1,11 +1,11 @@
 """Cutting the symbols' domain wherever a calculation finds a comparison open."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from exactprob import limits
 from exactprob.errors import OpenSymbolError
-from exactprob.numbers.conditions import Truth, every, negate
+from exactprob.numbers.conditions import Condition, Truth, conjuncts, every, negate
 from exactprob.numbers.domain import Domain
 
 T = TypeVar("T")
@@ -19,16 +19,26 @@ def by_cases(run: Callable[[Domain], T], domain: Domain) -> list[tuple[Truth, T]
     while pending:
         limits.require(len(found), _MOST_CASES, "this has {} cases", "give some symbols values")
         path = pending.pop()
+        part = Domain([*domain.constraints, *path])
         try:
-            result = run(Domain([*domain.constraints, *path]))
+            result = run(part)
         except OpenSymbolError as error:
             fork = error.condition
             if fork is None or fork in path or negate(fork) in path:
                 raise
             pending += [[*path, negate(fork)], [*path, fork]]
         else:
+            _pass_on(part, domain, conjuncts(every(path)))
             found.append((_shortest(path, domain), result))
     return found
+
+
+def _pass_on(part: Domain, whole: Domain, path: Collection[Condition]) -> None:
+    """What a part had to suppose, the whole answer supposes."""
+    whole.narrow(every(c for c in part.constraints if c not in (*path, *part.supposed)))
+    whole.suppose(every(part.supposed))
+    whole.divisors |= part.divisors
+    whole.notes |= part.notes
 
 
 def _shortest(path: list[Truth], domain: Domain) -> Truth:

@@ -1,6 +1,7 @@
 """What the symbols of one question may be, and what its answer has had to suppose of them."""
 
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 
 from exactprob.numbers.boxes import Span, possible_signs
 from exactprob.numbers.conditions import (
@@ -81,6 +82,13 @@ class Domain:
     def nonzero(self, value: Number) -> None:
         if isinstance(value, Formula) and value.symbols:
             self.divisors[value] = None
+
+    def tell_apart(self, states: Iterable[object]) -> None:
+        """Outcomes that are different formulas were taken to be different numbers."""
+        numbers = [s for s in dict.fromkeys(states) if isinstance(s, int | Fraction | Formula)]
+        for formula in (number for number in numbers if isinstance(number, Formula)):
+            for other in numbers:
+                self.nonzero(formula - other)
 
     def suppose(self, truth: Truth) -> None:
         """Narrow the domain for the sake of a formula, which will say so."""

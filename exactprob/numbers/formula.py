@@ -77,12 +77,15 @@ class Formula:
 
     def derivative(self, name: Sympy) -> Number:
         if not self.is_plain:
-            return from_sympy(to_sympy(self).diff(name))
+            written = to_sympy(self)
+            real = {s: sympy.Dummy(real=True) for s in self.symbols if written.has(sympy.Abs)}
+            slope = written.xreplace(real).diff(real.get(name, name))
+            return from_sympy(slope.xreplace({dummy: s for s, dummy in real.items()}))
         if name not in self.atoms:
             return 0
         index, top, bottom = self.atoms.index(name), self.top, self.bottom
-        slope = top.derivative(index) * bottom - top * bottom.derivative(index)
-        return quotient(self.atoms, slope, bottom * bottom)
+        rise = top.derivative(index) * bottom - top * bottom.derivative(index)
+        return quotient(self.atoms, rise, bottom * bottom)
 
     def __add__(self, other: Number) -> Number:
         atoms, [(a, b), (c, d)] = align([self, other])

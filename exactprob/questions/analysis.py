@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from exactprob.decisions.acting import FOLLOWS_POLICY
 from exactprob.errors import InputError, MisuseError, OpenSymbolError, UndefinedError, listing
+from exactprob.inference.edges import edges, truth_of_claim
 from exactprob.inference.evaluate import evaluate
 from exactprob.libraries import sympy
 from exactprob.model import operations as ops
@@ -16,11 +17,10 @@ from exactprob.numbers.cases import by_cases
 from exactprob.numbers.conditions import Truth, every, some
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.exact import NumberLike, exact
-from exactprob.numbers.formula import Formula, Number, Sympy, symbols_of, to_sympy
+from exactprob.numbers.formula import Formula, Number, Sympy, from_sympy, symbols_of, to_sympy
 from exactprob.questions.base import Question
 from exactprob.sensitivity import ranking, solving
-from exactprob.sensitivity.optimum import extremes_of
-from exactprob.sensitivity.robustness import range_of
+from exactprob.sensitivity.robustness import extremes_of_term, range_of
 from exactprob.sensitivity.tuning import tune
 
 Symbols = Sympy | Iterable[Sympy]
@@ -116,13 +116,19 @@ class Solve(Question):
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         try:
-            claim = evaluate(self.claim, domain)
+            claim = truth_of_claim(self.claim, domain)
         except OpenSymbolError:  # such as P(X > c), whose formula changes as c passes X's ends
             claim = some(map(every, by_cases(self._holds, domain)))
-        return solving.solve(claim, self.bound, domain)
+        left_out = domain.conditions() if edges(self.claim, domain) is None else []
+        result = solving.solve(claim, self.bound, domain)
+        result.conditions += left_out
+        return result
 
     def _holds(self, domain: Domain) -> Truth:
-        return every([evaluate(self.claim, domain), *domain.conditions()])
+        claim = evaluate(self.claim, domain)
+        needs = [need for need in domain.conditions() if need not in domain.supposed]
+        domain.divisors.clear()  # they bear on this case alone
+        return every([claim, *needs])
 
 
 class Derivative(Question):
@@ -147,7 +153,15 @@ class Derivative(Question):
         if self.values.keys() & set(self.bound):
             domain.divisors.clear()
             evaluate(rewritten([term], {}, self.values)[0], domain)  # raises if undefined there
-        return Result("value", value.at(self.values) if isinstance(value, Formula) else value)
+        if not isinstance(value, Formula):
+            return Result("value", value)
+        kinks = to_sympy(value).atoms(sympy.sign, sympy.Heaviside) if not value.is_plain else ()
+        try:
+            for kink in kinks:
+                domain.divide(1, from_sympy(kink.args[0]).at(self.values))  # type: ignore[union-attr]
+            return Result("value", value.at(self.values))
+        except ZeroDivisionError:
+            raise UndefinedError("there is no derivative at this point") from None
 
 
 class Limit(Question):
@@ -196,8 +210,7 @@ class Maximum(Question):
             if self.place:
                 raise UndefinedError(f"the value is the same for every {listing(self.bound)}")
             return Result("value", value)
-        best = extremes_of(value, domain)[self.side]
-        domain.divisors.clear()
+        best = extremes_of_term(self.term, value, domain)[self.side]
         if not best.exact:
             raise UndefinedError("the exact extreme is out of reach; `range` gives an enclosure")
         return self.found(best.value, best.points)

@@ -4,14 +4,17 @@ from collections.abc import Iterable, Iterator
 from functools import partial, reduce
 from typing import Any
 
+from exactprob.beliefs.masses import event_for
 from exactprob.decisions import policies
 from exactprob.decisions.acting import acted
 from exactprob.decisions.policies import Policy
 from exactprob.errors import InputError
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import evaluate, settled
+from exactprob.inference.finite import evidence
+from exactprob.inference.posterior import joint
 from exactprob.inference.updates import interventions
 from exactprob.model.choices import Decision
-from exactprob.model.expression import Expr, spread
+from exactprob.model.expression import Expr, all_of, spread
 from exactprob.model.functions import total
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, Mean, as_condition
@@ -88,10 +91,7 @@ class BestAction(Question):
         for when, policy in by_cases(partial(policies.solve, knowledge), domain):
             [rule] = (rule for rule in policy.rules if rule.decision is decision)
             if len({tuple(best) for best in rule.best.values()}) > 1:
-                raise InputError(
-                    f"the best {decision!r} depends on what is known by then; "
-                    "put that after a bar, or ask `policy?`"
-                )
+                raise self._undetermined()
             choices.append((when, next(iter(rule.best.values()))))
         runs = (
             partial(policies.solve, knowledge, fixed={decision: pinned(decision, action)})
@@ -104,14 +104,31 @@ class BestAction(Question):
         decision, utility = self.decision, total(knowledge.utilities)
         told = {decision: interventions(self.given)[1]}
         policies.require_goal(knowledge)
-        policies.in_turn(
-            policies.sights(knowledge, told)
-        )  # raises if it would know its own effects
-        worths = {}
-        for action in decision.states:
-            made = acted([utility, self.given & (decision == action)], knowledge, domain, told)
-            worths[action] = evaluate(Mean(*made), domain)
-        return list(worths.values()), by_cases(partial(policies.best_of, worths), domain)
+        seen = policies.sights(knowledge, {})
+        order = policies.in_turn(policies.sights(knowledge, told))  # raises if it knows its effects
+
+        def weighed(given: Expr) -> tuple[list[Number], Choices]:
+            cases = ([utility, given & (decision == action)] for action in decision.states)
+            worths = [
+                evaluate(Mean(*acted(case, knowledge, domain, told)), domain) for case in cases
+            ]
+            options = dict(zip(decision.states, worths, strict=True))
+            return worths, by_cases(partial(policies.best_of, options), domain)
+
+        worths, choices = weighed(self.given)
+        past = [part for earlier in order[: order.index(decision) + 1] for part in seen[earlier]]
+        *made, given = settled(acted([*past, self.given], knowledge, domain, told), domain)
+        keys = [key for key, chance in joint(made, evidence(given), domain).items() if chance != 0]
+        for key in keys if len(keys) > 1 else ():
+            if weighed(all_of(self.given, *map(event_for, past, key)))[1] != choices:
+                raise self._undetermined()
+        return worths, choices
+
+    def _undetermined(self) -> InputError:
+        return InputError(
+            f"the best {self.decision!r} depends on what is known by then; "
+            "put all of that after a bar, or ask `policy?`"
+        )
 
 
 class Worth(Question):

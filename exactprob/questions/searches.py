@@ -28,6 +28,8 @@ from exactprob.questions.base import Question
 
 _MOST_TRIES = 100_000
 _FEW = 40  # tried in turn before looking for a formula
+_STAGES = (_FEW, 200, 1000)  # a formula may hold only from some number on
+_FORMULA_SECONDS = 3
 
 
 def _at(terms: list[Expr], values: dict[Sympy, Number], domain: Domain) -> list[Any] | None:
@@ -64,8 +66,13 @@ class Smallest(Question):
             return self._result(found, self.among, partial=True)
         tried, found = 0, None
         for tried in range(1, _MOST_TRIES + 1):
-            if tried == _FEW and (exact := self._by_formula(knowledge.domain())) is not None:
-                return exact
+            if (
+                tried in _STAGES
+                and (later := self._by_formula(knowledge.domain(), tried)) is not None
+            ):
+                if not (later or found):
+                    raise UndefinedError("the claim holds for no positive whole number")
+                return Result("value", later or found)
             try:
                 found = tried if self._holds(tried, domain) else found
             except limits.OutOfTimeError as error:
@@ -89,13 +96,16 @@ class Smallest(Question):
             raise UndefinedError(f"{self._searched(among)}, and the claim holds for none")
         return Result("value", found, [self._searched(among)] * partial)
 
-    def _by_formula(self, domain: Domain) -> Result | None:
-        """Where the claim is polynomial in the number, solve it, which proves the answer."""
+    def _by_formula(self, domain: Domain, start: int) -> int | None:
+        """The answer from `start` on, or 0 if there is none, where one polynomial covers all that."""
+        domain.narrow(compare(symbol(self.bound[0]), ">=", start))
         try:
-            truth = every([evaluate(self.claim, domain), compare(symbol(self.bound[0]), ">=", 1)])
+            with limits.time_limit(_FORMULA_SECONDS):
+                truth = every([evaluate(self.claim, domain), *domain.about(self.bound)])
         except ExactProbError:
             return None
-        truth = every([truth, *domain.conditions(), *domain.about(self.bound)])
+        if domain.conditions():
+            return None
         if any(formula.atoms != self.bound for formula in formulas_in(truth)):
             return None
         for low, high, low_closed, high_closed in where(truth)[:: self.step]:
@@ -110,8 +120,8 @@ class Smallest(Question):
                 else math.ceil(to_sympy(high)) - 1
             )
             if first <= last:
-                return Result("value", int(first if self.step > 0 else last))
-        raise UndefinedError("the claim holds for no positive whole number")
+                return int(first if self.step > 0 else last)
+        return 0
 
 
 class Largest(Smallest):

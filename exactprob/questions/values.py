@@ -8,6 +8,7 @@ from typing import Any
 
 from exactprob.beliefs.masses import event_for, states_of
 from exactprob.errors import InfiniteError, MisuseError, UndefinedError
+from exactprob.inference.edges import truth_of_claim
 from exactprob.inference.evaluate import evaluate, settled
 from exactprob.inference.finite import Evidence, evidence
 from exactprob.inference.posterior import joint, summands, weigh
@@ -55,7 +56,7 @@ class ValueOf(Question):
         if expression.flags & STATED and not expression.flags & RANDOM:
             result = stated_value(expression, knowledge, domain)
         elif expression.kind is Kind.EVENT:
-            result = verdict(domain.plainest(evaluate(expression, domain)))
+            result = verdict(domain.plainest(truth_of_claim(expression, domain)))
         else:
             result = Result("value", _value(expression, domain))
         result.notes += readings(expression) if expression.kind is Kind.EVENT else []

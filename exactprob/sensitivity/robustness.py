@@ -1,5 +1,6 @@
 """The range of an answer when its parameters lie in intervals."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from fractions import Fraction
@@ -7,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from exactprob.errors import LimitError
+from exactprob.inference.edges import edges
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.evaluate import evaluate
 from exactprob.inference.factors import Factor
@@ -14,10 +16,11 @@ from exactprob.inference.finite import compiled, evidence
 from exactprob.model.expression import Expr
 from exactprob.model.measures import Measure
 from exactprob.model.results import Result
+from exactprob.numbers.conditions import compare
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Formula, Number
 from exactprob.numbers.solutions import Range
-from exactprob.sensitivity.optimum import extremes_of
+from exactprob.sensitivity.optimum import Extreme, extremes_of
 
 ENCLOSURE = "an enclosure: every value lies inside it, but its ends may be further out than any"
 
@@ -29,12 +32,11 @@ def range_of(term: Expr, domain: Domain) -> Result:
     try:
         if value.is_nested:
             raise LimitError("this formula has too many symbols for its range to be found")
-        low, high = extremes_of(value, domain)
+        low, high = extremes_of_term(term, value, domain)
     except LimitError:
         if not isinstance(term, Measure) or term.symbol != "P":
             raise
         return Result("interval", _by_entries(term, domain), [ENCLOSURE], enclosure=True)
-    domain.divisors.clear()  # the range is over just the values at which it is defined
     exact = low.exact and high.exact
     span = Range(
         low.value,
@@ -44,6 +46,21 @@ def range_of(term: Expr, domain: Domain) -> Result:
     )
     points = [end.points[0] for end in (low, high) if end.points]
     return Result("interval", span, [] if exact else [ENCLOSURE], enclosure=not exact, at=points)
+
+
+def extremes_of_term(term: Expr, formula: Formula, domain: Domain) -> list[Extreme]:
+    """Over just the values at which the term is defined, whether or not its formula is."""
+    ends, points = list(extremes_of(formula, domain)), edges(term, domain)
+    if points is not None:
+        domain.divisors.clear()
+    for (point, value), side in itertools.product((points or {}).items(), (0, 1)):
+        end, place = ends[side], {formula.atoms[0]: point}
+        if value is not None and end.value is not None:
+            if compare(value, "=", end.value):
+                ends[side] = end._replace(points=[*end.points, place])
+            elif compare(value, "<>"[side], end.value):
+                ends[side] = Extreme(value, [place])
+    return ends
 
 
 def _by_entries(term: Measure, domain: Domain) -> Range:

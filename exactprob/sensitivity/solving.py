@@ -7,6 +7,7 @@ from exactprob.errors import InputError, OpenSymbolError, UndefinedError, listin
 from exactprob.libraries import sympy
 from exactprob.model.results import Result
 from exactprob.numbers.arithmetic import larger, smaller
+from exactprob.numbers.boxes import Span
 from exactprob.numbers.conditions import (
     MIRRORED,
     Condition,
@@ -104,6 +105,13 @@ def _by_algebra(truth: Truth, claim: Truth, names: Sequence[Sympy], domain: Doma
             domain.nonzero(from_sympy(slopes.subs(solution)))  # or the equations might coincide
             for value in values.values():
                 domain.nonzero(value.denominator)
+            roots = (
+                p
+                for value in solution.values()
+                for p in value.atoms(sympy.Pow)
+                if p.exp.is_Rational and p.exp.q % 2 == 0
+            )
+            domain.suppose(every(compare(from_sympy(root.base), ">=") for root in roots))
     points = [tuple(to_sympy(values.get(n, symbol(n))) for n in names) for values, _ in kept]
     result = Result("solution", sympy.FiniteSet(*(p if len(p) > 1 else p[0] for p in points)))
     result.conditions = [condition for _, valid in kept for condition in conjuncts(valid)]
@@ -127,7 +135,16 @@ def _linear_inequality(truth: Truth, name: Sympy, domain: Domain) -> Result:
                 f"the shape of the solution depends on {listing(others)}; add `with`"
             )
         ends[bound[0][0]].append((bound[1], "=" in bound[0]))
-    (low, low_closed), (high, high_closed) = (_tightest(ends[side], side, domain) for side in "><")
+    sides = [_tightest(ends[side], side, domain) for side in "><"]
+    low_closed, high_closed = (any(closed for _, closed in kept) for kept in sides)
+    for kept, is_closed in zip(sides, (low_closed, high_closed), strict=True):
+        # Where an open end and a closed one take turns, the interval is closed, less that point.
+        opened = (end for end, closed in kept if is_closed and not closed)
+        conditions += conjuncts(every(compare(symbol(name), "!=", end) for end in opened))
+    low, high = (
+        reduce(pick, (end for end, _ in kept)) if kept else None
+        for pick, kept in zip((larger, smaller), sides, strict=True)
+    )
     return Result(
         "solution", as_set([Range(low, high, low_closed, high_closed)]), conditions=conditions
     )
@@ -150,25 +167,29 @@ def _bound(part: Condition, name: Sympy, domain: Domain) -> tuple[str, Number] |
 
 def _tightest(
     ends: list[tuple[Number, bool]], side: str, domain: Domain
-) -> tuple[Number | None, bool]:
+) -> list[tuple[Number, bool]]:
+    """The ends that no other is always tighter than."""
     kept = list(ends)
     domain = Domain([*domain.constraints, *(compare(d, "!=") for d in domain.divisors)])
     for end in ends:
         if any(
-            domain.decide(compare(other[0], side + "=", end[0]))
+            domain.decide(compare(other[0], side + "=" * (end[1] or not other[1]), end[0]))
             for other in kept
             if other is not end
         ):
             kept.remove(end)
-    if not kept:
-        return None, False
-    return reduce(larger if side == ">" else smaller, (v for v, _ in kept)), all(c for _, c in kept)
+    return kept
 
 
 def limit(value: Number, name: Sympy, towards: Sympy, domain: Domain) -> Result:
     """The limit from inside the domain. The other symbols are taken strictly inside theirs."""
     if not isinstance(value, Formula) or name not in value.symbols:
         return Result("value", value)
+    span = domain.spans.get(name, Span())
+    if towards.is_number and not (
+        (span.low is None or towards >= span.low) and (span.high is None or towards <= span.high)
+    ):
+        raise InputError(f"{name} cannot come near {towards}, where this has no formula")
     point = {name: from_sympy(towards)} if towards.is_finite else {}
     if point and value.is_plain and truth_at(compare(value.denominator, "!="), point) is not False:
         domain.divisors.clear()
@@ -177,8 +198,7 @@ def limit(value: Number, name: Sympy, towards: Sympy, domain: Domain) -> Result:
             for p in (value.numerator, value.denominator)
         )
         return Result("value", domain.divide(top, bottom))
-    span = domain.spans.get(name)
-    ends = {"+": span.low, "-": span.high} if span else {}
+    ends = {"+": span.low, "-": span.high}
     side = next(
         (s for s, end in ends.items() if end is not None and to_sympy(end) == towards), "+-"
     )

@@ -185,9 +185,12 @@ class _Run:
         return law_of(markov.advance(record, step, count(steps, "a time")).items())
 
     def long_run(self, record: _Record) -> State:
-        return law_of(
-            markov.long_run(record.position.state, self.next_states, self.latents).items()
-        )
+        shares = markov.long_run(record.position.state, self.next_states, self.latents)
+        if markov.is_periodic(shares, self.next_states):
+            self.latents.periodic.add(self.process)
+        if len(self.latents.periodic) > 1:  # they keep in step, so their shares do not multiply
+            raise OutOfReachError("for the long run of two periodic chains, make them one chain")
+        return law_of(shares.items())
 
     def to_next_stop(self, record: _Record) -> State:
         start = record.position

@@ -126,6 +126,9 @@ def _attempt(
             )
         for key, value in (summary(chances) if summary else chances).items():
             totals[key] = totals.get(key, 0) + latents.average(value)
+    for bottom in (total.denominator for total in totals.values()):
+        for factor in bottom.factors() if isinstance(bottom, Formula) else ():
+            latents.nonzero(factor if factor.is_plain else 1)
     return Weights(totals, (), ())  # type: ignore[arg-type]
 
 

@@ -51,6 +51,7 @@ class Latents(Domain):
     def __init__(self, base: Domain) -> None:
         self.base = base
         self.latents: dict[Sympy, Latent] = {}
+        self.periodic: set[object] = set()  # such chains, of those whose long run is asked about
         self.sides: Sequence[Number] = ()
         self._polytopes: dict[tuple[Sympy, ...], Polytope] = {}
 
@@ -244,6 +245,8 @@ class Latents(Domain):
 def _weighed(coefficient: Number, latent: Latent, order: int, base: Number) -> Number:
     try:
         return coefficient * latent.moment(order, base) if order or base != 1 else coefficient
+    except ZeroDivisionError:
+        raise OutOfReachError("this mean has no single formula; give its symbols values") from None
     except InfiniteError:
         if compare(coefficient, ">") is True:
             raise

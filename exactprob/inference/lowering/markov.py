@@ -77,6 +77,11 @@ def advance_in_general(start: State, step: Step, steps: Formula) -> Vector:
         [[to_sympy(row.get(state, 0)) for state in rows] for row in rows.values()]
     )
     count = sympy.Dummy(integer=True, positive=True)
+    characteristic = matrix.charpoly(sympy.Dummy())
+    degree = max(factor.degree() for factor, _ in characteristic.factor_list()[1])
+    # sympy can take minutes to simplify roots with symbols in them, and cannot be told to stop.
+    if degree > (1 if matrix.free_symbols and len(rows) > 3 else 2):
+        raise refusal
     values = matrix.eigenvals(error_when_incomplete=False)
     if (
         sum(values.values()) < len(rows)
@@ -163,6 +168,13 @@ def escaping(rows: Mapping[State, Vector]) -> dict[State, Vector]:
         able.update(new)
         frontier += new
     return {state: row for state, row in rows.items() if state in able}
+
+
+def is_periodic(states: Iterable[State], step: Step) -> bool:
+    """Whether a chain that has settled among these states goes round in a fixed rhythm."""
+    graph = networkx.DiGraph({state: list(step(state)) for state in states})
+    classes = map(graph.subgraph, networkx.attracting_components(graph))
+    return not all(map(networkx.is_aperiodic, classes))
 
 
 def long_run(start: State, step: Step, domain: Domain) -> Vector:

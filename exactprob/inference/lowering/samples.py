@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from exactprob.errors import InputError, OutOfReachError
+from exactprob.errors import InputError, OpenSymbolError, OutOfReachError
 from exactprob.inference.lowering import shortcuts
 from exactprob.inference.lowering.tallies import Pool, Tally, joint_weights
 from exactprob.model import collections as bags
@@ -21,7 +21,7 @@ from exactprob.model.states import ClosedForm, Kind, State
 from exactprob.model.variables import Draw
 from exactprob.numbers.arithmetic import power, size_in_bits
 from exactprob.numbers.exact import require_bits
-from exactprob.numbers.formula import Formula, Number, divide
+from exactprob.numbers.formula import Formula, Number, divide, symbols_of
 
 _STATISTICS = (
     bags.SUM,
@@ -255,6 +255,11 @@ def _law(request: _Request, size: Number, source: State, *values: State) -> Stat
         if weight != 0:
             images = tuple(_image(state, use, known) for use in uses)
             kinds[images] = kinds.get(images, 0) + weight
+    for use, seen in zip(uses, zip(*kinds, strict=True), strict=False):
+        if use.op.tells_apart and symbols_of(seen):
+            raise OpenSymbolError(
+                "these values cannot be told apart until their symbols have values"
+            )
     pool = Pool(list(kinds.values()), list(kinds), is_urn)
     constraints = (
         *(bags.enough(size, source) if is_urn else law.constraints),

@@ -20,7 +20,6 @@ from exactprob.numbers import arithmetic
 from exactprob.numbers.formula import Number
 
 _MOST_STATES = 1_000_000
-_GROUPING = (bags.DISTINCT, bags.GROUPS, bags.MOST)
 
 
 class Tally(NamedTuple):
@@ -97,7 +96,7 @@ def _in_order(pool: Pool, tallies: Sequence[Tally]) -> list[tuple[tuple[State, .
     """The kinds, sorted for the tally that would otherwise have the most to remember."""
     kinds = list(zip(pool.images, pool.weights, strict=True))
     patient = [
-        i for i, tally in enumerate(tallies) if tally.keep is not None or tally.op in _GROUPING
+        i for i, tally in enumerate(tallies) if tally.keep is not None or tally.op.tells_apart
     ]
     if patient:
         lead = max(patient, key=lambda i: len({images[i] for images in pool.images}))
@@ -164,7 +163,7 @@ class _Counter:
             (),
         )
         self.due = [[value] for value in values]
-        if tally.keep is not None or tally.op in _GROUPING:
+        if tally.keep is not None or tally.op.tells_apart:
             last, at = {value: index for index, value in enumerate(values)}, 0
             self.due = [[] for _ in values]
             for value in _turns(tally, values):

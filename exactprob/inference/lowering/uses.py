@@ -8,25 +8,26 @@ from exactprob.inference.lowering.cells import Marks
 from exactprob.model import operations as ops
 from exactprob.model.collections import unnamed
 from exactprob.model.expression import LAZY, RANDOM, Apply, Expr, any_of, compare, constant
-from exactprob.model.graph import Function, rewritten, walk
+from exactprob.model.graph import Function, walk
 from exactprob.model.laws import Law, law_of
 from exactprob.model.operations import Op, Undefined
 from exactprob.model.processes import Stop
 from exactprob.model.states import Kind
 from exactprob.model.variables import Draw
 from exactprob.numbers.arithmetic import power, remainder
+from exactprob.numbers.conditions import OPPOSITE
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Formula, Number, divide, symbol
 
 _RELATIONS = frozenset(ops.COMPARISONS.values())
-_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "!=": "="}
+_COMPARING = _RELATIONS | {ops.MAXIMUM, ops.MINIMUM}
 
 
 def marks_in(roots: Sequence[Expr], domain: Domain) -> dict[Expr, Marks]:
     """What each lazy variable is compared with directly."""
     marks: dict[Expr, Marks] = {}
     for node in walk(roots, lambda node: node.flags & LAZY):
-        if isinstance(node, Apply) and node.op in _RELATIONS:
+        if isinstance(node, Apply) and node.op in _COMPARING and len(node.args) == 2:
             for subject, other in (node.args, node.args[::-1]):
                 subject = unnamed(subject)
                 if subject.flags & LAZY and isinstance(subject, Draw | Stop):
@@ -43,7 +44,7 @@ def rivals_in(roots: Sequence[Expr]) -> dict[Expr, set[Expr]]:
     """The lazy variables that each one is compared with directly."""
     rivals: dict[Expr, set[Expr]] = {}
     for node in walk(roots, lambda node: node.flags & LAZY):
-        if isinstance(node, Apply) and node.op in (*_RELATIONS, ops.MAXIMUM, ops.MINIMUM):
+        if isinstance(node, Apply) and node.op in _COMPARING:
             for a, b in itertools.permutations(set(map(unnamed, node.args)), 2):
                 rivals.setdefault(a, set()).add(b)
     return rivals
@@ -66,13 +67,16 @@ def simplified(roots: Sequence[Expr]) -> Sequence[Expr]:
     """With `X mod 2` and `max(X, Y) < c` in forms that can be averaged over endless values."""
     new: dict[Expr, Expr] = {}
     for node in walk(roots, lambda node: node.flags & LAZY):
-        if isinstance(node, Apply) and node.flags & LAZY:
-            args = rewritten(node.args, new)
-            if node.op is ops.REMAINDER and args[1] is constant(2):
-                new[node] = Draw(Apply(_PARITY, (args[0],)), repr(node))
-            elif node.op in _RELATIONS and (event := _by_members(node.op.name, *args)) is not None:
-                new[node] = event
-    return rewritten(roots, new)
+        args, op = tuple(new.get(arg, arg) for arg in node.args), getattr(node, "op", None)
+        if not node.flags & LAZY:
+            continue
+        if op is ops.REMAINDER and args[1] is constant(2):
+            new[node] = Draw(Apply(_PARITY, args[:1]), repr(node))
+        elif op in _RELATIONS and (event := _by_members(op.name, *args)) is not None:
+            new[node] = event
+        elif any(arg in new for arg in node.args):
+            new[node] = node.rebuilt(args, {})
+    return [new.get(root, root) for root in roots]
 
 
 def _by_members(relation: str, extreme: Expr, bound: Expr) -> Expr | None:
@@ -86,7 +90,7 @@ def _by_members(relation: str, extreme: Expr, bound: Expr) -> Expr | None:
         for test in (past, past + "=")
     )
     events = {past: beyond, past + "=": reached, "=": reached & ~beyond}
-    return events[relation] if relation in events else ~events[_OPPOSITES[relation]]
+    return events[relation] if relation in events else ~events[OPPOSITE[relation]]
 
 
 def _values(node: Expr, domain: Domain) -> list[Number]:

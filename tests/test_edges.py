@@ -1,0 +1,78 @@
+"""Special values of symbols, where a formula that is right elsewhere fails or says nothing."""
+
+from fractions import Fraction as F
+
+import pytest
+import sympy
+
+import exactprob as ep
+from tests.helpers import answer, value
+
+a, c, n, p, q = sympy.symbols("a c n p q")
+STICKY = "W ~ chain(dry, {dry: {dry: 0.8, wet: 0.2}, wet: {dry: 1 - q, wet: q}})\n"
+LEAKY = "C ~ chain(0, if C = 0 then {0: 1 - a, 1: a} else 1)\n"
+RACE = "X ~ geometric(1/2)\nY ~ geometric(q)\n"  # P(X < Y) = (1 - q)/(1 + q)
+COINS = "A ~ bernoulli(p)\nB ~ bernoulli(q)\n"
+
+
+@pytest.mark.parametrize(
+    ("program", "expected"),
+    [
+        (STICKY + "solve P(W[oo] = wet) = 1 for q", sympy.FiniteSet(1)),
+        (LEAKY + "solve P(ever(C = 1)) = 0 for a", sympy.FiniteSet(0)),
+        (LEAKY + "solve P(ever(C = 1)) = 1 for a", sympy.Interval.Lopen(0, 1)),
+        (RACE + "solve P(X < Y) < 1/4 for q", sympy.Interval.Lopen(sympy.Rational(3, 5), 1)),
+        ("X ~ die(n)\nsmallest n with P(X = 1 | X <= 100) <= 1/50", 50),
+        ("X ~ die(n)\nsmallest n with E(min(X, 100)) > 30", 60),
+        ("X ~ die(n)\nlargest n with P(X = 50) = 0", 49),
+        ("X ~ binomial(n, 1/2)\nsmallest n with P(X = n/2) = 0 and n > 45", 47),
+        (COINS + "derivative abs(P(A) - 1/2) by p with p = 1/4", -1),
+    ],
+)
+def test_no_value_is_lost(program, expected):
+    assert value(program + "?") == expected
+
+
+def test_an_end_that_only_the_formula_misses_is_attained():
+    found = answer(STICKY + "range P(W[oo] = wet)?")
+    assert (found.low, found.high, found.high_attained) == (F(1, 6), 1, True)
+
+
+@pytest.mark.parametrize(
+    ("program", "condition"),
+    [
+        (RACE + "P(X < Y) = 0", sympy.Eq(q, 1)),
+        (LEAKY + "P(ever(C = 1)) = 0\ncoherent", sympy.Eq(a, 0)),
+        (COINS + "solve Var(A) = q for p", q <= sympy.Rational(1, 4)),
+        (COINS + "solve P(A and B) < 1/2 for p", sympy.Ne(p * q, sympy.S.Half)),
+        ("A ~ bernoulli(1/2)\nX = if A then 2*c else 10\nindependent(X, A)", sympy.Ne(c, 5)),
+        ("X ~ {0: 0.4, (c): 0.3, 5: 0.3}\nlikeliest(X)", sympy.Ne(c, 5)),
+        ("N ~ die(n)\nassume p > 0\nE(p^N)", sympy.Ne(p, 1)),
+        ("X ~ die(n)\nD ~ decide({0, 1})\nmaximise D * (11 * (X = 3) - 1)\npolicy", n >= 3),
+    ],
+)
+def test_the_answer_names_its_condition(program, condition):
+    assert condition in answer(program + "?").conditions
+
+
+@pytest.mark.parametrize(
+    ("program", "message"),
+    [
+        (COINS + "limit P(A) as p -> 2", "cannot come near"),
+        (COINS + "derivative max(P(A), 1/2) by p with p = 1/2", "no derivative"),
+        (COINS + "derivative sd(A) by p with p = 0", "no derivative"),
+        ("R ~ repeat(2, uniform({(a), 1}))\nP(distinct(R) = 1)", "told apart"),
+        ("G ~ chain(0, 1 - G)\nH ~ chain(0, 1 - H)\nP(G[oo] = H[oo])", "periodic"),
+        ("X ~ binomial(n, 1/2)\nE(X | X mod 2 = 1)", "no single formula"),
+        ("C ~ chain(1, if C = 1 then {0: 0.5, 2: 0.5} else C)\nE(C[until(C = 2)])", "never come"),
+    ],
+)
+def test_what_has_no_answer_is_refused(program, message):
+    with pytest.raises(ep.ExactProbError, match=message):
+        value(program + "?")
+
+
+def test_a_variable_stays_one_draw_when_its_uses_are_rewritten():
+    model = ep.parse("X ~ geometric(1/2)\nY ~ die(if X mod 2 = 0 then 4 else 6)")
+    assert model.ask("P(Y mod 2 = 0 | Y = 2)").value == 1
+    assert model.ask("P(max(Y, 1) > 3 | Y = 2)").value == 0
