@@ -37,8 +37,9 @@ def eliminate_formulas(
     """The result's entries as polynomials, their atoms, and the denominators multiplied away."""
     symbolic = [position for position, factor in enumerate(factors) if factor[2] == math.inf]
     factors, atoms, denominators = _lifted(factors, symbolic)
-    monomials = [_monomials(factors[position][1], len(atoms)) for position in symbolic]
-    if not atoms or math.prod(map(len, monomials)) > _MOST_MONOMIALS:
+    few = symbolic if len(atoms) < _MOST_MONOMIALS else []
+    monomials = [_monomials(factors[position][1], len(atoms)) for position in few]
+    if not (atoms and few) or math.prod(map(len, monomials)) > _MOST_MONOMIALS:
         return eliminate(factors, sizes, keep, _watched).ravel().tolist(), atoms, denominators
     axes = {new_key(): len(among) for among in monomials}
     for position, among, axis in zip(symbolic, monomials, axes, strict=True):

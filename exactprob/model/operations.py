@@ -185,7 +185,8 @@ class Lookup:
 
 
 def _item(whole: State, position: State) -> State:
-    index = arithmetic.natural(position, "a position", least=1)
+    is_plain = type(position) is int and position > 0
+    index = position if is_plain else arithmetic.natural(position, "a position", least=1)
     if not isinstance(whole, tuple) or index > len(whole):
         raise InputError(f"{spell_state(whole)} has no item {index}")
     return whole[index - 1]

@@ -251,10 +251,11 @@ def _law(request: _Request, size: Number, source: State, *values: State) -> Stat
     is_urn = isinstance(source, Urn)
     law: State = source if is_urn else as_law(source)
     kinds: dict[tuple[State, ...], Number] = {}
-    for state, weight in zip(law.states, law.counts if is_urn else law.weights, strict=True):
-        if weight != 0:
-            images = tuple(_image(state, use, known) for use in uses)
-            kinds[images] = kinds.get(images, 0) + weight
+    pairs = zip(law.states, law.counts if is_urn else law.weights, strict=True)
+    possible = {state: weight for state, weight in pairs if weight != 0}
+    columns = [_images(list(possible), use, known) for use in uses]
+    for images, weight in zip(zip(*columns, strict=True), possible.values(), strict=True):
+        kinds[images] = kinds.get(images, 0) + weight
     for use, seen in zip(uses, zip(*kinds, strict=True), strict=False):
         if use.op.tells_apart and symbols_of(seen):
             raise OpenSymbolError(
@@ -300,10 +301,12 @@ def _law(request: _Request, size: Number, source: State, *values: State) -> Stat
     return laws.law_of(((state, divide(w, total)) for state, w in weights.items()), constraints)
 
 
-def _image(state: State, use: Use, known: dict[Expr, State]) -> State:
+def _images(states: list[State], use: Use, known: dict[Expr, State]) -> list[State]:
     for rule, more in use.rules:
-        state = rule(state, *(known[node] for node in more))
-    return state
+        values = [known[node] for node in more]
+        image = {state: rule(state, *values) for state in dict.fromkeys(states)}
+        states = [image[state] for state in states]
+    return states
 
 
 def _in_general(
