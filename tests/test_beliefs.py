@@ -327,3 +327,27 @@ def test_a_range_among_many_events_equals_that_from_the_whole_program(monkeypatc
     quick = [(found.low, found.high) for found in ep.solve(text)]
     monkeypatch.setattr(bounds, "_end_from_few", lambda *arguments: None)
     assert quick == [(found.low, found.high) for found in ep.solve(text)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "D ~ die(6)\nP(G = 1) = 0.5\nP(G = D)?",
+        "P(X = red) = 0\nP(Y = red) = 0\nP(X = Y)?",
+        "P(W = sun) = 0.5\nindependent(A, B | W)\nprove independent(A, B | W != sun)?",
+        "P(X = a) = 0.5\nP(Y = a) = 0.5\nP(X = a, Y = a) = 0.25\nindependent(X, Y)?",
+    ],
+)
+def test_unnamed_states_are_not_taken_for_one(text):
+    with pytest.raises(ep.InputError, match="list them all"):
+        value(text)
+
+
+def test_states_need_no_list_if_their_prices_leave_nothing():
+    assert value("D ~ die(6)\nP(G = 1) = 0.5\nP(G = 2) = 0.5\nP(G = D)?") == F(1, 6)
+
+
+def test_no_condition_is_made_null_by_the_order_of_the_lines():
+    verdict, chance = ep.solve("P(A | C) = 1\nP(A | D) = 0\nindependent(C, D)\ncoherent?\nP(D)?")
+    assert verdict.value is True
+    assert "do not say which" in str(chance.error)

@@ -26,6 +26,8 @@ from tests.helpers import answer, same, value
         "H ~ binomial(n, 1/3)\nE(H | H mod 2 = 1)",
         "T ~ beta(2, 3)\nH ~ binomial(n, T)\nE(T | H = n) + P(H = 2) + Var(T | H = n - 1)",
         "T ~ uniform([0, 1])\nH ~ binomial(2*n, T)\nNext ~ bernoulli(T)\nP(Next | H = n) + P(H > 0)",
+        "X ~ geometric(1/2)\nY ~ die(n)\nP(X < Y)",
+        "W ~ chain(1, if W in {0, 3} then W else W + {1: 1/5, -1: 4/5})\nassume n >= 1\nP(W[n] = 3)",
         "X ~ die(n)\nY ~ die(3)\nP(X <= Y)",
         "R ~ repeat(n, die(6))\nE(min(R))",
         "R ~ repeat(n, die(6))\nE(sum(R)^2)",

@@ -26,6 +26,10 @@ COINS = "A ~ bernoulli(p)\nB ~ bernoulli(q)\n"
         ("X ~ die(n)\nsmallest n with E(min(X, 100)) > 30", 60),
         ("X ~ die(n)\nlargest n with P(X = 50) = 0", 49),
         ("X ~ binomial(n, 1/2)\nsmallest n with P(X = n/2) = 0 and n > 45", 47),
+        ("X ~ uniform([0, 1])\nsolve E(X | X > c) > 0.6 for c", sympy.Interval.open(F(1, 5), 1)),
+        ("X ~ geometric(1/500)\nmedian(X)", 347),
+        ("R ~ repeat(5, die(6))\nP(groups(R) = (5))", F(1, 6**4)),
+        (COINS + "derivative abs(P(A) - 1/2)^3 by p with p = 1/2", 0),
         (COINS + "derivative abs(P(A) - 1/2) by p with p = 1/4", -1),
     ],
 )
@@ -47,6 +51,7 @@ def test_an_end_that_only_the_formula_misses_is_attained():
         (COINS + "solve P(A and B) < 1/2 for p", sympy.Ne(p * q, sympy.S.Half)),
         ("A ~ bernoulli(1/2)\nX = if A then 2*c else 10\nindependent(X, A)", sympy.Ne(c, 5)),
         ("X ~ {0: 0.4, (c): 0.3, 5: 0.3}\nlikeliest(X)", sympy.Ne(c, 5)),
+        ("R ~ repeat(2, uniform({(a), 1}))\nP(distinct(R) = 1)", sympy.Ne(a, 1)),
         ("N ~ die(n)\nassume p > 0\nE(p^N)", sympy.Ne(p, 1)),
         ("X ~ die(n)\nD ~ decide({0, 1})\nmaximise D * (11 * (X = 3) - 1)\npolicy", n >= 3),
     ],
@@ -61,7 +66,6 @@ def test_the_answer_names_its_condition(program, condition):
         (COINS + "limit P(A) as p -> 2", "cannot come near"),
         (COINS + "derivative max(P(A), 1/2) by p with p = 1/2", "no derivative"),
         (COINS + "derivative sd(A) by p with p = 0", "no derivative"),
-        ("R ~ repeat(2, uniform({(a), 1}))\nP(distinct(R) = 1)", "told apart"),
         ("G ~ chain(0, 1 - G)\nH ~ chain(0, 1 - H)\nP(G[oo] = H[oo])", "periodic"),
         ("X ~ binomial(n, 1/2)\nE(X | X mod 2 = 1)", "no single formula"),
         ("C ~ chain(1, if C = 1 then {0: 0.5, 2: 0.5} else C)\nE(C[until(C = 2)])", "never come"),
@@ -76,3 +80,9 @@ def test_a_variable_stays_one_draw_when_its_uses_are_rewritten():
     model = ep.parse("X ~ geometric(1/2)\nY ~ die(if X mod 2 = 0 then 4 else 6)")
     assert model.ask("P(Y mod 2 = 0 | Y = 2)").value == 1
     assert model.ask("P(max(Y, 1) > 3 | Y = 2)").value == 0
+
+
+def test_what_a_verdict_supposes_is_no_part_of_its_condition():
+    found = answer("X ~ geometric(p)\nE(2^X) > 3?")
+    assert found.conditions == [p < sympy.Rational(3, 4)]
+    assert "1/2 < p" in repr(found)

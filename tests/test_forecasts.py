@@ -48,6 +48,9 @@ def test_a_bookmakers_margin_is_no_incoherence(run):
         ("event,odds\nA,05-Feb\n", "date"),
         ("event,probability\nA,0,5\n", "decimal comma"),
         ("event,probability\nA,\n", "no price"),
+        ("Sex;Count\nM;1.200\nF;800\n", "decimals or thousands"),
+        ("event;probability\nX > 900;0,6\nX > 1.000;0,3\n", "decimals or thousands"),
+        ("market,event,probability\nCup,Home,0.5\n,Away,0.5\n", "only one outcome"),
         ("name,value\nA,0.5\n", "no header"),
     ],
 )
@@ -66,6 +69,16 @@ def test_what_is_ambiguous_is_named(run, content, message):
         ("GDP > 2%,0.4;GDP > 3%,0.3;CPI > 4%,0.9", True),
         ("GDP > 2,0.3;GDP <= 3,0.6", False),
         ("GDP ≥ 2,0.3;GDP < 2,0.6", False),
+        ("Smith is given a card,0.3;Smith is given a card and Rain,0.6", False),
+        ("GDP > 2%,0.3;GDP > 3% and CPI > 2%,0.6", False),
+        ("GDP > 2%,0.3;2% < GDP < 3%,0.6", False),
+        ("Temp > -5,0.4;Temp > −2,0.6", False),
+        ("Sales > 900,0.3;Sales > 1 000,0.6", False),
+        ("Ann wins and Bob loses,0.7;Ann wins or Bob loses,0.3", False),
+        ("Strong wind,0.1;Rain & Strong wind,0.5", False),
+        ("Inflation 3% or more,0.2;Inflation 3%,0.3", True),
+        ("A,0.033333333;not A,0.966666667", True),
+        ("A,0.500000001;not A,0.5", False),
         ("Sales > $2m,0.3;Sales > $500k,0.6", True),
     ],
 )
@@ -77,3 +90,26 @@ def test_thirds_as_a_spreadsheet_saves_them_cohere(run):
     rows = "".join(f"Cup,{team},0.333333333333333\n" for team in "ABC")
     assert verdict(run, "market,event,probability\n" + rows)["value"] is True
     assert verdict(run, "market,event,probability\nM,A,0.33\nM,B,0.33\nM,C,0.33")["value"] is False
+
+
+@pytest.mark.parametrize(
+    ("content", "coherent"),
+    [
+        ("event;probability\nBIP > 1,5%;0,4\nBIP > 2,5%;0,6", False),
+        ("market,event,probability\nF,Home,0.5\nF,Away,0.5\n,not Home,0.1", False),
+        ("market,event,probability\nF,Home,0.5\nF,Away,0.5\n,not Home,0.5", True),
+        ("event,percent,low,high\nRain,30,20,40", True),
+        ("event,probability,low %,high %\nRain,0.3,50,60", False),
+        ("match,market,event,p\nx,W,Home,0.5\nx,W,Away,0.5\ny,W,Home,0.1\ny,W,Away,0.9", True),
+    ],
+)
+def test_layouts(run, content, coherent):
+    assert verdict(run, content)["value"] is coherent
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["X,Count\na,40\nb,60\nTotal,100", "Outcome,X,Probability\nw,a,0.3\nw,b,0.6\nl,a,0.1\nl,b,0"],
+)
+def test_tables_that_look_like_something_else(run, content):
+    assert "= 2/5" in run("ask", "a.csv", "P(X = a)", files={"a.csv": content}).out

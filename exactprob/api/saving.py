@@ -17,7 +17,7 @@ def save(knowledge: Knowledge, path: str) -> list[str]:
     if not flat.tables:
         raise InputError("there are no variables to write")
     text, notes = (
-        (write_program(flat, knowledge), []) if ending == ".prob" else write_network(flat, ending)
+        write_program(flat, knowledge) if ending == ".prob" else write_network(flat, ending)
     )
     write_bytes(path, text.encode())
     return notes

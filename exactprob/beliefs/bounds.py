@@ -47,7 +47,7 @@ def bounds(expression: Expr, premises: Premises, domain: Domain) -> Result:
         result = _with_symbols(reading, beliefs, names, domain)
     else:
         space = premises.space(beliefs, reading.masses())
-        certify.require(space.solve())
+        space.require_settled()
         ends = _ends(space, reading)
         if ends is None:
             raise _undefined(reading)

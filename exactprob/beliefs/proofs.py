@@ -39,7 +39,7 @@ def prove(claim: Expr, premises: Premises, domain: Domain) -> Result:
         space.rest = every([*domain.about(names), *(every([r.truth, defined(r)]) for r in stated)])
         space.rows = []
     else:
-        certify.require(space.solve())
+        space.require_settled()
     if _meeting(space, reading, True) is None:
         raise UndefinedError(
             "a condition in the claim has probability 0, so the claim is undefined"

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from exactprob.beliefs import polynomial
+from exactprob.beliefs import certify, polynomial
 from exactprob.beliefs.masses import WHOLE, Mass, Reading, masses_in
 from exactprob.beliefs.programs import Constraint, Outcome
 from exactprob.beliefs.statements import (
@@ -26,6 +26,7 @@ from exactprob.beliefs.statements import (
 )
 from exactprob.beliefs.tracing import Tracer
 from exactprob.beliefs.worlds import Codes, Worlds, worlds_for
+from exactprob.errors import UndefinedError, listing
 from exactprob.model.knowledge import Fact
 from exactprob.numbers.conditions import Truth, compare, every, some, truth_at
 from exactprob.numbers.formula import Number, without
@@ -52,6 +53,7 @@ class Space:
         self.rest: Truth = True
         self.layers: list[Layer] = []
         self.exempt: list[Mass] = []  # conditions that the premises force to 0
+        self.rivals: list[Mass] = []  # conditions that can each be positive, but not all at once
         self._pinned: dict[tuple[Number, Number], Number | None] = {}
 
     def solve(self) -> bool:
@@ -75,6 +77,15 @@ class Space:
         )
         self.rows = self._firm(null)
         return True
+
+    def require_settled(self) -> None:
+        """Solve, for a question that ranges over the distributions with positive conditions."""
+        certify.require(self.solve())
+        if self.rivals:
+            raise UndefinedError(
+                f"one of the conditions {listing(repr(mass.event) for mass in self.rivals)} must have "
+                "probability 0, but the statements do not say which"
+            )
 
     def _firm(self, null: set[Mass]) -> list[Row]:
         conditions = dict.fromkeys(row.condition for row in self.rows if row.condition != WHOLE)
@@ -251,13 +262,17 @@ class Space:
         conditions = {row.condition for row in self.rows} - null - {WHOLE}
         if found is None and conditions:  # perhaps it takes more null conditions
             weak = every([self.rest, *map(_or_null, self.rows)])
-            found = polynomial.find(self.worlds, weak)
+            loosest, found = weak, polynomial.find(self.worlds, weak)
             for condition in conditions if found else ():
                 wider = every([weak, compare(condition.number, ">")])
                 if better := polynomial.find(self.worlds, wider):
                     weak, found = wider, better
                 else:
                     null.add(condition)
+                    if polynomial.find(
+                        self.worlds, every([loosest, compare(condition.number, ">")])
+                    ):
+                        self.rivals = sorted(conditions, key=repr)
         return found is not None and self._stack(Layer(found.weights, null))
 
     def truth(self, rows: Sequence[Row] | None = None) -> Truth:

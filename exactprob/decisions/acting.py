@@ -41,15 +41,13 @@ def acted(
     taken: dict[Expr, Expr] = {
         node: value for node, value in fixed.items() if isinstance(node, Decision)
     }
-    others = [part for part in operands(ops.AND, given) if not _takes_a_decision(part)]
+    others = [
+        p for p in operands(ops.AND, given) if not (is_intervention(p) and p.args[0] in taken)
+    ]
     policy = policies.solve(knowledge, domain, taken, told)
     *targets, given = rewritten([*targets, all_of(others)], policy.replaced)
     fixed, rest = interventions(given)
     return rewritten([*targets, all_of(rest)], fixed)
-
-
-def _takes_a_decision(part: Expr) -> bool:
-    return isinstance(part, Update) and part.how == "do" and isinstance(part.args[0], Decision)
 
 
 def is_intervention(part: Expr) -> bool:

@@ -9,6 +9,7 @@ from exactprob.display.charts import has_chart
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Line, Span, Style
 from exactprob.display.tables import table
+from exactprob.libraries import sympy
 from exactprob.model.results import Result
 from exactprob.model.states import spell_state
 from exactprob.numbers.conditions import Condition, Sign, Whole, every, paired
@@ -90,7 +91,11 @@ def _in_decimals(solutions: Sympy, style: Style) -> list[Span]:
     """A set of numbers again, if some of them are irrational."""
     cells, ends = [], []
     for part in solutions.args if solutions.is_Union else [solutions]:
-        points = [part.start, part.end] if part.is_Interval else list(part.args)
+        points = (
+            [part.start, part.end]
+            if part.is_Interval
+            else sorted(part.args, key=sympy.default_sort_key)
+        )
         if not (part.is_Interval or part.is_FiniteSet) or not all(p.is_number for p in points):
             return []
         near = [decimal(from_sympy(p), style.digits) if p.is_finite else None for p in points]

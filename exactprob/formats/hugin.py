@@ -6,6 +6,7 @@ from exactprob.errors import InputError
 from exactprob.formats.blocks import Block, read_blocks
 from exactprob.formats.nodes import Node, Nodes, unsupported
 from exactprob.formats.scanner import Scanner
+from exactprob.numbers.exact import numeral
 
 FULL_NAME = "exactprob_name"  # holds a name that NET's identifiers cannot
 
@@ -49,7 +50,10 @@ def _node(block: Block) -> Node:
     if word not in ("node", "decision", "utility"):
         raise unsupported(f"`{' '.join(block.head)}`", block.place)
     states, values = block.words("states"), block.words("state_values")
-    if values and (not all(states) or len(set(states)) < len(states) or not states):
+    is_vague = not all(states) or len(set(states)) < len(states) or not states
+    # Labels that are numbers would count in arithmetic, in place of the node's real values.
+    is_numbered = block.words("subtype") == ["number"] and None not in map(numeral, states)
+    if values and (is_vague or is_numbered):
         states = (
             [f"{a} - {b}" for a, b in itertools.pairwise(values)]
             if block.words("subtype") == ["interval"]

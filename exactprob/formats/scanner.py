@@ -7,7 +7,7 @@ from functools import cached_property
 from exactprob.errors import InputError, Place
 
 STRING = r'"(?:[^"\\]|\\.)*+"'
-C_COMMENT = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
+C_COMMENT = r"(?<!:)//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 
 _SPACE = re.compile(r"[\s\ufeff]*+")
 

@@ -13,6 +13,8 @@ from exactprob.numbers.formula import Number, divide
 
 _SEPARATORS = "\t;,|"
 _SAMPLE = 20_000  # characters enough to tell the separator by
+GROUPED = re.compile(r"[-−]?[1-9]\d{0,2}[.,]\d{3}")  # 1.200 is 1200 in much of the world
+_TOTAL = re.compile(r"(grand )?totals?|sum|all|overall|summe|gesamt", re.IGNORECASE)
 
 
 class Sheet(NamedTuple):
@@ -42,6 +44,19 @@ class Sheet(NamedTuple):
             raise InputError(
                 f"cannot read {cell!r} as a number{why}", Place(self.file, line)
             ) from None
+
+    def counted(self, column: int) -> "Sheet":
+        """With a column of amounts checked, and without a last row that only totals it."""
+        for line, cells in self.rows if self.header[column].casefold() != "weight" else ():
+            if GROUPED.fullmatch(cells[column]):
+                raise InputError(
+                    f"{cells[column]} could have decimals or thousands; write it without a separator",
+                    Place(self.file, line),
+                )
+        if not self.rows or not any(map(_TOTAL.fullmatch, self.rows[-1][1])):
+            return self
+        *amounts, last = (self.number(cells[column], line) for line, cells in self.rows)
+        return self._replace(rows=self.rows[:-1]) if sum(amounts) == last else self
 
 
 def read_sheet(text: str, file: str, is_header: Callable[[list[str]], bool], wanted: str) -> Sheet:

@@ -48,7 +48,7 @@ def _numbers_last(sheet: Sheet) -> Sheet:
 
 
 def read_table(sheet: Sheet) -> Stated:
-    sheet = _numbers_last(sheet)
+    sheet = _numbers_last(sheet).counted(-1)
     *names, last = sheet.header
     head = _CHANCE.fullmatch(last)
     parents = [
@@ -132,7 +132,7 @@ def read_cases(
     counts = {"count", "counts", "frequency"} - folded
     column = max((i for i, c in enumerate(sheet.header) if c.casefold() in counts), default=None)
     cases: Counter[tuple[str | None, ...]] = Counter()
-    for line, row in _respelled(sheet):
+    for line, row in _respelled(sheet if column is None else sheet.counted(column)):
         times = 1 if column is None else sheet.number(row.pop(column), line)
         if type(times) is not int or times < 0:
             raise InputError("a count is a whole number, 0 or more", Place(file, line))

@@ -23,7 +23,7 @@ def edges(term: Expr, domain: Domain) -> dict[Number, State] | None:
     """
     if not term.flags & LAZY:  # then a divisor is a condition, and the term is undefined at 0
         return {}
-    needs = [need for need in domain.conditions() if need not in domain.supposed]
+    needs = domain.divisor_conditions()
     names = tuple(symbols_in([term]))
     if needs and (len(names) > 1 or any(need.formula.atoms != names for need in needs)):
         return None

@@ -29,6 +29,7 @@ from exactprob.model.layouts import SMALL, Layout
 from exactprob.model.operations import Op, outcome
 from exactprob.model.states import ClosedForm, State
 from exactprob.model.variables import Draw, Table, Unknown
+from exactprob.numbers.conditions import Sign
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Formula
 
@@ -249,7 +250,10 @@ class Network:
         states, rows, total = laws.stack(options)
         for option in options:
             for constraint in option.constraints:
-                self.domain.narrow(constraint)
+                if isinstance(constraint, Sign) and constraint.relation == "!=":
+                    self.domain.nonzero(constraint.formula)
+                else:
+                    self.domain.narrow(constraint)
         formulas = any(Formula in map(type, option.weights) for option in options)
         key = self._new_variable(len(states))
         bits = math.inf if formulas else math.log2(total)

@@ -130,8 +130,8 @@ def _same(node: Node, value: State, domain: Domain) -> bool:
         return False
     if node.kind == "rounded":
         said, margin = _value(node.parts[0]), _half_unit(node.parts[0])
-        if said in (0, 1):  # or one of these two would pass for any probability
-            margin = min(margin, Fraction(1, 200))
+        if said in (0, 1) and 2 * margin == 1:  # or one of the two would pass for any probability
+            margin /= 100
         near = every([compare(said - margin, "<=", value), compare(value, "<=", said + margin)])
         return domain.decide(near) is True
     said, e = _value(node), symbol("e") if "e" in (n.text for n in node.descendants()) else None

@@ -158,7 +158,8 @@ def explained(statement: Statement) -> Iterator[None]:
             yield
     except InputError as error:
         about_names = re.search(
-            "not defined|no state|no function|decimal comma|lists them|this compares", error.message
+            "not defined|no state|no function|decimal comma|lists them|compares|no card|add up",
+            error.message,
         )
         if statement.decimal_comma and not about_names:
             raise InputError(

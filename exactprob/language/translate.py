@@ -329,8 +329,10 @@ class Translator:
             )
         if node.text in ("=", "!="):
             left, right = parts
-            if left.is_word and self.lookup(left) is None and right.is_word:
-                left, right = (right, left) if self.lookup(right) is not None else parts
+            is_literal = left.kind == "number" or (left.is_word and self.lookup(left) is None)
+            is_named = right.kind == "index" or (right.is_word and self.lookup(right) is not None)
+            if is_literal and is_named:
+                left, right = right, left
             subject = self.value(left, None if right.is_word or left.is_word else _guess(right))
             if subject.kind is not Kind.TUPLE:
                 return compare(subject, node.text, self.against(subject, right))
@@ -346,6 +348,8 @@ class Translator:
     def _equals(self, subject: Expr, node: Node) -> Expr:
         """Equality as people mean it: one ball drawn is that ball, and a card is its rank or suit."""
         subject = sampling.lone(subject)
+        if node.kind == "group" and node.parts[0].kind == "number" and subject.kind is Kind.TUPLE:
+            return subject == (self.value(node),)  # as in groups(Rolls) = (5)
         other = sampling.lone(self.against(subject, node))
         is_half = subject.kind is Kind.TUPLE and other.kind is not Kind.TUPLE
         return sampling.matches(subject, other) if is_half else subject == other

@@ -1,15 +1,17 @@
 """A network as a .prob program, with its exact numbers, symbols and constants."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from exactprob.errors import ExactProbError, InputError, listing
 from exactprob.inference.evaluate import evaluate
 from exactprob.language.tokens import written_name
 from exactprob.model.choices import Decision
-from exactprob.model.expression import MEASURE, RANDOM
+from exactprob.model.expression import MEASURE, RANDOM, Expr
 from exactprob.model.flat import Flat, Utility
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.states import Kind, State, spell_state
@@ -20,8 +22,17 @@ from exactprob.numbers.exact import spell, terminating
 from exactprob.numbers.formula import Formula, Number, divide, symbols_of
 
 
-def write_program(flat: Flat, knowledge: Knowledge) -> str:
-    return "\n".join(_Writer(flat, knowledge).lines()) + "\n"
+def write_program(flat: Flat, knowledge: Knowledge) -> tuple[str, list[str]]:
+    """The text, and a note on any names that it could not hold."""
+    writer = _Writer(flat, knowledge)
+    note = f"these names for calculations were left out: {listing(writer.left_out)}"
+    return "\n".join(writer.lines()) + "\n", [note] * bool(writer.left_out)
+
+
+def _constant(node: Expr) -> Number:
+    if node.flags & MEASURE:  # as a number, it would no longer follow the tables
+        raise InputError("this is no constant")
+    return evaluate(node, Domain())  # type: ignore[no-any-return]
 
 
 def written_state(state: State) -> str:
@@ -31,7 +42,10 @@ def written_state(state: State) -> str:
 
 
 def _number(value: Number) -> str:
-    return (None if isinstance(value, Formula) else terminating(value)) or spell(value)
+    if not isinstance(value, Formula):
+        return terminating(value) or spell(value)
+    is_named = "E" in map(str, value.symbols)
+    return spell(value) if is_named else re.sub(r"\bE\b", "exp(1)", spell(value))
 
 
 def _condition(condition: Condition) -> str:
@@ -48,11 +62,13 @@ def _condition(condition: Condition) -> str:
 class _Writer:
     def __init__(self, flat: Flat, knowledge: Knowledge) -> None:
         self.flat, self.knowledge = flat, knowledge
-        self.constants = {
-            name: evaluate(node, Domain())
-            for name, node in knowledge.names.items()
-            if node.kind is Kind.NUMBER and not node.flags & (RANDOM | MEASURE)
-        }
+        self.constants, self.left_out = dict[str, Number](), list[str]()
+        for name, node in knowledge.names.items():
+            if node.kind is Kind.NUMBER and not node.flags & RANDOM:
+                try:
+                    self.constants[name] = _constant(node)
+                except ExactProbError:
+                    self.left_out.append(name)
         names = [t.name for t in flat.tables] + [u.name for u in flat.utilities]
         self._cases = Counter(str(name).casefold() for name in names)
 

@@ -41,10 +41,8 @@ def exclusive(*events: Expr | Iterable[Expr]) -> Expr:
 
 
 def _folded(op: ops.Op, whole: ops.Op, values: list[Operand]) -> Expr:
-    only = values[0] if len(values) == 1 else None
-    if isinstance(only, Expr) and (only.kind is Kind.TUPLE or only.is_process):
-        return folded(op, whole, only)
-    return calculate(op, *values)
+    collection = _collection_in(values)
+    return calculate(op, *values) if collection is None else folded(op, whole, collection)
 
 
 def total(*values: Operand | Iterable[Operand]) -> Expr:
@@ -52,25 +50,25 @@ def total(*values: Operand | Iterable[Operand]) -> Expr:
     return _folded(ops.ADD, bags.SUM, spread(values) or [0])
 
 
-def _each_of(values: list[Operand], function: str) -> list[Operand]:
-    only = require_some(values, function)[0]
-    if len(values) > 1 or not isinstance(only, Expr) or only.kind is not Kind.TUPLE:
-        return values
-    if (size := bags.length(only)) is None:
-        raise InputError(f"{function} takes a collection of a fixed size")
-    return [item(only, place) for place in range(1, laws.require_states(size) + 1)]
+def _collection_in(values: list[Operand]) -> Expr | None:
+    only = values[0] if len(values) == 1 else None
+    return only if isinstance(only, Expr) and (only.kind is Kind.TUPLE or only.is_process) else None
 
 
 def average(*values: Operand | Iterable[Operand]) -> Expr:
     """The sum of some values, or of a collection, over their number. For an expectation, see `E`."""
     parts = require_some(spread(values), "mean")
-    if len(parts) > 1:
-        return total(parts) / len(parts)
-    return total(parts) / total(each(parts[0], lambda member: 1))
+    whole = _collection_in(parts)
+    return total(parts) / (len(parts) if whole is None else total(each(whole, lambda member: 1)))
 
 
 def product(*values: Operand | Iterable[Operand]) -> Expr:
-    return calculate(ops.MULTIPLY, *_each_of(spread(values), "product"))
+    parts = require_some(spread(values), "product")
+    if (whole := _collection_in(parts)) is not None:
+        if (size := bags.length(whole)) is None:
+            raise InputError("product takes a collection of a fixed size")
+        parts = [1, *(item(whole, place + 1) for place in range(laws.require_states(size)))]
+    return calculate(ops.MULTIPLY, *parts)
 
 
 def maximum(*values: Operand | Iterable[Operand]) -> Expr:

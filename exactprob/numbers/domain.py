@@ -35,6 +35,7 @@ from exactprob.numbers.solver import Solver
 # Deciding a condition only tidies an answer, so it gets little time.
 _SOLVER_SECONDS = 1.0
 _SOLVER_TERMS = 60
+_MOST_PAIRS = 100
 
 
 class Domain:
@@ -86,7 +87,11 @@ class Domain:
     def tell_apart(self, states: Iterable[object]) -> None:
         """Outcomes that are different formulas were taken to be different numbers."""
         numbers = [s for s in dict.fromkeys(states) if isinstance(s, int | Fraction | Formula)]
-        for formula in (number for number in numbers if isinstance(number, Formula)):
+        formulas = [number for number in numbers if isinstance(number, Formula) and number.symbols]
+        if len(formulas) * len(numbers) > _MOST_PAIRS:
+            self.notes["this holds where outcomes with different formulas are different"] = None
+            return
+        for formula in formulas:
             for other in numbers:
                 self.nonzero(formula - other)
 
@@ -108,14 +113,17 @@ class Domain:
         return False
 
     def conditions(self) -> list[Sign | Whole]:
-        """What the divisions so far need, beyond the constraints."""
-        factors = dict.fromkeys(f for divisor in self.divisors for f in divisor.factors())
-        needs = (Sign(factor, "!=") for factor in factors if factor.symbols)
+        """What the formula so far needs, beyond the constraints."""
         supposed = list(self.supposed)
         for condition in self.supposed if len(supposed) > 1 else ():
             if Domain(other for other in supposed if other != condition).plainly(condition):
                 supposed.remove(condition)
-        return [*supposed, *(need for need in needs if self.decide(need) is not True)]
+        return [*supposed, *self.divisor_conditions()]
+
+    def divisor_conditions(self) -> list[Sign]:
+        factors = dict.fromkeys(f for divisor in self.divisors for f in divisor.factors())
+        needs = (Sign(factor, "!=") for factor in factors if factor.symbols)
+        return [need for need in needs if self.decide(need) is not True]
 
     def decide(self, truth: Truth) -> bool | None:
         """True if it holds all over the domain, False if nowhere, None if neither is shown."""

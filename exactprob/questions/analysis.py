@@ -8,7 +8,16 @@ from exactprob.inference.edges import edges, truth_of_claim
 from exactprob.inference.evaluate import evaluate
 from exactprob.libraries import sympy
 from exactprob.model import operations as ops
-from exactprob.model.expression import Apply, Expr, Operand, all_of, as_event, as_number, spread
+from exactprob.model.expression import (
+    Apply,
+    Expr,
+    Operand,
+    Values,
+    all_of,
+    as_event,
+    as_number,
+    spread,
+)
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.results import Chart, Result
@@ -125,8 +134,13 @@ class Solve(Question):
         return result
 
     def _holds(self, domain: Domain) -> Truth:
-        claim = evaluate(self.claim, domain)
-        needs = [need for need in domain.conditions() if need not in domain.supposed]
+        try:
+            claim = evaluate(self.claim, domain)
+        except OpenSymbolError:
+            raise
+        except UndefinedError:
+            claim = False
+        needs = domain.divisor_conditions()
         domain.divisors.clear()  # they bear on this case alone
         return every([claim, *needs])
 
@@ -155,13 +169,21 @@ class Derivative(Question):
             evaluate(rewritten([term], {}, self.values)[0], domain)  # raises if undefined there
         if not isinstance(value, Formula):
             return Result("value", value)
-        kinks = to_sympy(value).atoms(sympy.sign, sympy.Heaviside) if not value.is_plain else ()
         try:
-            for kink in kinks:
-                domain.divide(1, from_sympy(kink.args[0]).at(self.values))  # type: ignore[union-attr]
-            return Result("value", value.at(self.values))
+            return Result("value", _away_from_kinks(value, self.values, domain))
         except ZeroDivisionError:
             raise UndefinedError("there is no derivative at this point") from None
+
+
+def _away_from_kinks(slope: Formula, values: Values, domain: Domain) -> Number:
+    """Where `abs`, `max` or `min` switches, the slopes on its two sides have to agree."""
+    written = None if slope.is_plain else to_sympy(slope)
+    for kink in written.atoms(sympy.sign, sympy.Heaviside) if written is not None else ():
+        below = -sympy.S.One if kink.func is sympy.sign else sympy.S.Zero
+        jump = from_sympy(written.xreplace({kink: sympy.S.One}) - written.xreplace({kink: below}))  # type: ignore[union-attr]
+        if (jump.at(values) if isinstance(jump, Formula) else jump) != 0:
+            domain.divide(1, from_sympy(kink.args[0]).at(values))  # type: ignore[union-attr]
+    return slope.at(values)
 
 
 class Limit(Question):

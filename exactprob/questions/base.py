@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any, Self
 
 from exactprob.beliefs.bridges import bridged
+from exactprob.beliefs.unlisted import require_listed
 from exactprob.decisions.acting import acted, is_intervention, terms_acted
 from exactprob.errors import InputError, listing, suggestion
 from exactprob.limits import OutOfTimeError
@@ -105,6 +106,7 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
             knowledge, stated_now = bridged(knowledge, question.expressions())
             if any(part.flags & STATED for part in question.expressions()):
                 question = question.rewritten(stated_now, {})
+            require_listed(question.expressions(), knowledge)
         needed = (
             stated.accept(knowledge, domain) if knowledge.facts and question.trusts_facts else []
         )
@@ -126,13 +128,15 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
             raise
         return Result("verdict", None, [error.message], out_of_time=True)
     if needed or domain.divisors or domain.supposed:
-        conditions = [*needed, *result.conditions, *domain.conditions()]
+        # "Yes exactly when" cannot hold what was only supposed, so there it narrows the domain.
+        own = domain.divisor_conditions() if result.kind == "depends" else domain.conditions()
+        conditions = [*needed, *result.conditions, *own]
         result.conditions = list(dict.fromkeys(map(_one_spelling, conditions)))
     names = symbols_of(_formulas([result.value, result.rows, result.conditions, result.books]))
     names |= getattr(result.value, "free_symbols", set())
     if names:
         result.symbols = sorted(map(str, names))
-        said = [*result.conditions, *domain.supposed]
+        said = [*result.conditions, *domain.supposed * (result.kind != "depends")]
         result.domain = [c for c in domain.about(names) if c not in said]
     result.origin, result.is_changed = origin, is_changed
     result.notes += [*domain.notes, *knowledge.notes]

@@ -14,7 +14,7 @@ from exactprob.inference.finite import evidence
 from exactprob.inference.posterior import joint
 from exactprob.inference.updates import interventions
 from exactprob.model.choices import Decision
-from exactprob.model.expression import Expr, all_of, spread
+from exactprob.model.expression import TRUE, Expr, all_of, spread
 from exactprob.model.functions import total
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, Mean, as_condition
@@ -73,7 +73,7 @@ class BestAction(Question):
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         actions = self.decision.states
-        worths, choices = (self._informed if self.given.flags else self._blind)(knowledge, domain)
+        worths, choices = (self._blind if self.given is TRUE else self._informed)(knowledge, domain)
         rows: list[dict[str, Any]] = [
             {"action": spell_state(action), "expected utility": worth}
             for action, worth in zip(actions, worths, strict=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from exactprob.errors import InputError, OutOfReachError, UndefinedError
+from exactprob.errors import InputError, LimitError, OutOfReachError, UndefinedError
 from exactprob.inference.density import density, density_at
 from exactprob.inference.evaluate import settled
 from exactprob.inference.finite import Evidence, evidence
@@ -95,7 +95,7 @@ class Likeliest(Question):
 
 def _first_values(value: Expr, given: Evidence, domain: Domain) -> Iterator[dict[State, Number]]:
     """Ever more of the distribution of a count with no end. `_LATER` stands for the rest."""
-    for last in (16, 64, 256, 1024):
+    for last in (16, 64, 256, 500):
         cells = joint([if_(value <= last, value, _LATER)], given, domain)
         yield {state: chance for (state,), chance in cells.items()}
 
@@ -109,6 +109,7 @@ def _among_the_first(
             best = best_states(cells, domain)
             if _LATER not in best:
                 return [(state,) for state in best], cells[best[0]]
+        raise LimitError(f"{value!r} is too spread out to find its mode by listing values")
     return None
 
 

@@ -16,7 +16,7 @@ from exactprob.model.variables import Table
 from exactprob.model.working import Equation, Listing, Step, calc, worked_out
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Formula, divide
-from exactprob.working.problem import Problem, ancestry, name, require
+from exactprob.working.problem import Problem, ancestry, name, named_in, require
 
 _MOST_MIXES = 150
 _MOST_ROWS = 12
@@ -123,7 +123,7 @@ def _card_name(states: Sequence[State]) -> str | None:
 def successes(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """The binomial formula for each count that the event takes in, or for each that it leaves out."""
     drawn = [v for v in ancestry(target) if isinstance(v, Table) and not v.args]
-    require(given is TRUE and len(drawn) == len(ancestry(target)) == 1)
+    require(given is TRUE and len(drawn) == len(named_in(target)) == len(ancestry(target)) == 1)
     count = drawn[0]
     n, chances = len(count.states) - 1, count.row(())
     require(2 <= n <= _MOST_DRAWS and count.states == tuple(range(n + 1)))

@@ -58,7 +58,7 @@ def steps_of(text: str, result: Result, view: str | None = None) -> list[Step]:
     if result.origin and not result.error:
         question, knowledge = result.origin
         worked = _question(Problem(knowledge), question, result, view)
-        if worked and result.is_changed:
+        if result.is_changed and any(getattr(step, "general", True) for step in worked):
             starred = renamed(renamed(worked, "P(", "P*("), "E(", "E*(")
             worked = ["A star marks the model as changed by the actions after the bar.", *starred]
         steps += worked
@@ -114,7 +114,12 @@ def _question(problem: Problem, question: Question, result: Result, view: str | 
             if end is not None
         ]
         return [step for claim in sides for step in _attempt(claims.proof, problem, claim)]
-    steps = [step for term in terms[:_MOST_TERMS] for step in _term(problem, term, view)]
+    is_mixed = result.is_changed and len(terms) > 1  # each may be in a model of its own
+    steps = [
+        step
+        for term in terms[: _MOST_TERMS * (not is_mixed)]
+        for step in _term(problem, term, view)
+    ]
     if isinstance(question, ValueOf) and terms and question.expression is not terms[0]:
         steps += _attempt(claims.combined, problem, question.expression)
     return steps

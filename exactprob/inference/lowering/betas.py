@@ -39,6 +39,8 @@ def beta_mean(value: Formula, t: Sympy, a: int, b: int, domain: Domain) -> Numbe
         for (order,), scale in collect(ratio.numerator, [t]).items():
             x, y = map(from_sympy, exponents.values())
             shapes = x + order - i, y - j
+            if any(not isinstance(shape, Formula) and shape.denominator > 1 for shape in shapes):
+                return None
             for is_finite in (compare(shape, ">=", 1) for shape in shapes):
                 if is_finite is False:
                     return None

@@ -16,7 +16,7 @@ from exactprob.numbers.conditions import Truth, compare, every, is_zero
 from exactprob.numbers.formula import Formula, Number, divide
 
 _MOST_POINTS = 20_000
-_MOST_SUMMED = 500
+_MOST_SUMMED = 5000
 
 
 class Marks(NamedTuple):
@@ -128,7 +128,7 @@ def _require_finite(growth: Number, is_endless: bool, latents: Latents) -> None:
     if is_endless and latents.decide(compare(growth, ">=", 1)):
         raise InfiniteError("this mean is infinite")
     if latents.decide(shrinks) is False:
-        raise OutOfReachError("the mean of this power is out of reach, and may not exist")
+        raise OutOfReachError("the mean of this power is out of reach")
     latents.suppose(every([compare(growth, "<", 1), compare(growth, ">", -1)]))
 
 

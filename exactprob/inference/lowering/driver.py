@@ -11,8 +11,9 @@ from exactprob.inference.lowering.chains import lower_processes
 from exactprob.inference.lowering.latents import Latents
 from exactprob.inference.lowering.samples import lower_samples
 from exactprob.inference.lowering.uses import marks_in, rivals_in, simplified
-from exactprob.model.expression import Expr
+from exactprob.model.expression import RANDOM, Expr
 from exactprob.model.families import Continuous, Family
+from exactprob.model.graph import Function
 from exactprob.model.laws import Law
 from exactprob.model.processes import Stop
 from exactprob.model.states import ClosedForm, State
@@ -89,8 +90,9 @@ def _attempt(
                 latents.narrow(constraint)
             own, has_tails = marks.get(draw, Marks()), law.upward(0, law.low) is not None
             for other in rivals.get(draw, ()) if has_tails else ():
-                theirs = getattr(getattr(other, "law", None), "value", None)
-                if isinstance(theirs, Family) and theirs.upward(0, theirs.low) is None:
+                is_fixed = isinstance(other, Draw) and not other.args[0].flags & RANDOM
+                theirs = Function(other.args[0])((), latents) if is_fixed else None
+                if isinstance(theirs, Family) and _goes_first(theirs, law):
                     open_up(other, theirs)  # type: ignore[arg-type]
             # Against a rival that is open already, it is cut at each of that one's values.
             seen = (cut for (other, _), cut in opened.items() if other in rivals.get(draw, ()))
@@ -130,6 +132,11 @@ def _attempt(
         for factor in bottom.factors() if isinstance(bottom, Formula) else ():
             latents.nonzero(factor if factor.is_plain else 1)
     return Weights(totals, (), ())  # type: ignore[arg-type]
+
+
+def _goes_first(rival: Family, own: Family) -> bool:
+    """The second is cut at the first's values, so it must have closed tails, and reach as far."""
+    return rival.upward(0, rival.low) is None or (own.high is None and rival.high is not None)
 
 
 def _integers(marks: Marks) -> list[int]:

@@ -1,6 +1,7 @@
 """Exact linear algebra on a Markov chain whose states are found by following its steps."""
 
 import heapq
+import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
@@ -76,23 +77,28 @@ def advance_in_general(start: State, step: Step, steps: Formula) -> Vector:
     matrix = sympy.Matrix(
         [[to_sympy(row.get(state, 0)) for state in rows] for row in rows.values()]
     )
-    count = sympy.Dummy(integer=True, positive=True)
-    characteristic = matrix.charpoly(sympy.Dummy())
-    degree = max(factor.degree() for factor, _ in characteristic.factor_list()[1])
-    # sympy can take minutes to simplify roots with symbols in them, and cannot be told to stop.
-    if degree > (1 if matrix.free_symbols and len(rows) > 3 else 2):
-        raise refusal
-    values = matrix.eigenvals(error_when_incomplete=False)
-    if (
-        sum(values.values()) < len(rows)
-        or any(v.has(sympy.I, sympy.CRootOf) for v in values)
-        or not matrix.is_diagonalizable()
-    ):
-        raise refusal
-    basis, diagonal = matrix.diagonalize()
-    powers = sympy.diag(*(diagonal[i, i] ** count for i in range(len(rows))))
-    first = (basis[0, :] * powers * basis.inv()).xreplace({count: to_sympy(steps)})
-    return dict(zip(rows, map(from_sympy, first), strict=True))
+    x, count = sympy.Dummy(), sympy.Dummy(integer=True, positive=True)
+    least = sympy.Poly(matrix.charpoly().all_coeffs(), x, field=True).sqf_part()
+    coefficients, runs = least.all_coeffs()[::-1], [sympy.eye(len(rows))[0, :]]
+    for _ in range(least.degree()):
+        runs.append((runs[-1] * matrix).expand())
+    left = sum((c * run for c, run in zip(coefficients, runs, strict=True)), 0 * runs[0])
+    factors = [factor for factor, _ in least.factor_list()[1]]
+    if any(map(sympy.cancel, left)) or any(factor.degree() > 2 for factor in factors):
+        raise refusal  # a repeated eigenvalue, or one with no short formula
+    # Sylvester's formula, worked modulo each factor so that no root has to be simplified.
+    totals = [sympy.S.Zero] * len(rows)
+    for factor, column in itertools.product(factors, range(len(rows))):
+        limits.time_left()
+        terms = itertools.combinations(range(len(runs)), 2)
+        top = sum(runs[k][column] * coefficients[j] * x ** (j - k - 1) for k, j in terms)
+        share = (sympy.Poly(top, x, field=True) * least.diff().invert(factor)).rem(factor)
+        for root in sympy.roots(factor):
+            if root.has(sympy.I):
+                raise refusal
+            totals[column] += share.as_expr().xreplace({x: root}) * root**count
+    found = (from_sympy(total.xreplace({count: to_sympy(steps)})) for total in totals)
+    return dict(zip(rows, found, strict=True))
 
 
 def visits(rows: Mapping[State, Vector], start: Vector, domain: Domain) -> Vector:

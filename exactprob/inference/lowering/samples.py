@@ -20,8 +20,10 @@ from exactprob.model.operations import Op
 from exactprob.model.states import ClosedForm, Kind, State
 from exactprob.model.variables import Draw
 from exactprob.numbers.arithmetic import power, size_in_bits
+from exactprob.numbers.conditions import Sign
+from exactprob.numbers.domain import Domain
 from exactprob.numbers.exact import require_bits
-from exactprob.numbers.formula import Formula, Number, divide, symbols_of
+from exactprob.numbers.formula import Formula, Number, divide
 
 _STATISTICS = (
     bags.SUM,
@@ -256,15 +258,16 @@ def _law(request: _Request, size: Number, source: State, *values: State) -> Stat
     columns = [_images(list(possible), use, known) for use in uses]
     for images, weight in zip(zip(*columns, strict=True), possible.values(), strict=True):
         kinds[images] = kinds.get(images, 0) + weight
-    for use, seen in zip(uses, zip(*kinds, strict=True), strict=False):
-        if use.op.tells_apart and symbols_of(seen):
-            raise OpenSymbolError(
-                "these values cannot be told apart until their symbols have values"
-            )
+    apart = Domain()
+    for use, seen in zip(uses, columns, strict=True):
+        apart.tell_apart(seen if use.op.tells_apart else ())
+    if apart.notes:
+        raise OpenSymbolError("these values cannot be told apart until their symbols have values")
     pool = Pool(list(kinds.values()), list(kinds), is_urn)
     constraints = (
         *(bags.enough(size, source) if is_urn else law.constraints),
         *laws.check_count(size, "the number of draws"),
+        *(Sign(gap, "!=") for gap in apart.divisors),
     )
     if isinstance(size, Formula) or (
         size > MOST_LISTED

@@ -1,0 +1,49 @@
+"""Where it matters that a variable may have states that no statement names.
+
+One stand-in state serves for all of those. That is exact until the variable is compared with another,
+or independence is claimed for each of its states.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from exactprob.beliefs.bounds import bounds
+from exactprob.beliefs.masses import unknowns_in
+from exactprob.beliefs.premises import Premises
+from exactprob.errors import InputError
+from exactprob.model import operations as ops
+from exactprob.model.expression import STATED, Apply, Const, Expr, apply, constant
+from exactprob.model.graph import walk
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.measures import Independence, Prob
+from exactprob.model.states import OTHER, spell_state
+
+
+def require_listed(roots: Sequence[Expr], knowledge: Knowledge) -> None:
+    """Refuse such a use, unless the other facts leave no probability for the unnamed states."""
+    used = {fact: list(_used_whole([fact.claim], False)) for fact in knowledge.facts}
+    variables = dict.fromkeys([*_used_whole(roots, True), *(v for vs in used.values() for v in vs)])
+    if not variables:
+        return
+    known = set(unknowns_in(*knowledge.roots()))
+    premises = Premises(replace(knowledge, facts=tuple(f for f in used if not used[f])))
+    if premises.verdict().value is False:
+        return
+    for variable in (v for v in variables if known.issuperset(unknowns_in(v))):
+        domain = knowledge.domain()
+        if bounds(Prob(apply(ops.EQUAL, variable, constant(OTHER))), premises, domain).value != 0:
+            named = (spell_state(state) for state in variable.states or () if state != OTHER)
+            raise InputError(
+                f"{variable!r} may have states that no statement names, and that matters here; "
+                f"list them all, as in `{variable!r} in {{{', '.join(named)}, ...}}`"
+            )
+
+
+def _used_whole(roots: Iterable[Expr], is_asked: bool) -> Iterator[Expr]:
+    for node in walk(roots, lambda node: node.flags & STATED):
+        parts: Sequence[Expr] = ()
+        if isinstance(node, Independence):
+            parts = [*node.each, *(node.members if is_asked else ())]
+        elif isinstance(node, Apply) and node.op.name in ("=", "!="):
+            parts = () if any(isinstance(arg, Const) for arg in node.args) else node.args
+        yield from (part for part in parts if OTHER in (part.states or ()))
