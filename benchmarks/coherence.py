@@ -79,4 +79,4 @@ def run(cases):
     }
     for name, text in jobs.items():
         (seconds, said, _), peak = isolated(_ours, text)
-        row(name, f"{seconds:.1f}", f"{peak:.0f}", said)
+        row(name, f"{seconds:.1f}", f"{peak:.0f}", said.partition(" = ")[0])

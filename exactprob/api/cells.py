@@ -101,7 +101,7 @@ class Events:
 
 
 def _amount(number: str, sheet: Sheet, line: int) -> Number:
-    if sheet.separator == ";" and GROUPED.fullmatch(number):
+    if sheet.separator == ";" and "." in number and GROUPED.fullmatch(number):
         raise InputError(f"{number} could have decimals or thousands", Place(sheet.file, line))
     is_grouped = (
         re.fullmatch(r"[-−]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", number) and sheet.separator != ";"

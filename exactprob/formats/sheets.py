@@ -14,6 +14,7 @@ from exactprob.numbers.formula import Number, divide
 _SEPARATORS = "\t;,|"
 _SAMPLE = 20_000  # characters enough to tell the separator by
 GROUPED = re.compile(r"[-−]?[1-9]\d{0,2}[.,]\d{3}")  # 1.200 is 1200 in much of the world
+COUNTS = frozenset(("count", "counts", "frequency"))
 _TOTAL = re.compile(r"(grand )?totals?|sum|all|overall|summe|gesamt", re.IGNORECASE)
 
 
@@ -47,7 +48,7 @@ class Sheet(NamedTuple):
 
     def counted(self, column: int) -> "Sheet":
         """With a column of amounts checked, and without a last row that only totals it."""
-        for line, cells in self.rows if self.header[column].casefold() != "weight" else ():
+        for line, cells in self.rows if self.header[column].casefold() in COUNTS else ():
             if GROUPED.fullmatch(cells[column]):
                 raise InputError(
                     f"{cells[column]} could have decimals or thousands; write it without a separator",

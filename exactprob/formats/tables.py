@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from exactprob.errors import InputError, Place
 from exactprob.formats.assembly import is_rounding
-from exactprob.formats.sheets import Sheet, read_sheet
+from exactprob.formats.sheets import COUNTS, Sheet, read_sheet
 from exactprob.model.states import truth_of
 from exactprob.numbers.exact import spell
 
@@ -129,7 +129,7 @@ def read_cases(
         lambda cells: folded <= {c.casefold() for c in cells},
         f"the columns {', '.join(wanted)}",
     )
-    counts = {"count", "counts", "frequency"} - folded
+    counts = COUNTS - folded
     column = max((i for i, c in enumerate(sheet.header) if c.casefold() in counts), default=None)
     cases: Counter[tuple[str | None, ...]] = Counter()
     for line, row in _respelled(sheet if column is None else sheet.counted(column)):
