@@ -107,10 +107,10 @@ def run(names):
         return
     print()
     heading("Job", "Figure")
-    loads = [pair for pair in map(_loading, network_names()) if pair]
+    loads = [pair for name in network_names() if (pair := isolated(_loading, name)[0])]
     row(
         f"Loading ÷ pyAgrum, over the {len(loads)} files that it reads",
         f"{ratio(*zip(*loads, strict=True)):.2f}",
     )
-    row("Noisy-OR of 1,000 causes: ms", ms(timed(_noisy_or)[0]))
-    row("Fit to 100,000 cases of 10 columns: ms", ms(_fit()))
+    row("Noisy-OR of 1,000 causes: ms", ms(isolated(timed, _noisy_or)[0][0]))
+    row("Fit to 100,000 cases of 10 columns: ms", ms(isolated(_fit)[0]))

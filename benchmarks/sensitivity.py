@@ -58,6 +58,7 @@ def _mean(times):
 
 
 def _ours(name, count):
+    sympy.Symbol("x") + 1  # sympy loads more of itself at its first sum
     pairs = [
         (
             timed(lambda m=plain, t=term: m.ask(t).value)[0],

@@ -73,7 +73,7 @@ def test_other_encodings_are_named(run):
 def test_a_numeric_problem_from_standard_input_needs_no_heavy_library():
     script = (
         "import sys; from exactprob.cli import main; main(['solve', '-']);"
-        "print({'sympy', 'z3', 'flint', 'networkx', 'matplotlib'} & set(sys.modules))"
+        "print({'sympy', 'z3', 'flint', 'networkx', 'matplotlib', 'numpy.random'} & set(sys.modules))"
     )
     done = subprocess.run(
         [sys.executable, "-c", script], input="X ~ die(3)\nE(X)?", capture_output=True, text=True

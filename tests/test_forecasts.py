@@ -109,7 +109,11 @@ def test_layouts(run, content, coherent):
 
 @pytest.mark.parametrize(
     "content",
-    ["X,Count\na,40\nb,60\nTotal,100", "Outcome,X,Probability\nw,a,0.3\nw,b,0.6\nl,a,0.1\nl,b,0"],
+    [
+        "X,Count\na,40\nb,60\nTotal,100",
+        "X,P\na,0.400\nb,0.600\nTotal,1.000",
+        "Outcome,X,Probability\nw,a,0.3\nw,b,0.6\nl,a,0.1\nl,b,0",
+    ],
 )
 def test_tables_that_look_like_something_else(run, content):
     assert "= 2/5" in run("ask", "a.csv", "P(X = a)", files={"a.csv": content}).out

@@ -1,6 +1,7 @@
 """Arguments in, exit status out."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -27,7 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        gc.freeze()  # what is loaded stays to the end, and sweeping it takes longer than a small job
     if not arguments and sys.stdin.isatty() and sys.stdout.isatty():
         arguments = ["prompt"]
     options = _parser().parse_args(arguments)

@@ -1,5 +1,7 @@
 """Estimates by sampling, for networks too wide to solve. Nothing else in exactprob is approximate."""
 
+from __future__ import annotations  # or naming np.random would import it at start-up
+
 import math
 from collections.abc import Sequence
 from fractions import Fraction
