@@ -1,12 +1,16 @@
 """Usage: python -m benchmarks [SUITE [CASE...]]. Prints Markdown tables."""
 
+import subprocess
 import sys
 from importlib import import_module
 
 SUITES = ("posteriors", "networks", "coherence", "sensitivity", "dice", "startup")
 
 if __name__ == "__main__":
-    for suite in sys.argv[1:2] or SUITES:
+    for suite in SUITES if len(sys.argv) == 1 else ():
+        # A process passes its peak memory on to those that it starts, so each suite gets its own.
+        subprocess.run([sys.executable, "-m", "benchmarks", suite], check=True)
+    for suite in sys.argv[1:2]:
         if suite not in SUITES:
             sys.exit(f"the suites are {', '.join(SUITES)}")
         module = import_module(f"benchmarks.{suite}")

@@ -108,9 +108,11 @@ def _watched(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) 
     if terms > _UNCOUNTED_TERMS:
         degrees = zip(*(part.degrees() for part in parts), strict=True)
         terms = min(terms, math.prod(int(sum(d)) + 1 for d in degrees))
-        if terms > _MOST_TERMS or terms * math.prod(sizes[v] for v in scope) > 20 * limits.TERMS:
+        # Each term holds every symbol's exponent, so with many symbols it costs more.
+        most = _MOST_TERMS // max(parts[0].context().nvars() // 32, 1)
+        if terms > most or terms * math.prod(sizes[v] for v in scope) > 20 * limits.TERMS:
             raise TooLongError(
-                f"the expanded formula could have over {min(terms, _MOST_TERMS):,} terms in an entry; "
+                f"the expanded formula could have over {min(terms, most):,} terms in an entry; "
                 "ask for one probability at a time, or give some symbols values"
             )
     limits.time_left()
