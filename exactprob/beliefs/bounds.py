@@ -7,7 +7,7 @@ from exactprob.beliefs import certify, polynomial
 from exactprob.beliefs.conflicts import suspect_rows
 from exactprob.beliefs.masses import WHOLE, Reading
 from exactprob.beliefs.premises import Premises, distribution, example
-from exactprob.beliefs.programs import Constraint
+from exactprob.beliefs.programs import Constraint, weakly
 from exactprob.beliefs.regions import describe, one_formula
 from exactprob.beliefs.simplex import maximise
 from exactprob.beliefs.spaces import Space, Weights, defined
@@ -159,8 +159,7 @@ def _end_from_few(
     """
     few: list[Row] = []
     while len(few) < len(space.rows) / 2:
-        constraints = [Constraint(row.form, row.relation == "=") for row in (*few, *needs)]
-        constraints.append(Constraint(top, margin=True))
+        constraints = [*weakly([*few, *needs]), Constraint(top, margin=True)]
         masses = [*bottom, *(mass for constraint in constraints for mass in constraint.form)]
         bound = maximise(worlds_for(masses, space.logic), constraints, bottom).t
         if bound is None:

@@ -7,7 +7,7 @@ from exactprob.beliefs.books import sides, worst_margin
 from exactprob.beliefs.floats import propose
 from exactprob.beliefs.masses import WHOLE, Mass
 from exactprob.beliefs.nearest import gather
-from exactprob.beliefs.programs import Constraint, Program
+from exactprob.beliefs.programs import Program, weakly
 from exactprob.beliefs.simplex import FLOATS_FROM
 from exactprob.beliefs.spaces import Space
 from exactprob.beliefs.statements import Belief, Form, Row, groups
@@ -32,7 +32,7 @@ def suspects(space: Space) -> Beliefs | None:
 
 def suspect_rows(worlds: Worlds, rows: Sequence[Row], norm: Form) -> list[Row]:
     """The rows that the best book seems to use; none if all the rows seem to hold together."""
-    if gather(Program(worlds, [Constraint(row.form, row.relation == "=") for row in rows], norm)):
+    if gather(Program(worlds, weakly(rows), norm)):
         return []
     proposal = propose(Program(worlds, worst_margin(rows), norm), settle=True)
     staked = zip(sides(rows), proposal.multipliers, strict=False)

@@ -5,13 +5,13 @@ constraint says `form >= margin * t`, or `form = 0`. With no margins, it asks on
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from exactprob.beliefs.statements import Form
+from exactprob.beliefs.statements import Form, Row
 from exactprob.beliefs.worlds import Codes, Worlds
 from exactprob.inference.factors import Array
 from exactprob.numbers.formula import Number
@@ -21,6 +21,11 @@ class Constraint(NamedTuple):
     form: Form
     equal: bool = False
     margin: bool = False
+
+
+def weakly(rows: Iterable[Row]) -> list[Constraint]:
+    """The rows, with each strict one allowed to hold with equality."""
+    return [Constraint(row.form, row.relation == "=") for row in rows]
 
 
 class Outcome(NamedTuple):

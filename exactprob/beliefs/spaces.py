@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from exactprob.beliefs import certify, polynomial
 from exactprob.beliefs.masses import WHOLE, Mass, Reading, masses_in
-from exactprob.beliefs.programs import Constraint, Outcome
+from exactprob.beliefs.programs import Constraint, Outcome, weakly
 from exactprob.beliefs.statements import (
     Belief,
     Form,
@@ -151,7 +151,7 @@ class Space:
 
         Scaling the weights so that the bottom is 1 makes it linear (Charnes and Cooper 1962).
         """
-        constraints = [Constraint(row.form, row.relation == "=") for row in (*self.rows, *extra)]
+        constraints = weakly([*self.rows, *extra])
         return self.tracer.maximise(
             self.worlds, [*constraints, Constraint(top, margin=True)], bottom
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from exactprob.beliefs.masses import WHOLE, Mass, Reading, is_plain, masses_in, unknowns_in
 from exactprob.errors import located
 from exactprob.inference.edges import truth_of_claim
-from exactprob.model.expression import LAZY, MEASURE, RANDOM, STATED, Expr
+from exactprob.model.expression import LAZY, MEASURE, RANDOM, STATED, SYMBOLIC, Expr
 from exactprob.model.knowledge import Fact
 from exactprob.model.measures import Measure, Prob
 from exactprob.model.variables import Unknown
@@ -75,9 +75,9 @@ def read(fact: Fact, domain: Domain) -> Belief:
         reading = belief.reading = Reading(claim, domain)
     rows = _prices(reading, fact, domain) or _same_condition(reading, fact)
     if rows is None or not all(is_linear_number(c) for row in rows for c in row.form.values()):
-        is_derived = claim.flags & LAZY and not claim.flags & STATED
+        has_edges = claim.flags & LAZY and claim.flags & SYMBOLIC and not claim.flags & STATED
         belief.rest = (
-            truth_of_claim(claim, Domain(domain.constraints)) if is_derived else reading.truth
+            truth_of_claim(claim, Domain(domain.constraints)) if has_edges else reading.truth
         )
     else:
         belief.rows = rows

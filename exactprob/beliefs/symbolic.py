@@ -12,7 +12,7 @@ from exactprob.beliefs.statements import Belief, symbols_in
 from exactprob.beliefs.tracing import Point, Region, Tracer, cover
 from exactprob.errors import OpenSymbolError
 from exactprob.model.results import Book, Result
-from exactprob.numbers.conditions import Condition, Truth, compare, conjuncts, every, negate
+from exactprob.numbers.conditions import Condition, compare, conjuncts, every, negate, some
 from exactprob.numbers.domain import Domain
 
 
@@ -43,7 +43,8 @@ def conditions_for(groups: Sequence[list[Belief]], domain: Domain, otherwise: Re
         if len(books) < len(conditions):  # one book may serve, once each price is itself in range
             lone = (r for r in bad if r.result.book and len(r.result.conflict) == 1)
             ranges = [c for region in lone for c in conjuncts(_no_loss(region, domain))]
-            needed = (c for c in ranges if all(_implies(r.where, c, domain) for r in good))
+            prover, anywhere = Prover(domain), some(region.where for region in good)
+            needed = (c for c in ranges if not prover.possible(anywhere, negate(c)))
             conditions = list(dict.fromkeys([*needed, *conditions]))
             books = list(_enforcing(conditions, bad, domain))
         result.conditions += conditions
@@ -73,10 +74,6 @@ def _clashes_at(point: Point, beliefs: list[Belief]) -> bool:
 
 def _no_loss(region: Region, domain: Domain) -> Condition | bool:
     return domain.plainest(compare(region.result.book.loss, "<="))
-
-
-def _implies(premise: Truth, conclusion: Truth, domain: Domain) -> bool:
-    return not Prover(domain).possible(premise, negate(conclusion))
 
 
 def _refuted(bad: Sequence[Region]) -> Result:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from exactprob.beliefs.bounds import bounds
 from exactprob.beliefs.masses import unknowns_in
-from exactprob.beliefs.premises import Premises
+from exactprob.beliefs.premises import premises_of
 from exactprob.errors import InputError
 from exactprob.model import operations as ops
 from exactprob.model.expression import STATED, Apply, Const, Expr, apply, constant
@@ -26,7 +26,8 @@ def require_listed(roots: Sequence[Expr], knowledge: Knowledge) -> None:
     if not variables:
         return
     known = set(unknowns_in(*knowledge.roots()))
-    premises = Premises(replace(knowledge, facts=tuple(f for f in used if not used[f])))
+    others = tuple(fact for fact in used if not used[fact])
+    premises = premises_of(replace(knowledge, facts=others) if any(used.values()) else knowledge)
     if premises.verdict().value is False:
         return
     for variable in (v for v in variables if known.issuperset(unknowns_in(v))):

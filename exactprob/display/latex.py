@@ -31,6 +31,7 @@ _GREEK = {
     letter: f"\\{name} "
     for letter, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK_NAMES.split(), strict=True)
 }
+_ESCAPES |= {letter: f"${command}$" for letter, command in _GREEK.items()}
 # Plain pdflatex stops at letters that its fonts lack, so those are spelled by their code.
 _SPECIAL = re.compile(r"[<>!]=|[^ a-zA-Z0-9À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
 
@@ -66,8 +67,6 @@ def _cell(cell: Cell) -> str:
 def escaped(text: str) -> str:
     def spelled(match: re.Match[str]) -> str:
         sign = match[0]
-        if sign in _GREEK:
-            return f"${_GREEK[sign]}$"
         return _ESCAPES.get(sign, sign if sign.isascii() else f"(U+{ord(sign):04X})")
 
     return _SPECIAL.sub(spelled, harmless(text))

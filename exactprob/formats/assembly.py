@@ -110,9 +110,7 @@ def _chance(node: Node, parents: Sequence[Table], rows: Array, row_total: int) -
         Table(f"{node.name} from {p!r}", states, (p,), Entries(e, row_total))
         for p, e in zip(parents, effects, strict=True)
     ]
-    highest = highest_of(causes, [states[level] for level in node.levels], states)
-    highest.name = node.name
-    return highest
+    return highest_of(causes, [states[level] for level in node.levels], states, node.name)
 
 
 def _utility(node: Node, parents: Sequence[Expr], nodes: Nodes) -> Expr:

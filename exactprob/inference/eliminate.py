@@ -23,11 +23,16 @@ class Job(NamedTuple):
     alive: dict[int, Array]  # for each variable that lost impossible states, those that remain
 
 
+def is_cheap(plan: Plan, factors: Sequence[Factor]) -> bool:
+    """Whether a plan costs too little to repay a search for a better one."""
+    return plan.work <= 2 * EFFORT * len(factors)
+
+
 def prepare(factors: Sequence[Factor], sizes: Sizes, keep: Scope, prune: bool = True) -> Job:
     """A plan, with the factors that it is for. A job past the limits is refused here."""
     plan = quick_plan(factors, sizes, keep)
     alive: dict[int, Array] = {}
-    if plan.work > 2 * EFFORT * len(factors):
+    if not is_cheap(plan, factors):
         if prune:
             factors, sizes, alive = restrict(factors, sizes, keep)
             plan = quick_plan(factors, sizes, keep) if alive else plan

@@ -10,7 +10,7 @@ from exactprob.inference.network import Network, Opener
 from exactprob.inference.polynomials import eliminate_formulas
 from exactprob.model import laws
 from exactprob.model import operations as ops
-from exactprob.model.expression import TRUE, Apply, Const, Expr, apply, operands
+from exactprob.model.expression import TRUE, Apply, Const, Expr, apply, is_negation, operands
 from exactprob.model.operations import Undefined
 from exactprob.model.states import State
 from exactprob.model.variables import Table
@@ -44,8 +44,8 @@ def evidence(given: Expr) -> Evidence:
 def _finding(event: Expr) -> tuple[Table | None, int | None]:
     if isinstance(event, Table):
         return event, event.index.get(True)
-    if isinstance(event, Apply) and event.op is ops.NOT:
-        table, index = _finding(event.args[0]) if not _is_negation(event.args[0]) else (None, None)
+    if is_negation(event):
+        table, index = _finding(event.args[0]) if not is_negation(event.args[0]) else (None, None)
         if table is not None and index is not None and len(table.states) == 2:
             return table, 1 - index
     elif isinstance(event, Apply) and event.op is ops.EQUAL:
@@ -53,10 +53,6 @@ def _finding(event: Expr) -> tuple[Table | None, int | None]:
         if isinstance(left, Table) and isinstance(right, Const):
             return left, left.index.get(right.value)
     return None, None
-
-
-def _is_negation(event: Expr) -> bool:
-    return isinstance(event, Apply) and event.op is ops.NOT
 
 
 class Weights(NamedTuple):

@@ -15,7 +15,9 @@ from exactprob.model.states import State, as_state, in_order, match_state
 from exactprob.model.variables import Entries, Table, variable
 
 
-def highest_of(effects: Sequence[Table], levels: Sequence[State], states: Sequence[State]) -> Table:
+def highest_of(
+    effects: Sequence[Table], levels: Sequence[State], states: Sequence[State], name: str | None
+) -> Table:
     """The highest of several effects, taken two at a time. `states` is the order of its own."""
 
     @cache
@@ -29,6 +31,7 @@ def highest_of(effects: Sequence[Table], levels: Sequence[State], states: Sequen
     for effect in effects[1:]:
         entries = winner(result.states, effect.states)
         result = Table(None, tuple(states), (result, effect), entries, derived=True)
+    result.name = name
     return result
 
 
@@ -64,9 +67,7 @@ def noisy_max(
         for cause, row in causes.items()
     ]
     if all(isinstance(effect, Table) for effect in effects):
-        highest = highest_of(effects, order, effects[0].states)  # type: ignore[arg-type]
-        highest.name = name
-        return highest
+        return highest_of(effects, order, effects[0].states, name)  # type: ignore[arg-type]
     result = effects[0]
     for effect in effects[1:]:
         for level in order[1:]:

@@ -250,7 +250,7 @@ def _describe_each(node: Apply, depth: int) -> str:
     return f"{body} for {name} in {f'({source})' if ' for ' in source else source}"
 
 
-EACH = Op("each", _each, Kind.TUPLE, vet=_vet, describe=_describe_each)
+EACH = _collection("each", _each, describe=_describe_each)
 SLICE = _collection("slice", _slice)
 HIGHEST = _collection("highest", lambda values, k: tuple(_ordered(values)[::-1][: _taken(k)]))
 LOWEST = _collection("lowest", lambda values, k: tuple(_ordered(values)[: _taken(k)]))

@@ -359,6 +359,10 @@ def is_event(value: Expr) -> bool:
     return value.kind is Kind.EVENT or (value.kind is Kind.LABEL and is_yes_no(value.states or ()))
 
 
+def is_negation(event: Expr) -> bool:
+    return isinstance(event, Apply) and event.op is ops.NOT
+
+
 def as_event(value: object) -> Expr:
     if not isinstance(value, Expr):
         raise MisuseError(

@@ -17,6 +17,7 @@ from exactprob.model.expression import (
     as_event,
     as_number,
     spread,
+    state_at,
 )
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge, symbols_in
@@ -181,7 +182,7 @@ def _away_from_kinks(slope: Formula, values: Values, domain: Domain) -> Number:
     for kink in written.atoms(sympy.sign, sympy.Heaviside) if written is not None else ():
         below = -sympy.S.One if kink.func is sympy.sign else sympy.S.Zero
         jump = from_sympy(written.xreplace({kink: sympy.S.One}) - written.xreplace({kink: below}))  # type: ignore[union-attr]
-        if (jump.at(values) if isinstance(jump, Formula) else jump) != 0:
+        if state_at(jump, values) != 0:
             domain.divide(1, from_sympy(kink.args[0]).at(values))  # type: ignore[union-attr]
     return slope.at(values)
 

@@ -8,7 +8,7 @@ from exactprob.beliefs.premises import premises_of
 from exactprob.beliefs.proofs import prove
 from exactprob.beliefs.spelling import misspellings
 from exactprob.errors import OpenSymbolError, UndefinedError
-from exactprob.model.expression import STATED, Expr, constant
+from exactprob.model.expression import STATED, Expr, constant, state_at
 from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Measure, Prob
@@ -24,7 +24,7 @@ from exactprob.numbers.conditions import (
     truth_at,
 )
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, Sympy, symbol, symbols_of
+from exactprob.numbers.formula import Number, Sympy, symbol, symbols_of
 from exactprob.numbers.solver import Solver
 
 
@@ -69,8 +69,10 @@ def stated_value(expression: Expr, knowledge: Knowledge, domain: Domain) -> Resu
 
 def _by_formulas(claim: Expr, knowledge: Knowledge, domain: Domain) -> Condition | None:
     """The claim as a condition on the symbols, if the facts fix every probability in it."""
+    if not knowledge.symbols:
+        return None
     reading, values = Reading(claim, domain), {}
-    for mass in reading.masses() if knowledge.symbols else ():
+    for mass in reading.masses():
         try:
             found = bounds(Prob(mass.event), premises_of(knowledge), domain)
         except OpenSymbolError:
@@ -78,10 +80,8 @@ def _by_formulas(claim: Expr, knowledge: Knowledge, domain: Domain) -> Condition
         if found.kind != "value" or found.conditions:
             return None
         values[mass] = found.value
-    if len(values) < len(reading.masses()):
-        return None
     for divisor in (*reading.conditions, *reading.divisors):
-        domain.nonzero(divisor.at(values) if isinstance(divisor, Formula) else divisor)
+        domain.nonzero(state_at(divisor, values))
     truth = domain.plainest(truth_at(reading.truth, values))
     return None if isinstance(truth, bool) else truth
 

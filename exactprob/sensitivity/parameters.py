@@ -75,9 +75,9 @@ class Analysis:
             )
         measure = Measure(measure.symbol, *settled(measure.args, domain))
         self.is_mean = measure.symbol == "E"
-        target = _subject(measure)
-        given = _relevant(target, evidence(measure.given), domain)
+        target, given = _subject(measure), evidence(measure.given)
         tables = [n for n in walk([target, *given.events]) if isinstance(n, Table)]
+        given = _relevant(tables, given, domain)
         # Naming every table keeps a sum of dice from being folded into one.
         network = compiled([target, *tables], given, domain)
         key, states = network.variable(target)
@@ -160,9 +160,8 @@ def _subject(measure: Measure) -> Expr:
     return event
 
 
-def _relevant(target: Expr, given: Evidence, domain: Domain) -> Evidence:
-    """Without the findings that no change to any table could tie to the target."""
-    roots = [node for node in walk([target, *given.events]) if isinstance(node, Table)]
+def _relevant(roots: Sequence[Table], given: Evidence, domain: Domain) -> Evidence:
+    """Without the findings that no change to any table could tie to these."""
     states = {table: table.states[index] for table, index in given.findings.items()}
     tables, doubtful = bearing(roots, states, attrgetter("whole"))
     if doubtful:

@@ -133,7 +133,8 @@ def successes(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         return calc("*", calc("choose", n, k), calc("^", p, k), calc("^", 1 - p, n - k))
 
     require(all(worked_out(formula(k)) == chance for k, chance in enumerate(chances)))
-    happens = [Function(target)([k], Domain()) is True for k in range(n + 1)]
+    event = Function(target)
+    happens = [event([k], Domain()) is True for k in range(n + 1)]
     is_direct = 2 * sum(happens) <= n + 1
     counts = [k for k in range(n + 1) if happens[k] == is_direct]
     require(0 < len(counts) <= _MOST_ROWS)

@@ -4,11 +4,11 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from exactprob.inference.eliminate import eliminate, prepare
+from exactprob.inference.eliminate import eliminate, is_cheap, prepare
 from exactprob.inference.factors import Factor, Scope, Sizes, contract
 from exactprob.inference.finite import evidence
 from exactprob.inference.network import Network
-from exactprob.inference.plan import EFFORT, quick_plan
+from exactprob.inference.plan import quick_plan
 from exactprob.model.expression import ACTION, LAZY, STATED, TRUE, Expr
 from exactprob.model.states import spell_state
 from exactprob.model.variables import Table
@@ -30,9 +30,7 @@ def elimination(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(len(network.tables) > 2)
     keep = tuple(dict.fromkeys(v.key for v in kept if v not in condition.findings))
     plan = quick_plan(network.factors, network.sizes, keep)
-    is_small = len(network.tables) <= _MOST_TABLES and plan.work <= 2 * EFFORT * len(
-        network.factors
-    )
+    is_small = len(network.tables) <= _MOST_TABLES and is_cheap(plan, network.factors)
     numeric = all(factor[2] < math.inf for factor in network.factors)
     steps = _trace(network, keep) if is_small and numeric else _summary(network, keep)
     if condition.findings and is_small and numeric:

@@ -7,7 +7,15 @@ from typing import Any
 from exactprob.beliefs.masses import event_for
 from exactprob.errors import ExactProbError, UndefinedError
 from exactprob.model import operations as ops
-from exactprob.model.expression import RANDOM, TRUE, Apply, Expr, all_of, is_event, operands
+from exactprob.model.expression import (
+    RANDOM,
+    TRUE,
+    Expr,
+    all_of,
+    is_event,
+    is_negation,
+    operands,
+)
 from exactprob.model.graph import Function, walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Prob
@@ -86,7 +94,7 @@ def case_of(variable: Expr, state: State) -> Expr:
 
 
 def opposite(event: Expr) -> Expr:
-    return event.args[0] if isinstance(event, Apply) and event.op is ops.NOT else ~event
+    return event.args[0] if is_negation(event) else ~event
 
 
 def both(*events: Expr) -> Expr:

@@ -3,7 +3,7 @@
 import math
 
 from exactprob.model import operations as ops
-from exactprob.model.expression import LAZY, STATED, TRUE, Apply, Const, Expr, operands
+from exactprob.model.expression import LAZY, STATED, TRUE, Apply, Const, Expr, is_negation, operands
 from exactprob.model.graph import walk
 from exactprob.model.measures import Measure
 from exactprob.model.states import Kind, spell_state
@@ -26,11 +26,17 @@ _MOST_ROWS = 24
 _MOST_PARTS = 6
 
 
+def difference(problem: Problem, rule: str, target: Expr, given: Expr, *parts: Expr) -> list[Step]:
+    """The target as the sum of some chances, less the last. TRUE stands for 1."""
+    numbers = [1 if part is TRUE else problem.chance(part, given) for part in parts]
+    names = [1 if part is TRUE else name(part, given) for part in parts]
+    sums = (calc("-", calc("+", *terms[:-1]), terms[-1]) for terms in (numbers, names))
+    return [Equation(rule, name(target, given), *sums)]
+
+
 def complement(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    require(isinstance(target, Apply) and target.op is ops.NOT)
-    other = opposite(target)
-    numbers, general = calc("-", 1, problem.chance(other, given)), calc("-", 1, name(other, given))
-    return [Equation("the complement", name(target, given), numbers, general)]
+    require(is_negation(target))
+    return difference(problem, "the complement", target, given, TRUE, opposite(target))
 
 
 def product(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -47,16 +53,8 @@ def addition(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(len(parts) > 1)
     if len(parts) > 2:
         none = both(*map(opposite, parts))
-        numbers, general = (
-            calc("-", 1, problem.chance(none, given)),
-            calc("-", 1, name(none, given)),
-        )
-        return [Equation("the complement", name(target, given), numbers, general)]
-    events = [*parts, both(*parts)]
-    a, b, overlap = (problem.chance(event, given) for event in events)
-    x, y, common = (name(event, given) for event in events)
-    numbers, general = calc("-", calc("+", a, b), overlap), calc("-", calc("+", x, y), common)
-    return [Equation("the addition rule", name(target, given), numbers, general)]
+        return difference(problem, "the complement", target, given, TRUE, none)
+    return difference(problem, "the addition rule", target, given, *parts, both(*parts))
 
 
 def definition(problem: Problem, target: Expr, given: Expr) -> list[Step]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from exactprob.beliefs.masses import Mass
 from exactprob.errors import InputError, UndefinedError
 from exactprob.model import operations as ops
-from exactprob.model.expression import MEASURE, TRUE, Apply, Expr, any_of, operands
+from exactprob.model.expression import MEASURE, TRUE, Apply, Expr, any_of, is_negation, operands
 from exactprob.model.measures import Independence, Measure, Prob
 from exactprob.model.working import Equation, Step, calc
 from exactprob.working import bayes, rules
@@ -90,34 +90,22 @@ def _pair(target: Expr) -> list[Expr]:
     return parts
 
 
-def _signed(problem: Problem, rule: str, target: Expr, given: Expr, *parts: Expr) -> list[Step]:
-    """The target as the sum of some chances, less the last. TRUE stands for 1."""
-    numbers = [1 if part is TRUE else problem.chance(part, given) for part in parts]
-    names = [1 if part is TRUE else name(part, given) for part in parts]
-    sums = (calc("-", calc("+", *terms[:-1]), terms[-1]) for terms in (numbers, names))
-    return [Equation(rule, name(target, given), *sums)]
-
-
 def _overlap(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     a, b = _pair(target)
-    return _signed(problem, "the addition rule", target, given, a, b, any_of(a, b))
+    return rules.difference(problem, "the addition rule", target, given, a, b, any_of(a, b))
 
 
 def _remainder(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    a, b = sorted(_pair(target), key=_is_negation)
-    require(_is_negation(b))
-    return _signed(problem, "additivity", target, given, a, both(a, opposite(b)))
+    a, b = sorted(_pair(target), key=is_negation)
+    require(is_negation(b))
+    return rules.difference(problem, "additivity", target, given, a, both(a, opposite(b)))
 
 
 def _neither(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    require(all(map(_is_negation, _pair(target))))
-    return _signed(
+    require(all(map(is_negation, _pair(target))))
+    return rules.difference(
         problem, "the complement", target, given, TRUE, any_of(map(opposite, _pair(target)))
     )
-
-
-def _is_negation(event: Expr) -> bool:
-    return isinstance(event, Apply) and event.op is ops.NOT
 
 
 def _reversed_product(problem: Problem, target: Expr, given: Expr) -> list[Step]:

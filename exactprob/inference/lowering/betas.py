@@ -26,6 +26,8 @@ def beta_mean(value: Formula, t: Sympy, a: int, b: int, domain: Domain) -> Numbe
     if not all(p.is_Pow and p.base in (t, 1 - t) and t not in p.exp.free_symbols for p in powers):
         return None
     (below, divisor), *others = collect(value.denominator, powers).items()
+    if others:
+        return None
     mean: Number = 0
     for degrees, coefficient in collect(value.numerator, powers).items():
         exponents = {t: to_sympy(a), 1 - t: to_sympy(b)}
@@ -34,10 +36,10 @@ def beta_mean(value: Formula, t: Sympy, a: int, b: int, domain: Domain) -> Numbe
         ratio = divide(coefficient, divisor)
         rest, i = without(ratio.denominator, symbol(t))
         rest, j = without(rest, 1 - symbol(t))
-        if others or t in symbols_of([rest]):
+        if t in symbols_of([rest]):
             return None
+        x, y = map(from_sympy, exponents.values())
         for (order,), scale in collect(ratio.numerator, [t]).items():
-            x, y = map(from_sympy, exponents.values())
             shapes = x + order - i, y - j
             if any(not isinstance(shape, Formula) and shape.denominator > 1 for shape in shapes):
                 return None
