@@ -1,4 +1,4 @@
-"""Small inputs on which other tools have gone wrong. The tests of readers have those about files."""
+"""Small inputs on which other tools have gone wrong. The tests of readers have more about files."""
 
 from fractions import Fraction
 from fractions import Fraction as F
@@ -113,3 +113,32 @@ def test_an_irrational_price():
 def test_a_card_of_the_users_own_pack_matches_its_rank():
     pack = "{(jack, spades), (jack, hearts), (queen, spades), (queen, hearts)}"
     assert ep.parse(f"Hand ~ draw(2, {pack})").ask("P(all(Hand, queen))") == Fraction(1, 6)
+
+
+def test_a_bif_header_with_no_bar_or_commas():
+    text = """network "n" { }
+variable "X" { type discrete[2] { "x0" "x1" }; }
+variable "Y" { type discrete[2] { "y0" "y1" }; }
+probability ( "X" ) { table 0.15 0.85; }
+probability ( "Y" "X" ) { table 0.5 0.1 0.5 0.9; }"""
+    assert ep.parse(text).distribution("Y")["y0"] == F(4, 25)
+
+
+def test_integer_states_take_integer_evidence_after_saving(tmp_path):
+    program = "X ~ {0: 3/4, 1: 1/4}\nY ~ if X = 0 then {0: 4/5, 1: 1/5} else {0: 2/5, 1: 3/5}"
+    ep.parse(program).save(tmp_path / "m.bif")
+    assert ep.load(tmp_path / "m.bif").ask("P(Y = 1 | X = 1)").value == F(3, 5)
+
+
+def test_a_latin_1_bif_needs_its_encoding_named(run):
+    text = """network n { }
+variable X { type discrete[2] { été, hiver }; }
+probability ( X ) { table 0.75, 0.25; }"""
+    done = run("ask", "a.bif", "P(X = été)", files={"a.bif": text.encode("latin-1")})
+    assert (done.status, "--encoding" in done.err) == (2, True)
+    assert "3/4" in run("ask", "a.bif", "P(X = été)", "--encoding", "latin-1").out
+
+
+def test_the_likeliest_pair_need_not_hold_the_likeliest_state():
+    program = PAIR.format("3/5", "1/20", "1/2") + "likeliest(X)?\nlikeliest(X, Y)?"
+    assert [found.to_json()["probability"] for found in ep.solve(program)] == ["3/5", "19/50"]
