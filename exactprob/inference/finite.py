@@ -61,18 +61,23 @@ class Weights(NamedTuple):
     cells: dict[tuple[State, ...], Any]  # ints, or polynomials in the atoms
     atoms: Atoms
     scales: Sequence[Any]  # a weight over the product of these is a probability
+    is_relative: bool = False  # unless some findings were left out: then only ratios mean anything
 
     def number(self, top: Any, bottom: Any = 1) -> Number:
         return quotient(self.atoms, top, bottom) if self.atoms else divide(top, bottom)
 
     def chances(self) -> dict[tuple[State, ...], Number]:
         """The probability of each possible outcome together with the condition."""
-        scale = product(self.scales)
+        scale = self._scale()
         return {states: self.number(w, scale) for states, w in self.cells.items() if w != 0}
 
     def mass(self) -> Number:
         """The probability of the condition."""
-        return self.number(sum(self.cells.values()), product(self.scales))
+        return self.number(sum(self.cells.values()), self._scale())
+
+    def _scale(self) -> Any:
+        assert not self.is_relative, "these weights are only in proportion to probabilities"
+        return product(self.scales)
 
 
 def product(values: Sequence[Any]) -> Any:
@@ -88,8 +93,12 @@ def compiled(
     open_up: Opener | None = None,
     trim: bool = False,
 ) -> Network:
-    """The network for these targets, with the condition applied."""
-    network = Network([*targets, *given.events], given.findings, domain, open_up, trim)
+    """The network for these targets, with the condition applied.
+
+    With no targets it is the condition's own probability that is wanted, so every finding counts.
+    """
+    roots = [*targets, *given.events]
+    network = Network(roots, given.findings, domain, open_up, trim, relative=bool(targets))
     if any(_undefined(network.view(event).states) for event in given.events):
         # This raises if an undefined case can really happen.
         weigh_finite([given.as_event()], Evidence({}), domain, open_up)
@@ -130,7 +139,7 @@ def weigh_finite(
         axes = [(keep.index(key), states) for key, states in variables]
         cells = itertools.product(*[range(network.sizes[key]) for key in keep])
         outcomes = (tuple([states[cell[axis]] for axis, states in axes]) for cell in cells)
-    weights = Weights(dict(zip(outcomes, flat, strict=True)), atoms, scales)
+    weights = Weights(dict(zip(outcomes, flat, strict=True)), atoms, scales, network.is_relative)
     if any(_undefined(states) for _, states in variables):
         _drop_undefined(weights)
     return weights

@@ -57,9 +57,8 @@ def _identity(key: int, states: Sequence[State]) -> View:
 class Network:
     """The factors for some expressions and everything that they depend on.
 
-    With `trim`, whatever cannot affect the distribution of the roots is left out: impossible
-    states, and findings that tell nothing about them. The product of the factors is then only in
-    proportion to the probability.
+    With `trim`, impossible states are left out. With `relative` too, so are findings that tell
+    nothing about the roots, and the product of the factors is only in proportion to the probability.
     """
 
     def __init__(
@@ -69,6 +68,7 @@ class Network:
         domain: Domain,
         open_up: Opener | None = None,
         trim: bool = False,
+        relative: bool = False,
     ) -> None:
         self.domain, self._open_up = domain, open_up
         self.factors: list[Factor] = []
@@ -77,6 +77,7 @@ class Network:
         self.tables: list[Table] = []  # the first factors are theirs, in this order
         self._findings = {table: table.states[index] for table, index in findings.items()}
         trim = trim and all(state in t.trimmed.states for t, state in self._findings.items())
+        self.is_relative = relative and trim
         self._layout: Callable[[Table], Layout] = _TRIMMED if trim else _WHOLE
         self._views: dict[Expr, View] = {}
         self._variables: dict[tuple[Scope, bytes], int] = {}
@@ -88,7 +89,7 @@ class Network:
     def _add_tables(self, roots: Sequence[Table]) -> None:
         layout, findings = self._layout, self._findings
         tables, doubtful = bearing(
-            roots if layout is _TRIMMED else (*roots, *findings), findings, layout
+            roots if self.is_relative else (*roots, *findings), findings, layout
         )
         self.tables = sorted(tables, key=attrgetter("key"))
         self.factors += self._factors(self.tables)

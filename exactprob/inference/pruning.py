@@ -24,7 +24,7 @@ def bearing(
     second, to be checked, unless they are plainly possible.
     """
     symbolic = [table for table in findings if table.flags & SYMBOLIC]
-    owner = dict.fromkeys([*(roots or findings), *symbolic], 0)
+    owner = dict.fromkeys([*roots, *symbolic], 0)
     lots = [list(owner), *([table] for table in findings if table not in owner)]
     tied: list[list[int]] = [[] for _ in lots]
     for number, lot in enumerate(lots):
