@@ -5,7 +5,7 @@ from exactprob.api.direct import E, P, Var, ask, distribution, independent, odds
 from exactprob.api.model import Model
 from exactprob.api.notebook import load_ipython_extension
 from exactprob.api.sources import fit, load, parse, solve
-from exactprob.errors import ExactProbError, InputError, LimitError, UndefinedError
+from exactprob.errors import ExactProbError, InputError, InternalError, LimitError, UndefinedError
 from exactprob.model.bets import american, decimal, fractional, gain, ticket
 from exactprob.model.causes import noisy_max, noisy_or
 from exactprob.model.choices import decision, do, jeffrey, likelihood
@@ -124,6 +124,7 @@ __all__ = [
     "Independent",
     "Influence",
     "InputError",
+    "InternalError",
     "JunctionTree",
     "Largest",
     "Likeliest",

@@ -64,6 +64,14 @@ class LimitError(ExactProbError):
     """The job is past one of the limits in `exactprob.limits`."""
 
 
+class InternalError(ExactProbError):
+    """exactprob has caught itself in a fault. The input is not to blame, and no answer is shown."""
+
+    def __init__(self, fault: str, place: Place | None = None) -> None:
+        super().__init__(fault, place)
+        self.message = f"internal error: {fault}; this is a bug in exactprob, so please report it"
+
+
 @contextmanager
 def located(place: Place | None) -> Iterator[None]:
     """Give this place to any error that does not have one yet."""
