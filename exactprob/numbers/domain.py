@@ -1,5 +1,6 @@
 """What the symbols of one question may be, and what its answer has had to suppose of them."""
 
+import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
@@ -103,10 +104,13 @@ class Domain:
                 self.narrow(condition)
 
     def suppose_whole(self, value: Formula) -> None:
-        if value.bottom.is_one():
-            self.narrow(every(Whole(symbol(name)) for name in value.symbols))
+        if _as_bound(Sign(value, "=")) and value.bottom.is_one() and abs(value.top[(1,)]) == 1:
+            self.narrow(Whole(symbol(value.atoms[0])))  # k + 1 is whole just when k is
         else:
             self.suppose(Whole(value))
+
+    def is_count(self, name: Sympy) -> bool:
+        return Whole(symbol(name)) in self.constraints
 
     def must_choose(self, *values: object) -> bool:
         """Whether the larger of these has to be known, and cannot be left as a Max."""
@@ -135,7 +139,7 @@ class Domain:
         names = symbols_of(formulas_in(truth))
         if len(must) == 2 and not names & symbols_of(formulas_in(every(self.others))):
             return None
-        if isinstance(truth, Whole) or sum(len(f.top) for f in formulas_in(truth)) > _SOLVER_TERMS:
+        if wholes_in(truth) or sum(len(f.top) for f in formulas_in(truth)) > _SOLVER_TERMS:
             return None
         for verdict, contrary in ((True, negate(truth)), (False, truth)):
             if Solver([*self.about(names), contrary]).satisfiable(_SOLVER_SECONDS) is False:
@@ -151,6 +155,10 @@ class Domain:
         """The truth values that it may have within the spans, and those that it surely has."""
         if isinstance(truth, bool) or truth in self.constraints:
             return {truth is not False}, set()
+        if isinstance(truth, Whole):
+            formula = truth.formula
+            if formula.bottom.is_one() and all(map(self.is_count, formula.atoms)):
+                return {True}, set()
         if not (
             isinstance(truth, Sign)
             and truth.formula.is_plain
@@ -202,13 +210,16 @@ class Domain:
 
     def is_empty(self) -> bool:
         """Whether it is certain that no values of the symbols meet the constraints."""
-        for low, high, low_closed, high_closed in self.spans.values():
-            bounded = low is not None and high is not None
-            if bounded and (low > high or (low == high and not (low_closed and high_closed))):  # type: ignore[operator]
+        for name, (low, high, low_closed, high_closed) in self.spans.items():
+            if low is None or high is None:
+                continue
+            if low > high or (low == high and not (low_closed and high_closed)):
                 return True
-        names = symbols_of(
-            f for c in self.others if not isinstance(c, Whole) for f in formulas_in(c)
-        )
+            first = math.ceil(low) if low_closed else math.floor(low) + 1
+            if self.is_count(name) and (first > high or (first == high and not high_closed)):
+                return True
+        counts = {Whole(symbol(name)) for name in symbols_of(formulas_in(every(self.others)))}
+        names = symbols_of(f for c in self.others if c not in counts for f in formulas_in(c))
         return bool(names) and Solver(self.about(names)).satisfiable(_SOLVER_SECONDS) is False
 
 
@@ -217,6 +228,12 @@ class Passive(Domain):
 
     def simplify(self, truth: Truth) -> Truth:
         return truth
+
+
+def wholes_in(truth: Truth) -> list[Whole]:
+    if isinstance(truth, Junction):
+        return [whole for part in truth.parts for whole in wholes_in(part)]
+    return [truth] if isinstance(truth, Whole) else []
 
 
 def _as_bound(condition: Condition) -> tuple[Sympy, str, Rational] | None:

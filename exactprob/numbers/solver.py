@@ -2,9 +2,13 @@
 
 An atom that is not a symbol becomes a fresh unknown with a few true facts about it. That only
 widens the search, so "no solution" can be trusted in every case.
+
+Whole numbers are found by branch and bound: a real solution with n = 5/2 adds "n <= 2 or n >= 3".
+That alone would never refute 2a = 2b + 1, so it takes turns with z3's integer arithmetic.
 """
 
 import math
+import time
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
@@ -13,7 +17,18 @@ from exactprob import limits
 from exactprob.libraries import flint, sympy, z3
 from exactprob.numbers.conditions import RELATIONS, Junction, Sign, Truth, Whole
 from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Atoms, Formula, Number, Polynomial, Sympy, divide, from_sympy
+from exactprob.numbers.formula import (
+    Atoms,
+    Formula,
+    Number,
+    Polynomial,
+    Sympy,
+    divide,
+    from_sympy,
+    to_sympy,
+)
+
+_FIRST_TURN_SECONDS = 0.1
 
 
 def check(solver: Any, seconds: float = math.inf) -> bool | None:
@@ -52,6 +67,8 @@ class Solver:
         self.unknowns: dict[Sympy, Any] = {}
         self.claims: list[Any] = []
         self.facts: list[Any] = []  # those of the claims that only say what an atom is
+        self.wholes: dict[Formula, Any] = {}  # for each, a z3 flag that means "it is whole"
+        self.cuts: list[Any] = []  # gaps between whole numbers, learnt while solving
         self.model: Any = None
         for truth in truths:
             self.add(truth)
@@ -65,11 +82,50 @@ class Solver:
 
         `also` are z3's own claims, for this call only.
         """
-        solver = z3.SolverFor("QF_NRA", ctx=self.context)
-        solver.add(*self.claims, *also)
+        if not self.wholes:
+            return self._run(z3.SolverFor("QF_NRA", ctx=self.context), seconds, also)
+        end, turn = time.monotonic() + seconds, _FIRST_TURN_SECONDS
+        while time.monotonic() < end:
+            for method in (self._by_branching, self._by_integers):
+                verdict = method(min(turn, end - time.monotonic()), also)
+                if verdict is not None:
+                    return verdict
+            turn *= 2
+        self.model = None
+        return None
+
+    def _run(self, solver: Any, seconds: float, also: Iterable[Any]) -> bool | None:
+        solver.add(*self.claims, *self.cuts, *also)
         verdict = check(solver, seconds)
         self.model = solver.model() if verdict else None
         return verdict
+
+    def _by_branching(self, seconds: float, also: Iterable[Any]) -> bool | None:
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            verdict = self._run(z3.SolverFor("QF_NRA", ctx=self.context), left, also)
+            if not verdict:
+                return verdict
+            wanted = (
+                f for f, flag in self.wholes.items() if z3.is_true(self.model.eval(flag, True))
+            )
+            broken = {f: value for f in wanted if not isinstance(value := self.value(f), int)}
+            if not broken:
+                return True
+            for formula, value in broken.items():
+                self._cut(formula, int(sympy.floor(to_sympy(value))))
+        return None
+
+    def _cut(self, formula: Formula, below: int) -> None:
+        value, low, high = self.number(formula), self.number(below), self.number(below + 1)
+        self.cuts.append(z3.Implies(self.wholes[formula], z3.Or(value <= low, value >= high)))
+
+    def _by_integers(self, seconds: float, also: Iterable[Any]) -> bool | None:
+        exact = [
+            z3.Implies(flag, self.number(formula) == z3.ToReal(z3.FreshInt(ctx=self.context)))
+            for formula, flag in self.wholes.items()
+        ]
+        return self._run(z3.Solver(ctx=self.context), seconds, [*also, *exact])
 
     def value(self, value: Number) -> Number:
         """A formula's value in the solution just found."""
@@ -93,9 +149,12 @@ class Solver:
                 return z3.And(bottom != 0, RELATIONS[relation](signed, 0))
             case Junction(every, parts):
                 return (z3.And if every else z3.Or)([self.translate(part) for part in parts])
-            case Whole(formula):  # all that real arithmetic can use: it is not between 0 and 1
-                value = self.number(formula)
-                return z3.Or(value <= 0, value >= 1)
+            case Whole(formula):
+                if formula not in self.wholes:
+                    self.wholes[formula] = z3.FreshBool(ctx=self.context)
+                    self._cut(formula, 0)
+                defined = self._polynomial(formula.atoms, formula.bottom) != 0
+                return z3.And(defined, self.wholes[formula])
         return z3.BoolVal(truth, self.context)
 
     def number(self, value: Number) -> Any:
