@@ -1,0 +1,24 @@
+"""A quick, seeded share of the random questions. `python -m tests.random_programs` asks more."""
+
+import pytest
+
+from .trials import TOPICS, trials
+
+QUESTIONS = {"finite": 1200, "networks": 300, "statistics": 600, "samples": 300, "far-search": 8}
+# `product` of a collection whose source is chosen by `if` is out of reach.
+REFUSED_SHARE = {"samples": 0.15}
+STILL_WRONG = {
+    "formulas": "factoring a formula with coefficients above 2^31 can overflow",
+    "general-n": "a formula for die(n) leaves out the small n at which a value cannot come up",
+}
+
+
+@pytest.mark.parametrize("topic", TOPICS)
+def test_random_questions_get_the_expected_answers(topic):
+    done = list(trials(QUESTIONS.get(topic, 100), seed=0, topic=topic))
+    wrong = [trial for trial in done if trial.verdict == "wrong"]
+    if wrong and topic in STILL_WRONG:
+        pytest.xfail(STILL_WRONG[topic])
+    assert not wrong, str(wrong[0])
+    refused = [trial for trial in done if trial.verdict == "refused"]
+    assert len(refused) <= REFUSED_SHARE.get(topic, 0) * len(done), str(refused[0])
