@@ -210,7 +210,7 @@ def _with_symbols(
         one_formula([r._replace(result=r.result.value) for r in end], domain) for end in ends
     )
     reached = [[region.result.witness is not None for region in end] for end in ends]
-    result = _result(Range(low, high, reached[0][0], reached[1][0]))
+    result = _result(Range(low, high, any(reached[0]), any(reached[1])))
     result.conditions = conditions
     if result.kind == "interval" and any(len(set(flags)) > 1 for flags in reached):
         result.notes.append("whether an end is attained changes with the symbols; fix them to see")

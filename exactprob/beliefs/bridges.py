@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from exactprob import limits
 from exactprob.beliefs.masses import event_for, unknowns_in
+from exactprob.beliefs.unlisted import widened
 from exactprob.errors import Place
 from exactprob.inference.finite import evidence
 from exactprob.inference.posterior import joint
@@ -34,6 +35,18 @@ def _is_draw(node: Expr) -> bool:
 
 
 def bridged(knowledge: Knowledge, roots: Sequence[Expr]) -> tuple[Knowledge, dict[Expr, Expr]]:
+    """The knowledge in the stated variables that these roots need, and what each node has become."""
+    everything = [*(fact.claim for fact in knowledge.facts), *roots]
+    wider = rewrite(everything, widened(everything))
+    if not wider:
+        return _tied(knowledge, roots)
+    facts = tuple(replace(f, claim=wider.get(f.claim, f.claim)) for f in knowledge.facts)
+    knowledge, stated = _tied(replace(knowledge, facts=facts), [wider.get(r, r) for r in roots])
+    tied = rewrite(wider.values(), stated)
+    return knowledge, stated | {old: tied.get(new, new) for old, new in wider.items()}
+
+
+def _tied(knowledge: Knowledge, roots: Sequence[Expr]) -> tuple[Knowledge, dict[Expr, Expr]]:
     """The knowledge with those variables stated, and what each of them has become."""
     mixed = [fact for fact in knowledge.facts if fact.claim.flags & STATED]
     named = [n for n in walk([f.claim for f in mixed], lambda n: not _is_draw(n)) if _is_draw(n)]

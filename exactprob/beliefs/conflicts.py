@@ -12,13 +12,18 @@ from exactprob.beliefs.simplex import FLOATS_FROM
 from exactprob.beliefs.spaces import Space
 from exactprob.beliefs.statements import Belief, Form, Row, groups
 from exactprob.beliefs.worlds import Listed, Worlds
+from exactprob.errors import OutOfReachError
 from exactprob.model.results import Book
 
 Beliefs = list[Belief]
 
 
 def clashes(beliefs: Beliefs) -> bool:
-    return not all(Space(group).solve() for group in groups(beliefs))
+    """Whether they are shown to clash. Some of the lines may be out of reach without the rest."""
+    try:
+        return not all(Space(group).solve() for group in groups(beliefs))
+    except OutOfReachError:
+        return False
 
 
 def suspects(space: Space) -> Beliefs | None:

@@ -103,6 +103,8 @@ def _by_premise(goal: Sign, reading: Reading, space: Space, cases: _Cases) -> li
     for belief in space.beliefs:
         for sign in signs_of(belief.reading.truth) or () if belief.reading else ():
             assert belief.reading is not None
+            if any(Mass(event) in space.exempt for event in belief.reading.conditions.values()):
+                continue
             given = _core(sign, belief.reading)
             if cases.expanded(given) == 0:
                 continue

@@ -12,16 +12,19 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from exactprob import limits
-from exactprob.errors import InputError
+from exactprob.errors import InputError, OutOfReachError, listing
+from exactprob.inference.edges import truth_of_claim
 from exactprob.inference.evaluate import evaluate
 from exactprob.inference.posterior import expectation, summands
 from exactprob.model import operations as ops
 from exactprob.model.choices import NO_CAUSES
 from exactprob.model.expression import (
     ACTION,
+    LAZY,
     MEASURE,
     RANDOM,
     STATED,
+    SYMBOLIC,
     TRUE,
     Apply,
     Const,
@@ -37,9 +40,18 @@ from exactprob.model.measures import Independence, Measure, Term
 from exactprob.model.operations import Undefined, compute
 from exactprob.model.states import Kind, State, in_order
 from exactprob.model.variables import Draw, Unknown, Variable
-from exactprob.numbers.conditions import Condition, Truth, compare, every, formulas_in, negate, some
+from exactprob.numbers.conditions import (
+    Condition,
+    Truth,
+    as_sympy,
+    compare,
+    every,
+    formulas_in,
+    negate,
+    some,
+)
 from exactprob.numbers.domain import Domain, Passive
-from exactprob.numbers.formula import Formula, Number, divide, symbol
+from exactprob.numbers.formula import Formula, Number, divide, symbol, symbols_of
 
 _MOST_CASES = 4096
 
@@ -97,6 +109,18 @@ def _require_algebraic(value: object) -> None:
             )
 
 
+def require_whole_domain(domain: Domain, what: str) -> None:
+    """Refuse to conclude anything of the symbols from a formula that leaves out some of their values."""
+    if domain.supposed:
+        supposed = [c for c in domain.conditions() if c in domain.supposed]
+        names = listing(sorted(map(str, symbols_of(c.formula for c in supposed))))
+        raise OutOfReachError(
+            f"{what} rests on a formula that holds only where "
+            f"{' and '.join(str(as_sympy(c)) for c in supposed)}; "
+            f"say so with `assume`, or give {names} a value by adding `with` to the question"
+        )
+
+
 def unknowns_in(*roots: Expr) -> list[Unknown]:
     nodes = walk(roots, lambda node: node.flags & STATED)
     return [node for node in nodes if isinstance(node, Unknown)]
@@ -129,8 +153,15 @@ class Reading:
         self.terms: dict[Measure, Number] = {}
         self._arithmetic = Passive()
         self._expression = expression
-        self.pieces = self._pieces(self._term)
+        is_about_model = expression.flags & (LAZY | SYMBOLIC | STATED | RANDOM) == LAZY | SYMBOLIC
+        if is_about_model and expression.kind is Kind.EVENT:
+            self.pieces = [Piece(True, truth_of_claim(expression, domain))]
+        else:
+            self.pieces = self._pieces(self._term)
         self.divisors = list(self._arithmetic.divisors)
+        for factor in (factor for divisor in self.divisors for factor in divisor.factors()):
+            if not masses_in(factor):
+                domain.nonzero(factor)
         for part in (part for piece in self.pieces for part in piece):
             for value in formulas_in(part) if isinstance(part, Condition) else [part]:
                 _require_algebraic(value)

@@ -21,6 +21,7 @@ from exactprob.model.results import Example, IncoherentError, Result, World
 from exactprob.model.variables import Unknown
 from exactprob.numbers.conditions import (
     Condition,
+    Truth,
     compare,
     conjuncts,
 )
@@ -57,9 +58,13 @@ class Premises:
         return space
 
     def price_ranges(self) -> list[Condition]:
-        """That each symbolic price is a probability."""
-        prices = [row.price.value for b in self.beliefs for row in b.rows if row.price]
-        bounds = (compare(price, *bound) for price in prices for bound in ((">=", 0), ("<=", 1)))
+        """That some probability meets each symbolic price. A lower bound may well be below 0."""
+        bounds: list[Truth] = []
+        for row in (row for belief in self.beliefs for row in belief.rows):
+            if row.price and (row.relation == "=" or row.price.side < 0):
+                bounds.append(compare(row.price.value, ">=", 0))
+            if row.price and row.price.side > 0:
+                bounds.append(compare(row.price.value, "<=", 1))
         return [condition for bound in bounds for condition in conjuncts(bound)]
 
     def verdict(self) -> Result:
@@ -135,7 +140,8 @@ def _record(space: Space, result: Result) -> None:
     logic = [belief for belief in untested if belief.logic is not None]
     for depth, layer in enumerate(space.layers):
         found = distribution(space.worlds, layer.weights)
-        untested = logic + [b for b in certify.check_distribution(found, untested, {}) if b.rows]
+        left = certify.check_distribution(found, untested, {})
+        untested = logic + [layer.deferred.get(b, b) for b in left if b.rows or b.rest is not True]
         if space.worlds.circuit.variables:
             result.examples.append(example("given null" if depth else "coherent", found))
     certify.require(len(untested) == len(logic))

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from exactprob.beliefs import certify, polynomial
 from exactprob.beliefs.bounds import POSITIVE
 from exactprob.beliefs.derivations import derive
-from exactprob.beliefs.masses import Reading
+from exactprob.beliefs.masses import Reading, require_whole_domain
 from exactprob.beliefs.premises import Premises, distribution, example
 from exactprob.beliefs.spaces import Space, defined
-from exactprob.beliefs.statements import symbols_in
+from exactprob.beliefs.statements import Belief, symbols_in
+from exactprob.beliefs.tracing import Tracer, cover
 from exactprob.errors import UndefinedError
 from exactprob.model.expression import MEASURE, RANDOM, Expr
 from exactprob.model.measures import Prob
@@ -21,6 +22,7 @@ from exactprob.numbers.conditions import (
     every,
     formulas_in,
     negate,
+    some,
     truth_at,
 )
 from exactprob.numbers.domain import Domain
@@ -34,19 +36,24 @@ def prove(claim: Expr, premises: Premises, domain: Domain) -> Result:
     reading, beliefs = Reading(claim, domain), premises.about(claim)
     space = premises.space(beliefs, reading.masses())
     names = symbols_in(beliefs, *formulas_in(reading.truth))
+    exempting: Truth = False
     if names:  # they are unknowns like any other, and z3 takes the lot
+        allowed = every([*domain.about(names), *domain.divisor_conditions()])
         stated = (b.reading for b in beliefs if b.reading)
-        space.rest = every([*domain.about(names), *(every([r.truth, defined(r)]) for r in stated)])
+        space.rest = every([allowed, *(every([r.truth, defined(r)]) for r in stated)])
         space.rows = []
+        exempting = every([allowed, defined(reading), _exempting(beliefs, domain)])
     else:
         space.require_settled()
-    if _meeting(space, reading, True) is None:
+    is_usual = _meeting(space, reading, True) is not None
+    if not (is_usual or _found(space, exempting)):
         raise UndefinedError(
             "a condition in the claim has probability 0, so the claim is undefined"
         )
-    proof = derive(claim, reading, space)
+    proof = derive(claim, reading, space) if is_usual else []
     found = None if proof else _meeting(space, reading, negate(reading.truth))
-    result = Result("verdict", found is None, proof=proof)
+    found = found or _found(space, every([exempting, negate(reading.truth)]))
+    result = Result("verdict", found is None, proof=[] if found else proof)
     if found:
         shown = distribution(space.worlds, found.weights)
         certify.check_distribution(shown, beliefs, found.symbols)
@@ -54,6 +61,7 @@ def prove(claim: Expr, premises: Premises, domain: Domain) -> Result:
         certify.require(truth_at(every([defined(reading), negate(reading.truth)]), values) is True)
         result.examples.append(example("counterexample", shown, found.symbols))
         return result
+    require_whole_domain(domain, "this claim")
     if not proof:
         result.notes.append(
             "a solver found that no counterexample exists; there is no short derivation"
@@ -61,6 +69,26 @@ def prove(claim: Expr, premises: Premises, domain: Domain) -> Result:
     if any(r and r.conditions for r in (reading, *(belief.reading for belief in beliefs))):
         result.notes.append(POSITIVE)
     return result
+
+
+def _exempting(beliefs: list[Belief], domain: Domain) -> Truth:
+    """What the statements allow at the values of the symbols that force a condition to 0."""
+
+    def allowed(tracer: Tracer) -> Truth:
+        space = Space(beliefs, tracer)
+        if not (space.solve() and space.exempt):
+            return False
+        space.require_no_rivals()
+        return space.truth()
+
+    if not any(belief.reading and belief.reading.conditions for belief in beliefs):
+        return False
+    regions = cover(symbols_in(beliefs), domain, allowed)
+    return some(every([region.where, region.result]) for region in regions)
+
+
+def _found(space: Space, truth: Truth) -> polynomial.Found | None:
+    return None if truth is False else polynomial.find(space.worlds, truth)
 
 
 def _meeting(space: Space, reading: Reading, truth: Truth) -> polynomial.Found | None:

@@ -78,11 +78,11 @@ def one_formula(regions: Sequence[Region], domain: Domain) -> Number:
     prover = Prover(domain)
     formulas = list(dict.fromkeys(region.result for region in regions))
     for options, relation in _shapes(formulas):
-        # At a zero of a denominator the answer's conditions will say that it does not apply.
+        # A Max means nothing where one of its options divides by zero, though another may serve.
         bottoms = [f.denominator for f in options if isinstance(f, Formula)]
         defined = every(compare(bottom, "!=") for bottom in bottoms)
         failures = [
-            every([r.where, defined, negate(_is_extreme(r.result, options, relation))])
+            every([r.where, negate(every([defined, _is_extreme(r.result, options, relation)]))])
             for r in regions
         ]
         if truth_at(defined, regions[0].point) is not True:

@@ -2,12 +2,15 @@
 
 A conditional price asks nothing of a distribution in which its condition is null. But it must still
 cohere with the other prices on null conditions, so those are tested again among themselves, layer
-by layer (Gilio 1995; Coletti and Scozzafava 2002).
+by layer (Gilio 1995; Coletti and Scozzafava 2002). Any other statement with a null condition goes down
+with them, once its terms on positive conditions have been replaced by their values.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
 from typing import NamedTuple
 
 from exactprob.beliefs import certify, polynomial
@@ -21,13 +24,17 @@ from exactprob.beliefs.statements import (
     combined,
     is_linear_number,
     linear,
+    read,
     row_of,
     signs_of,
 )
 from exactprob.beliefs.tracing import Tracer
 from exactprob.beliefs.worlds import Codes, Worlds, worlds_for
-from exactprob.errors import UndefinedError, listing
+from exactprob.errors import OpenSymbolError, OutOfReachError, UndefinedError, listing
+from exactprob.model.expression import STATED, Expr, any_of, constant
+from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Fact
+from exactprob.model.measures import Measure, Term
 from exactprob.numbers.conditions import Truth, compare, every, some, truth_at
 from exactprob.numbers.formula import Number, without
 
@@ -37,6 +44,7 @@ Weights = dict[Codes, Number]
 class Layer(NamedTuple):
     weights: Weights
     null: set[Mass]  # the conditions that have to be 0 in it
+    deferred: Mapping[Belief, Belief] = MappingProxyType({})  # as the next layer is to test them
 
 
 class Space:
@@ -59,9 +67,12 @@ class Space:
     def solve(self) -> bool:
         """Whether the statements cohere."""
         hard = [belief for belief in self.beliefs if belief.rest is not True]
+        untested: list[Belief] = []
         while True:
             if not self._layered():
                 return False
+            untested += [belief for belief in hard if self._null_conditions(belief)]
+            hard = [belief for belief in hard if belief not in untested]
             easier = {belief: self._rows_for(belief) for belief in hard}
             hard = [belief for belief, rows in easier.items() if rows is None]
             new = [row for rows in easier.values() for row in rows or ()]
@@ -72,15 +83,65 @@ class Space:
         if hard and not self._polynomial(hard):
             return False
         null = self.layers[0].null
-        self.exempt = list(
-            dict.fromkeys([*self.exempt, *(r.condition for r in self.rows if r.condition in null)])
-        )
+        exempt = [condition for belief in untested for condition in self._null_conditions(belief)]
+        exempt += [row.condition for row in self.rows if row.condition in null]
+        self.exempt = list(dict.fromkeys(exempt))
         self.rows = self._firm(null)
+        return not untested or self._defer(untested)
+
+    def _defer(self, untested: Sequence[Belief]) -> bool:
+        """Whether these cohere with the prices on null conditions, given that one of those happens."""
+        deferred = {belief: self._remainder(belief) for belief in untested}
+        null = self.layers[0].null
+        priced = [b for b in self.beliefs if any(row.condition in null for row in b.rows)]
+        logic = [belief for belief in self.beliefs if belief.logic is not None]
+        some_null = any_of(mass.event for mass in self.exempt)
+        happens = Belief(untested[0].fact, (), logic=some_null)
+        below = Space(
+            [*logic, happens, *priced, *deferred.values()], self.tracer, self.worlds.masses
+        )
+        if not below.solve():
+            return False
+        self.layers = [self.layers[0]._replace(deferred=deferred), *below.layers]
         return True
+
+    def _remainder(self, belief: Belief) -> Belief:
+        """What a statement says of its terms on null conditions."""
+        reading, null = belief.reading, self._null_conditions(belief)
+        assert reading is not None
+        values: dict[Expr, Expr] = {}
+        for term in walk([belief.fact.claim], lambda node: not isinstance(node, Term)):
+            if isinstance(term, Term) and term.flags & STATED and Mass(term.given) not in null:
+                value = self._fixed(term, reading)
+                if value is None:
+                    raise OutOfReachError(
+                        f"the condition ({null[0].event!r}) has probability 0, so this statement "
+                        f"can be tested only if the others fix {term!r}; state that too",
+                        belief.fact.place,
+                    )
+                values[term] = constant(value)
+        try:
+            [claim] = rewritten([belief.fact.claim], values)
+            return read(replace(belief.fact, claim=claim), reading.domain)
+        except OpenSymbolError:
+            raise
+        except UndefinedError:  # it divides by zero, so nothing meets it
+            return read(replace(belief.fact, claim=constant(False)), reading.domain)
+
+    def _fixed(self, term: Term, reading: Reading) -> Number | None:
+        """The term's value, if the linear rows leave it only one."""
+        if not isinstance(term, Measure):
+            return None
+        condition = Mass(term.given)
+        top = linear(reading.terms[term] * condition.number)
+        return None if top is None else self._only_value(top, {condition: 1})
 
     def require_settled(self) -> None:
         """Solve, for a question that ranges over the distributions with positive conditions."""
         certify.require(self.solve())
+        self.require_no_rivals()
+
+    def require_no_rivals(self) -> None:
         if self.rivals:
             raise UndefinedError(
                 f"one of the conditions {listing(repr(mass.event) for mass in self.rivals)} must have "
@@ -162,14 +223,13 @@ class Space:
         wanted = [*rows, Row(form or {}, ">")]
         return not self.succeeded(self.strictly(wanted), wanted)
 
+    def _null_conditions(self, belief: Belief) -> list[Mass]:
+        conditions = belief.reading.conditions if belief.reading else {}
+        return [Mass(e) for c, e in conditions.items() if _is_linear(c) and self._is_null(c)]
+
     def _rows_for(self, belief: Belief) -> list[Row] | None:
-        reading = belief.reading
-        assert reading is not None
-        null = [c for c in reading.conditions if _is_linear(c) and self._is_null(c)]
-        if null:
-            self.exempt += [Mass(reading.conditions[c]) for c in null]
-            return []
-        return self.as_rows(belief.rest, reading, belief.fact)
+        assert belief.reading is not None
+        return self.as_rows(belief.rest, belief.reading, belief.fact)
 
     def as_rows(self, truth: Truth, reading: Reading, fact: Fact | None = None) -> list[Row] | None:
         """Linear rows that say the same, given what the linear rows already fix.

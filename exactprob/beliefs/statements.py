@@ -6,10 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from exactprob.beliefs.masses import WHOLE, Mass, Reading, is_plain, masses_in, unknowns_in
+from exactprob.beliefs.masses import (
+    WHOLE,
+    Mass,
+    Reading,
+    is_plain,
+    masses_in,
+    require_whole_domain,
+    unknowns_in,
+)
 from exactprob.errors import located
-from exactprob.inference.edges import truth_of_claim
-from exactprob.model.expression import LAZY, MEASURE, RANDOM, STATED, SYMBOLIC, Expr
+from exactprob.model.expression import MEASURE, RANDOM, STATED, Expr
 from exactprob.model.knowledge import Fact
 from exactprob.model.measures import Measure, Prob
 from exactprob.model.variables import Unknown
@@ -21,6 +28,7 @@ from exactprob.numbers.conditions import (
     conjuncts,
     every,
     formulas_in,
+    some,
 )
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Formula, Number, Sympy, collect, symbols_of
@@ -53,6 +61,7 @@ class Belief:
     reading: Reading | None = None
     rows: list[Row] = field(default_factory=list)
     rest: Truth = True  # what is not linear
+    needs: Truth = True  # of the symbols, for it to mean anything
 
     @property
     def is_price(self) -> bool:
@@ -71,14 +80,16 @@ def read(fact: Fact, domain: Domain) -> Belief:
             belief.logic = claim
             return belief
         claim = Prob(claim) == 1
+    domain = Domain(domain.constraints)  # what one fact needs is not assumed for the next
     with located(fact.place):
         reading = belief.reading = Reading(claim, domain)
+        require_whole_domain(domain, "this statement")
+    belief.needs = every(domain.divisor_conditions())
     rows = _prices(reading, fact, domain) or _same_condition(reading, fact)
     if rows is None or not all(is_linear_number(c) for row in rows for c in row.form.values()):
-        has_edges = claim.flags & LAZY and claim.flags & SYMBOLIC and not claim.flags & STATED
-        belief.rest = (
-            truth_of_claim(claim, Domain(domain.constraints)) if has_edges else reading.truth
-        )
+        belief.rest = reading.truth
+        if belief.rest is True:  # P(A)/P(A) = 1 still says that P(A) is not 0
+            belief.rest = every(compare(d, "!=") for d in reading.divisors if masses_in(d))
     else:
         belief.rows = rows
     return belief
@@ -143,6 +154,10 @@ def _prices(reading: Reading, fact: Fact, domain: Domain) -> list[Row] | None:
         top, bottom = linear(sign.formula.numerator), linear(sign.formula.denominator)
         if top is None or bottom is None or alone not in top:
             return None
+        # Where its factor is 0, as in a*P(A) = a/2, a statement can hold whatever the probability.
+        slope, offset = compare(top[alone], "!="), compare(top.get(WHOLE, 0), "!=")
+        if not domain.decide(some([slope, offset]) if sign.relation == "=" else slope):
+            return None
         price, side = domain.divide(-top.get(WHOLE, 0), top[alone]), 1
         if sign.relation != "=":
             ends = [
@@ -205,5 +220,5 @@ def symbols_in(beliefs: Iterable[Belief], *values: Number) -> list[Sympy]:
     formulas = [*values]
     for belief in beliefs:
         formulas += [c for row in belief.rows for c in row.form.values()]
-        formulas += formulas_in(belief.rest)
+        formulas += formulas_in(every([belief.rest, belief.needs]))
     return sorted((n for n in symbols_of(formulas) if not isinstance(n, Mass)), key=str)

@@ -26,11 +26,12 @@ def conditions_for(groups: Sequence[list[Belief]], domain: Domain, otherwise: Re
     result = Result("depends")
     for group in groups:
         if not group[0].unknowns:  # a statement about the model's own variables
-            truth = domain.simplify(group[0].rest)
+            truth = domain.simplify(every([domain.plainest(group[0].rest), group[0].needs]))
             if truth is False:
                 return Result("verdict", False, conflict=[group[0].fact])
             result.conditions += conjuncts(truth)
             continue
+        result.conditions += conjuncts(every(belief.needs for belief in group))
         regions = cover(symbols_in(group), domain, partial(_clash, group))
         good = [region for region in regions if region.result is None]
         bad = [region for region in regions if region.result is not None]

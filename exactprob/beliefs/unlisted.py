@@ -1,22 +1,47 @@
 """Where it matters that a variable may have states that no statement names.
 
-One stand-in state serves for all of those. That is exact until the variable is compared with another,
-or independence is claimed for each of its states.
+One stand-in state serves for all of those, and a value that a question names is split off from it.
+That is exact until the variable is compared with another or with a symbol, or independence is claimed
+for each of its states.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from exactprob.beliefs.bounds import bounds
-from exactprob.beliefs.masses import unknowns_in
 from exactprob.beliefs.premises import premises_of
 from exactprob.errors import InputError
 from exactprob.model import operations as ops
-from exactprob.model.expression import STATED, Apply, Const, Expr, apply, constant
+from exactprob.model.expression import STATED, SYMBOLIC, Apply, Const, Expr, apply, constant
 from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Independence, Prob
-from exactprob.model.states import OTHER, spell_state
+from exactprob.model.states import OTHER, Kind, State, spell_state
+from exactprob.model.variables import Unknown
+
+
+def widened(roots: Sequence[Expr]) -> dict[Expr, Expr]:
+    """Each variable that is compared with new values, as one that has those among its states."""
+    new: dict[Unknown, dict[State, None]] = {}
+    for node in walk(roots, lambda node: node.flags & STATED):
+        if not _is_equality(node):
+            continue
+        values = [arg.value for arg in node.args if _is_literal(arg) and isinstance(arg, Const)]
+        for part in walk(node.args if values else (), lambda part: part.kind is not Kind.EVENT):
+            if isinstance(part, Unknown) and OTHER in part.states and values[0] not in part.states:
+                new.setdefault(part, {})[values[0]] = None
+    return {
+        old: Unknown(repr(old), (*(s for s in old.states if s != OTHER), *states, OTHER))
+        for old, states in new.items()
+    }
+
+
+def _is_equality(node: Expr) -> bool:
+    return isinstance(node, Apply) and node.op.name in ("=", "!=")
+
+
+def _is_literal(node: Expr) -> bool:
+    return isinstance(node, Const) and not node.flags & SYMBOLIC
 
 
 def require_listed(roots: Sequence[Expr], knowledge: Knowledge) -> None:
@@ -25,12 +50,11 @@ def require_listed(roots: Sequence[Expr], knowledge: Knowledge) -> None:
     variables = dict.fromkeys([*_used_whole(roots, True), *(v for vs in used.values() for v in vs)])
     if not variables:
         return
-    known = set(unknowns_in(*knowledge.roots()))
     others = tuple(fact for fact in used if not used[fact])
     premises = premises_of(replace(knowledge, facts=others) if any(used.values()) else knowledge)
     if premises.verdict().value is False:
         return
-    for variable in (v for v in variables if known.issuperset(unknowns_in(v))):
+    for variable in variables:
         domain = knowledge.domain()
         if bounds(Prob(apply(ops.EQUAL, variable, constant(OTHER))), premises, domain).value != 0:
             named = (spell_state(state) for state in variable.states or () if state != OTHER)
@@ -45,6 +69,6 @@ def _used_whole(roots: Iterable[Expr], is_asked: bool) -> Iterator[Expr]:
         parts: Sequence[Expr] = ()
         if isinstance(node, Independence):
             parts = [*node.each, *(node.members if is_asked else ())]
-        elif isinstance(node, Apply) and node.op.name in ("=", "!="):
-            parts = () if any(isinstance(arg, Const) for arg in node.args) else node.args
+        elif _is_equality(node) and not any(map(_is_literal, node.args)):
+            parts = node.args
         yield from (part for part in parts if OTHER in (part.states or ()))

@@ -7,6 +7,7 @@ from exactprob.model.laws import require_states
 from exactprob.model.states import OTHER, State, is_yes_no, same_but_for_case, truth_of
 from exactprob.model.variables import Unknown
 from exactprob.numbers.exact import read_decimal
+from exactprob.numbers.formula import divide
 
 _CONNECTIVES = ("and", "or", "not", "implies", "iff", "group", "given")
 _TAKE_EVENTS = ("p", "pr", "odds", "independent", "exclusive")
@@ -54,7 +55,7 @@ class Mentions:
         for node in self._comparisons:
             self._compared(node)
         for node in (inner for root in elsewhere for inner in root.descendants()):
-            if _is_test(node) and self.spellings.get(folded(node.parts[0].text)) in self.states:
+            if _is_test(node) and _sides(node)[0].text in self.states:
                 self._compared(node)
         return {name: self._unknown(name) for name in self.spellings.values()}
 
@@ -71,7 +72,13 @@ class Mentions:
         return node.is_word and not keyword and not self.is_defined(node.text)
 
     def _name(self, node: Node) -> str:
-        return self.spellings.setdefault(folded(node.text), node.text)
+        name = self.spellings.setdefault(folded(node.text), node.text)
+        if name != node.text:
+            raise node.error(
+                f"{name} and {node.text} differ only in letter case; "
+                "spell them alike if they are one, or rename one of them"
+            )
+        return name
 
     def _scan(self, node: Node, is_event: bool, is_random: bool) -> None:
         if node.is_word:
@@ -81,16 +88,16 @@ class Mentions:
                 self.symbols.add(node.text)
         elif is_random and _is_test(node):
             self._comparisons.append(node)
-            for part in node.parts[1:]:
-                if node.kind == "compare" and not part.is_word:
-                    self._scan(part, part.kind in _CONNECTIVES, True)
+            other = _sides(node)[1]
+            if node.kind == "compare" and not other.is_word:
+                self._scan(other, other.kind in _CONNECTIVES, True)
         else:
             inside = is_random or node.is_call(*_MEASURES)
             for index, part in enumerate(node.parts):
                 self._scan(part, _takes_event(node, index, is_event), inside)
 
     def _compared(self, test: Node) -> None:
-        subject, other = test.parts
+        subject, other = _sides(test)
         if not self._is_new(subject):
             return
         name = self._name(subject)
@@ -110,17 +117,38 @@ class Mentions:
         states = self.states[name]
         for node in nodes:
             state = _state(node)
-            respelled = name not in self.closed and same_but_for_case(str(state), states)
-            if state is not None and state not in states and not respelled:
-                states.append(state)
+            if state is None and not states and _is_arithmetic(node):
+                raise node.error(
+                    f"write this as one number, or list the values: {name} in {{1, 2}}"
+                )
+            if state is None or state in states:
+                continue
+            twin = name not in self.closed and same_but_for_case(str(state), states)
+            if twin and truth_of(state) is None:
+                raise node.error(
+                    f"{twin} and {state} differ only in letter case; spell them alike if they are "
+                    f"one state, or list the states, as in `{name} in {{{twin}, {state}, ...}}`"
+                )
+            states.append(state)
 
 
 def _is_test(node: Node) -> bool:
     """Whether it asks if a named variable is in some state."""
     equality = node.kind == "compare" and node.text in ("=", "!=")
-    return (equality or (node.kind == "in" and node.parts[1].kind == "set")) and node.parts[
-        0
-    ].is_word
+    membership = node.kind == "in" and node.parts[1].kind == "set"
+    return (equality or membership) and _sides(node)[0].is_word
+
+
+def _sides(test: Node) -> tuple[Node, Node]:
+    """The variable and what it is compared with, for `3 = X` as for `X = 3`."""
+    left, right = test.parts
+    return (right, left) if not left.is_word and _state(left) is not None else (left, right)
+
+
+def _is_arithmetic(node: Node) -> bool:
+    """Whether it works out a number from numbers alone."""
+    kinds = {part.kind for part in node.descendants()}
+    return "number" in kinds and not any(part.is_word for part in node.descendants())
 
 
 def _takes_event(node: Node, index: int, is_event: bool) -> bool:
@@ -139,8 +167,12 @@ def _takes_event(node: Node, index: int, is_event: bool) -> bool:
 
 
 def _state(node: Node) -> State | None:
-    if node.kind == "negative" and node.parts[0].kind == "number":
-        return -read_decimal(node.parts[0].text)
+    if node.kind == "negative" and _is_arithmetic(node):
+        size = _state(node.parts[0])
+        return None if size is None else -size
+    if node.kind == "product" and node.text == "/" and _is_arithmetic(node):
+        top, bottom = map(_state, node.parts)
+        return divide(top, bottom) if top is not None and bottom else None
     if node.kind == "name" and node.text.casefold() in ("true", "false"):
         return node.text.casefold() == "true"
     return read_decimal(node.text) if node.kind == "number" else node.text if node.is_word else None

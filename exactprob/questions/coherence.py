@@ -5,6 +5,7 @@ from dataclasses import replace
 from exactprob.beliefs.premises import premises_of
 from exactprob.beliefs.proofs import prove
 from exactprob.beliefs.repair import repair
+from exactprob.beliefs.unlisted import require_listed
 from exactprob.model.expression import Expr, as_event
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.results import Result
@@ -42,6 +43,8 @@ class Prove(Question):
         return f"prove {self.claim!r}"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        if not knowledge.facts:  # a claim may bring in variables of its own
+            require_listed([self.claim], knowledge)
         result = prove(self.claim, premises_of(knowledge), domain)
         result.notes += readings(self.claim)
         return result

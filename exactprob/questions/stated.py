@@ -16,10 +16,10 @@ from exactprob.model.results import Result
 from exactprob.model.states import Kind
 from exactprob.numbers.conditions import (
     Condition,
-    Sign,
     compare,
     conjuncts,
     every,
+    formulas_in,
     paired,
     truth_at,
 )
@@ -39,11 +39,11 @@ def accept(knowledge: Knowledge, domain: Domain) -> list[Condition]:
 
 
 def fixed_symbols(needed: list[Condition], domain: Domain) -> dict[Sympy, Number]:
-    """The symbols that the facts' equations leave with just one value."""
-    equations = [c.formula for c in needed if isinstance(c, Sign) and c.relation == "="]
-    names = symbols_of(equations)
+    """The symbols that the facts leave with just one value."""
+    names = symbols_of(formulas_in(every(needed)))
+    # What the solver cannot know of exp(m) only allows more values, so a lone one is right.
     solver = Solver(domain.about(names)) if names else None
-    if not (solver and all(f.is_plain for f in equations) and solver.satisfiable()):
+    if not (solver and solver.satisfiable(5)):
         return {}
     values = {name: solver.value(symbol(name)) for name in names}
     others = {n: solver.translate(compare(symbol(n), "!=", v)) for n, v in values.items()}
