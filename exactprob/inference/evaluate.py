@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exactprob.errors import MisuseError
-from exactprob.inference import posterior
+from exactprob.inference import guards, posterior
 from exactprob.inference.finite import compiled, evidence
 from exactprob.inference.independence import independence
 from exactprob.inference.nested import nested, write_out
@@ -60,11 +60,14 @@ def _term(term: Expr, domain: Domain) -> State:
         return independence(Independence(term.count, tuple(args)), domain)
     assert isinstance(term, Measure)
     try:
-        return _MEASURES[term.symbol](args[0], args[1], domain)
+        value = _MEASURES[term.symbol](args[0], args[1], domain)
     except TooLongError:
         if term.symbol == "Var":
             return evaluate(Mean(args[0] ** 2, args[1]) - Mean(*args) ** 2, domain)
         return _nested(Measure(term.symbol, *args))
+    if term.symbol == "P":
+        return guards.probability(value, domain)
+    return guards.variance(value, domain) if term.symbol == "Var" else value
 
 
 def _nested(term: Measure) -> Number:

@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from exactprob.errors import LimitError
+from exactprob.inference import guards
 from exactprob.inference.backward import backward, forward
 from exactprob.inference.eliminate import Job, prepare
 from exactprob.inference.factors import Array, Link
@@ -45,7 +46,9 @@ def _in_one_pass(targets: Sequence[Expr], given: Evidence, domain: Domain) -> li
     found: list[Cells] = []
     for key, states in variables:
         possible = [states[index] for index in job.alive[key]] if key in job.alive else states
-        pairs = zip(possible, weights.get(key, [total]), strict=True)
+        own = weights.get(key, [total])
+        guards.distribution(own, total, domain)
+        pairs = zip(possible, own, strict=True)
         found.append({(state,): Fraction(weight, total) for state, weight in pairs})
     return found
 

@@ -4,7 +4,8 @@ from collections.abc import Hashable, Sequence
 from fractions import Fraction
 
 from exactprob.errors import UndefinedError
-from exactprob.inference.finite import Evidence, Weights, evidence, weigh_finite
+from exactprob.inference import guards
+from exactprob.inference.finite import Evidence, Weights, evidence, product, weigh_finite
 from exactprob.inference.lowering.driver import weigh_lowered
 from exactprob.model import operations as ops
 from exactprob.model.expression import LAZY, Apply, Expr
@@ -45,6 +46,11 @@ def joint(
     weights = weigh(targets, given, domain, trim=True)
     total = sum(weights.cells.values())
     require_possible(weights.number(total) if weights.atoms else total, given, domain)
+    if not weights.atoms:
+        # With no condition, the weights have a total that is known beforehand.
+        is_whole = weights.scales and not (given.findings or given.events)
+        expected = product(weights.scales) if is_whole else total
+        guards.distribution(weights.cells.values(), expected, domain)
     if weights.atoms or not weights.scales:
         return {states: weights.number(w, total) for states, w in weights.cells.items()}
     return {states: Fraction(w, total) for states, w in weights.cells.items()}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from exactprob import limits
-from exactprob.errors import ExactProbError, InputError, listing
+from exactprob.errors import ExactProbError, InputError, InternalError, listing
 from exactprob.model.expression import (
     STATED,
     TRUE,
@@ -66,6 +66,8 @@ def steps_of(text: str, result: Result, view: str | None = None) -> list[Step]:
         last = steps[-1] if steps else None
         if isinstance(last, Equation) and is_zero(last.value - result.value):
             steps[-1] = last._replace(name=text)
+        elif isinstance(last, Equation) and _is_one_term(result):
+            raise InternalError("the working does not come to the same value as the answer")
         else:
             steps.append(
                 Equation(
@@ -73,6 +75,12 @@ def steps_of(text: str, result: Result, view: str | None = None) -> list[Step]:
                 )
             )
     return steps
+
+
+def _is_one_term(result: Result) -> bool:
+    """Whether the question is a single P, E or Var, whose working has to end in its value."""
+    question = result.origin[0] if result.origin else None
+    return isinstance(question, ValueOf) and isinstance(question.expression, Measure)
 
 
 def _is_number(value: object) -> bool:
@@ -87,6 +95,8 @@ def _attempt(work: Callable[..., list[Step]], *arguments: Any) -> list[Step]:
     try:
         with limits.time_limit(_SECONDS):
             return work(*arguments)
+    except InternalError:
+        raise
     except ExactProbError:
         return []
 

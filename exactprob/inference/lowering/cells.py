@@ -32,7 +32,7 @@ def continuous(law: Continuous, owner: str, latents: Latents) -> Formula:
     def moment(order: int, base: Number) -> Number:
         return math.prod([divide(a + step, a + b + step) for step in range(order)])
 
-    return latents.fresh(lambda value: Latent(owner, cache(moment), shapes=law.shapes))
+    return latents.fresh(lambda value: Latent(owner, cache(moment), shapes=law.shapes), False)
 
 
 def finite(family: Family, marks: Marks, head: int, owner: str, latents: Latents) -> Law:

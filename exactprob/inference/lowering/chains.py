@@ -222,10 +222,10 @@ class _Run:
 
         @cache
         def moment(order: int, base: Number) -> Number:
-            if end is None:
-                raise InfiniteError("this mean is infinite, since the time may never come")
             if base != 1:
                 raise OutOfReachError("the mean of a power of a waiting time is out of reach")
+            if end is None:
+                raise InfiniteError("this mean is infinite, since the time may never come")
             rising = [1]  # the coefficients of D (D + 1) ... (D + order - 1)
             for factor in range(order):
                 rising = [a + factor * b for a, b in zip([0, *rising], [*rising, 0], strict=True)]

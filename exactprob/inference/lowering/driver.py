@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 
 from exactprob import limits
-from exactprob.errors import OpenSymbolError
+from exactprob.errors import InfiniteError, OpenSymbolError
 from exactprob.inference.finite import Evidence, Weights, evidence, weigh_finite
 from exactprob.inference.lowering import cells
 from exactprob.inference.lowering.cells import Marks
@@ -104,6 +104,7 @@ def _attempt(
 
     totals: dict[Hashable, Number] = {}
     regions: list[list[Number]] = [[]]
+    infinite: InfiniteError | None = None
     for done in range(_MOST_REGIONS + 2):
         if not regions:
             break
@@ -126,8 +127,16 @@ def _attempt(
             raise latents.refusal(
                 names, "it has endless values, so ask for its mean, or about an event"
             )
-        for key, value in (summary(chances) if summary else chances).items():
-            totals[key] = totals.get(key, 0) + latents.average(value)
+        # Each outcome is averaged by itself, so that infinite parts cannot cancel unseen.
+        parts = [summary({states: p}) for states, p in chances.items()] if summary else [chances]
+        for part in [summary({}), *parts] if summary else parts:
+            for key, value in part.items():
+                try:
+                    totals[key] = totals.get(key, 0) + latents.average(value)
+                except InfiniteError as error:
+                    infinite = error
+    if infinite:
+        raise infinite
     for bottom in (total.denominator for total in totals.values()):
         for factor in bottom.factors() if isinstance(bottom, Formula) else ():
             latents.nonzero(factor if factor.is_plain else 1)

@@ -58,8 +58,8 @@ class Latents(Domain):
     def enter(self, sides: Sequence[Number]) -> None:
         self.sides, self._polytopes = sides, {}
 
-    def fresh(self, build: Callable[[Formula], Latent]) -> Formula:
-        value = symbol(sympy.Dummy("value", real=True))
+    def fresh(self, build: Callable[[Formula], Latent], whole: bool = True) -> Formula:
+        value = symbol(sympy.Dummy("count" if whole else "value", real=True))
         self.latents[value.atoms[0]] = build(value)
         return value
 
@@ -250,7 +250,7 @@ def _weighed(coefficient: Number, latent: Latent, order: int, base: Number) -> N
     except InfiniteError:
         if compare(coefficient, ">") is True:
             raise
-        raise OutOfReachError("this mean is not finite") from None
+        raise OutOfReachError("this mean has an infinite part that may be negative") from None
 
 
 def _base(atom: Sympy, name: Sympy) -> Number:

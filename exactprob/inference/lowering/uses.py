@@ -52,9 +52,8 @@ def rivals_in(roots: Sequence[Expr]) -> dict[Expr, set[Expr]]:
 
 def _parity(value: Number) -> Number | Law:
     """A latent whole number is odd with "probability" (1 - (-1)^value)/2, which can be averaged."""
-    if not (
-        isinstance(value, Formula) and value.atoms[0].is_Dummy and value == symbol(value.atoms[0])
-    ):
+    atom = value.atoms[0] if isinstance(value, Formula) else None
+    if not (atom is not None and atom.is_Dummy and atom.name == "count" and value == symbol(atom)):
         return remainder(value, 2)
     sign = power(-1, value)
     return law_of([(0, divide(1 + sign, 2)), (1, divide(1 - sign, 2))])
