@@ -180,6 +180,15 @@ class Asker:
         report = f"likelihood({name}, {braces(ratios)})"
         return self.updated([report], [(world, mass) for world, mass in weighted if mass])
 
+    def jeffrey(self):
+        """On its own, since beside other evidence the order of the updates would matter."""
+        (name,) = self.some_names(1)
+        cases = grouped(worlds_of(self.model.variables), named(name).value)
+        row, event = random_row(self.rng, sorted(cases)), self.model.event()
+        expected = sum(row[state] * mean(part, event.value) for state, part in cases.items())
+        row = dict.fromkeys(self.model.states[name], 0) | row
+        return Case(self.model.lines, f"P({event.text} | jeffrey({name}, {braces(row)}))", expected)
+
     def updated(self, updates, worlds):
         event = self.model.event()
         given = ", ".join([*updates, *(part.text for part in self.parts)])
@@ -198,7 +207,7 @@ def factorises(worlds, members):
 VALUES = [Asker.probability, Asker.conjunction, Asker.distribution, Asker.mean, Asker.variance]
 OTHERS = [
     *(Asker.joint, Asker.covariance, Asker.reciprocal, Asker.median, Asker.independent),
-    *(Asker.table, Asker.likeliest, Asker.marginals, Asker.do, Asker.likelihood),
+    *(Asker.table, Asker.likeliest, Asker.marginals, Asker.do, Asker.likelihood, Asker.jeffrey),
 ]
 
 

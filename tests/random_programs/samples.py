@@ -156,6 +156,17 @@ def statistics(rng):
         )
 
 
+def hands(rng):
+    """Two hands dealt from one urn are the two halves of one draw."""
+    urn = {value: rng.randint(1, 2) for value in rng.sample(range(6), 4)}
+    worlds = [({"North": c[:2], "South": c[2:]}, chance) for c, chance in drawn(4, urn).items()]
+    lines = [f"(North, South) ~ deal(2, 2, {braces(urn)})"]
+    for _ in range(3):
+        terms = [rng.choice(STATISTICS)(named(hand)) for hand in ("North", "South")]
+        pair = Form("{0}, {1}", "", lambda *both: both)(*terms)
+        yield Case(lines, f"P{pair.text}", distribution(worlds, pair.value))
+
+
 def samples(rng):
     """Several statistics together, mixed with other variables and conditions."""
     model = Model(rng).grow(rng.randint(0, 1))

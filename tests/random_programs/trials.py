@@ -18,6 +18,7 @@ TOPICS = {
     "networks": (finite.networks, 8),
     "statistics": (samples.statistics, 14),
     "samples": (samples.samples, 12),
+    "hands": (samples.hands, 3),
     "decisions": (decisions.decisions, 6),
     "chains": (chains.chains, 5),
     "stated": (stated.stated, 4),
