@@ -8,6 +8,9 @@ import sympy
 import exactprob as ep
 from tests.helpers import answer, value
 
+SWITCH = "W ~ chain(a, {a: {a: 1 - p, b: p}, b: {a: q, b: 1 - q}})"
+EVEN_SWITCH = SWITCH.replace("q", "p")
+
 
 def lines(text):
     return text.replace("; ", "\n")
@@ -68,6 +71,9 @@ def test_a_number_that_no_statement_names_is_not_proved_impossible():
         ("X ~ die(n); P(X <= 3) = 1; E(X)?", "only where n >= 3"),
         ("X ~ die(n); P(X = 3) = 0; coherent?", "only where n >= 3"),
         ("X ~ die(n); prove P(X = 3) > 0?", "only where n >= 3"),
+        (f"{SWITCH}; P(W[oo] = a) = 1; coherent?", r"p \+ q != 0"),
+        (f"{EVEN_SWITCH}; P(A) = 1; prove P(W[oo] = a) < P(A)?", "only where p != 0"),
+        ("N ~ poisson(m); prove P(N = 0) <= 1?", "not polynomial"),
         ("P(H) = 0; P(E | H) > P(E | not H); coherent?", r"fix P\(E \| not H\)"),
     ],
 )
@@ -81,6 +87,7 @@ def test_a_refusal_names_its_cause(program, cause):
     [
         ("G in {AA, Aa, aa}; P(G = AA) = 0.25; P(G = aa) = 0.25; P(G = AA or G = aa)?", F(1, 2)),
         ("X ~ die(n); P(X <= 3) = 1; E(X) with n = 2?", F(3, 2)),
+        (f"assume p > 0, q > 0; {SWITCH}; P(W[oo] = a) = 1/2; P(W[oo] = b) with p = 1/3?", F(1, 2)),
         ("assume n >= 3; X ~ die(n); P(X <= 3) = 1; E(X)?", 2),
     ],
 )
@@ -103,6 +110,7 @@ def test_a_verdict_covers_the_value_of_a_symbol_that_makes_a_condition_null():
         ("P(H) = 0; P(E | H) > 1/2; assume x > 0; prove P(E) < 1 + x?", True),
         ("P(A) = a; P(B) >= 2*a - 1; prove a >= 1/2?", False),
         ("P(A) = a; P(B) <= 2*a; prove a <= 1/2?", False),
+        (f"{EVEN_SWITCH}; prove P(W[oo] = a) = 1/2?", False),
         ("a * P(A) = a/2; prove P(A) = 1/2?", False),
         ("assume a > 0; a * P(A) = a/2; prove P(A) = 1/2?", True),
     ],
@@ -153,3 +161,15 @@ def test_a_statement_that_leaves_a_symbol_one_value_fixes_it():
     # m^2/2 = 3 m^4/24, so m^2 = 4.
     assert value(lines("assume m > 0; N ~ poisson(m); P(N = 2) = 3 * P(N = 4); Var(N)?")) == 2
     assert value(lines("X ~ bernoulli(p); P(X) >= 1; Var(X)?")) == 0
+
+
+def test_counts_in_statements_are_whole():
+    assert value(lines("X ~ die(n); P(X = 1) = 2/5; coherent?")) is False
+    assert value(lines("X ~ die(n); P(X = 1) > 1/2; E(X)?")) == 1
+    urn = "C ~ draw(2, {red: r, black: b}); P(C[1] = red) = 1/3; r + b = 4; coherent?"
+    assert value(lines(urn)) is False
+
+
+def test_a_draw_may_name_a_new_state_of_a_stated_variable():
+    program = "P(Rain = heavy) = 0.5; Y ~ bernoulli(if rain = light then 1 else 0); P(Y)?"
+    assert ends(program) == (0, F(1, 2))

@@ -36,21 +36,26 @@ from exactprob.model.expression import (
 )
 from exactprob.model.functions import if_
 from exactprob.model.graph import Function, rewritten, walk
+from exactprob.model.knowledge import symbols_in
 from exactprob.model.measures import Independence, Measure, Term
 from exactprob.model.operations import Undefined, compute
+from exactprob.model.processes import Process
 from exactprob.model.states import Kind, State, in_order
 from exactprob.model.variables import Draw, Unknown, Variable
 from exactprob.numbers.conditions import (
     Condition,
+    Sign,
     Truth,
-    as_sympy,
+    Whole,
     compare,
     every,
     formulas_in,
     negate,
+    sides,
     some,
 )
 from exactprob.numbers.domain import Domain, Passive
+from exactprob.numbers.exact import spell
 from exactprob.numbers.formula import Formula, Number, divide, symbol, symbols_of
 
 _MOST_CASES = 4096
@@ -109,16 +114,11 @@ def _require_algebraic(value: object) -> None:
             )
 
 
-def require_whole_domain(domain: Domain, what: str) -> None:
-    """Refuse to conclude anything of the symbols from a formula that leaves out some of their values."""
-    if domain.supposed:
-        supposed = [c for c in domain.conditions() if c in domain.supposed]
-        names = listing(sorted(map(str, symbols_of(c.formula for c in supposed))))
-        raise OutOfReachError(
-            f"{what} rests on a formula that holds only where "
-            f"{' and '.join(str(as_sympy(c)) for c in supposed)}; "
-            f"say so with `assume`, or give {names} a value by adding `with` to the question"
-        )
+def _written(condition: Sign | Whole) -> str:
+    if isinstance(condition, Whole):
+        return f"{spell(condition.formula)} is whole"
+    left, relation, right = sides(condition)
+    return f"{spell(left)} {relation} {spell(right)}"
 
 
 def unknowns_in(*roots: Expr) -> list[Unknown]:
@@ -175,6 +175,23 @@ class Reading:
         truths = [part for piece in self.pieces for part in piece if isinstance(part, Condition)]
         values += itertools.chain(*self.ratios, *map(formulas_in, truths))
         return list(dict.fromkeys(mass for value in values for mass in masses_in(value)))
+
+    def require_whole_domain(self, what: str) -> None:
+        """Refuse to conclude anything from a formula that leaves out some values of its symbols."""
+        left_out = [c for c in self.domain.conditions() if c in self.domain.supposed]
+        expression = self._expression
+        # Solving a chain divides by chances that may be 0. Only a lone symbol's zeros are worked out.
+        if any(isinstance(node, Process) for node in walk([expression])) and (
+            expression.flags & STATED or len(symbols_in([expression])) > 1
+        ):
+            left_out += self.domain.divisor_conditions()
+        if left_out:
+            names = listing(sorted(map(str, symbols_of(c.formula for c in left_out))))
+            raise OutOfReachError(
+                f"{what} rests on a formula that holds only where "
+                f"{' and '.join(map(_written, left_out))}; "
+                f"say so with `assume`, or fix {names} by adding `with` to the question"
+            )
 
     def with_term(self, term: Expr, value: Number) -> Truth:
         """The claim if one of its terms had this value."""

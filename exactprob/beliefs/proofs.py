@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from exactprob.beliefs import certify, polynomial
 from exactprob.beliefs.bounds import POSITIVE
 from exactprob.beliefs.derivations import derive
-from exactprob.beliefs.masses import Reading, require_whole_domain
+from exactprob.beliefs.masses import Reading
 from exactprob.beliefs.premises import Premises, distribution, example
 from exactprob.beliefs.spaces import Space, defined
 from exactprob.beliefs.statements import Belief, symbols_in
 from exactprob.beliefs.tracing import Tracer, cover
-from exactprob.errors import UndefinedError
+from exactprob.errors import OutOfReachError, UndefinedError
 from exactprob.model.expression import MEASURE, RANDOM, Expr
 from exactprob.model.measures import Prob
 from exactprob.model.results import Result
@@ -58,10 +58,16 @@ def prove(claim: Expr, premises: Premises, domain: Domain) -> Result:
         shown = distribution(space.worlds, found.weights)
         certify.check_distribution(shown, beliefs, found.symbols)
         values = {**found.symbols, **certify.masses_under(shown, reading.masses())}
-        certify.require(truth_at(every([defined(reading), negate(reading.truth)]), values) is True)
+        breaks = truth_at(every([defined(reading), negate(reading.truth)]), values) is True
+        if not (breaks or all(formula.is_plain for formula in formulas_in(reading.truth))):
+            raise OutOfReachError(
+                "this claim is not polynomial in its symbols, and neither a proof nor a "
+                "counterexample was found; give them values by adding `with` to the question"
+            )
+        certify.require(breaks)
         result.examples.append(example("counterexample", shown, found.symbols))
         return result
-    require_whole_domain(domain, "this claim")
+    reading.require_whole_domain("this claim")
     if not proof:
         result.notes.append(
             "a solver found that no counterexample exists; there is no short derivation"

@@ -12,7 +12,6 @@ from exactprob.beliefs.masses import (
     Reading,
     is_plain,
     masses_in,
-    require_whole_domain,
     unknowns_in,
 )
 from exactprob.errors import located
@@ -80,12 +79,13 @@ def read(fact: Fact, domain: Domain) -> Belief:
             belief.logic = claim
             return belief
         claim = Prob(claim) == 1
-    domain = Domain(domain.constraints)  # what one fact needs is not assumed for the next
+    own = Domain(domain.constraints)  # to tell this fact's divisors from the others'
     with located(fact.place):
-        reading = belief.reading = Reading(claim, domain)
-        require_whole_domain(domain, "this statement")
-    belief.needs = every(domain.divisor_conditions())
-    rows = _prices(reading, fact, domain) or _same_condition(reading, fact)
+        reading = belief.reading = Reading(claim, own)
+        reading.require_whole_domain("this statement")
+    domain.narrow(every(own.constraints))
+    belief.needs = every(own.divisor_conditions())
+    rows = _prices(reading, fact, own) or _same_condition(reading, fact)
     if rows is None or not all(is_linear_number(c) for row in rows for c in row.form.values()):
         belief.rest = reading.truth
         if belief.rest is True:  # P(A)/P(A) = 1 still says that P(A) is not 0

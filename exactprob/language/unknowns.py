@@ -53,10 +53,12 @@ class Mentions:
     def unknowns(self, elsewhere: Iterable[Node] = ()) -> dict[str, Unknown]:
         """The variables. Comparisons `elsewhere` may add states, but no names."""
         for node in self._comparisons:
-            self._compared(node)
+            if self._is_new(subject := _sides(node)[0]):
+                self._compared(self._name(subject), node)
         for node in (inner for root in elsewhere for inner in root.descendants()):
-            if _is_test(node) and _sides(node)[0].text in self.states:
-                self._compared(node)
+            name = self.spellings.get(folded(_sides(node)[0].text)) if _is_test(node) else None
+            if name in self.states:
+                self._compared(name, node)
         return {name: self._unknown(name) for name in self.spellings.values()}
 
     def _unknown(self, name: str) -> Unknown:
@@ -96,11 +98,8 @@ class Mentions:
             for index, part in enumerate(node.parts):
                 self._scan(part, _takes_event(node, index, is_event), inside)
 
-    def _compared(self, test: Node) -> None:
-        subject, other = _sides(test)
-        if not self._is_new(subject):
-            return
-        name = self._name(subject)
+    def _compared(self, name: str, test: Node) -> None:
+        other = _sides(test)[1]
         if other.is_word and other.text in self.spellings.values():
             if (
                 other.text not in self.states.get(name, ())

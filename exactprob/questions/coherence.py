@@ -9,6 +9,7 @@ from exactprob.beliefs.unlisted import require_listed
 from exactprob.model.expression import Expr, as_event
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.results import Result
+from exactprob.numbers.conditions import every
 from exactprob.numbers.domain import Domain
 from exactprob.questions.base import Question
 from exactprob.questions.values import readings
@@ -25,6 +26,7 @@ class Coherent(Question):
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         verdict = premises_of(knowledge).verdict()
+        domain.narrow(every(premises_of(knowledge).domain.constraints))
         said = [note for fact in knowledge.facts for note in readings(fact.claim)]
         if 1 < len(knowledge.facts) == len(premises_of(knowledge).groups) and verdict.examples:
             said.append("no two statements share an event; if some events are exclusive, say so")

@@ -32,7 +32,7 @@ def accept(knowledge: Knowledge, domain: Domain) -> list[Condition]:
     """Narrow the domain to where the facts cohere, and say what that asks beyond [0, 1]."""
     premises = premises_of(knowledge)
     needed = paired(premises.require_coherent())
-    domain.narrow(every(premises.price_ranges()))
+    domain.narrow(every([*premises.domain.constraints, *premises.price_ranges()]))
     needed = [condition for condition in needed if domain.decide(condition) is not True]
     domain.narrow(every(needed))
     return needed
