@@ -75,7 +75,7 @@ class Mentions:
 
     def _name(self, node: Node) -> str:
         name = self.spellings.setdefault(folded(node.text), node.text)
-        if name != node.text:
+        if name != node.text and not _is_one_word(name, node.text):
             raise node.error(
                 f"{name} and {node.text} differ only in letter case; "
                 "spell them alike if they are one, or rename one of them"
@@ -129,6 +129,11 @@ class Mentions:
                     f"one state, or list the states, as in `{name} in {{{twin}, {state}, ...}}`"
                 )
             states.append(state)
+
+
+def _is_one_word(a: str, b: str) -> bool:
+    """Whether they differ just as a word does at the start of a sentence. Aa and aa are no word."""
+    return len(a) > 2 and a[1:] == b[1:] and a[1:].islower() and a[0].lower() != a[1]
 
 
 def _is_test(node: Node) -> bool:
