@@ -72,6 +72,17 @@ class InternalError(ExactProbError):
         self.message = f"internal error: {fault}; this is a bug in exactprob, so please report it"
 
 
+def as_own(error: Exception) -> ExactProbError:
+    """Any exception as one that can be reported in a line."""
+    if isinstance(error, ExactProbError):
+        return error
+    if isinstance(error, MemoryError):
+        return LimitError("there is not enough memory for this")
+    own = InternalError(f"{type(error).__name__}: {str(error)[:200]}")
+    own.__cause__ = error
+    return own
+
+
 @contextmanager
 def located(place: Place | None) -> Iterator[None]:
     """Give this place to any error that does not have one yet."""

@@ -1,10 +1,12 @@
 """How large a job may be. Each limit is listed in docs/limits.md."""
 
 import math
+import signal
+import sys
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
+from types import FrameType
 
 from exactprob.errors import InputError, LimitError
 
@@ -18,6 +20,12 @@ TERMS = 1_000_000  # of one expanded polynomial
 MEMORY_BYTES = 1_600_000_000  # estimated, for the tables of one step
 WORK = 10_000_000_000  # estimated multiplications for one question
 SECONDS = 60.0  # for one question, unless the caller says otherwise
+SECONDS_TO_STOP = 1.0  # past the time limit, before a worker is ended by force
+
+_TICK = 0.1  # seconds of computing between looks at the deadline
+_GRACE = 0.25  # our own checks go first, since they can say more
+# An error raised inside these would be lost, or would leave a module half loaded.
+_UNINTERRUPTED = ("importlib._bootstrap", "weakref", "z3", __name__)
 
 _deadline: ContextVar[tuple[float, float]] = ContextVar("deadline", default=(math.inf, math.inf))
 
@@ -38,16 +46,50 @@ def rough(size: float) -> str:
     return f"{round(size):,}" if size < 10**15 else f"about 10^{math.log10(size):.0f}"
 
 
-@contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """Set the deadline that long loops check and that solvers are told."""
-    if not seconds > 0:
-        raise InputError(f"a time limit is a positive number of seconds, not {seconds}")
-    token = _deadline.set(min(_deadline.get(), (time.monotonic() + seconds, seconds)))
-    try:
-        yield
-    finally:
-        _deadline.reset(token)
+class time_limit:
+    """Set the deadline that long loops check and that solvers are told.
+
+    sympy and Python's long arithmetic never check it, so on the main thread a timer does. It is
+    the timer of processor time, which leaves `signal.alarm` to the caller. For FLINT, see `workers`.
+    """
+
+    _timed: FrameType | None = None  # the caller that started the timer
+    _is_handled = False
+
+    def __init__(self, seconds: float) -> None:
+        if not seconds > 0:
+            raise InputError(f"a time limit is a positive number of seconds, not {seconds}")
+        self._seconds, self._has_timer = seconds, False
+
+    def __enter__(self) -> None:
+        own = time.monotonic() + self._seconds, self._seconds
+        self._token = _deadline.set(min(_deadline.get(), own))
+        if time_limit._timed is None and _can_time():
+            if not time_limit._is_handled:
+                signal.signal(signal.SIGVTALRM, time_limit._tick)
+                time_limit._is_handled = True
+            time_limit._timed, self._has_timer = sys._getframe(1), True
+            signal.setitimer(signal.ITIMER_VIRTUAL, _TICK, _TICK)
+
+    def __exit__(self, *_: object) -> None:
+        _deadline.reset(self._token)
+        if self._has_timer:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            time_limit._timed = None
+
+    @staticmethod
+    def _tick(_: int, frame: FrameType | None) -> None:
+        if time.monotonic() < _deadline.get()[0] + _GRACE:
+            return
+        while frame and frame is not time_limit._timed:
+            if frame.f_globals.get("__name__", "").startswith(_UNINTERRUPTED):
+                return
+            frame = frame.f_back
+        raise out_of_time()
+
+
+def _can_time() -> bool:
+    return hasattr(signal, "setitimer") and threading.get_ident() == threading.main_thread().ident
 
 
 def out_of_time(seconds: float | None = None) -> OutOfTimeError:

@@ -9,7 +9,7 @@ from exactprob import limits
 from exactprob.api.answer import Answer
 from exactprob.api.model import Model
 from exactprob.api.sheets import sheet_program
-from exactprob.errors import ExactProbError, located
+from exactprob.errors import as_own, located
 from exactprob.formats.files import decode, read_bytes, suffix
 from exactprob.formats.readers import SUFFIXES, format_of, read_network
 from exactprob.formats.tables import read_cases
@@ -42,8 +42,10 @@ class Posed(NamedTuple):
             with located(self.statement.place), limits.time_limit(seconds):
                 asked = translate_question(self.statement, self.knowledge)
                 result = put(asked.question, self.knowledge, asked.values)
-        except ExactProbError as error:
-            result = failure(error)
+        except Exception as error:
+            own = as_own(error)
+            own.place = own.place or self.statement.place
+            result = failure(own)
         return Answer(self.statement.text, result, self.scenario)
 
 
@@ -203,4 +205,6 @@ def fit(
 
 def solve(text: str, *, time_limit: float = limits.SECONDS) -> list[Answer]:
     """Answer every question in a program. One that fails gives an answer of kind "error"."""
-    return [posed.answer(time_limit) for posed in Source(text, "<text>").questions()]
+    with limits.time_limit(max(time_limit, limits.SECONDS_TO_STOP)):
+        questions = Source(text, "<text>").questions()
+    return [posed.answer(time_limit) for posed in questions]

@@ -1,19 +1,22 @@
 """The command `check`: do the files' recorded answers hold?"""
 
+import itertools
 import os
-import signal
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from exactprob.api.sources import Posed, Source
 from exactprob.api.teaching import marked
-from exactprob.cli.answering import answered, questions_in
+from exactprob.cli.answering import questions_in
 from exactprob.cli.report import MISMATCH, Report
-from exactprob.errors import ExactProbError, InputError, UndefinedError
+from exactprob.cli.waiting import progress
+from exactprob.errors import ExactProbError, InputError, UndefinedError, as_own
+from exactprob.workers import in_turn
 
 _FILES_PER_PROCESS = 8  # fewer do not repay starting one
 
@@ -52,33 +55,35 @@ def _files(paths: list[str]) -> Iterator[str]:
 
 
 def _outcomes(files: list[str], options: Namespace) -> Iterator[Outcome]:
-    work = partial(_check_file, options=options)
-    processes = min(os.cpu_count() or 1, len(files) // _FILES_PER_PROCESS)
-    if processes < 2 or "-" in files:
-        yield from (outcome for file in files for outcome in work(file))
-        return
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
+    """In the order of the files. The questions are dealt out to the workers in rotation."""
+    entries = [entry for file in files for entry in _read(file, options)]
+    jobs = [partial(_check, entry, options) for entry in entries if isinstance(entry, Posed)]
+    count = max(1, min(os.cpu_count() or 1, len(files) // _FILES_PER_PROCESS))
+    with ExitStack() as stack:
+        shares = (in_turn(jobs[first::count], options.time_limit) for first in range(count))
+        workers = itertools.cycle([stack.enter_context(closing(share)) for share in shares])
+        for entry in entries:
+            if not isinstance(entry, Posed):
+                yield Outcome("failed", error=entry)
+                continue
+            with progress(entry.statement.text):
+                result = next(next(workers))
+            if isinstance(result, ExactProbError):
+                result.place = result.place or entry.statement.place
+                result = Outcome("failed", entry.statement.text, result)
+            yield result
 
-    quiet = signal.SIGINT, signal.SIG_DFL  # so that Ctrl-C ends the workers without a traceback
-    with ProcessPoolExecutor(processes, get_context("spawn"), signal.signal, quiet) as pool:
-        yield from (outcome for outcomes in pool.map(work, files) for outcome in outcomes)
 
-
-def _check_file(file: str, options: Namespace) -> list[Outcome]:
+def _read(file: str, options: Namespace) -> Sequence[Posed | ExactProbError]:
     try:
-        questions = questions_in(Source.read(file, options.encoding), options)
-    except ExactProbError as error:
-        return [Outcome("failed", error=error)]
-    return [_check(posed, options) for posed in questions]
+        return questions_in(Source.read(file, options.encoding), options)
+    except Exception as error:
+        return [as_own(error)]
 
 
 def _check(posed: Posed, options: Namespace) -> Outcome:
-    answer, recorded = answered(posed, options), posed.statement.recorded
-    try:
-        right, slip = marked(recorded, answer.result) if recorded else (None, None)
-    except ExactProbError as error:
-        return Outcome("failed", answer.question, error)
+    answer, recorded = posed.answer(options.time_limit), posed.statement.recorded
+    right, slip = marked(recorded, answer.result) if recorded else (None, None)
     if answer.error and not right and not (recorded and isinstance(answer.error, UndefinedError)):
         return Outcome("failed", answer.question, answer.error)
     data = None

@@ -4,9 +4,7 @@ from argparse import Namespace
 
 from exactprob.api.answer import Answer
 from exactprob.api.sources import Posed, Source
-from exactprob.cli.answering import answered, knowledge_in, questions_in
-from exactprob.cli.report import Report
-from exactprob.cli.waiting import alarm, progress
+from exactprob.cli.report import Report, Task
 from exactprob.display.charts import has_chart
 from exactprob.language.statements import parse_question
 from exactprob.model.results import Result
@@ -14,20 +12,23 @@ from exactprob.model.results import Result
 
 def draw(options: Namespace, report: Report) -> None:
     source = Source.read(options.file, options.encoding)
+    report.carry_out([Task("", None, lambda _: _draw(source, options))])
+
+
+def _draw(source: Source, options: Namespace) -> None:
     if options.question:
         statement = parse_question(options.question, "<question>")
-        questions = [Posed(statement, knowledge_in(source, options))]
+        questions = [Posed(statement, source.knowledge())]
     else:
-        questions = questions_in(source, options)
+        questions = source.questions()
     answers = []
     for posed in questions:
-        answers.append(answer := answered(posed, options))
+        answers.append(answer := posed.answer(options.time_limit))
         if answer.error:
             raise answer.error
         if options.picture or has_chart(answer.result):
             answers = [answer]
             break
     if not answers:
-        answers = [Answer("", Result("value", origin=(None, knowledge_in(source, options))))]
-    with alarm(options.time_limit), progress(options.output):
-        answers[0].save(options.output, options.picture)
+        answers = [Answer("", Result("value", origin=(None, source.knowledge())))]
+    answers[0].save(options.output, options.picture)

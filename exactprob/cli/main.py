@@ -12,7 +12,7 @@ from exactprob.api.pictures import PICTURES
 from exactprob.cli import answering, checking, converting, drawing, problems, prompt
 from exactprob.cli.report import BAD_INPUT, INTERRUPTED, Report, complain
 from exactprob.display.decimals import DIGITS
-from exactprob.errors import ExactProbError
+from exactprob.errors import as_own
 from exactprob.working.steps import VIEWS
 
 _FORMS = {
@@ -38,8 +38,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         try:
             options.run(options, report)
-        except ExactProbError as error:
-            report.fail(error)
+        except KeyboardInterrupt:
+            complain("interrupted")
+            report.worsen(INTERRUPTED)
+        except OSError:
+            raise
+        except Exception as error:
+            report.fail(as_own(error))
         report.finish()
     except KeyboardInterrupt:
         complain("interrupted")

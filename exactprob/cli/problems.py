@@ -2,11 +2,12 @@
 
 import itertools
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 from exactprob.api.sources import Posed, Source
 from exactprob.cli import answering
-from exactprob.cli.report import MISMATCH, Report
+from exactprob.cli.report import MISMATCH, Report, Task
 from exactprob.display.document import Grid
 from exactprob.errors import InputError, suggestion
 
@@ -79,12 +80,22 @@ def _try(options: Namespace, report: Report) -> None:
     questions, attempts = _questions(options), options.words[1:]
     if not 0 < len(attempts) <= len(questions):
         raise InputError(f"give your answers in order, up to {len(questions)}; _ skips one")
-    for number, (posed, attempt) in enumerate(zip(questions, attempts, strict=False), 1):
-        if attempt != "_":
-            right, slip = answering.answered(posed, options).mark(attempt)
-            report.worsen(MISMATCH * (not right))
-            verdict = "right" if right else "not right" + f"\n  likely slip: {slip}" * bool(slip)
-            report.say(f"{_title(number, posed)}: {attempt} is {verdict}")
+    report.carry_out(
+        [
+            Task(posed.statement.text, None, partial(_mark, number, posed, attempt))
+            for number, (posed, attempt) in enumerate(zip(questions, attempts, strict=False), 1)
+            if attempt != "_"
+        ]
+    )
+
+
+def _mark(number: int, posed: Posed, attempt: str, report: Report) -> None:
+    right, slip = posed.answer(report.options.time_limit).mark(attempt)
+    report.say(f"{_title(number, posed)}: {attempt} is {'right' if right else 'not right'}")
+    if not right:
+        report.worsen(MISMATCH)
+    if slip:
+        report.say(f"  likely slip: {slip}")
 
 
 ACTIONS = {

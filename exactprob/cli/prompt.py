@@ -4,11 +4,10 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
-from exactprob.api.answer import Answer
 from exactprob.api.sources import Posed, Source
-from exactprob.cli.answering import answered, knowledge_in, questions_in
+from exactprob.cli.answering import answering, knowledge_in, questions_in
 from exactprob.cli.report import Report, complain
-from exactprob.errors import ExactProbError, InputError
+from exactprob.errors import InputError, as_own
 from exactprob.formats.files import write_bytes
 from exactprob.language.statements import parse_question
 from exactprob.language.tokens import quoted, written_name
@@ -32,7 +31,7 @@ class Session:
         self.entries: list[str] = []
         self.questions: list[str] = []
         self.knowledge = Knowledge({})
-        self.last: Answer | None = None
+        self.last: Posed | None = None
         self.unsaved = False
 
     def enter(self, text: str) -> None:
@@ -61,8 +60,8 @@ class Session:
         self.entries, self.unsaved = entries, bool(entries)
 
     def _ask(self, posed: Posed) -> None:
-        self.last = answered(posed, self.options)
-        Report(self.options).show(self.last)
+        self.last = posed
+        Report(self.options).carry_out([answering(posed)])
 
     def _command(self, word: str, argument: str) -> None:
         if word in ("load", "save") and not argument:
@@ -76,7 +75,7 @@ class Session:
         elif word == "steps" and self.last is not None:
             Report(
                 Namespace(**vars(self.options) | {"steps": True, "view": argument or None})
-            ).show(self.last)
+            ).carry_out([answering(self.last)])
         elif word == "load":
             self._load(argument)
         elif word == "save":
@@ -155,8 +154,6 @@ def run(options: Namespace, report: Report) -> None:
             session.enter(text.strip())
             text = reader.prompt()
             continue
-        except ExactProbError as error:
-            complain(str(error).replace("<prompt>.prob", "<prompt>"))
         except KeyboardInterrupt:
             if reader.default_buffer.text:
                 reader.history.append_string(reader.default_buffer.text)
@@ -166,4 +163,8 @@ def run(options: Namespace, report: Report) -> None:
                 return
             warned = True
             complain("these statements are not saved; use `save FILE`, or quit again")
+        except OSError:  # the terminal has gone
+            raise
+        except Exception as error:
+            complain(str(as_own(error)).replace("<prompt>.prob", "<prompt>"))
         text = ""

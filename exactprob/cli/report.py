@@ -1,11 +1,14 @@
 """Where answers and errors go, and the exit status that they add up to."""
 
+import io
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing, redirect_stderr, redirect_stdout
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple, TextIO
 
 from exactprob.api import pictures
 from exactprob.api.answer import Answer
@@ -16,10 +19,11 @@ from exactprob.display.beliefs import evidence
 from exactprob.display.document import Block, Line, Style
 from exactprob.display.tables import as_csv
 from exactprob.display.text import harmless, plain
-from exactprob.errors import ExactProbError, LimitError
+from exactprob.errors import ExactProbError, InternalError, LimitError, Place
 from exactprob.model.results import failure
+from exactprob.workers import in_turn
 
-MISMATCH, BAD_INPUT, LIMIT, INTERRUPTED = 1, 2, 3, 130
+MISMATCH, BAD_INPUT, LIMIT, INTERNAL, INTERRUPTED = 1, 2, 3, 4, 130
 
 
 def complain(message: str) -> None:
@@ -27,11 +31,36 @@ def complain(message: str) -> None:
 
 
 def status_of(error: ExactProbError) -> int:
+    if isinstance(error, InternalError):
+        return INTERNAL
     return LIMIT if isinstance(error, LimitError) else BAD_INPUT
+
+
+class Task(NamedTuple):
+    """Work that has the time limit to itself, and whose failure does not stop the rest."""
+
+    question: str
+    place: Place | None
+    run: Callable[["Report"], None]
+
+
+class _Capture(io.StringIO):
+    """Collects the text for a stream, and looks like it to code that suits its output to it."""
+
+    def __init__(self, stream: TextIO) -> None:
+        super().__init__()
+        self._stream = stream
+
+    def isatty(self) -> bool:
+        return self._stream.isatty()
+
+    def __getattribute__(self, name: str) -> Any:
+        return self._stream.encoding if name == "encoding" else super().__getattribute__(name)
 
 
 class Report:
     def __init__(self, options: Namespace) -> None:
+        self.options = options
         self.view: str | None = options.view
         self.style = Style(options.digits, options.full, options.steps or bool(options.view))
         self.page: list[str] = []  # LaTeX and HTML are printed whole, at the end
@@ -40,6 +69,37 @@ class Report:
         self.form = options.form
         self.status, self._scenario = 0, ""
         self._noted: set[str] = set()
+
+    def carry_out(self, tasks: Sequence[Task]) -> None:
+        """Run the tasks in a worker, and take in what each reports as soon as it is done."""
+        jobs = [partial(self._part, task) for task in tasks]
+        with closing(in_turn(jobs, self.options.time_limit)) as results:
+            for task in tasks:
+                with progress(task.question or "it"):
+                    result = next(results)
+                if isinstance(result, ExactProbError):
+                    result.place = result.place or task.place
+                    self.fail(result, task.question)
+                else:
+                    self._take_in(*result)
+
+    def _part(self, task: Task) -> tuple["Report", str, str]:
+        part = Report(self.options)
+        part._noted, part._scenario = set(self._noted), self._scenario
+        out, err = _Capture(sys.stdout), _Capture(sys.stderr)
+        with redirect_stdout(out), redirect_stderr(err):
+            task.run(part)
+        self._noted, self._scenario = part._noted, part._scenario
+        return part, out.getvalue(), err.getvalue()
+
+    def _take_in(self, part: "Report", out: str, err: str) -> None:
+        self._noted, self._scenario = part._noted, part._scenario
+        self.worsen(part.status)
+        self.page += part.page
+        if self.data is not None:
+            self.data += part.data or []
+        print(err, end="", file=sys.stderr)
+        print(out, end="", flush=True)
 
     def show(self, answer: Answer, once: tuple[str, ...] = ()) -> None:
         """Print an answer. The notes in `once` are about the model, and need saying only once."""
@@ -59,8 +119,7 @@ class Report:
                 self.write([Line([f"[{answer.scenario or 'no scenario'}]"], "answer")])
             blocks = document(answer.question, result, self.style)
             if self.style.steps:
-                with progress("the steps"):
-                    blocks += answer.explain(self.view).blocks(self.style)
+                blocks += answer.explain(self.view).blocks(self.style)
             self.write(blocks)
             if self.form == "html":
                 self.page.append(pictures.answer_html(answer.question, answer.result))

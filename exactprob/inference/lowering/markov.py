@@ -12,12 +12,14 @@ from exactprob.libraries import flint, networkx, sympy
 from exactprob.model.states import State
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Formula, Number, divide, from_sympy, to_sympy
+from exactprob.workers import apart
 
 Vector = dict[State, Number]
 Step = Callable[[State], Vector]
 
 MOST_STATES = 20_000
 _MOST_DENSE = 3_000
+_MOST_AT_ONCE = 150  # FLINT may take seconds over more, so it must be where it can be stopped
 
 
 def _add(total: Vector, scale: Number, vector: Mapping[State, Number]) -> None:
@@ -106,7 +108,10 @@ def visits(rows: Mapping[State, Vector], start: Vector, domain: Domain) -> Vecto
     entries = [p for row in (*rows.values(), start) for p in row.values()]
     tangled = len(entries) > 4 * len(rows) + len(start) and len(rows) <= _MOST_DENSE
     if tangled and not any(isinstance(p, Formula) for p in entries):
-        return _by_flint(rows, start)
+        if len(rows) <= _MOST_AT_ONCE:
+            return _by_flint(rows, start)
+        times_in_order = apart(lambda: list(_by_flint(rows, start).values()), limits.time_left())
+        return dict(zip(rows, times_in_order, strict=True))
     out = {s: {t: p for t, p in row.items() if t in rows} for s, row in rows.items()}
     into: dict[State, set[State]] = {state: set() for state in rows}
     for state, row in out.items():
