@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from exactprob import limits
 from exactprob.api import pictures
 from exactprob.api.teaching import Mark, Working, marked
 from exactprob.display.answers import document
@@ -26,6 +27,7 @@ from exactprob.numbers.domain import Domain
 from exactprob.numbers.exact import Exact, NumberLike, exact, public, symbol_named
 from exactprob.numbers.formula import Formula, Number, Sympy, symbols_of, to_sympy
 from exactprob.numbers.solutions import Range
+from exactprob.verification.verdict import Verification
 
 
 def exported(part: Any) -> Any:
@@ -238,6 +240,13 @@ class Answer:
     def mark(self, attempt: str) -> Mark:
         """Whether an answer, written as it would be after `=>`, is right; and if not, the likely slip."""
         return marked(parse_recorded(attempt), self.result)
+
+    def verify(self, time_limit: float = limits.SECONDS) -> Verification:
+        """Answer the question again, by enumeration or by seeded simulation, and compare."""
+        from exactprob.verification.routes import verify  # most runs need not load it
+
+        with limits.time_limit(time_limit):
+            return verify(self.result)
 
     def _repr_html_(self) -> str:
         picture = image(chart(self.result, "svg")) if has_chart(self.result) else ""

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 from exactprob.api.sources import Posed, Source
 from exactprob.api.teaching import marked
 from exactprob.cli.answering import questions_in
-from exactprob.cli.report import MISMATCH, Report
+from exactprob.cli.report import MISMATCH, Report, disagreement, verification
 from exactprob.cli.waiting import progress
 from exactprob.errors import ExactProbError, InputError, UndefinedError, as_own
+from exactprob.verification.verdict import Verification
 from exactprob.workers import in_turn
 
 _FILES_PER_PROCESS = 8  # fewer do not repay starting one
@@ -27,10 +28,12 @@ class Outcome(NamedTuple):
     error: ExactProbError | None = None
     data: dict[str, Any] | None = None
     message: str = ""
+    second: Verification | None = None
 
 
 def check(options: Namespace, report: Report) -> None:
     tally: Counter[str] = Counter()
+    routes: Counter[str] = Counter()
     files = list(_files(options.paths))
     for outcome in _outcomes(files, options):
         tally[outcome.verdict] += 1
@@ -38,11 +41,27 @@ def check(options: Namespace, report: Report) -> None:
             report.fail(outcome.error, outcome.question)
         elif report.data is not None and outcome.data:
             report.data.append(outcome.data)
+        if (second := outcome.second) is not None:
+            if report.data:
+                report.data[-1]["verification"] = second._asdict()
+            if second.agrees:
+                routes[f"verified by {second.route}"] += 1
+            elif second.route:
+                routes[f"contradicted by {second.route}"] += 1
+            else:
+                routes["with no second route"] += 1
         if outcome.message:
             report.worsen(MISMATCH)
             report.say(outcome.message)
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(tally.items()))
-    report.say(f"{len(files)} file{'s' * (len(files) != 1)}: {counts or 'no questions'}")
+    report.say(
+        f"{len(files)} file{'' if len(files) == 1 else 's'}: {_counts(tally) or 'no questions'}"
+    )
+    if routes:
+        report.say(_counts(routes))
+
+
+def _counts(tally: Counter[str]) -> str:
+    return ", ".join(f"{count} {words}" for words, count in sorted(tally.items()))
 
 
 def _files(paths: list[str]) -> Iterator[str]:
@@ -86,10 +105,17 @@ def _check(posed: Posed, options: Namespace) -> Outcome:
     right, slip = marked(recorded, answer.result) if recorded else (None, None)
     if answer.error and not right and not (recorded and isinstance(answer.error, UndefinedError)):
         return Outcome("failed", answer.question, answer.error)
+    second = verification(answer, options)
+    if second is not None and second.agrees is False:
+        error = disagreement(answer, second)
+        error.place = posed.statement.place
+        return Outcome("failed", answer.question, error, second=second)
     data = None
     if options.form == "json":
         data = answer.to_json() | {"agrees": right} | ({"slip": slip} if slip else {})
     if recorded is None or right:
-        return Outcome("agree" if right else "without a recorded answer", data=data)
+        return Outcome("agree" if right else "without a recorded answer", data=data, second=second)
     message = f"{recorded.place}: recorded {posed.statement.recorded_text}, but {answer!r}"
-    return Outcome("differ", data=data, message=message + f"\n  likely slip: {slip}" * bool(slip))
+    if slip:
+        message += f"\n  likely slip: {slip}"
+    return Outcome("differ", data=data, message=message, second=second)

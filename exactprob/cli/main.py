@@ -84,18 +84,23 @@ def _parser() -> argparse.ArgumentParser:
         metavar="SECONDS",
         help="for each question (default %(default)g)",
     )
+    verifying = argparse.ArgumentParser(add_help=False, parents=[common])
+    verifying.add_argument(
+        "--verify", action="store_true", help="answer again by enumeration or simulation"
+    )
+    parser.set_defaults(verify=False)
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
 
-    solve = commands.add_parser("solve", parents=[common], help="answer the questions in a file")
+    solve = commands.add_parser("solve", parents=[verifying], help="answer the questions in a file")
     solve.add_argument("file", help="a .prob file, or - for standard input")
     solve.set_defaults(run=answering.solve)
 
-    ask = commands.add_parser("ask", parents=[common], help="put questions to a model file")
+    ask = commands.add_parser("ask", parents=[verifying], help="put questions to a model file")
     ask.add_argument("file", help="a .prob file or a network")
     ask.add_argument("questions", nargs="+", metavar="question", help='such as "P(A | B)"')
     ask.set_defaults(run=answering.ask)
 
-    check = commands.add_parser("check", parents=[common], help="compare with recorded answers")
+    check = commands.add_parser("check", parents=[verifying], help="compare with recorded answers")
     check.add_argument("paths", nargs="+", metavar="path", help="a .prob file, or a folder of them")
     check.set_defaults(run=checking.check)
 

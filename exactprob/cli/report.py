@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TextIO
 
+from exactprob import limits
 from exactprob.api import pictures
 from exactprob.api.answer import Answer
 from exactprob.cli.waiting import progress
@@ -21,6 +22,7 @@ from exactprob.display.tables import as_csv
 from exactprob.display.text import harmless, plain
 from exactprob.errors import ExactProbError, InternalError, LimitError, Place
 from exactprob.model.results import failure
+from exactprob.verification.verdict import Verification
 from exactprob.workers import in_turn
 
 MISMATCH, BAD_INPUT, LIMIT, INTERNAL, INTERRUPTED = 1, 2, 3, 4, 130
@@ -34,6 +36,21 @@ def status_of(error: ExactProbError) -> int:
     if isinstance(error, InternalError):
         return INTERNAL
     return LIMIT if isinstance(error, LimitError) else BAD_INPUT
+
+
+def verification(answer: Answer, options: Namespace) -> Verification | None:
+    """What the second route finds, if it was asked for. It leaves time to report the answer."""
+    if not options.verify or answer.error:
+        return None
+    try:
+        return answer.verify(limits.time_left() / 2)
+    except limits.OutOfTimeError as error:
+        return Verification(None, None, error.message)
+
+
+def disagreement(answer: Answer, second: Verification) -> InternalError:
+    first = repr(answer).splitlines()[0]
+    return InternalError(f"the answer was `{first}`, but {second}")
 
 
 class Task(NamedTuple):
@@ -106,11 +123,21 @@ class Report:
         self.worsen(LIMIT * answer.result.out_of_time)
         if answer.error:
             self.fail(answer.error, answer.question)
+            return
+        second = verification(answer, self.options)
+        if second is not None and second.agrees is False:
+            self.fail(disagreement(answer, second), answer.question)
+            if self.data is not None:
+                self.data[-1]["verification"] = second._asdict()
         elif self.data is not None:
             steps = {"steps": answer.explain(self.view).to_json()} if self.style.steps else {}
             self.data.append(answer.to_json() | steps)
+            if second is not None:
+                self.data[-1]["verification"] = second._asdict()
         elif self.form == "csv":
             print(as_csv(answer.question, answer.result, self.style.digits), end="", flush=True)
+            if second is not None:
+                complain(f"{answer.question}: {second}")
         else:
             result = replace(answer.result, notes=[n for n in answer.notes if n not in self._noted])
             self._noted.update(once)
@@ -118,6 +145,8 @@ class Report:
                 self._scenario = answer.scenario
                 self.write([Line([f"[{answer.scenario or 'no scenario'}]"], "answer")])
             blocks = document(answer.question, result, self.style)
+            if second is not None:
+                blocks.append(Line([str(second)], "note"))
             if self.style.steps:
                 blocks += answer.explain(self.view).blocks(self.style)
             self.write(blocks)

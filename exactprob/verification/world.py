@@ -1,0 +1,235 @@
+"""One run of a model, read straight off its definition.
+
+A collection is drawn member by member, and a chain is stepped. Nothing is drawn until its value is
+needed, so the branch of an `if` that is not taken costs nothing.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache
+
+from exactprob.model import collections as bags
+from exactprob.model import operations as ops
+from exactprob.model.collections import Sample, Urn, unnamed
+from exactprob.model.expression import Apply, Const, Expr
+from exactprob.model.graph import walk
+from exactprob.model.laws import Law, law_of
+from exactprob.model.operations import Op, Undefined, outcome
+from exactprob.model.processes import BEFORE, NEVER, Comes, LongRun, Process, StateAt, Stop
+from exactprob.model.states import ClosedForm, Kind, State
+from exactprob.model.variables import Draw, Table
+from exactprob.numbers.domain import Domain
+from exactprob.numbers.formula import Formula
+from exactprob.verification.chance import Chance, NoRouteError
+
+_LONGEST_WAIT = 5_000  # steps of one `until`
+_FORMULA_STEPS = 50  # what arithmetic on roots and the like costs
+_FROM_FLOAT = 2**40  # a denominator this large comes from a continuous draw
+_IN_FLOATS: dict[Op, Callable[..., float]] = {
+    ops.ROOT: math.sqrt,
+    ops.EXPONENTIAL: math.exp,
+    ops.LOGARITHM: math.log,
+    ops.POWER: math.pow,
+}
+# Inside `until`, these read the whole past of a process, where all else reads its latest state.
+_OF_THE_PAST = (bags.EACH, bags.SUM, bags.LARGEST, bags.SMALLEST, bags.DISTINCT, bags.LAST)
+
+
+class UnfinishedError(Exception):
+    """The run was given up, so its outcome could be anything."""
+
+
+class Experiment:
+    """What all the runs share: their source of chance, and what need not be worked out twice."""
+
+    def __init__(self, chance: Chance) -> None:
+        self.chance, self._domain = chance, Domain()
+        self.row = cache(self._row)
+        self.law = cache(self.apply)
+        self.following = cache(_following)
+
+    def _row(self, table: Table, *parents: State) -> Law:
+        return law_of(zip(table.states, table.row(parents), strict=True))
+
+    def apply(self, op: Op, *values: State) -> State:
+        if op in _IN_FLOATS and not self.chance.is_exact and any(map(_is_sampled, values)):
+            try:
+                return Fraction(_IN_FLOATS[op](*values))
+            except (ValueError, OverflowError, TypeError):
+                raise UnfinishedError from None
+        result = outcome(op, values, self._domain)
+        if isinstance(result, Formula):
+            self.chance.spend(_FORMULA_STEPS)
+        return result
+
+
+def _is_sampled(value: State) -> bool:
+    return type(value) is Fraction and value.denominator > _FROM_FLOAT
+
+
+def _following(expression: Expr, source: Expr) -> frozenset[Expr]:
+    """The parts of an expression that change when a chain's present state, `source`, does."""
+    found = {source}
+    for node in walk([expression]):
+        if not found.isdisjoint(node.args) and not (source.is_process and _reads(node, source)):
+            found.add(node)
+    return frozenset(found)
+
+
+def _reads(node: Expr, process: Expr) -> bool:
+    return isinstance(node, StateAt | Stop | Comes | LongRun) and node.args[0] is process
+
+
+class World:
+    """The values of one run. One step of a chain is a world of its `own` nodes, inside an `outer`."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        outer: "World | None" = None,
+        own: frozenset[Expr] = frozenset(),
+    ) -> None:
+        self._experiment, self._chance = experiment, experiment.chance
+        self._outer, self._own = outer, own
+        self._values: dict[Expr, State] = {}
+        self._paths: dict[Expr, list[State]] = {}
+        self._pasts: dict[Expr, tuple[State, ...]] = {}
+        self._stuck: set[Expr] = set()  # the chains that can no longer move
+        self._draws = 0
+
+    def value(self, node: Expr) -> State:
+        if type(node) is Const:
+            return node.value
+        if self._outer and node not in self._own:
+            return self._outer.value(node)
+        if node not in self._values:
+            self._chance.spend(1)
+            self._values[node] = self._find(node)
+        return self._values[node]
+
+    def _find(self, node: Expr) -> State:
+        if isinstance(node, Apply):
+            return self._apply(node)
+        if isinstance(node, Table):
+            return self._draw(self._experiment.row(node, *map(self.value, node.args)))
+        if isinstance(node, Draw):
+            return self._draw(self.value(node.law))
+        if isinstance(node, Sample):
+            return self._sample(*map(self.value, node.args))
+        if isinstance(node, StateAt):
+            time = self.value(node.args[1])
+            return NEVER if time == math.inf else self._state(node.args[0], _count(time))
+        if isinstance(node, Stop):
+            return self._wait(*node.args)
+        if isinstance(node, Comes):
+            return self.value(node.args[1]) != math.inf
+        if isinstance(node, LongRun):
+            raise NoRouteError("no run of a chain is long enough to show its long run")
+        raise NoRouteError(f"{node!r} is not something that a run of the model gives")
+
+    def _apply(self, node: Apply) -> State:
+        if node.op is ops.IF:
+            test = self.value(node.args[0])
+            if isinstance(test, Undefined):
+                return test
+            return self.value(node.args[1] if test else node.args[2])
+        if node.op in (ops.AND, ops.OR):
+            decisive = node.op is ops.OR
+            if any(self.value(arg) is decisive for arg in node.args):
+                return decisive
+        values = [self.value(arg) for arg in node.args]
+        if self._pasts and node.op in _OF_THE_PAST:
+            values[0] = self._pasts.get(unnamed(node.args[0]), values[0])
+        if values and type(values[0]) is tuple:
+            self._chance.spend(len(values[0]) if node.op is bags.EACH else len(values[0]) // 20)
+        if float in map(type, values) and node.op not in ops.COMPARISONS.values():
+            raise UnfinishedError  # arithmetic on a time that never comes
+        if node.kind is Kind.LAW:
+            return self._experiment.law(node.op, *values)
+        return self._experiment.apply(node.op, *values)
+
+    def _draw(self, law: State) -> State:
+        if not isinstance(law, Law | ClosedForm):
+            return law
+        if isinstance(law, Law) and len(law.states) == 1:
+            return law.states[0]
+        if not isinstance(law, Law) or law.total not in law.weights:
+            self._draws += 1
+        return self._chance.draw(law)
+
+    def _sample(self, size: State, source: State) -> State:
+        for part in (size, source):
+            if isinstance(part, Undefined):
+                return part
+        self._chance.spend(_count(size))
+        if not isinstance(source, Urn):
+            return tuple(self._draw(source) for _ in range(size))
+        left, taken = [_count(count) for count in source.counts], []
+        if size > sum(left):
+            raise UnfinishedError
+        for _ in range(size):
+            place = self._chance.take(left)
+            self._draws += 1
+            left[place] -= 1
+            taken.append(source.states[place])
+        return tuple(taken)
+
+    def _state(self, process: Expr, time: int) -> State:
+        if self._outer and process not in self._own:
+            return self._outer._state(process, time)
+        assert isinstance(process, Process)
+        start, now, step = process.args
+        if process not in self._paths:
+            self._paths[process] = [self._draw(self.value(start))]
+        path = self._paths[process]
+        while len(path) <= time and process not in self._stuck:
+            moment = World(self._experiment, self, self._experiment.following(step, now))
+            moment._values[now] = path[-1]
+            self._chance.spend(1)
+            path.append(moment.value(step))
+            if isinstance(path[-1], Undefined):
+                raise UnfinishedError
+            if not moment._draws and path[-1] == path[-2]:
+                self._stuck.add(process)
+        return path[min(time, len(path) - 1)]
+
+    def _wait(self, process: Expr, event: Expr, earliest: Expr) -> State:
+        """The first time at which the event holds; infinity if the chain is stuck where it does not."""
+        own, first = self._experiment.following(event, process), _count(self.value(earliest))
+        remembers = any(isinstance(node, Apply) and node.op in _OF_THE_PAST for node in own)
+        past: tuple[State, ...] = ()
+        for time in range(_LONGEST_WAIT):
+            state = self._state(process, time)
+            if state == BEFORE:
+                continue
+            if remembers:
+                past += (state,)
+            if time < first:
+                continue
+            moment = World(self._experiment, self, own)
+            moment._values[process], moment._pasts[process] = state, past
+            holds = moment.value(event)
+            if isinstance(holds, Undefined):
+                break
+            if holds:
+                return time
+            if not remembers and process in self._stuck and time >= len(self._paths[process]):
+                return math.inf
+        raise UnfinishedError
+
+    def observe(self, targets: Sequence[Expr], given: Expr) -> tuple[State, ...] | None:
+        """The targets' values, or None if the condition fails."""
+        holds = self.value(given)
+        if holds is False:
+            return None
+        values = tuple(map(self.value, targets))
+        if any(isinstance(value, Undefined | float) for value in (holds, *values)):
+            raise UnfinishedError
+        return values
+
+
+def _count(value: State) -> int:
+    if not isinstance(value, int) or value < 0:
+        raise UnfinishedError
+    return value
