@@ -30,6 +30,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     if arguments is None:
         arguments = sys.argv[1:]
+        sys.set_int_max_str_digits(
+            0
+        )  # sympy spells integers with `str`, and time is limited anyway
         gc.freeze()  # what is loaded stays to the end, and sweeping it takes longer than a small job
     if not arguments and sys.stdin.isatty() and sys.stdout.isatty():
         arguments = ["prompt"]

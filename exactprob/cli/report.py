@@ -22,7 +22,7 @@ from exactprob.display.tables import as_csv
 from exactprob.display.text import harmless, plain
 from exactprob.errors import ExactProbError, InternalError, LimitError, Place
 from exactprob.model.results import failure
-from exactprob.verification.verdict import Verification
+from exactprob.verification.verdict import OUT_OF_TIME, Verification
 from exactprob.workers import in_turn
 
 MISMATCH, BAD_INPUT, LIMIT, INTERNAL, INTERRUPTED = 1, 2, 3, 4, 130
@@ -44,8 +44,8 @@ def verification(answer: Answer, options: Namespace) -> Verification | None:
         return None
     try:
         return answer.verify(limits.time_left() / 2)
-    except limits.OutOfTimeError as error:
-        return Verification(None, None, error.message)
+    except limits.OutOfTimeError:
+        return OUT_OF_TIME
 
 
 def disagreement(answer: Answer, second: Verification) -> InternalError:

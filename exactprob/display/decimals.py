@@ -3,18 +3,19 @@
 import math
 from fractions import Fraction
 
-from exactprob.numbers.exact import spell
+from exactprob.numbers.exact import evaluated, spell
 from exactprob.numbers.formula import Formula, Number, to_sympy
 
 DIGITS = 4
 
 
 def decimal(value: Number, digits: int = DIGITS) -> tuple[str, bool] | None:
-    """The value to this many significant digits, and whether that is exact. None with symbols."""
+    """The value to this many significant digits, and whether that is exact. None if it has none."""
     if isinstance(value, Formula):
         if value.symbols:
             return None
-        near = to_sympy(value).evalf(digits + 30, maxn=5000)
+        if (near := evaluated(to_sympy(value), digits + 30)) is None:
+            return None
         sign, mantissa, exponent, _ = near._mpf_
         return _rounded((-1) ** sign * int(mantissa) * Fraction(2) ** exponent, digits)[0], False
     return _rounded(Fraction(value), digits)

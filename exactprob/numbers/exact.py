@@ -109,6 +109,18 @@ def public(value: Number) -> Exact:
     return value if isinstance(value, Fraction) else Fraction(value)
 
 
+def evaluated(constant: Sympy, digits: int) -> Sympy | None:
+    """A constant as a sympy float with this many right digits; None if it cannot be told from 0.
+
+    In 1 - a/(b e), as many digits can cancel as a and b have, so the precision may grow with them.
+    """
+    sizes = (int(r.p).bit_length() + int(r.q).bit_length() for r in constant.atoms(sympy.Rational))
+    try:
+        return constant.evalf(digits, strict=True, maxn=digits + 5000 + max(sizes, default=0))
+    except (sympy.PrecisionExhausted, ValueError):  # the second, if sympy cannot spell its message
+        return None
+
+
 def spell(value: Number) -> str:
     """A number in sympy's spelling, however many digits it has."""
     if isinstance(value, Formula):

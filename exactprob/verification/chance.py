@@ -5,6 +5,7 @@ import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ import numpy as np
 from exactprob.model import families
 from exactprob.model.laws import Law
 from exactprob.model.states import ClosedForm, State
+from exactprob.numbers.exact import evaluated
 from exactprob.numbers.formula import Formula, Number, divide, to_sympy
 
 T = TypeVar("T")
@@ -27,6 +29,14 @@ class NoRouteError(Exception):
 
 class SpentError(Exception):
     """The route has done all the work that it may."""
+
+
+@dataclass(frozen=True)
+class Trials(ClosedForm):
+    """A binomial law whose p was itself drawn, so that a list of its weights would serve only once."""
+
+    count: int
+    p: Fraction
 
 
 class Chance(ABC):
@@ -93,6 +103,10 @@ class Simulation(Chance):
         self._running: dict[int, tuple[Law, list[float]]] = {}  # the law is kept so that its id is
 
     def draw(self, law: Law | ClosedForm) -> State:
+        if isinstance(law, Trials):
+            if not 0 <= law.p <= 1:
+                raise NoRouteError("a probability in it can fall outside [0, 1]")
+            return int(self._generator.binomial(law.count, float(law.p)))
         if not isinstance(law, Law):
             return _sample(law, self._generator)
         if id(law) not in self._running:
@@ -127,4 +141,6 @@ def _sample(law: ClosedForm, generator: np.random.Generator) -> State:
 
 
 def approximate(value: Number) -> float:
-    return float(to_sympy(value).evalf(20, maxn=5000) if isinstance(value, Formula) else value)
+    if isinstance(value, Formula):
+        return float(evaluated(to_sympy(value), 20) or 0)
+    return float(value)

@@ -43,7 +43,7 @@ from exactprob.verification.tallies import (
     require_equal,
     tally,
 )
-from exactprob.verification.verdict import Verification
+from exactprob.verification.verdict import OUT_OF_TIME, Verification
 
 _POINTS = 3
 _TRIES = 300
@@ -68,6 +68,8 @@ def verify(result: Result) -> Verification:
         return check.verification(False, str(error))
     except NoRouteError as error:
         return Verification(None, None, str(error))
+    except limits.OutOfTimeError:
+        return OUT_OF_TIME
     except ExactProbError as error:
         return Verification(None, None, error.message)
     except (RecursionError, OverflowError):

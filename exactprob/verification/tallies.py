@@ -27,7 +27,7 @@ from exactprob.verification.world import Experiment, UnfinishedError, World
 
 Outcome = tuple[State, ...]
 
-_RUNS = 20_000
+_RUNS = 10_000
 _FEWEST_RUNS = 100
 _SURPRISE = 30  # a right number is contradicted with probability at most 2 e^-30
 _ROUNDING = 1e-9

@@ -17,3 +17,6 @@ class Verification(NamedTuple):
         if self.route is None:
             return f"not verified, for lack of a second route: {self.detail}"
         return f"{self.route} {'agrees' if self.agrees else 'DISAGREES'} ({self.detail})"
+
+
+OUT_OF_TIME = Verification(None, None, "none ends within the time limit")

@@ -5,26 +5,29 @@ needed, so the branch of an `if` that is not taken costs nothing.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 
 from exactprob.model import collections as bags
+from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.collections import Sample, Urn, unnamed
 from exactprob.model.expression import Apply, Const, Expr
 from exactprob.model.graph import walk
 from exactprob.model.laws import Law, law_of
 from exactprob.model.operations import Op, Undefined, outcome
-from exactprob.model.processes import BEFORE, NEVER, Comes, LongRun, Process, StateAt, Stop
+from exactprob.model.processes import BEFORE, NEVER, Comes, LongRun, StateAt, Stop
 from exactprob.model.states import ClosedForm, Kind, State
 from exactprob.model.variables import Draw, Table
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula
-from exactprob.verification.chance import Chance, NoRouteError
+from exactprob.numbers.formula import Formula, Number
+from exactprob.verification.chance import Chance, Enumeration, NoRouteError, SpentError, Trials
+from exactprob.verification.long_run import long_run
 
 _LONGEST_WAIT = 5_000  # steps of one `until`
 _FORMULA_STEPS = 50  # what arithmetic on roots and the like costs
+_LONG_RUN_STEPS = 5_000
 _FROM_FLOAT = 2**40  # a denominator this large comes from a continuous draw
 _IN_FLOATS: dict[Op, Callable[..., float]] = {
     ops.ROOT: math.sqrt,
@@ -48,6 +51,12 @@ class Experiment:
         self.row = cache(self._row)
         self.law = cache(self.apply)
         self.following = cache(_following)
+        self.long_runs: dict[tuple[State, ...], Law] = {}
+        self._is_far: dict[Expr, bool] = {}
+
+    def read(self, process: Expr, is_far: bool) -> None:
+        if self._is_far.setdefault(process, is_far) != is_far:
+            raise NoRouteError("no one run of a chain shows both a fixed time and the long run")
 
     def _row(self, table: Table, *parents: State) -> Law:
         return law_of(zip(table.states, table.row(parents), strict=True))
@@ -58,6 +67,8 @@ class Experiment:
                 return Fraction(_IN_FLOATS[op](*values))
             except (ValueError, OverflowError, TypeError):
                 raise UnfinishedError from None
+        if op is laws.BINOMIAL and _is_sampled(values[1]) and not self.chance.is_exact:
+            return Trials(_count(values[0]), values[1])
         result = outcome(op, values, self._domain)
         if isinstance(result, Formula):
             self.chance.spend(_FORMULA_STEPS)
@@ -125,7 +136,7 @@ class World:
         if isinstance(node, Comes):
             return self.value(node.args[1]) != math.inf
         if isinstance(node, LongRun):
-            raise NoRouteError("no run of a chain is long enough to show its long run")
+            return self._far_ahead(node.args[0])
         raise NoRouteError(f"{node!r} is not something that a run of the model gives")
 
     def _apply(self, node: Apply) -> State:
@@ -178,14 +189,13 @@ class World:
     def _state(self, process: Expr, time: int) -> State:
         if self._outer and process not in self._own:
             return self._outer._state(process, time)
-        assert isinstance(process, Process)
-        start, now, step = process.args
+        start, _, step = process.args
         if process not in self._paths:
+            self._experiment.read(process, is_far=False)
             self._paths[process] = [self._draw(self.value(start))]
         path = self._paths[process]
         while len(path) <= time and process not in self._stuck:
-            moment = World(self._experiment, self, self._experiment.following(step, now))
-            moment._values[now] = path[-1]
+            moment = self._moment(self._experiment, process, path[-1])
             self._chance.spend(1)
             path.append(moment.value(step))
             if isinstance(path[-1], Undefined):
@@ -193,6 +203,31 @@ class World:
             if not moment._draws and path[-1] == path[-2]:
                 self._stuck.add(process)
         return path[min(time, len(path) - 1)]
+
+    def _far_ahead(self, process: Expr) -> State:
+        if self._chance.is_exact:
+            raise SpentError
+        start, now, step = process.args
+        self._experiment.read(process, is_far=True)
+        first = self._draw(self.value(start))
+        key = (process, first, *map(self.value, bags.outside(step, now)))
+        if key not in self._experiment.long_runs:
+            listing = Enumeration()
+            inner = Experiment(listing)
+
+            def steps(state: State) -> Iterator[tuple[State, Number]]:
+                return listing.outcomes(lambda: self._moment(inner, process, state).value(step))
+
+            self._chance.spend(_LONG_RUN_STEPS)
+            self._experiment.long_runs[key] = long_run(first, steps)
+        return self._draw(self._experiment.long_runs[key])
+
+    def _moment(self, experiment: Experiment, process: Expr, state: State) -> "World":
+        """The world of one step from this state."""
+        _, now, step = process.args
+        moment = World(experiment, self, experiment.following(step, now))
+        moment._values[now] = state
+        return moment
 
     def _wait(self, process: Expr, event: Expr, earliest: Expr) -> State:
         """The first time at which the event holds; infinity if the chain is stuck where it does not."""
