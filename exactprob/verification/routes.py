@@ -2,12 +2,12 @@
 
 import math
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 
 from exactprob import limits
-from exactprob.errors import ExactProbError, listing
+from exactprob.errors import ExactProbError, InputError, UndefinedError, listing
 from exactprob.inference.evaluate import evaluate
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
@@ -46,10 +46,10 @@ from exactprob.verification.tallies import (
 from exactprob.verification.verdict import OUT_OF_TIME, Verification
 
 _POINTS = 3
+_MOST_POINTS = 10  # tried, since the model may not run at some
 _TRIES = 300
-_FRACTIONS = [Fraction(k, 23) for k in range(1, 23)]
-_CANDIDATES = [*_FRACTIONS, *range(2, 9), *(Fraction(1, 10**k) for k in (2, 3, 4))]
-_FURTHER = [-1, 0, 1, *range(9, 101), 1000]
+_CANDIDATES = [*(Fraction(k, 11) for k in range(1, 11)), *range(2, 9)]
+_FURTHER = [-1, 0, 1, *range(9, 101), 1000, *(Fraction(1, 10**k) for k in (2, 3, 4))]
 
 
 def verify(result: Result) -> Verification:
@@ -60,8 +60,7 @@ def verify(result: Result) -> Verification:
         conditions = [*knowledge.constraints, *result.domain]
         if result.kind != "depends":
             conditions += result.conditions
-        for point in _points(question, conditions):
-            check.at(point, question, result)
+        check.over(_points(question, conditions), question, result)
         if not check.tallies:
             raise NoRouteError("nothing in it is random")
     except DisagreementError as error:
@@ -105,11 +104,9 @@ def _points(question: Question, conditions: Sequence[Condition]) -> Iterator[Val
     for _ in range(_TRIES if all(options.values()) else 0):
         limits.time_left()
         point = {name: generator.choice(values) for name, values in options.items()}
-        if len(found) < _POINTS and point not in found and _meets(point, conditions):
+        if len(found) < _MOST_POINTS and point not in found and _meets(point, conditions):
             found.append(point)
             yield point
-    if not found:
-        raise NoRouteError("no values were found for its symbols that meet their conditions")
 
 
 def _meets(point: Values, conditions: Sequence[Condition]) -> bool:
@@ -139,9 +136,23 @@ class _Check:
             detail += f": {found}"
         return Verification("simulation" if runs else "enumeration", agrees, detail)
 
-    def at(self, point: Values, question: Question, result: Result) -> None:
-        self._points.append(point)
-        question = question.rewritten({}, point)
+    def over(self, points: Iterable[Values], question: Question, result: Result) -> None:
+        """Check at the first few points where the model runs."""
+        obstacle: Exception | None = None
+        for point in points:
+            before = len(self.tallies)
+            self._points.append(point)
+            try:
+                self._at(point, question.rewritten({}, point), result)
+            except (NoRouteError, InputError, UndefinedError) as error:
+                obstacle = error
+                del self._points[-1], self.tallies[before:]
+            if len(self._points) == _POINTS:
+                break
+        if not self._points:
+            raise obstacle or NoRouteError("no values of its symbols were found to try")
+
+    def _at(self, point: Values, question: Question, result: Result) -> None:
         if isinstance(question, ValueOf):
             holds = _meets(point, result.conditions)
             claimed = holds if result.kind == "depends" else self._claim(result.value)
