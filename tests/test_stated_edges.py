@@ -66,7 +66,7 @@ def test_a_number_that_no_statement_names_is_not_proved_impossible():
         ("P(X = 1) = 0.5; assume k > 1; P(X = k)?", "states that no statement names"),
         ("prove independent(X = 1, Y = 1) implies independent(X, Y)?", "no statement names"),
         ("P(X = 1 + 2) = 0.5; coherent?", "list the values"),
-        ("P(G = AA) = 0.25; P(G = aa) = 0.25; P(G = AA or G = aa)?", "AA and aa differ only"),
+        ("P(G = Up) = 0.25; P(G = up) = 0.25; P(G = Up or G = up)?", "Up and up differ only"),
         ("P(AA) = 0.25; P(aa) = 0.25; P(AA or aa)?", "AA and aa differ only"),
         ("P(Aabb) = 0.25; P(aabb) = 0.25; coherent?", "Aabb and aabb differ only"),
         ("X ~ die(n); P(X <= 3) = 1; E(X)?", "only where n >= 3"),

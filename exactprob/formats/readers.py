@@ -17,15 +17,17 @@ SUFFIXES = {
 SUFFIXES |= {".net": "net", ".hugin": "net", ".oobn": "net", ".dne": "dne", ".dnet": "dne"}
 SUFFIXES |= dict.fromkeys((".xml", ".xmlbif", ".bifxml", ".xbif", ".xdsl"), "xml")
 
+_NO_DEFINITION = r"(?![ \t]*[~=,]|\s+in\s*\{)"  # `node ~ {...}` and the like are programs
 # For text with no name, the first of these that is found.
 _SIGNS = {
     "xml": r"\A[\s\ufeff]*<",
-    "uai": r"\A(?:[\s\ufeff]|#.*\n)*+(?:BAYES|MARKOV)\s",
+    "uai": rf"\A(?:[\s\ufeff]|#.*\n)*+(?:BAYES|MARKOV){_NO_DEFINITION}\s",
     "csv": r'\A\W*event"? *[,;\t][^~\n]*\b(?:prob|odds|price)[^~\n]*$',
-    "dne": r"^[\ufeff \t]*bnet\s+\w+\s*\{",
+    "dne": rf"^[\ufeff \t]*bnet{_NO_DEFINITION}\s+\w+\s*\{{",
     "net": r"^[ \t]*potential\s*\([^)]*\)\s*\{",
-    "dsc": r"^[ \t]*node\s+\S+\s*\{",
-    "bif": r"^[\ufeff \t]*(?:variable\s+\S[^\n{]{0,200}\s*|network\b[^\n{~=]{0,200})\{",
+    "dsc": rf"^[ \t]*node{_NO_DEFINITION}\s+\S+\s*\{{",
+    "bif": rf"^[\ufeff \t]*(?:variable{_NO_DEFINITION}\s+\S[^\n{{]{{0,200}}\s*"
+    rf"|network\b{_NO_DEFINITION}[^\n{{~=]{{0,200}})\{{",
 }
 _READERS = {
     "bif": ("bif", "read_bif"),

@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from exactprob.inference.evaluate import evaluate
+from exactprob.language.ambiguity import Find
 from exactprob.language.builtins import cases, condition
 from exactprob.language.choices import arcs
 from exactprob.language.collections import whole_numbers
 from exactprob.language.recorded import infinity
 from exactprob.language.statements import explained
-from exactprob.language.syntax import Node, Statement, arguments
+from exactprob.language.syntax import ArityError, Node, Statement, arguments
 from exactprob.language.translate import Translator
 from exactprob.language.unknowns import Mentions, folded
 from exactprob.model.expression import TRUE, Const, Expr, constant, is_event
@@ -75,8 +76,11 @@ class Finished:
     def known(self) -> Collection[str]:
         return [*self.knowledge.names, *self.knowledge.symbols]
 
-    def has(self, word: str) -> bool:
-        return False
+    def when_built(self, words: Collection[str], check: Callable[[Find], None]) -> None:
+        check(self.knowledge.names.get)
+
+    def is_used_elsewhere(self, word: str) -> bool:
+        return True
 
     def indices(self, word: str) -> Collection[int]:
         return self.knowledge.indexed.get(word, ())
@@ -201,7 +205,7 @@ def _plain(names: Finished, node: Node) -> Question:
 
 def _one(node: Node, parts: Sequence[Node]) -> Node:
     if len(parts) != 1:
-        raise node.error(f"{node.text} takes one thing, as in {node.text}(X)")
+        raise ArityError(f"{node.text} takes one thing, as in {node.text}(X)", node.place)
     return parts[0]
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from exactprob.errors import suggestion
 from exactprob.language import choices, collections
 from exactprob.language.collections import Builtin
-from exactprob.language.syntax import Node, arguments, plain
+from exactprob.language.syntax import ArityError, Node, arguments, plain
 from exactprob.model import bets, functions, laws
 from exactprob.model import operations as ops
 from exactprob.model.distributions import paired
@@ -96,7 +96,7 @@ def _moment(term: Callable[[Expr, Expr], Expr]) -> Builtin:
     def builtin(translator: Translator, node: Node) -> Expr:
         before, after = arguments(node)
         if len(before) != 1:
-            raise node.error(f"{node.text} takes one value, as in {node.text}(X | A)")
+            raise ArityError(f"{node.text} takes one value, as in {node.text}(X | A)", node.place)
         return term(translator.number(before[0]), condition(translator, after))
 
     return builtin
@@ -110,7 +110,7 @@ def _joint_moment(term: Callable[[Expr, Expr, Expr], Expr]) -> Builtin:
     def builtin(translator: Translator, node: Node) -> Expr:
         before, after = arguments(node)
         if len(before) != 2:
-            raise node.error(f"{node.text} takes two values, as in {node.text}(X, Y)")
+            raise ArityError(f"{node.text} takes two values, as in {node.text}(X, Y)", node.place)
         x, y = map(translator.number, before)
         return term(x, y, condition(translator, after))
 

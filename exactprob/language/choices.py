@@ -31,7 +31,7 @@ def arcs(nodes: Iterable[Node]) -> dict[str, list[Node]]:
 
 
 def _fixed_states(translator: Translator, node: Node) -> list[object]:
-    states = [state for state, _ in counted(translator, node) or ()]
+    states = [state for state, _ in counted(translator.of_states(), node) or ()]
     if not states or not all(isinstance(state, Const) and not state.flags for state in states):
         raise node.error("expected a set of plain states, such as {yes, no}")
     return [state.value for state in states]  # type: ignore[attr-defined]
@@ -51,7 +51,7 @@ def _do(translator: Translator, node: Node) -> Expr:
 def _uncertain(update: Callable[..., Expr]) -> Builtin:
     def builtin(translator: Translator, node: Node) -> Expr:
         subject, numbers = plain(node, "X, {a: 0.2, b: 0.8}", 2)
-        return update(translator.value(subject), dict(translator.pairs(numbers)))
+        return update(translator.value(subject), dict(translator.of_states().pairs(numbers)))
 
     return builtin
 
@@ -78,8 +78,10 @@ def _noisy_max(translator: Translator, node: Node) -> Expr:
         node, "{none, mild, high}, {Cold: {none: 0.6, mild: 0.4}}, leak", 2, 3
     )
     order = _fixed_states(translator, levels)
-    rows = {cause: dict(translator.pairs(row)) for cause, row in _causes(translator, listed)}
-    leaks = (dict(translator.pairs(row)) for row in leak)
+    rows = {
+        cause: dict(translator.of_states().pairs(row)) for cause, row in _causes(translator, listed)
+    }
+    leaks = (dict(translator.of_states().pairs(row)) for row in leak)
     return causes.noisy_max(order, rows, *leaks, name=translator.subject)
 
 

@@ -185,7 +185,10 @@ def _multinomial(translator: Translator, node: Node) -> Expr:
     _fresh(translator, node)
     trials, chances = plain(node, "10, {a: 0.2, b: 0.8}", 2)
     return apply(
-        ops.TUPLE, *sampling.multinomial(translator.number(trials), dict(translator.pairs(chances)))
+        ops.TUPLE,
+        *sampling.multinomial(
+            translator.number(trials), dict(translator.of_states().pairs(chances))
+        ),
     )
 
 
@@ -208,7 +211,19 @@ def _chain(translator: Translator, node: Node) -> Expr:
             )
         return inner.anything(step)
 
-    return processes.chain(first, after, name=translator.subject)
+    process = processes.built_chain(first, after, translator.subject)
+    reused = processes.reused_draws(process)
+    bracketed = {part.parts[0] for part in step.descendants() if part.kind == "group"}
+    for word in step.descendants() if reused else ():
+        if word.kind != "name" or word in bracketed or word.text == translator.subject:
+            continue
+        drawn = next((d for d in reused if repr(d).casefold() == word.text.casefold()), None)
+        if drawn is not None and not translator.names.is_used_elsewhere(word.text):
+            raise word.error(
+                f"{drawn!r} is one draw, and would be the same at every step; write its "
+                f"distribution here for a fresh draw each time, or ({drawn!r}) to keep the one draw"
+            )
+    return process
 
 
 def _until(translator: Translator, node: Node) -> Expr:

@@ -1,8 +1,9 @@
 """Statements to knowledge. A name may be used above the line that defines it."""
 
 import itertools
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Protocol
 
@@ -12,17 +13,19 @@ from exactprob.inference.evaluate import evaluate
 from exactprob.inference.finite import Evidence
 from exactprob.inference.posterior import weigh
 from exactprob.language import networks
+from exactprob.language.ambiguity import Find
 from exactprob.language.choices import arcs
 from exactprob.language.collections import whole_numbers
 from exactprob.language.outline import (
-    ARITHMETIC,
-    NUMERIC_DRAWS,
     Definition,
     assumptions_in,
     has_labels,
+    independent_numbers,
     names_used,
     numeric_words,
     one_price_each,
+    varied_words,
+    words_used,
 )
 from exactprob.language.recorded import Nameless
 from exactprob.language.statements import GOALS, explained
@@ -44,14 +47,14 @@ from exactprob.model.expression import (
     constant,
     is_event,
 )
-from exactprob.model.graph import Function
+from exactprob.model.graph import Function, walk
 from exactprob.model.knowledge import Fact, Knowledge
 from exactprob.model.sampling import item
 from exactprob.model.states import Kind, same_but_for_case
 from exactprob.model.variables import Draw, Table, Variable, variable
 from exactprob.numbers.conditions import Condition, conjuncts
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number, symbol
+from exactprob.numbers.formula import Number, symbol, symbols_of
 from exactprob.sensitivity.vary import Variation, locate, vary
 
 
@@ -79,7 +82,9 @@ class Definitions:
         self._families: dict[str, dict[int, Definition]] = {}
         self._unbuilt: dict[str, list[int]] = {}  # of each family, last first
         self._loops: list[Statement] = []
-        self.statements = [statement for layer in layers for statement in layer]
+        self._invented: set[str] = set()  # the symbols that no `assume` or claim brings in
+        self._checks: list[tuple[Callable[[Find], None], list[str]]] = []
+        self.statements: list[Statement] = []
         self.utilities: list[Expr] = []
         for layer in layers:  # a scenario may define a name afresh
             self._collect(layer, files)
@@ -133,6 +138,12 @@ class Definitions:
                 elif statement.form == "fact" and states_listed(statement.parts[0]):
                     subject, states = statement.parts[0].parts
                     self._declared[folded(subject.text)] = states
+        # A `vary` is part of the definition that it changes, and is replaced along with it.
+        kept = (s for s in self.statements if s.form != "vary" or self._varied(s) not in mine)
+        self.statements = [*kept, *layer]
+
+    def _varied(self, statement: Statement) -> str | None:
+        return next(filter(None, map(self._spelling, varied_words(statement))), None)
 
     def _states_in_conditions(self) -> dict[str | None, list[Node]]:
         mentions: dict[str | None, list[Node]] = {}
@@ -157,10 +168,12 @@ class Definitions:
         # In `Prior ~ bernoulli(prior)`, the second word is a symbol and not a cycle.
         if name is None or (self._active and self.sources[name] is self._active[-1]):
             return None
-        return self._value(name)
+        value = self._value(name)
+        return None if word in self._invented else value  # and so it is on every other line
 
     def invent(self, node: Node, kind: Kind | None) -> Expr | None:
         if kind is Kind.NUMBER and node.kind == "name" and node.text[0].islower():
+            self._invented.add(node.text)
             return constant(symbol(node.text))
         return None
 
@@ -170,10 +183,19 @@ class Definitions:
     def known(self) -> Collection[str]:
         return [*self.sources, *self.symbols]
 
-    def has(self, word: str) -> bool:
-        statement = self.sources[word].statement if word in self.sources else None
-        body = statement.parts[1] if statement and statement.form in ("~", "=") else None
-        return bool(body and (body.kind in ("number", *ARITHMETIC) or body.is_call(*NUMERIC_DRAWS)))
+    def when_built(self, words: Collection[str], check: Callable[[Find], None]) -> None:
+        if any(word in self.sources for word in words):
+            self._checks.append((check, self._active[-1].names if self._active else []))
+
+    def _apart_from(self, owners: Sequence[str], word: str) -> Expr | None:
+        """A variable that the definition of these names could use without a cycle."""
+        found, own = self.values.get(word), {self.values[name] for name in owners}
+        return found if found is not None and own.isdisjoint(walk([found])) else None
+
+    def is_used_elsewhere(self, word: str) -> bool:
+        here = self._active[-1].statement if self._active else None
+        used = {w for s in self.statements if s is not here for w in words_used(s)}
+        return self._spelling(word) in map(self._spelling, used)
 
     def indices(self, word: str) -> Collection[int]:
         return self._families.get(word, ())
@@ -312,7 +334,10 @@ class Definitions:
                 *self.utilities,
                 *(self._utility(s) for s in self.statements if s.form in GOALS),
             ),
+            written_symbols=symbols_of(map(symbol, {*self._invented, *self.symbols})),
         )
+        for check, owners in self._checks:
+            check(partial(self._apart_from, owners))
         if varied:
             knowledge = vary(knowledge, [self._variation(statement) for statement in varied])
         if knowledge.domain().is_empty():
@@ -347,7 +372,14 @@ class Definitions:
                 listed = statement.parts[0].parts if statement.form == "events" else statement.parts
                 mentions.claims(listed)
         bodies = (s.parts[1] for s in self.statements if s.form in ("~", "="))
-        for name, unknown in mentions.unknowns(bodies).items():
+        unknowns = mentions.unknowns(bodies)
+        for node in independent_numbers([s for s in self.statements if not s.is_question]):
+            if node.text in unknowns and unknowns[node.text].kind is Kind.EVENT:
+                raise node.error(
+                    f"{node.text} could be a number or an event; list its values, as in "
+                    f"`{node.text} in {{1, 2, 3}}`, or write `events {node.text}`"
+                )
+        for name, unknown in unknowns.items():
             self.sources[name] = Definition(Statement("events", self.statements[0].place), [name])
             self._folded.setdefault(name.casefold(), []).append(name)
             self.values[name] = unknown

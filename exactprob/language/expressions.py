@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from exactprob import limits
 from exactprob.errors import InputError, located
-from exactprob.language.syntax import Node
+from exactprob.language.syntax import ArityError, Node
 from exactprob.language.tokens import CLOSING, OPENING, Token
 from exactprob.numbers.conditions import RELATIONS
 
@@ -246,7 +246,7 @@ class Parser:
             if brackets == "()" and parts:
                 return Node("tuple" if len(parts) > 1 else "group", token.place, brackets, parts)
             if len(parts) != 2:
-                raise InputError("an interval has two ends, as in [0.5, 0.6]", token.place)
+                raise ArityError("an interval has two ends, as in [0.5, 0.6]", token.place)
             return Node("interval", token.place, brackets, parts)
         raise self.unexpected("a name or a number")
 

@@ -65,6 +65,7 @@ def build(
     translator: Translator,
 ) -> Expr:
     """The variable that these rows define. Its states may be declared, or named by its children."""
+    translator = translator.of_states()
     listed = [
         _constant(node, state)
         for node, state in zip(declared, translator.states(declared), strict=True)
@@ -137,7 +138,7 @@ def _allowed(
     """The states of each parent that a row covers. New parents are added to `parents`."""
     allowed: dict[Expr, list[State]] = {}
     for node in row.conditions:
-        test = Function(Translator(translator.names).event(node))
+        test = Function(Translator(translator.names).of_states().event(node))
         if len(test.inputs) != 1 or not isinstance(parent := test.inputs[0], Variable):
             raise node.error("after the bar of a row, each part gives the state of one variable")
         if parent not in parents:

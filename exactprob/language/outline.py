@@ -1,10 +1,11 @@
 """What can be read off a statement's syntax, before any name has a value."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from exactprob.language import networks
-from exactprob.language.syntax import Node, Statement
+from exactprob.language.syntax import Node, Statement, arguments
 from exactprob.model.expression import (
     Expr,
 )
@@ -15,7 +16,6 @@ _TAKE_ANYTHING = {
     *("count", "any", "all", "first", "distinct", "groups", "most", "last"),
     *("do", "likelihood", "jeffrey", "marginals", "separated", "blanket", "best", "worth"),
 }
-NUMERIC_DRAWS = ("die", "binomial", "geometric", "poisson")
 
 
 @dataclass(eq=False)
@@ -83,6 +83,30 @@ def names_used(definition: Definition) -> Iterator[str]:
 
 
 _STATE_LIKE = ("name", "string", "tuple")
+
+
+def words_used(statement: Statement) -> Iterator[str]:
+    """The words of a statement, without the names that it defines."""
+    parts = statement.parts[1:] if statement.form in ("~", "=") else statement.parts
+    return (node.text for part in parts for node in part.descendants() if node.is_word)
+
+
+def varied_words(statement: Statement) -> list[str]:
+    """The words before the bar in the entry that a `vary` changes."""
+    before, _ = arguments(statement.parts[0])
+    return [node.text for part in before for node in part.descendants() if node.is_word]
+
+
+def independent_numbers(statements: Sequence[Statement]) -> Iterator[Node]:
+    """The names in `independent( )` that stand elsewhere too, and only ever as numbers."""
+    roots = [part for statement in statements for part in statement.parts]
+    nodes = [node for root in roots for node in root.descendants()]
+    listed = [
+        p for n in nodes if n.is_call("independent") for p in arguments(n).before if p.is_word
+    ]
+    numeric = Counter(word for root in roots for word in numeric_words(root))
+    others = Counter(n.text for n in nodes if n.is_word) - numeric - Counter(n.text for n in listed)
+    return (node for node in listed if node.text in numeric and node.text not in others)
 
 
 def numeric_words(root: Node) -> Iterator[str]:

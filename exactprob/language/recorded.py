@@ -1,10 +1,11 @@
 """The answer recorded after `=>`, and whether a result agrees with it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from fractions import Fraction
 
 from exactprob.errors import UndefinedError
 from exactprob.inference.evaluate import evaluate
+from exactprob.language.ambiguity import Find
 from exactprob.language.syntax import Node
 from exactprob.language.translate import Translator
 from exactprob.libraries import sympy
@@ -48,8 +49,11 @@ class Nameless:
     def known(self) -> Collection[str]:
         return ()
 
-    def has(self, word: str) -> bool:
-        return False
+    def when_built(self, words: Collection[str], check: Callable[[Find], None]) -> None:
+        """No word is a variable, so there is nothing to check."""
+
+    def is_used_elsewhere(self, word: str) -> bool:
+        return True
 
     def indices(self, word: str) -> Collection[int]:
         return ()

@@ -1,14 +1,14 @@
 """Parsing whole statements, and sorting a file into its scenarios."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from exactprob.errors import ExactProbError, InputError, Place, located
 from exactprob.language import tokens as lexer
+from exactprob.language.commas import digit_commas
 from exactprob.language.expressions import COMPARE, POWER, Parser
-from exactprob.language.syntax import Node, Statement
+from exactprob.language.syntax import ArityError, Node, Statement
 from exactprob.language.tokens import Token
 
 GOALS = {"maximise": 1, "maximize": 1, "minimise": -1, "minimize": -1}  # the utility's sign
@@ -122,7 +122,7 @@ def parse_statement(tokens: Sequence[Token], source: str, is_question: bool = Fa
         .removeprefix("=>")
         .strip(),
         is_question=is_question or mark is not None,
-        decimal_comma=_decimal_comma(tokens),
+        commas=tuple(digit_commas(tokens)),
     )
     parser = Parser(tokens)
     try:
@@ -130,6 +130,9 @@ def parse_statement(tokens: Sequence[Token], source: str, is_question: bool = Fa
             statement = (_question if statement.is_question else _statement)(parser, statement)
             if parser.next.kind != "end":
                 raise parser.unexpected("the end of the line")
+        for comma in statement.commas:
+            if comma.is_ambiguous and statement.form != "scenario":
+                raise comma.error()
     except ExactProbError as error:
         if not statement.is_question:
             raise
@@ -137,36 +140,19 @@ def parse_statement(tokens: Sequence[Token], source: str, is_question: bool = Fa
     return statement
 
 
-def _decimal_comma(tokens: Sequence[Token]) -> Place | None:
-    """Where a number is written 0,5 in a line that otherwise does not pack its commas."""
-    found: list[Token] = []
-    for a, comma, b in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        numbers = a.kind == b.kind == "number" and (a.text + b.text).isdigit()
-        if comma.kind == "," and numbers and a.end == comma.start and comma.end == b.start:
-            if found and found[-1].end + 1 == a.start and len(b.text) != 3:
-                return None  # 1,2,3 is a list
-            found.append(a)
-    likely = [token for token in found if token.text == "0"] or found[: len(found) <= 2]
-    return likely[0].place if likely else None
-
-
 @contextmanager
 def explained(statement: Statement) -> Iterator[None]:
-    """Locate errors at this statement, and point out a decimal comma if it has one."""
+    """Locate errors at this statement, and point out a comma in a number if that is the cause."""
     try:
         with located(statement.place):
             yield
     except InputError as error:
-        about_names = re.search(
-            "not defined|no state|no function|decimal comma|lists them|compares|no card|add up",
-            error.message,
-        )
-        if statement.decimal_comma and not about_names:
-            raise InputError(
-                "this looks like a decimal comma: write 0.5 for 0,5, and 1000 for 1,000 "
-                f"(read with the comma as a separator, {error.message})",
-                statement.decimal_comma,
-            ) from None
+        place = error.place or statement.place
+        for comma in statement.commas:
+            start = comma.places[0]
+            is_before = (place.file, place.line) == (start.file, start.line) and place < start
+            if place in comma.places[1:] or (isinstance(error, ArityError) and is_before):
+                raise comma.error(error.message) from None
         raise
 
 

@@ -34,6 +34,31 @@ class Node(NamedTuple):
         return InputError(message, self.place)
 
 
+class ArityError(InputError):
+    """A call or an interval has the wrong number of parts."""
+
+
+class DigitComma(NamedTuple):
+    """Digits and commas, such as 1,500, that are read as a list and may be meant as one number."""
+
+    text: str
+    places: tuple[Place, ...]  # of each number and comma
+    is_ambiguous: bool  # if so, the list is refused even where it makes sense
+
+    def error(self, cause: str = "") -> InputError:
+        number = self.text.replace(",", ".")
+        whole, *groups = self.text.partition(".")[0].split(",")
+        if whole != "0" and len(whole) <= 3 and all(len(group) == 3 for group in groups):
+            either = f" or {number}" if number.count(".") == 1 else ""
+            number = self.text.replace(",", "") + either
+        return InputError(
+            f"{self.text} looks like a decimal comma or a thousands comma; write {number} for one "
+            f"number, or `{self.text.replace(',', ', ')}` for a list"
+            + (f" (read as a list, {cause})" if cause else ""),
+            self.places[0],
+        )
+
+
 class Arguments(NamedTuple):
     """What stands before and after the bar of a call."""
 
@@ -58,7 +83,7 @@ class Statement(NamedTuple):
     bindings: tuple[Node, ...] = ()  # after `with`
     recorded: Node | None = None  # after `=>`
     recorded_text: str = ""
-    decimal_comma: Place | None = None  # where 0,5 stands, to explain an error if there is one
+    commas: tuple[DigitComma, ...] = ()  # to explain an error, if one of them causes it
     error: Exception | None = None  # a question that could not be read
 
 
@@ -66,5 +91,5 @@ def plain(node: Node, usage: str, least: int = 1, most: int | None = None) -> Se
     """The arguments of a function that takes no bar."""
     before, after = arguments(node)
     if after or not least <= len(before) <= (most or least):
-        raise node.error(f"{node.text} is written {node.text}({usage})")
+        raise ArityError(f"{node.text} is written {node.text}({usage})", node.place)
     return before

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import copy
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Protocol
 
 from exactprob.errors import ExactProbError, InputError, suggestion
+from exactprob.language import ambiguity
 from exactprob.language.builtins import call
 from exactprob.language.collections import collection, comprehension, whole_numbers
 from exactprob.language.syntax import Node
@@ -56,8 +58,11 @@ class Names(Protocol):
 
     def known(self) -> Collection[str]: ...
 
-    def has(self, word: str) -> bool:
-        """Whether the word names a number or a numeric draw, without building it."""
+    def when_built(self, words: Collection[str], check: Callable[[ambiguity.Find], None]) -> None:
+        """Run a check on these words once every variable has its value."""
+
+    def is_used_elsewhere(self, word: str) -> bool:
+        """Whether a line uses this name, other than the one that is being read."""
 
     def indices(self, word: str) -> Collection[int]:
         """The indices of the variables X[i] of this name, in order; none if it is no such name."""
@@ -70,7 +75,7 @@ class _Within:
         self.outer, self.word, self.value = outer, word, value
         self.loosely, self.invent, self.is_numeric = outer.loosely, outer.invent, outer.is_numeric
         self.known, self.indices = outer.known, outer.indices
-        self.has = outer.has
+        self.when_built, self.is_used_elsewhere = outer.when_built, outer.is_used_elsewhere
 
     def is_local(self, word: str) -> bool:
         return word == self.word or (isinstance(self.outer, _Within) and self.outer.is_local(word))
@@ -85,6 +90,13 @@ class Translator:
         self.names = names
         self.drawing = drawing  # on the right of `~`
         self._labels: dict[str, list[str]] = {}
+        self._only_states = False
+
+    def of_states(self) -> Translator:
+        """A translator for a place where a state cannot be a variable's value."""
+        inner = copy.copy(self)
+        inner._only_states = True
+        return inner
 
     def within(self, word: str, value: Expr) -> Translator:
         inner = copy.copy(self)
@@ -133,6 +145,8 @@ class Translator:
         found = None if want is Kind.LABEL else self.lookup(node)
         if want is Kind.LABEL or (found is None and node.kind == "string" and want is None):
             return self.label(node)
+        if found is not None and want is not Kind.EVENT and self.names.exactly(node.text) is None:
+            self._require_variable(node, found, want)
         if found is None and node.text.casefold() in RANKS:
             return constant(RANKS[node.text.casefold()])
         found = self.names.invent(node, want) if found is None else found
@@ -150,6 +164,32 @@ class Translator:
             raise node.error(f"{node.text} is not defined{hint}")
         return found
 
+    def _require_variable(self, word: Node, found: Expr, want: Kind | None) -> None:
+        """Refuse a name in another letter case, where that spelling has a meaning of its own."""
+        if word.text.casefold() in RANKS:
+            raise ambiguity.rank_or_variable(word, repr(found))
+        is_open = found.flags and ambiguity.could_be_symbol(word, found)
+        if is_open and self.names.invent(word, want) is not None:
+            raise ambiguity.symbol_or_variable(word, found)
+
+    def _is_local(self, node: Node) -> bool:
+        names = self.names
+        return node.kind == "name" and isinstance(names, _Within) and names.is_local(node.text)
+
+    def _is_rank(self, word: Node, others: Sequence[Expr]) -> bool:
+        """Whether a word such as `jack` is a rank, since it is compared with a card's rank."""
+        if not _names_rank(word) or self._is_local(word) or not any(map(sampling.is_rank, others)):
+            return False
+        named = self.names.exactly(word.text)
+        if named is not None and named.flags:
+            raise ambiguity.rank_or_variable(word, f"({word.text})")
+        return named is None
+
+    def _beside(self, others: Sequence[Expr], node: Node) -> Expr:
+        """A number that is compared with these others."""
+        is_rank = self._is_rank(node, others)
+        return constant(RANKS[node.text.casefold()]) if is_rank else self.number(node)
+
     def label(self, node: Node, siblings: Collection[str] = ()) -> Expr:
         """A word as a state, spelled as this definition first spelled it."""
         if node.kind == "name" and node.text.casefold() in _BOOLEANS:
@@ -166,26 +206,27 @@ class Translator:
         """The keys of a table or the members of a set, where a bare word is always a label."""
         siblings = {part.text for node in nodes for part in (node, *node.parts) if part.is_word}
 
-        # Labels such as N and S may well be variables too, but not every label of one set.
-        ambiguous = self.drawing and all(n.kind == "name" and self.names.has(n.text) for n in nodes)
-
         def state(node: Node) -> Expr:
             if node.kind == "tuple":
                 return apply(ops.TUPLE, *map(state, node.parts))
-            if (
-                node.kind == "name"
-                and isinstance(self.names, _Within)
-                and self.names.is_local(node.text)
-            ):
+            if self._is_local(node):
                 return self.value(node)
-            if node.kind == "name" and ambiguous:
-                raise node.error(
-                    f"here a bare word is a label; write ({node.text}) for the variable's value, "
-                    f'or "{node.text}" for the label'
-                )
             return self.label(node, siblings) if node.is_word else self.value(node, Kind.NUMBER)
 
-        return [state(node) for node in nodes]
+        values = [state(node) for node in nodes]
+        if not self._only_states:
+            self._vet_labels(nodes, values)
+        return values
+
+    def _vet_labels(self, nodes: Sequence[Node], values: Sequence[Expr]) -> None:
+        """Check a set's members and, where those are tuples, each place in them."""
+        words = [node.text for node in nodes if node.kind == "name"]
+        self.names.when_built(words, partial(ambiguity.require_labels, nodes, values))
+        if all(node.kind == "tuple" for node in nodes):
+            columns = zip(*(node.parts for node in nodes), strict=False)
+            held = zip(*(members(value) or () for value in values), strict=False)
+            for column, parts in zip(columns, held, strict=False):
+                self._vet_labels(column, parts)
 
     def pairs(self, node: Node) -> list[tuple[Expr, Expr]]:
         if node.kind != "map":
@@ -330,8 +371,9 @@ class Translator:
         if node.text in ("=", "!="):
             left, right = parts
             is_literal = left.kind == "number" or (left.is_word and self.lookup(left) is None)
-            is_named = right.kind == "index" or (right.is_word and self.lookup(right) is not None)
-            if is_literal and is_named:
+            if is_literal and (
+                right.kind == "index" or (right.is_word and self.lookup(right) is not None)
+            ):
                 left, right = right, left
             subject = self.value(left, None if right.is_word or left.is_word else _guess(right))
             if subject.kind is not Kind.TUPLE:
@@ -342,7 +384,11 @@ class Translator:
             first = self.value(parts[0])
             values = [first, *(self.against(first, part) for part in parts[1:])]
         else:
-            values = [self.number(part) for part in parts]
+            others = {i: self.number(p) for i, p in enumerate(parts) if not _names_rank(p)}
+            values = [
+                others[index] if index in others else self._beside(list(others.values()), part)
+                for index, part in enumerate(parts)
+            ]
         return all_of(map(compare, values, relations, values[1:]))
 
     def _equals(self, subject: Expr, node: Node) -> Expr:
@@ -361,8 +407,13 @@ class Translator:
         if not node.is_word:
             return self.value(node, Kind.NUMBER if subject.kind is Kind.NUMBER else None)
         if subject.kind is Kind.NUMBER and node.kind == "name":
-            return self.value(node, Kind.NUMBER)
+            is_rank = self._is_rank(node, [subject])
+            return self._beside([subject], node) if is_rank else self.value(node, Kind.NUMBER)
+        if self._is_local(node):
+            return self.value(node)
         states = subject.states or ()
+        if node.kind == "name" and node.text in states and not self._only_states:
+            self.names.when_built([node.text], partial(ambiguity.require_state, subject, node))
         found = None if node.text in states else self.names.exactly(node.text)
         if found is None and find_state(node.text, states) is None:
             found = self.lookup(node)
@@ -394,7 +445,7 @@ class Translator:
     def inside(self, subject: Expr, among: Node) -> Expr:
         if among.kind not in ("interval", "tuple", "..") or len(among.parts) != 2:
             raise among.error("after `in` comes a set {1, 2}, a range 1..6 or an interval [0, 1]")
-        low, high = map(self.number, among.parts)
+        low, high = (self._beside([subject], end) for end in among.parts)
         is_whole = subject.states and all(type(state) is int for state in subject.states)
         if among.kind == "tuple" and is_whole:
             raise among.error(
@@ -433,7 +484,15 @@ class Translator:
             if index not in values:
                 as_name = numeric and node.kind == "name"
                 values[index] = self.anything(node, Kind.NUMBER if as_name else Kind.LABEL)
+        if any(is_open(node) and values[i].kind is Kind.LABEL for i, node in enumerate(nodes)):
+            for index, node in enumerate(nodes):
+                if node.kind == "name" and values[index].flags and values[index].kind is Kind.EVENT:
+                    raise ambiguity.label_or_variable(node)
         return [values[index] for index in range(len(nodes))]
+
+
+def _names_rank(node: Node) -> bool:
+    return node.kind == "name" and node.text.casefold() in RANKS
 
 
 def _respelled(subject: Expr, value: Expr) -> Expr:

@@ -9,7 +9,7 @@ import numpy as np
 
 from exactprob.errors import ExactProbError, InputError, listing
 from exactprob.inference.evaluate import evaluate
-from exactprob.language.tokens import written_name
+from exactprob.language.tokens import quoted, written_name
 from exactprob.model.choices import Decision
 from exactprob.model.expression import MEASURE, RANDOM, Expr
 from exactprob.model.flat import Flat, Utility
@@ -123,7 +123,9 @@ class _Writer:
                 yield f"vary {entry} as {_number(value)}{' uniformly' * row.uniformly}"
 
     def _test(self, table: Table, index: int) -> str:
-        return f"{self.name(table)} = {written_state(table.states[index])}"
+        state = table.states[index]
+        is_name_too = state in self.knowledge.names
+        return f"{self.name(table)} = {quoted(state) if is_name_too else written_state(state)}"
 
     def _cases_of(self, parents: Sequence[Table], values: Sequence[Number], indent: str) -> str:
         """A table of numbers as nested `if`s, one level for each parent that matters."""

@@ -472,7 +472,10 @@ def _comparable(a: Expr, b: Expr) -> tuple[Expr, Expr]:
         return as_number(a), as_number(b)
     if a.states and b.states and not set(b.states) <= set(a.states):
         found = {state: find_state(state, a.states) for state in b.states}
-        spelled = {(old,): old if new is None else new for old, new in found.items()}
+        # Two states that b tells apart, such as Red and red, stay apart.
+        spelled = {
+            (old,): old if new is None or new in found else new for old, new in found.items()
+        }
         return a, look_up(repr(b), [b], spelled)
     return a, b
 

@@ -44,6 +44,8 @@ class Knowledge:
     present: Values = field(default_factory=dict)  # the numbers that `vary` replaced by symbols
     # What the variables of an earlier version have become, so that they still work in questions.
     successors: Mapping[Expr, Expr] = field(default_factory=dict)
+    # The symbols in the text. One in a branch that is never taken is in no expression.
+    written_symbols: frozenset[Sympy] = frozenset()
 
     def roots(self) -> list[Expr]:
         return [*self.names.values(), *(fact.claim for fact in self.facts), *self.utilities]
@@ -87,7 +89,7 @@ class Knowledge:
     @cached_property
     def symbols(self) -> dict[str, Sympy]:
         found = symbols_of(f for c in self.constraints for f in formulas_in(c))
-        found |= symbols_in(self.roots())
+        found |= symbols_in(self.roots()) | self.written_symbols
         return {str(name): name for name in sorted(found, key=str)}
 
     def changed(
@@ -106,6 +108,7 @@ class Knowledge:
             names={name: new.get(node, node) for name, node in self.names.items()},
             assumptions=tuple(assumptions),
             utilities=tuple(new.get(node, node) for node in self.utilities),
+            written_symbols=self.written_symbols.difference(values or ()),
             varied={} if values else self.varied,
             present={n: v for n, v in self.present.items() if n not in (values or ())},
             facts=tuple(replace(f, claim=new.get(f.claim, f.claim)) for f in self.facts),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from exactprob.errors import InputError, MisuseError
@@ -11,8 +11,10 @@ from exactprob.model import operations as ops
 from exactprob.model.collections import Element
 from exactprob.model.distributions import paired
 from exactprob.model.expression import (
+    ACTION,
     LAZY,
     RANDOM,
+    Apply,
     Const,
     Expr,
     Operand,
@@ -27,8 +29,9 @@ from exactprob.model.expression import (
 )
 from exactprob.model.graph import walk
 from exactprob.model.operations import Lookup
+from exactprob.model.sampling import require_fresh
 from exactprob.model.states import Kind, spell_state
-from exactprob.model.variables import Variable, drawn_anew, outcomes, variable
+from exactprob.model.variables import Draw, Table, Variable, drawn_anew, outcomes, variable
 
 BEFORE = "(not begun)"  # the state of a repetition at time 0
 NEVER = "never"  # the state of a chain at a time that does not come
@@ -101,13 +104,61 @@ class Stop(_Reading):
 
 
 def chain(
-    start: Operand, step: Callable[[Expr], Operand] | Mapping[Any, Any], *, name: str | None = None
+    start: Operand,
+    step: Callable[[Expr], Operand] | Mapping[Any, Any],
+    *,
+    name: str | None = None,
+    keep: Iterable[Expr] = (),
 ) -> Expr:
     """A Markov chain, at `start` at time 0.
 
     `step` maps each state to the distribution of the next, or is a function that makes the next
-    state from the present one, with any draws made afresh each time.
+    state from the present one, with any draws made afresh each time. A draw made outside `step` is
+    the same at every step: it may steer the fresh draws, and for any other use is listed in `keep`.
     """
+    process, kept = built_chain(start, step, name), set(keep)
+    for drawn in reused_draws(process):
+        if drawn not in kept:
+            raise MisuseError(
+                f"{drawn!r} is one draw, and would be the same at every step; make it inside the "
+                "step's function for a fresh draw each time, or list it in keep=[...]"
+            )
+    return process
+
+
+def reused_draws(process: Expr) -> list[Expr]:
+    """The draws from outside a chain that its step uses other than to steer a fresh draw."""
+    start, now, step = process.args
+
+    def is_outside(node: Expr) -> bool:
+        return isinstance(node, Variable) and node.key < now.key
+
+    def is_fresh(node: Expr) -> bool:
+        if not isinstance(node, Variable) or isinstance(node, Element) or is_outside(node):
+            return False
+        is_derived = isinstance(node, Table) and node.derived
+        return not (is_derived or (isinstance(node, Draw) and node.is_definition))
+
+    def enter(node: Expr) -> bool:
+        return not (is_outside(node) or is_fresh(node))
+
+    drawing: set[Expr] = set()
+    branches: dict[Expr, Sequence[Expr]] = {}  # of each `if` whose test picks among fresh draws
+    for node in walk([step], enter):
+        if is_fresh(node) or drawing.intersection(node.args):
+            drawing.add(node)
+        if isinstance(node, Apply) and node.op is ops.IF and drawing.intersection(node.args[1:]):
+            branches[node] = node.args[1:]
+    outside = filter(is_outside, walk([step], enter, branches))
+    draws = [node for node in outside if node.flags & RANDOM and not node.flags & ACTION]
+    in_start = set(walk([start])) if draws else set()
+    return [node for node in draws if node not in in_start and not node.is_process]
+
+
+def built_chain(
+    start: Operand, step: Callable[[Expr], Operand] | Mapping[Any, Any], name: str | None
+) -> Expr:
+    """The chain, whatever its step does with draws from outside."""
 
     def after(now: Expr) -> Expr:
         if not isinstance(step, Mapping):
@@ -143,7 +194,9 @@ def forever(trial: Expr | Callable[[], Operand], *, name: str | None = None) -> 
     law = getattr(trial, "law", trial)
     if isinstance(law, Expr) and law.kind is not Kind.LAW:
         raise MisuseError("to repeat a whole experiment, pass a function that makes it")
-    return chain(BEFORE, lambda now: law if isinstance(law, Expr) else law(), name=name)
+    if not isinstance(law, Expr):
+        require_fresh(lift(law()), lift(law()))
+    return built_chain(BEFORE, lambda now: law if isinstance(law, Expr) else law(), name)
 
 
 def until(event: Expr, earliest: Operand = 0) -> Expr:

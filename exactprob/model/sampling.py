@@ -13,6 +13,7 @@ from exactprob.model.collections import Rule, Sample, element_of
 from exactprob.model.distributions import paired
 from exactprob.model.expression import (
     LAZY,
+    RANDOM,
     Apply,
     Const,
     Expr,
@@ -28,6 +29,7 @@ from exactprob.model.expression import (
     members,
     plain_state,
 )
+from exactprob.model.graph import walk
 from exactprob.model.operations import Op
 from exactprob.model.states import Kind, find_state
 from exactprob.model.variables import Table, variable
@@ -83,6 +85,7 @@ def repeat(times: Operand, trial: Expr | Callable[[], Operand], *, name: str | N
     """
     count = _size(times)
     if not isinstance(trial, Expr):
+        require_fresh(lift(trial()), lift(trial()))
         return _copies(count, trial)
     law = trial if trial.kind is Kind.LAW else getattr(trial, "law", None)
     if law is not None and law.kind is Kind.LAW and not (_is_endless(law) and _is_small(count)):
@@ -94,6 +97,15 @@ def repeat(times: Operand, trial: Expr | Callable[[], Operand], *, name: str | N
     raise MisuseError(
         "to repeat a whole experiment, pass a function: repeat(3, lambda: die(6) + die(6))"
     )
+
+
+def require_fresh(trial: Expr, again: Expr) -> None:
+    """Refuse to repeat an experiment that draws nothing anew."""
+    if trial is again and trial.flags & RANDOM and trial.kind is not Kind.LAW:
+        raise MisuseError(
+            f"{trial!r} is one draw, and would be the same each time; make the draw inside the "
+            "experiment that is repeated"
+        )
 
 
 def _is_endless(law: Expr) -> bool:
@@ -282,6 +294,13 @@ def most(collection: Expr | Sequence[Operand]) -> Expr:
 def rank(cards: Expr) -> Expr:
     """A card's rank, from 2 up to 14 for an ace; or each rank of a hand."""
     return _of_cards(cards, 1)
+
+
+def is_rank(value: Expr) -> bool:
+    """Whether a number is made from cards' ranks, other than by testing them."""
+    parts = walk([value], lambda node: node.kind is not Kind.EVENT)
+    values = (element_of(part) if part.kind is Kind.TUPLE else part for part in parts)
+    return any(set(value.states or ()) == set(range(2, 15)) for value in values)
 
 
 def suit(cards: Expr) -> Expr:

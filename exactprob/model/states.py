@@ -1,5 +1,6 @@
 """The values that a variable takes, and how a typed value finds the state that it means."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from enum import Enum
 from fractions import Fraction
@@ -12,6 +13,7 @@ from exactprob.numbers.formula import Formula
 State: TypeAlias = Any  # a bool, a Number, a label (str), or a tuple of states
 
 OTHER = "(other)"  # stands for all the states of a stated variable that no statement names
+_LETTER_NAMES = re.compile(r".|(?:(.)\1)+")  # a letter, or pairs of one as in AaBb
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -90,10 +92,15 @@ def is_yes_no(states: Sequence[State]) -> bool:
 
 
 def same_but_for_case(word: str, options: Iterable[State]) -> str | None:
-    """The one option that a word of two or more letters matches when case is ignored."""
+    """The one option that a word matches when case is ignored.
+
+    Case is all that tells A from a, or the genotype Aa from aa, so such a word matches only itself.
+    """
     folded = word.casefold()
     matches = [o for o in options if isinstance(o, str) and o.casefold() == folded]
-    return matches[0] if len(matches) == 1 and len(word) > 1 else None
+    if len(matches) != 1 or (matches[0] != word and _LETTER_NAMES.fullmatch(folded)):
+        return None
+    return matches[0]
 
 
 def find_state(value: State, states: Sequence[State]) -> State | None:
