@@ -1,5 +1,6 @@
 import itertools
 import math
+import random
 from fractions import Fraction as F
 
 import networkx
@@ -147,11 +148,7 @@ def test_fitting_counts_and_says_what_it_left_out(run):
         "a.prob": 'fit "c.csv" to Rain -> Wet, Cold -> Wet\nP(Wet | Rain, Cold = a)?',
     }
     out = run("solve", "a.prob", files=files).out
-    assert (
-        "= 2/3" in out
-        and "1 cases with a missing value" in out
-        and "2 rows of Wet have no cases" in out
-    )
+    assert "= 2/3" in out and "1 cases with a missing value" in out
     assert ep.fit("c.csv", "Rain", prior=1).ask("P(Wet | not Rain)").value == F(1, 3)
     assert (
         "= 4/7"
@@ -159,3 +156,145 @@ def test_fitting_counts_and_says_what_it_left_out(run):
             "solve", "a.prob", files={"a.prob": 'classify Rain from "c.csv" prior 1\nP(Rain)?'}
         ).out
     )
+
+
+# No case has Rain = yes with Cold = b, or Rain = no with Cold = a.
+GAPS = "Rain,Cold,Wet,Mud\nyes,a,yes,yes\nyes,a,no,no\nyes,a,yes,no\nno,b,no,no\nno,b,yes,yes\n"
+
+
+@pytest.fixture
+def fitted(tmp_path):
+    (tmp_path / "gaps.csv").write_text(GAPS)
+    return ep.fit(tmp_path / "gaps.csv", {"Wet": ["Rain", "Cold"], "Mud": ["Wet"]})
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("P(Rain)", F(3, 5)),
+        ("P(Wet | Rain, Cold = a)", F(2, 3)),
+        ("P(Mud | Wet)", F(2, 3)),
+        ("P(Mud | do(Wet))", F(2, 3)),
+        ("P(Wet | do(Rain), do(Cold = a))", F(2, 3)),
+        ("P(Mud | Wet, Rain, Cold = b)", F(2, 3)),
+        ("P(Wet | Rain = (Cold = a))", (9 * F(2, 3) + 4 * F(1, 2)) / 13),
+        ("P(Wet and Rain and Cold = a)", F(9, 25) * F(2, 3)),
+        ("P(Wet or Rain != (Cold = a))", F(12, 25) + F(9, 25) * F(2, 3) + F(4, 25) * F(1, 2)),
+    ],
+)
+def test_an_answer_that_no_unknown_row_changes_is_exact(fitted, question, expected):
+    assert fitted.ask(question).value == expected
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "P(Wet | Rain, Cold = b)",
+        "P(Mud | Rain)",
+        "P(Cold = a | Wet, Rain)",
+        "P(Wet | do(Rain))",
+        "marginals(| Rain)",
+        "likeliest(Wet | Rain)",
+        "table(Wet | Cold, Rain = yes)",
+        "sensitivity P(Wet | Rain)",
+        "estimate P(Wet | Rain)",
+    ],
+)
+def test_an_answer_that_needs_an_unknown_row_names_it(fitted, question):
+    with pytest.raises(ep.InputError, match=r"P\(Wet \| Rain = yes, Cold = b\), which is unknown"):
+        fitted.ask(question)
+
+
+@pytest.mark.parametrize("ending", ["prob", "bif", "xmlbif", "net"])
+def test_an_unknown_row_is_not_saved(fitted, tmp_path, ending):
+    with pytest.raises(ep.InputError, match="unknown"):
+        fitted.save(tmp_path / f"model.{ending}")
+    assert not (tmp_path / f"model.{ending}").exists()
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_fitted_answer_is_given_just_when_the_unknown_rows_cannot_change_it(seed, tmp_path):
+    chance, parents = random.Random(seed), {"A": "", "B": "", "C": "AB", "D": "BC"}
+    cases = [dict.fromkeys("ABCD", "x"), dict.fromkeys("ABCD", "y")]
+    cases += [{name: chance.choice("xy") for name in "ABCD"} for _ in range(2)]
+    lines = ["A,B,C,D", *(",".join(case.values()) for case in cases)]
+    (tmp_path / "c.csv").write_text("\n".join(lines))
+    model = ep.fit(tmp_path / "c.csv", {name: list(among) for name, among in parents.items()})
+    worlds = [dict(zip("ABCD", w, strict=True)) for w in itertools.product("xy", repeat=4)]
+
+    def filled():
+        rows = {}
+        for world, name in itertools.product(worlds, parents):
+            key = name, *(world[p] for p in parents[name])
+            alike = [c[name] for c in cases if all(c[p] == world[p] for p in parents[name])]
+            rows[key] = F(alike.count("x"), len(alike)) if alike else F(chance.randint(1, 996), 997)
+        for world in worlds:
+            xs = {name: rows[name, *(world[p] for p in parents[name])] for name in parents}
+            yield world, math.prod(x if world[name] == "x" else 1 - x for name, x in xs.items())
+
+    fillings = [list(filled()) for _ in range(3)]
+    for _ in range(12):
+        target, *names = chance.sample("ABCD", chance.randint(1, 4))
+        given = {name: chance.choice("xy") for name in names}
+        kept = [[(w, p) for w, p in each if given.items() <= w.items()] for each in fillings]
+        if not sum(p for _, p in kept[0]):
+            continue
+        expected = {sum(p for w, p in k if w[target] == "x") / sum(p for _, p in k) for k in kept}
+        question = ep.Prob(model[target] == "x", {model[n]: s for n, s in given.items()})
+        if len(expected) == 1:
+            assert {model.ask(question).value} == expected
+        else:
+            with pytest.raises(ep.InputError, match="unknown"):
+                model.ask(question)
+
+
+RARE = "A ~ bernoulli(1/1000)\nB ~ bernoulli(if A then 1 else 1/1000000)\n"
+
+
+def test_an_estimate_that_a_missed_cause_could_overturn_is_refused():
+    with pytest.raises(ep.UndefinedError, match="rare cause"):
+        value(RARE + "estimate P(A | B) by weighting samples 100 seed 1?")
+    found = answer(RARE + "estimate P(A | B) by weighting samples 100000 seed 1?")
+    assert F(9, 10) < found.low <= F(1000000, 1000999) <= found.high
+
+
+@pytest.mark.parametrize("method", ["logic", "weighting"])
+@pytest.mark.parametrize(
+    ("term", "truth"),
+    [
+        ("E(1000000 * A)", 1000),
+        ("P(A)", F(1, 1000)),
+        ("P(C | D)", F(50, 149)),
+        ("E(X + C | D)", F(7, 2) + F(50, 149)),
+    ],
+)
+def test_intervals_cover_with_few_samples(method, term, truth):
+    model = ep.parse(
+        RARE + "C ~ bernoulli(1/100)\nD ~ bernoulli(if C then 1 else 1/50)\nX ~ die(6)"
+    )
+    found = [model.ask(f"estimate {term} by {method} samples 900 seed {n}") for n in range(30)]
+    assert sum(not each.low <= truth <= each.high for each in found) <= 1
+
+
+def test_a_rare_case_with_no_value_is_not_sampled_away():
+    with pytest.raises(ep.UndefinedError, match="zero"):
+        value(RARE + "estimate E(1/(1 - A)) samples 10?")
+
+
+def test_an_effect_beside_an_intervention_is_said_to_be_seen_afterwards():
+    found = answer(CHAIN + "P(A | do(B), C)?")
+    assert (found.value, found.notes) == (F(3, 10), ["C is seen after `do` sets B, not before"])
+    assert not answer(CHAIN + "P(C | do(B), A)?").notes
+
+
+def test_the_order_of_jeffreys_rules_never_decides():
+    both = "jeffrey(A, {true: 1/2, false: 1/2}), jeffrey(%s, {true: 1/4, false: 3/4})"
+    assert value(f"{CHAIN}D ~ bernoulli(0.9)\nP(A and D | {both % 'D'})?") == F(1, 8)
+    with pytest.raises(ep.InputError, match="order would decide"):
+        value(f"{CHAIN}P(C | {both % 'B'})?")
+
+
+def test_a_likelihood_invents_no_number_for_a_value_left_out():
+    assert value("X ~ die(3)\nP(X = 1 | likelihood(X, {1: 4, 2: 1, 3: 0}))?") == F(4, 5)
+    with pytest.raises(ep.InputError, match="no row for"):
+        value("X ~ die(3)\nP(X = 1 | likelihood(X, {1: 4, 2: 1}))?")

@@ -5,6 +5,7 @@ from exactprob.formats.files import suffix, write_bytes
 from exactprob.formats.writers import WRITERS, write_network
 from exactprob.language.writing import write_program
 from exactprob.model.knowledge import Knowledge
+from exactprob.model.variables import unknown_row
 from exactprob.networks.tables import flatten
 
 
@@ -16,6 +17,9 @@ def save(knowledge: Knowledge, path: str) -> list[str]:
     flat = flatten(knowledge)
     if not flat.tables:
         raise InputError("there are no variables to write")
+    for table in flat.tables:
+        if table.unknown:
+            raise unknown_row(table, table.unknown[0])
     text, notes = (
         write_program(flat, knowledge) if ending == ".prob" else write_network(flat, ending)
     )

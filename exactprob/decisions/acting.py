@@ -1,64 +1,206 @@
 """Ordinary questions about a model with decisions in it.
 
 A decision after the bar is taken, not observed. Any other follows the best policy, given those.
+Where several policies are best, or the decisions could come in several orders, all must agree.
 """
 
 from collections.abc import Sequence
 
-from exactprob.decisions import policies
-from exactprob.errors import InputError
-from exactprob.inference.updates import interventions
+from exactprob.decisions import policies, ties, turns
+from exactprob.decisions.policies import Key, Policy, Rule
+from exactprob.decisions.turns import Sights, decisions_in
+from exactprob.errors import InputError, listing
+from exactprob.inference.evaluate import evaluate, settled
+from exactprob.inference.finite import evidence
+from exactprob.inference.posterior import summands, weigh
+from exactprob.inference.updates import intervened, interventions
 from exactprob.model import operations as ops
-from exactprob.model.choices import NO_CAUSES, Decision, Update, setting
-from exactprob.model.expression import ACTION, STATED, Expr, all_of, operands
+from exactprob.model.choices import NO_CAUSES, Decision, Update
+from exactprob.model.expression import (
+    ACTION,
+    MEASURE,
+    RANDOM,
+    STATED,
+    TRUE,
+    Apply,
+    Expr,
+    all_of,
+    as_number,
+    constant,
+    operands,
+)
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.measures import Term
-from exactprob.model.variables import Unknown
+from exactprob.model.measures import Measure, Term
+from exactprob.model.variables import Draw, Table, Unknown, name_row
 from exactprob.numbers.domain import Domain
 
 FOLLOWS_POLICY = "decisions that the question does not fix follow the best policy"
 
 
 def acted(
-    roots: Sequence[Expr], knowledge: Knowledge, domain: Domain, told: policies.Told | None = None
+    roots: Sequence[Expr],
+    knowledge: Knowledge,
+    domain: Domain,
+    told: Sights | None = None,
+    symbol: str | None = None,
 ) -> list[Expr]:
-    """Some targets and, last, their condition, with every decision made."""
+    """Some targets and, last, their condition, with every decision made.
+
+    What is asked of them is the measure with this `symbol`, or else their joint distribution.
+    """
     *targets, given = roots
-    parts = [(part, setting(part)) for part in operands(ops.AND, given)]
-    given = all_of(
-        Update("do", pair) if pair and isinstance(pair[0], Decision) else part
-        for part, pair in parts
-    )
-    fixed, rest = interventions(given)
-    found = rewritten([*targets, all_of(rest)], fixed)
-    if any(isinstance(n, Unknown) for n in fixed) and any(n.flags & STATED for n in found):
-        raise InputError(NO_CAUSES)
-    if not (knowledge.utilities and policies.decisions_in(found)):
-        return found
+    taken, given = _taken(given)
+    plain = _with_taken([*targets, given], taken, domain)
+    if not (knowledge.utilities and decisions_in(plain)):
+        return plain
     domain.notes[FOLLOWS_POLICY] = None
     # The policy is not told of a `do` on a chance variable, any more than of an observation.
-    taken: dict[Expr, Expr] = {
-        node: value for node, value in fixed.items() if isinstance(node, Decision)
-    }
-    others = [
-        p for p in operands(ops.AND, given) if not (is_intervention(p) and p.args[0] in taken)
-    ]
-    policy = policies.solve(knowledge, domain, taken, told)
-    *targets, given = rewritten([*targets, all_of(others)], policy.replaced)
-    fixed, rest = interventions(given)
-    return rewritten([*targets, all_of(rest)], fixed)
+    found = policies.in_each_order(knowledge, domain, taken, told)
+    if symbol == "E" and given is TRUE and _is_utility(targets[0], knowledge):
+        policies.of_equal_value(found, domain)
+    else:
+        first, *others = (_subject(targets, given, symbol, policy, domain) for policy in found)
+        for policy, other in zip(found[1:], others, strict=True):
+            if not ties.agree(first.means(domain), other.means(domain)):
+                raise turns.unordered(found[0].order, policy.order)
+    return intervened(rewritten([*targets, given], found[0].replaced), domain)
+
+
+def possible(
+    targets: Sequence[Expr],
+    given: Expr,
+    knowledge: Knowledge,
+    domain: Domain,
+    told: Sights | None = None,
+) -> list[Key]:
+    """The outcomes of the targets that some best policy can give, together with the condition."""
+    taken, given = _taken(given)
+    ways = [taken]
+    if knowledge.utilities and decisions_in(_with_taken([*targets, given], taken, domain)):
+        ways = [p.replaced for p in policies.in_each_order(knowledge, domain, taken, told)]
+    found: list[Key] = []
+    for replaced in ways:
+        *made, condition = settled(rewritten([*targets, given], replaced), domain)
+        found += weigh(made, evidence(condition), domain).chances()
+    return list(dict.fromkeys(found))
+
+
+def _with_taken(roots: Sequence[Expr], taken: dict[Expr, Expr], domain: Domain) -> list[Expr]:
+    found = intervened(rewritten(roots, taken), domain)
+    fixed, _ = interventions(roots[-1])
+    if any(isinstance(n, Unknown) for n in fixed) and any(n.flags & STATED for n in found):
+        raise InputError(NO_CAUSES)
+    return found
+
+
+def _taken(given: Expr) -> tuple[dict[Expr, Expr], Expr]:
+    """What stands for each decision that a condition takes, and the rest of the condition."""
+    parts = operands(ops.AND, given)
+    acts = (part for part in parts if isinstance(part, Update) and part.how == "do")
+    settings = [act for act in acts if isinstance(act.args[0], Decision)]
+    chosen = [part for part in parts if is_chosen(part)]
+    rest = all_of(part for part in parts if part not in {*settings, *chosen})
+    return interventions(all_of(*settings, *_settings(all_of(chosen))))[0], rest
+
+
+def _settings(event: Expr) -> list[Expr]:
+    """The one way of deciding that makes an event happen, if nothing else bears on it."""
+    if event is TRUE:
+        return []
+    decisions = decisions_in([event])
+    ways = list(weigh(decisions, evidence(event), Domain()).chances())
+    if not ways:
+        raise InputError(f"no choice of actions makes {event!r} true")
+    if len(ways) > 1:
+        options = "; ".join(name_row(decisions, way) for way in ways[:2])
+        raise InputError(
+            f"an action after the bar is taken, not observed, and {event!r} does not say which; "
+            f"write one action for {listing(map(repr, decisions))}, such as: {options}"
+        )
+    return [Update("do", (d, constant(a))) for d, a in zip(decisions, ways[0], strict=True)]
+
+
+def is_chosen(expression: Expr) -> bool:
+    """Whether the decisions alone settle its value."""
+    if not expression.flags & ACTION:
+        return False
+    nodes = walk([expression], lambda node: node.flags & RANDOM)
+    return all(_adds_no_chance(node) for node in nodes if node.flags & (RANDOM | MEASURE | ACTION))
+
+
+def _adds_no_chance(node: Expr) -> bool:
+    if isinstance(node, Table):
+        return isinstance(node, Decision) or (node.derived and bool(node.args))
+    return isinstance(node, Apply) or (isinstance(node, Draw) and node.is_definition)
 
 
 def is_intervention(part: Expr) -> bool:
     """Whether this part of a condition sets a variable, where the others observe one."""
-    if isinstance(part, Update):
-        return part.how == "do"
-    return isinstance((setting(part) or [None])[0], Decision)
+    return part.how == "do" if isinstance(part, Update) else is_chosen(part)
+
+
+def _is_utility(target: Expr, knowledge: Knowledge) -> bool:
+    """Whether it is what is maximised or minimised, on whose mean all best policies agree."""
+    terms = sorted(term.key for utility in knowledge.utilities for term in summands(utility))
+    return any(sorted(term.key for term in summands(side)) == terms for side in (target, -target))
+
+
+def _subject(
+    targets: Sequence[Expr], given: Expr, symbol: str | None, policy: Policy, domain: Domain
+) -> ties.Subject:
+    """What the question needs under this policy, once no tie is found to change it."""
+    parts = operands(ops.AND, given)
+    revisions = [part for part in parts if isinstance(part, Update) and part.how == "jeffrey"]
+    if revisions:  # the answer follows from the joint distribution before them
+        targets = [*targets, *(update.args[0] for update in revisions)]
+        given, symbol = all_of(part for part in parts if part not in set(revisions)), None
+    elif symbol:
+        value = as_number(targets[0])
+        targets = [value, value * value] if symbol == "Var" else [value]
+    watched = [part for rule in policy.rules for part in (rule.decision, *rule.past)]
+    *made, given = settled(rewritten([*watched, *targets, given], policy.replaced), domain)
+    now = dict(zip(watched, made, strict=False))
+    subject = ties.Subject(made[len(watched) :], given, symbol is not None)
+    at_stake = set(walk([*subject.targets, given]))
+    is_changed = bool(interventions(all_of(parts))[0])  # then a case ruled out may arise
+    for rule in reversed(policy.rules):
+        if now[rule.decision] in at_stake:
+            _suppose_no_new_ties(rule, domain)
+            if is_changed or any(len(actions) > 1 for actions in rule.best.values()):
+                known, past = ([now[part] for part in among] for among in (rule.known, rule.past))
+                ties.require_indifferent(subject, now[rule.decision], known, past, domain)
+                at_stake |= set(walk(past))
+    return subject
+
+
+def _suppose_no_new_ties(rule: Rule, domain: Domain) -> None:
+    """A lead that turns on symbols may vanish at the edge of their domain."""
+    for key, options in rule.worth.items():
+        for worth in options.values():
+            domain.nonzero(options[rule.best[key][0]] - worth)
 
 
 def terms_acted(roots: Sequence[Expr], knowledge: Knowledge, domain: Domain) -> dict[Expr, Expr]:
     """What each term among these becomes."""
-    nodes = walk(roots, lambda node: node.flags & ACTION and not isinstance(node, Term))
-    terms = [node for node in nodes if isinstance(node, Term) and node.flags & ACTION]
-    return {term: term.rebuilt(tuple(acted(term.args, knowledge, domain)), {}) for term in terms}
+    return {
+        term: term_acted(term, knowledge, domain) for term in _terms(roots) if term.flags & ACTION
+    }
+
+
+def term_acted(
+    term: Expr, knowledge: Knowledge, domain: Domain, told: Sights | None = None
+) -> Expr:
+    """A term inside it is a number with a condition of its own, so that is worked out first."""
+    inner = terms_acted(term.args, knowledge, domain)
+    numbers: dict[Expr, Expr] = {
+        old: constant(evaluate(inner.get(old, old), domain)) for old in _terms(term.args)
+    }
+    args = rewritten(term.args, numbers)
+    symbol = term.symbol if isinstance(term, Measure) else None
+    return term.rebuilt(tuple(acted(args, knowledge, domain, told, symbol)), {})
+
+
+def _terms(roots: Sequence[Expr]) -> list[Term]:
+    nodes = walk(roots, lambda node: node.flags & MEASURE and not isinstance(node, Term))
+    return [node for node in nodes if isinstance(node, Term)]

@@ -1,51 +1,51 @@
 """The best policy, by backward induction with perfect recall (Howard and Matheson 1981).
 
 The last decision is made best for each thing that it may know, and becomes an ordinary variable that
-follows that rule. Then the one before it is the last.
+follows that rule. Then the one before it is the last. Where actions tie, the variable takes each
+equally often, and `ties` makes sure that no answer rests on that.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+import itertools
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
-import numpy as np
-
+from exactprob.decisions import turns
+from exactprob.decisions.turns import Order, Sights, decisions_in
 from exactprob.errors import InputError, OpenSymbolError
 from exactprob.inference.finite import Evidence
 from exactprob.inference.posterior import summands, weigh
 from exactprob.libraries import networkx
 from exactprob.model.choices import Decision
-from exactprob.model.expression import ACTION, RANDOM, Expr, look_up
-from exactprob.model.graph import rewrite, rewritten, walk
+from exactprob.model.expression import RANDOM, Expr, look_up
+from exactprob.model.graph import rewrite, walk
 from exactprob.model.knowledge import Knowledge
+from exactprob.model.laws import Law, law_of
 from exactprob.model.states import State
-from exactprob.model.variables import Entries, Table
+from exactprob.model.variables import Draw, Table, table_of
 from exactprob.networks.graph import open_path
 from exactprob.numbers.conditions import as_sympy, compare, is_zero
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.formula import Number, divide
 
 Key = tuple[State, ...]
-Told = Mapping[Decision, Sequence[Expr]]
 
 
 class Rule(NamedTuple):
     """One decision's part of a policy."""
 
     decision: Decision
-    known: list[Expr]  # what it may know, without what cannot matter
+    past: list[Expr]  # all that it sees or remembers
+    known: list[Expr]  # the part of that which can matter
     worth: dict[Key, dict[State, Number]]  # of each action: the expected utility that it affects
     best: dict[Key, list[State]]
 
 
 class Policy(NamedTuple):
+    order: Order
     rules: list[Rule]
     replaced: dict[Expr, Expr]  # what each decision, and each node that depends on one, becomes
     value: Number
-
-
-def decisions_in(roots: Iterable[Expr]) -> list[Decision]:
-    return [n for n in walk(roots, lambda node: node.flags & ACTION) if isinstance(n, Decision)]
 
 
 def require_goal(knowledge: Knowledge) -> None:
@@ -53,66 +53,59 @@ def require_goal(knowledge: Knowledge) -> None:
         raise InputError("nothing says what is best; add a line such as `maximise Profit`")
 
 
+def in_each_order(
+    knowledge: Knowledge,
+    domain: Domain,
+    fixed: Mapping[Expr, Expr] | None = None,
+    told: Sights | None = None,
+    early: Decision | None = None,
+) -> list[Policy]:
+    """The best policy in each order, where `fixed` variables are set and some are `told` more."""
+    require_goal(knowledge)
+    seen = turns.sights(knowledge, told or {})
+    return [
+        _best_in(order, seen, knowledge, fixed or {}, domain) for order in turns.orders(seen, early)
+    ]
+
+
 def solve(
     knowledge: Knowledge,
     domain: Domain,
     fixed: Mapping[Expr, Expr] | None = None,
-    told: Told | None = None,
+    told: Sights | None = None,
+    early: Decision | None = None,
 ) -> Policy:
-    """The best policy where `fixed` variables are set, and some decisions are `told` more."""
-    require_goal(knowledge)
-    fixed = dict(fixed or {})
-    seen = sights(knowledge, told or {})
-    order = in_turn(seen)  # a fixed decision keeps its turn, and later ones recall what it saw
+    """A best policy, if every order that the decisions may have makes it worth the same."""
+    return of_equal_value(in_each_order(knowledge, domain, fixed, told, early), domain)
+
+
+def of_equal_value(found: Sequence[Policy], domain: Domain) -> Policy:
+    first, *others = found
+    for other in others:
+        if not domain.decide(compare(other.value - first.value, "=")):
+            raise turns.unordered(first.order, other.order)
+    return first
+
+
+def _best_in(
+    order: Order, seen: Sights, knowledge: Knowledge, fixed: Mapping[Expr, Expr], domain: Domain
+) -> Policy:
+    """A fixed decision keeps its turn, and later ones recall what it saw."""
     roots = [*knowledge.roots(), *(part for parts in seen.values() for part in parts)]
     now = rewrite(roots, fixed)
     rules = []
-    for turn in reversed([turn for turn, decision in enumerate(order) if decision not in fixed]):
-        past = [part for earlier in order[: turn + 1] for part in (*seen[earlier], earlier)][:-1]
-        rule, follower = _decide(
-            order[turn], list(dict.fromkeys(past)), knowledge.utilities, now, domain
-        )
+    for decision in reversed([decision for decision in order if decision not in fixed]):
+        past = turns.past(decision, order, seen)
+        rule, follower = _decide(decision, past, knowledge.utilities, now, domain)
         later = rewrite(
-            [now.get(root, root) for root in roots] + list(now.values()), {order[turn]: follower}
+            [now.get(root, root) for root in roots] + list(now.values()), {decision: follower}
         )
         now = later | {old: later.get(new, new) for old, new in now.items()}
         rules.append(rule)
     terms = [
         term for utility in knowledge.utilities for term in summands(now.get(utility, utility))
     ]
-    return Policy(rules[::-1], now, _totals([], terms, domain)[0][()])
-
-
-def sights(knowledge: Knowledge, told: Told) -> dict[Decision, list[Expr]]:
-    found: dict[Decision, list[Expr]] = {}
-    pending = decisions_in(knowledge.roots())
-    for decision in pending:
-        if decision not in found:
-            found[decision] = [
-                *rewritten(decision.seen, knowledge.successors),
-                *told.get(decision, ()),
-            ]
-            pending += decisions_in(found[decision])
-    return found
-
-
-def in_turn(seen: Mapping[Decision, Sequence[Expr]]) -> list[Decision]:
-    """Each decision after those that bear on what it sees, and otherwise in the order given."""
-    sorter = TopologicalSorter({decision: decisions_in(parts) for decision, parts in seen.items()})
-    try:
-        sorter.prepare()
-    except CycleError as error:
-        loop = " -> ".join(map(repr, error.args[1]))
-        raise InputError(
-            f"a decision cannot know its own effects; this is a cycle: {loop}"
-        ) from None
-    rank, order = {decision: place for place, decision in enumerate(seen)}, []
-    ready: list[Decision] = []
-    while sorter.is_active():
-        ready = sorted([*ready, *sorter.get_ready()], key=rank.__getitem__)
-        order.append(ready.pop(0))
-        sorter.done(order[-1])
-    return order
+    return Policy(order, rules[::-1], now, _totals([], terms, domain)[0][()])
 
 
 def _decide(
@@ -126,52 +119,53 @@ def _decide(
     terms = [term for term in terms if decision in set(decisions_in([term]))]
     current = {part: now.get(part, part) for part in past}
     current = {part: node for part, node in current.items() if node.flags & RANDOM}
-    known = _requisite(decision, current, terms)
+    known = requisite([decision], current, terms)
     sums, masses = _totals([*(current[part] for part in known), decision], terms, domain)
     worth: dict[Key, dict[State, Number]] = {}
     for (*key, action), mass in masses.items():
         worth.setdefault(tuple(key), {})[action] = divide(sums[(*key, action)], mass)
     best = {key: best_of(options, domain) for key, options in worth.items()}
-    choices = _Choices({key: actions[0] for key, actions in best.items()})
-    choices.default = decision.states[0]
-    return Rule(decision, known, worth, best), _follower(
-        decision, [current[part] for part in known], choices
-    )
+    follower = _follower(decision, [current[part] for part in known], best)
+    return Rule(decision, list(current), known, worth, best), follower
+
+
+def _evenly(decision: Decision, actions: Sequence[State]) -> Law:
+    share = Fraction(1, len(actions))
+    return law_of((state, share if state in actions else 0) for state in decision.states)
 
 
 class _Choices(dict[Key, State]):
-    default: State
+    default: Law
 
-    def __missing__(self, key: Key) -> State:
-        return self.default  # this cannot happen, so it does not matter
+    def __missing__(self, key: Key) -> Law:
+        return self.default  # in a case that the policy takes to be impossible, all actions tie
 
 
-def _follower(decision: Decision, known: Sequence[Expr], choices: _Choices) -> Expr:
+def _follower(decision: Decision, known: Sequence[Expr], best: Mapping[Key, list[State]]) -> Expr:
     """The variable that acts by a rule."""
-    if not all(isinstance(part, Table) for part in known):
-        follower = look_up(repr(decision), known, choices)
-        follower.kind, follower.states = decision.kind, decision.states
-        return follower
-    shape = [len(part.states or ()) for part in known]
-    weights = np.zeros((*shape, len(decision.states)), dtype=object)
-    for place in np.ndindex(*shape):
-        key = tuple(part.states[index] for part, index in zip(known, place, strict=True))  # type: ignore[index]
-        weights[(*place, decision.index[choices[key]])] = 1
-    return Table(decision.name, decision.states, tuple(known), Entries(weights, 1), derived=True)  # type: ignore[arg-type]
+    choices = _Choices({key: _evenly(decision, actions) for key, actions in best.items()})
+    choices.default = _evenly(decision, decision.states)
+    tables = [part for part in known if isinstance(part, Table)]
+    if len(tables) == len(known):
+        rows = [choices[key] for key in itertools.product(*(table.states for table in tables))]
+        return table_of(decision.name, tables, rows, derived=True)
+    follower = Draw(look_up(repr(decision), known, choices), decision.name)
+    follower.kind, follower.states = decision.kind, decision.states
+    return follower
 
 
-def _requisite(
-    decision: Decision, current: Mapping[Expr, Expr], terms: Sequence[Expr]
+def requisite(
+    fixed: Sequence[Expr], current: Mapping[Expr, Expr], terms: Sequence[Expr]
 ) -> list[Expr]:
-    """The observations that the rest do not separate from the utilities at stake."""
-    nodes = list(walk([*terms, *current.values(), decision], lambda node: node.flags & RANDOM))
+    """The observations that the rest, with the `fixed` nodes, do not separate from the terms."""
+    nodes = list(walk([*terms, *current.values(), *fixed], lambda node: node.flags & RANDOM))
     graph = networkx.DiGraph(
         (arg, node) for node in nodes for arg in node.args if arg.flags & RANDOM
     )
     graph.add_nodes_from(nodes)
     kept = dict(current)
     for part, node in current.items():
-        others = {decision, *(other for name, other in kept.items() if name is not part)}
+        others = {*fixed, *(other for name, other in kept.items() if name is not part)}
         if node in others or not any(open_path(graph, node, term, others) for term in terms):
             del kept[part]
     return list(kept)

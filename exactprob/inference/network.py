@@ -20,6 +20,7 @@ from exactprob.inference import sums
 from exactprob.inference.eliminate import is_possible
 from exactprob.inference.factors import Array, Factor, Link, Scope
 from exactprob.inference.pruning import bearing
+from exactprob.inference.unknown_rows import Gap, require_irrelevant
 from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.expression import SYMBOLIC, Apply, Const, Expr, new_key
@@ -71,10 +72,12 @@ class Network:
         relative: bool = False,
     ) -> None:
         self.domain, self._open_up = domain, open_up
-        self.factors: list[Factor] = []
+        self._roots = roots
+        self._product: list[Factor] = []
+        self._gaps: list[Gap] = []
         self.sizes: dict[int, int] = {}
         self.totals: list[int] = []  # the product of the factors is too large by their product
-        self.tables: list[Table] = []  # the first factors are theirs, in this order
+        self._tables: list[Table] = []
         self._findings = {table: table.states[index] for table, index in findings.items()}
         trim = trim and all(state in t.trimmed.states for t, state in self._findings.items())
         self.is_relative = relative and trim
@@ -86,16 +89,50 @@ class Network:
         else:
             self._add_expressions(roots)
 
+    @property
+    def factors(self) -> list[Factor]:
+        """Read these once the condition is observed, since that can rule out an unknown row."""
+        if self._gaps:
+            keep = tuple(dict.fromkeys(self.variable(root)[0] for root in self._roots))
+            require_irrelevant(self._gaps, self._product, self.sizes, keep, self.is_relative)
+        return self._product
+
+    @property
+    def tables(self) -> list[Table]:
+        """Those of the first factors, in order. To show or vary their entries, all must be known."""
+        if self._gaps:
+            raise self._gaps[0].fail()
+        return self._tables
+
     def _add_tables(self, roots: Sequence[Table]) -> None:
         layout, findings = self._layout, self._findings
         tables, doubtful = bearing(
             roots if self.is_relative else (*roots, *findings), findings, layout
         )
-        self.tables = sorted(tables, key=attrgetter("key"))
-        self.factors += self._factors(self.tables)
-        self.totals += [layout(table).total for table in self.tables]
+        self._tables = sorted(tables, key=attrgetter("key"))
+        self._product += self._factors(self._tables)
+        self.totals += [layout(table).total for table in self._tables]
+        for position, table in enumerate(self._tables):
+            if table.unknown and (gap := self._gap(table, position)).rows:
+                self._gaps.append(gap)
         if doubtful and not is_possible(self._factors(doubtful), self.sizes):
-            self.factors.append(((), np.zeros((), dtype=object), 0))
+            self._product.append(((), np.zeros((), dtype=object), 0))
+
+    def _gap(self, table: Table, position: int) -> Gap:
+        """The table's unknown rows that are left in its factor."""
+        scope = self._product[position][0]
+        options = [
+            [self._findings[parent]] if parent in self._findings else self._layout(parent).states
+            for parent in table.args
+        ]
+        axes = [axis for axis, parent in enumerate(table.args) if parent.key in scope]
+        rows = {
+            tuple(options[axis].index(row[axis]) for axis in axes): row
+            for row in table.unknown
+            if all(state in among for state, among in zip(row, options, strict=True))
+        }
+        found = table.index[self._findings[table]] if table in self._findings else None
+        return Gap(table, position, rows, found, self._layout(table).total)
 
     def _factors(self, tables: Sequence[Table]) -> Iterator[Factor]:
         layout = self._layout
@@ -199,7 +236,7 @@ class Network:
         """Keep only the outcomes in which the event happens."""
         scope, codes, states = self.view(event)
         truth = np.array([int(state is True) for state in states], dtype=object)
-        self.factors.append((scope, truth[codes.ravel()].reshape(codes.shape), 0))
+        self._product.append((scope, truth[codes.ravel()].reshape(codes.shape), 0))
 
     def _as_variable(self, view: View) -> View:
         scope, codes, states = view
@@ -211,7 +248,7 @@ class Network:
             inputs = np.indices(codes.shape).reshape(len(scope), codes.size)
             link = Link([*inputs, codes.ravel()], (*codes.shape, len(states)))
             small = codes.size * len(states) <= SMALL
-            self.factors.append(((*scope, key), link.dense() if small else link, 0))
+            self._product.append(((*scope, key), link.dense() if small else link, 0))
         return _identity(self._variables[identity], states)
 
     def _new_variable(self, size: int) -> int:
@@ -258,7 +295,7 @@ class Network:
         formulas = any(Formula in map(type, option.weights) for option in options)
         key = self._new_variable(len(states))
         bits = math.inf if formulas else math.log2(total)
-        self.factors.append(((*law.scope, key), rows[law.codes], bits))
+        self._product.append(((*law.scope, key), rows[law.codes], bits))
         self.totals.append(total)
         return _identity(key, states)
 
@@ -309,5 +346,5 @@ def _is_private(term: Expr, uses: Mapping[Expr, int]) -> bool:
     """Whether a term is a function of one numeric draw on which nothing else depends."""
     spine = _spine(term)
     table = spine[-1]
-    plain = isinstance(table, Table) and not table.args and not table.entries.formulas
+    plain = isinstance(table, Table) and not (table.args or table.entries.formulas or table.unknown)
     return plain and all(uses[node] == 1 for node in spine)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from exactprob.errors import InputError, UndefinedError
+from exactprob.errors import InputError, UndefinedError, listing
 from exactprob.inference.posterior import probability
 from exactprob.model import operations as ops
 from exactprob.model.choices import Decision, Update
 from exactprob.model.distributions import bernoulli
-from exactprob.model.expression import ACTION, Expr, all_of, constant, operands
+from exactprob.model.expression import ACTION, Expr, all_of, constant, operands, plain_state
 from exactprob.model.functions import total
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.variables import Table, pinned
@@ -33,11 +33,23 @@ def _set(node: Expr, value: Expr) -> Expr:
     return pinned(node, state) if isinstance(node, Table) and state in node.index else value
 
 
-def updated(roots: Sequence[Expr], domain: Domain) -> list[Expr]:
-    """Some targets and, last, their condition, with no updates left in it."""
+def intervened(roots: Sequence[Expr], domain: Domain) -> list[Expr]:
+    """Some targets and, last, their condition, in the model that its `do`s have changed."""
     *targets, given = roots
     replaced, rest = interventions(given)
-    *targets, given = rewritten([*targets, all_of(rest)], replaced)
+    found = rewritten([*targets, *rest], replaced)
+    causes = [node for node in replaced if not isinstance(node, Decision)]
+    for part in rest:
+        above = set(walk([part])) if causes else set()
+        if acts := [repr(cause) for cause in causes if cause in above]:
+            note = f"{part!r} is seen after `do` sets {listing(acts)}, not before"
+            domain.notes[note] = None
+    return [*found[: len(targets)], all_of(found[len(targets) :])]
+
+
+def updated(roots: Sequence[Expr], domain: Domain) -> list[Expr]:
+    """Some targets and, last, their condition, with no updates left in it."""
+    *targets, given = intervened(roots, domain)
     parts = operands(ops.AND, given)
     seen = [part for part in parts if not isinstance(part, Update)]
     for node in walk([*targets, *seen], lambda node: node.flags & ACTION):
@@ -47,9 +59,22 @@ def updated(roots: Sequence[Expr], domain: Domain) -> list[Expr]:
             raise InputError(
                 f"this depends on the decision {node!r}; fix it after the bar, or give the model a utility"
             )
-    for update in (part for part in parts if isinstance(part, Update)):
+    revisions = [part for part in parts if isinstance(part, Update)]
+    for update in revisions:
         seen.append(_as_observation(update, all_of(seen), domain))
+    for update in revisions[:-1]:
+        _require_kept(update, all_of(seen), domain)
     return [*targets, all_of(seen)]
+
+
+def _require_kept(update: Update, given: Expr, domain: Domain) -> None:
+    """Two uses of Jeffrey's rule can undo each other, and then their order would decide."""
+    for event, chance in zip(update.args[1::2], update.args[2::2], strict=True):
+        if not is_zero(probability(event, given, domain) - plain_state(chance)):
+            raise InputError(
+                f"another `jeffrey` changes the distribution that {update!r} gives, so their order "
+                "would decide the answer; give one `jeffrey` for the pair, or use `likelihood`"
+            )
 
 
 def _as_observation(update: Update, given: Expr, domain: Domain) -> Expr:

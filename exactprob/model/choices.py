@@ -22,6 +22,7 @@ from exactprob.model.expression import (
     all_of,
     as_number,
     lift,
+    look_up,
     operands,
     plain_state,
     require_some,
@@ -129,10 +130,11 @@ def likelihood(variable: Expr, ratios: Mapping[Any, Operand]) -> Expr:
     pairs = _by_state(variable, ratios)
     paired(laws.WEIGHTED, enumerate(ratio for _, ratio in pairs))  # raises unless they are weights
     whole = total(ratio for _, ratio in pairs)
-    return bernoulli(
-        total(event * (ratio / whole) for event, ratio in pairs),
-        name=f"likelihood({variable!r}, ...)",
-    )
+    name = f"likelihood({variable!r}, ...)"
+    chance = total(event * (ratio / whole) for event, ratio in pairs)
+    if variable.kind is Kind.NUMBER or not variable.states:  # a value left out is an error
+        chance *= look_up(name, [variable], {(plain_state(state),): 1 for state in ratios})
+    return bernoulli(chance, name=name)
 
 
 def jeffrey(variable: Expr, chances: Mapping[Any, Operand]) -> Expr:

@@ -39,16 +39,24 @@ def layout(
     return Layout(parents, states, weights, total, bits)
 
 
-def trimmed(whole: Layout, symbolic: bool) -> Layout:
+def with_stand_ins(whole: Layout, unknown: NDArray[Any]) -> Layout:
+    """With weights for the unknown rows that leave every state possible. No answer rests on them."""
+    weights, others = whole.weights.copy(), len(whole.states) - 1
+    weights[unknown] = [whole.total - others, *[1] * others]
+    return whole._replace(weights=weights)
+
+
+def trimmed(whole: Layout, is_open: bool) -> Layout:
     """Without impossible states, its own or its parents', nor parents that make no difference.
 
-    With symbols every parent stays, since its own table may set conditions on them.
+    A table `is_open` if it has symbols or unknown rows. Then every parent stays: its own table may
+    set conditions on the symbols, and it may make a difference in those rows.
     """
     parents, states, weights, total, bits, _ = whole
     for axis, parent in enumerate(parents):
         if len(parent.trimmed.states) < len(parent.states):
             weights = weights.take([parent.index[s] for s in parent.trimmed.states], axis)
-    if symbolic:
+    if is_open:
         return Layout(parents, states, weights, total, bits)
     is_cut = weights is not whole.weights
     if not is_cut and weights.all():

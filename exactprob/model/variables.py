@@ -32,7 +32,7 @@ from exactprob.model.expression import (
 )
 from exactprob.model.graph import Function, walk
 from exactprob.model.laws import Law, as_law
-from exactprob.model.layouts import layout, trimmed
+from exactprob.model.layouts import layout, trimmed, with_stand_ins
 from exactprob.model.operations import Undefined
 from exactprob.model.states import ClosedForm, Kind, State, common_kind, kind_of, spell_state
 from exactprob.numbers.conditions import Condition, as_sympy, conjuncts, truth_at
@@ -70,7 +70,10 @@ class Unknown(Variable):
 
 
 class Entries(NamedTuple):
-    """A conditional table, free of fractions: one axis for each parent, then its own."""
+    """A conditional table, free of fractions: one axis for each parent, then its own.
+
+    A row of zeros is unknown: nothing fixes it, and no answer may depend on it.
+    """
 
     weights: NDArray[Any]
     total: int  # of each row
@@ -82,7 +85,7 @@ class Entries(NamedTuple):
 class Table(Variable):
     """A variable with a distribution for each combination of its parents' states."""
 
-    __slots__ = ("derived", "entries", "index", "law", "trimmed", "whole")
+    __slots__ = ("derived", "entries", "index", "law", "trimmed", "unknown", "whole")
     args: tuple[Table, ...]
     states: tuple[State, ...]
 
@@ -96,6 +99,11 @@ class Table(Variable):
     ) -> None:
         symbolic = entries.formulas or bool(entries.constraints or entries.divisors)
         super().__init__(parents, kind_of(states), states, RANDOM | SYMBOLIC * symbolic)
+        unknown = _zero_rows(entries)
+        if unknown is not None and entries.total < len(states):  # too coarse for a stand-in
+            entries = entries._replace(
+                weights=entries.weights * len(states), total=entries.total * len(states)
+            )
         entries.weights.flags.writeable = False
         self.name = name
         self.entries = entries
@@ -103,7 +111,11 @@ class Table(Variable):
         self.derived = derived  # named with `=`: its zeros and ones are logic, not parameters
         self.index = {state: index for index, state in enumerate(states)}
         self.whole = layout(parents, states, *entries[:3])
-        self.trimmed = trimmed(self.whole, bool(self.flags & SYMBOLIC))
+        self.unknown: tuple[tuple[State, ...], ...] = ()  # the parents' states for each such row
+        if unknown is not None:
+            self.unknown = tuple(itertools.compress(self.rows(), unknown.flat))
+            self.whole = with_stand_ins(self.whole, unknown)
+        self.trimmed = trimmed(self.whole, bool(self.flags & SYMBOLIC or self.unknown))
 
     def rows(self) -> itertools.product[tuple[State, ...]]:
         """The parents' states for each row, the last parent changing fastest."""
@@ -112,14 +124,20 @@ class Table(Variable):
     def row(self, parents: Sequence[State]) -> list[Number]:
         """The probability of each state, given these states of the parents."""
         place = tuple(p.index[state] for p, state in zip(self.args, parents, strict=True))
-        return [divide(weight, self.entries.total) for weight in self.entries.weights[place]]
+        row = [divide(weight, self.entries.total) for weight in self.entries.weights[place]]
+        if self.unknown and all(chance == 0 for chance in row):
+            raise unknown_row(self, parents)
+        return row
+
+    def _law_at(self, parents: Sequence[State]) -> Law:
+        try:
+            return laws.law_of(zip(self.states, self.row(parents), strict=True))
+        except InputError as error:  # an unknown row is an error only where it is reached
+            return as_law(Undefined(InputError, error.message))
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
         if not all(isinstance(parent, Table) for parent in args):
-            rows = {
-                key: laws.law_of(zip(self.states, self.row(key), strict=True))
-                for key in self.rows()
-            }
+            rows = {key: self._law_at(key) for key in self.rows()}
             drawn = Draw(look_up(repr(self), args, rows), self.name)
             drawn.kind, drawn.states = self.kind, self.states
             return drawn
@@ -136,6 +154,21 @@ class Table(Variable):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Table, (self.name, self.states, self.args, self.entries, self.derived)
+
+
+def _zero_rows(entries: Entries) -> NDArray[Any] | None:
+    """A mark for each row that is all zeros, if there are any."""
+    given = entries.weights != 0 if entries.formulas else entries.weights.astype(bool)
+    known = np.asarray(given.any(axis=-1))
+    return None if known.all() else np.asarray(~known)
+
+
+def unknown_row(table: Table, parents: Sequence[State]) -> InputError:
+    bar = f" | {name_row(table.args, parents)}" if parents else ""
+    return InputError(
+        f"this needs P({table!r}{bar}), which is unknown: no case or number fixes that row; "
+        "give it numbers, or fit with a prior"
+    )
 
 
 def _entries_at(table: Table, values: Values) -> Entries:

@@ -1,4 +1,7 @@
-"""A network's tables from cases: exact counts, with an optional Dirichlet prior."""
+"""A network's tables from cases: exact counts, with an optional Dirichlet prior.
+
+With no prior, a row that no case falls in is unknown.
+"""
 
 import itertools
 import math
@@ -9,7 +12,7 @@ from operator import itemgetter
 
 from exactprob.errors import InputError, listing, suggestion
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.laws import law_of, require_cells
+from exactprob.model.laws import Law, law_of, require_cells
 from exactprob.model.states import same_but_for_case
 from exactprob.model.variables import Table, table_of
 from exactprob.numbers.conditions import compare
@@ -42,14 +45,14 @@ def fit(
 
 
 def column_named(name: str, columns: Sequence[str]) -> str:
-    found = (
-        name
-        if name in columns
-        else next((c for c in columns if c.casefold() == name.casefold()), None)
-    )
-    if found is None:
+    if name in columns:
+        return name
+    alike = [column for column in columns if column.casefold() == name.casefold()]
+    if not alike:
         raise InputError(f"there is no column {name}{suggestion(name, columns)}")
-    return found
+    if len(alike) > 1:
+        raise InputError(f"{name} could be the column {' or '.join(alike)}; write one of those")
+    return alike[0]
 
 
 def _table(
@@ -64,23 +67,24 @@ def _table(
     if not states:
         raise InputError(f"the column {name} has no values")
     require_cells(len(states) * math.prod(len(parent.states) for parent in parents))
-    rows, unseen = [], 0
+    rows = []
     for key in itertools.product(*(parent.states for parent in parents)):
-        sizes = [counts.get((*key, state, state), 0) + prior for state in states]
-        if not (total := sum(sizes)):
-            sizes, total, unseen = [1] * len(states), len(states), unseen + 1
-        rows.append(
-            law_of((state, divide(size, total)) for state, size in zip(states, sizes, strict=True))
-        )
+        sizes = {state: counts.get((*key, state, state), 0) + prior for state in states}
+        if total := sum(sizes.values()):
+            rows.append(law_of((state, divide(size, total)) for state, size in sizes.items()))
+        elif len(states) == 1:
+            rows.append(law_of([(states[0], 1)]))
+        else:
+            rows.append(Law(tuple(states), (0,) * len(states), 1))
     skipped = sum(times for key, times in counts.items() if None in key)
     alike = [
         state
         for state in states[:200]
         if same_but_for_case(state, states) is None and len(state) > 1
     ]
-    notes = [f"the table of {name} leaves out {skipped:,} cases with a missing value"] * (
-        skipped > 0
-    )
-    notes += [f"{unseen:,} rows of {name} have no cases, and are uniform"] * (unseen > 0)
-    notes += [f"{name} has states that differ only in letter case: {listing(alike)}"] * bool(alike)
+    notes = []
+    if skipped:
+        notes.append(f"the table of {name} leaves out {skipped:,} cases with a missing value")
+    if alike:
+        notes.append(f"{name} has states that differ only in letter case: {listing(alike)}")
     return table_of(name, parents, rows), notes

@@ -22,18 +22,26 @@ def named_variables(knowledge: Knowledge) -> list[Expr]:
     )
 
 
-def graph_of(knowledge: Knowledge, also: Iterable[Expr] = ()) -> Any:
+def graph_of(
+    knowledge: Knowledge, also: Iterable[Expr] = (), informing: Sequence[tuple[Expr, Expr]] = ()
+) -> Any:
     """The named variables, each with an arc from those that it directly depends on.
 
     A variable with no name stays only where it is a common cause, such as a joint table.
+    The `informing` arcs go to each decision from what it knows.
     """
     named = dict.fromkeys([*named_variables(knowledge), *also])
     if any(node.flags & STATED for node in named):
         raise InputError("stated probabilities have no graph; `independent` asks about the numbers")
     graph = networkx.DiGraph()
     graph.add_nodes_from(named)
-    nodes = list(walk(named, lambda node: node.flags & RANDOM))
+    nodes = list(
+        walk(
+            [*named, *(part for arc in informing for part in arc)], lambda node: node.flags & RANDOM
+        )
+    )
     graph.add_edges_from((arg, node) for node in nodes for arg in node.args if arg.flags & RANDOM)
+    graph.add_edges_from(informing)
     for node in reversed(nodes):
         common = isinstance(node, Variable) and node in graph and graph.out_degree(node) > 1
         if node in graph and node not in named and not common:
@@ -91,5 +99,6 @@ def factorisation(graph: Any) -> str:
     terms = []
     for node in networkx.lexicographical_topological_sort(graph, rank.__getitem__):
         parents = ", ".join(map(repr, sorted(graph.pred[node], key=rank.__getitem__)))
-        terms += [f"P({node!r}{' | ' * bool(parents)}{parents})"] * (not isinstance(node, Decision))
+        if not isinstance(node, Decision):
+            terms.append(f"P({node!r} | {parents})" if parents else f"P({node!r})")
     return " ".join(terms)

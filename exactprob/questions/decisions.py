@@ -5,13 +5,11 @@ from functools import partial, reduce
 from typing import Any
 
 from exactprob.beliefs.masses import event_for
-from exactprob.decisions import policies
-from exactprob.decisions.acting import acted
+from exactprob.decisions import policies, turns
+from exactprob.decisions.acting import possible, term_acted
 from exactprob.decisions.policies import Policy
 from exactprob.errors import InputError
-from exactprob.inference.evaluate import evaluate, settled
-from exactprob.inference.finite import evidence
-from exactprob.inference.posterior import joint
+from exactprob.inference.evaluate import evaluate
 from exactprob.inference.updates import interventions
 from exactprob.model.choices import Decision
 from exactprob.model.expression import TRUE, Expr, all_of, spread
@@ -45,6 +43,16 @@ def _rows(when: Truth, policy: Policy) -> Iterator[dict[str, Any]]:
             yield row | {"decision": repr(rule.decision), "knowing": known, "best": actions}
 
 
+def _one_policy(knowledge: Knowledge, domain: Domain) -> Policy:
+    """The best policy, if its rules turn on the same observations in every order."""
+    found = policies.in_each_order(knowledge, domain)
+    uses = [{r.decision: turns.observations(r.known) for r in policy.rules} for policy in found]
+    for policy, used in zip(found, uses, strict=True):
+        if used != uses[0]:
+            raise turns.unordered(found[0].order, policy.order)
+    return policies.of_equal_value(found, domain)
+
+
 class BestPolicy(Question):
     """The best action for each decision and all that it may know, with the expected utility."""
 
@@ -54,7 +62,7 @@ class BestPolicy(Question):
         return "policy"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        cases = by_cases(lambda part: policies.solve(knowledge, part), domain)
+        cases = by_cases(partial(_one_policy, knowledge), domain)
         return Result("value", _value(cases), rows=[row for case in cases for row in _rows(*case)])
 
 
@@ -83,12 +91,12 @@ class BestAction(Question):
                 row["best when"] = some(when for when, best in choices if action in best)
             return Result("table", rows=rows)
         best = choices[0][1]
-        ties = [f"it ties with {', '.join(map(spell_state, best[1:]))}"] * (len(best) > 1)
+        ties = [f"it ties with {', '.join(map(spell_state, best[1:]))}"] if best[1:] else []
         return Result("value", best[0], ties, rows=rows)
 
     def _blind(self, knowledge: Knowledge, domain: Domain) -> tuple[list[Number], Choices]:
         decision, choices = self.decision, []
-        for when, policy in by_cases(partial(policies.solve, knowledge), domain):
+        for when, policy in by_cases(partial(policies.solve, knowledge, early=decision), domain):
             [rule] = (rule for rule in policy.rules if rule.decision is decision)
             if len({tuple(best) for best in rule.best.values()}) > 1:
                 raise self._undetermined()
@@ -104,21 +112,19 @@ class BestAction(Question):
         decision, utility = self.decision, total(knowledge.utilities)
         told = {decision: interventions(self.given)[1]}
         policies.require_goal(knowledge)
-        seen = policies.sights(knowledge, {})
-        order = policies.in_turn(policies.sights(knowledge, told))  # raises if it knows its effects
+        orders = turns.orders(turns.sights(knowledge, told))  # raises if it knows its effects
 
         def weighed(given: Expr) -> tuple[list[Number], Choices]:
-            cases = ([utility, given & (decision == action)] for action in decision.states)
-            worths = [
-                evaluate(Mean(*acted(case, knowledge, domain, told)), domain) for case in cases
-            ]
+            terms = (Mean(utility, given & (decision == action)) for action in decision.states)
+            worths = [evaluate(term_acted(t, knowledge, domain, told), domain) for t in terms]
             options = dict(zip(decision.states, worths, strict=True))
             return worths, by_cases(partial(policies.best_of, options), domain)
 
         worths, choices = weighed(self.given)
-        past = [part for earlier in order[: order.index(decision) + 1] for part in seen[earlier]]
-        *made, given = settled(acted([*past, self.given], knowledge, domain, told), domain)
-        keys = [key for key, chance in joint(made, evidence(given), domain).items() if chance != 0]
+        seen = turns.sights(knowledge, {})
+        earlier = [other for order in orders for other in turns.earlier(decision, order)]
+        past = list(dict.fromkeys(part for other in (*earlier, decision) for part in seen[other]))
+        keys = possible(past, self.given, knowledge, domain, told)
         for key in keys if len(keys) > 1 else ():
             if weighed(all_of(self.given, *map(event_for, past, key)))[1] != choices:
                 raise self._undetermined()
@@ -134,7 +140,7 @@ class BestAction(Question):
 class Worth(Question):
     """What knowing some variables would add to the expected utility.
 
-    They are known `before` a decision, or else before every decision that does not affect them.
+    They are known `before` a decision, or else each before every decision that can wait for it.
     """
 
     plans = True
@@ -147,23 +153,32 @@ class Worth(Question):
             )
 
     def __repr__(self) -> str:
-        return f"worth({', '.join(map(repr, self.variables))})"
+        before = "" if self.before is None else bar(self.before)
+        return f"worth({', '.join(map(repr, self.variables))}{before})"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        order = policies.in_turn(policies.sights(knowledge, {}))
-        causes = set(policies.decisions_in(self.variables))
-        after = max(
-            (place + 1 for place, decision in enumerate(order) if decision in causes), default=0
-        )
-        informed = [self.before] if isinstance(self.before, Decision) else order[after : after + 1]
-        if not informed:
-            raise InputError(
-                "this is settled only after the last decision, so it cannot be known in time"
-            )
-        told = dict.fromkeys(informed, self.variables)
+        told = self._told(knowledge)
         without = _value(by_cases(lambda part: policies.solve(knowledge, part), domain))
         return Result(
             "value",
             _value(by_cases(lambda part: policies.solve(knowledge, part, None, told), domain))
             - without,
         )
+
+    def _told(self, knowledge: Knowledge) -> turns.Sights:
+        if isinstance(self.before, Decision):
+            return {self.before: self.variables}
+        before = turns.predecessors(turns.sights(knowledge, {}))
+        told: dict[Decision, list[Expr]] = {}
+        for variable in self.variables:
+            causes = turns.decisions_in([variable])
+            made = set(causes).union(*(before.get(cause, ()) for cause in causes))
+            if made.issuperset(before):
+                raise InputError(
+                    f"{variable!r} is settled only after the last decision, "
+                    "so it cannot be known in time"
+                )
+            for decision in before:
+                if decision not in made:
+                    told.setdefault(decision, []).append(variable)
+        return told

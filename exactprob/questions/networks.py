@@ -4,7 +4,9 @@ import itertools
 import math
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
+from exactprob.decisions import turns
 from exactprob.errors import InputError, listing
 from exactprob.inference.evaluate import settled
 from exactprob.inference.finite import evidence
@@ -12,7 +14,7 @@ from exactprob.inference.marginals import marginals
 from exactprob.libraries import networkx
 from exactprob.model import operations as ops
 from exactprob.model.choices import setting
-from exactprob.model.expression import TRUE, Expr, all_of, apply, operands, spread
+from exactprob.model.expression import RANDOM, TRUE, Expr, all_of, apply, operands, spread
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, Independence, Measure, as_condition
 from exactprob.model.results import Result
@@ -79,11 +81,25 @@ class Separated(Question):
         return f"separated({listing(self.variables)}{' | ' * bool(self.observed)}{listing(self.observed)})"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        graph, given = graphs.graph_of(knowledge, self.expressions()), set(self.observed)
+        graph, given = _informed_graph(knowledge, self.expressions()), set(self.observed)
         for a, b in itertools.combinations([v for v in self.variables if v not in given], 2):
             if path := graphs.open_path(graph, a, b, given):
                 return Result("verdict", False, path=graphs.written_path(graph, path))
         return Result("verdict", True)
+
+
+def _informed_graph(knowledge: Knowledge, also: Iterable[Expr]) -> Any:
+    """The graph with an arc to each decision from all that it may know, in any order of them."""
+    seen = turns.sights(knowledge, {})
+    before = turns.predecessors(seen)
+    arcs = [
+        (part, decision)
+        for order in turns.orders(seen)
+        for decision in order
+        for part in turns.past(decision, order, seen)
+        if part.flags & RANDOM and (part not in before or part in before[decision])
+    ]
+    return graphs.graph_of(knowledge, also, arcs)
 
 
 def _variable(node: Expr) -> Expr:
@@ -104,7 +120,7 @@ class Blanket(Question):
         return f"blanket({self.variable!r})"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        graph = graphs.graph_of(knowledge, [self.variable])
+        graph = _informed_graph(knowledge, [self.variable])
         roles = graphs.blanket(graph, self.variable)
         return Result(
             "table",
@@ -202,9 +218,7 @@ class Estimate(Question):
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         target, given = settled(self.term.args, domain)
-        found = estimate(
-            target, given, self.samples, self.seed, self.weighting, self.term.symbol == "P"
-        )
+        found = estimate(target, given, self.samples, self.seed, self.weighting)
         method = "likelihood weighting" if self.weighting else "logic sampling"
         note = f"an estimate by {method}: {self.samples:,} samples, "
         note += f"worth {found.effective:,}; seed {self.seed}"

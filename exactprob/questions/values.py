@@ -4,14 +4,17 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, Self
 
 from exactprob.beliefs.masses import event_for, states_of
+from exactprob.decisions.acting import possible
+from exactprob.decisions.turns import decisions_in
 from exactprob.errors import InfiniteError, MisuseError, UndefinedError
 from exactprob.inference.edges import truth_of_claim
 from exactprob.inference.evaluate import evaluate, settled
 from exactprob.inference.finite import Evidence, evidence
 from exactprob.inference.posterior import joint, summands, weigh
+from exactprob.inference.updates import interventions
 from exactprob.libraries import sympy
 from exactprob.model.bets import quoted
 from exactprob.model.expression import (
@@ -25,7 +28,7 @@ from exactprob.model.expression import (
     lift,
     spread,
 )
-from exactprob.model.graph import walk
+from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import require_cells
 from exactprob.model.measures import Given, Independence, Measure, Prob, Term, as_condition, odds_of
@@ -156,7 +159,53 @@ def _states(targets: Sequence[Expr], seen: Iterable[tuple[State, ...]]) -> list[
     ]
 
 
-class TableOf(Question):
+class _ByCases(Question):
+    """A question with a row for each case of some variables.
+
+    With decisions, each row is the question with that case after its bar, where an action is taken
+    and not observed.
+    """
+
+    by: tuple[Expr, ...]
+    given: Expr
+
+    def has_decisions(self) -> bool:
+        return bool(decisions_in(self.expressions()))
+
+    def acted(self, knowledge: Knowledge, domain: Domain) -> Self:
+        return self if self.has_decisions() else super().acted(knowledge, domain)
+
+    def condition(self, case: Sequence[State]) -> Expr:
+        return all_of(*map(event_for, self.by, case), self.given)
+
+    def named(self, case: Sequence[State]) -> dict[str, State]:
+        return dict(zip(map(repr, self.by), case, strict=True))
+
+    def decided_cases(self, knowledge: Knowledge, domain: Domain) -> dict[tuple[State, ...], bool]:
+        """Each case that some actions could give, and whether it can happen with the condition."""
+        by = rewritten(self.by, interventions(self.given)[0])
+        cases = weigh(by, Evidence({}), domain).chances()
+        axes = _states(self.by, cases)
+        require_cells(math.prod(map(len, axes)))
+        found = {
+            case: case in cases and bool(possible([], self.condition(case), knowledge, domain))
+            for case in itertools.product(*axes)
+        }
+        if not any(found.values()):
+            raise self.no_rows()
+        return found
+
+    def no_rows(self) -> UndefinedError:
+        return UndefinedError(
+            f"the condition ({self.given!r}) has probability 0, so no row is defined"
+        )
+
+
+def _answered(question: Question, knowledge: Knowledge, domain: Domain) -> Any:
+    return question.acted(knowledge, domain).answer(knowledge, domain).value
+
+
+class TableOf(_ByCases):
     """A distribution for each combination of the states of `by`, from their joint distribution."""
 
     def __init__(
@@ -173,6 +222,8 @@ class TableOf(Question):
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         if any(part.flags & STATED for part in self.expressions()):
             return Result("table", rows=list(self._stated_rows(knowledge, domain)))
+        if self.has_decisions():
+            return Result("table", rows=list(self._decided_rows(knowledge, domain)))
         *parts, given = settled([*self.by, *self.targets, self.given], domain)
         split = len(self.by)
         by, targets = parts[:split], parts[split:]
@@ -193,28 +244,37 @@ class TableOf(Question):
                 domain.nonzero(weights.number(total))
                 shares = {states: weights.number(w, total) for states, w in case.items()}
                 value = shares.get((True,), 0) if single else arranged(targets, shares)
-            rows.append({"given": dict(zip(map(repr, by), key, strict=True)), "value": value})
+            rows.append({"given": self.named(key), "value": value})
         if all(row["value"] is None for row in rows):
-            raise UndefinedError(
-                f"the condition ({given!r}) has probability 0, so no row is defined"
-            )
+            raise self.no_rows()
         return Result("table", rows=rows)
+
+    def _decided_rows(self, knowledge: Knowledge, domain: Domain) -> Iterator[dict[str, Any]]:
+        single = len(self.targets) == 1 and is_event(self.targets[0])
+        for case, can_happen in self.decided_cases(knowledge, domain).items():
+            given = self.condition(case)
+            row = (
+                ValueOf(Prob(self.targets[0], given))
+                if single
+                else DistributionOf(*self.targets, given=given)
+            )
+            value = _answered(row, knowledge, domain) if can_happen else None
+            yield {"given": self.named(case), "value": value}
 
     def _stated_rows(self, knowledge: Knowledge, domain: Domain) -> Iterator[dict[str, Any]]:
         single = len(self.targets) == 1 and is_event(self.targets[0])
         targets = [as_event(self.targets[0])] if single else self.targets
         for key in itertools.product(*map(states_of, self.by)):
-            given = all_of(*map(event_for, self.by, key), self.given)
             try:
-                cells = _stated(targets, given, knowledge, domain)
+                cells = _stated(targets, self.condition(key), knowledge, domain)
             except UndefinedError:
                 cells = {}
             if cells or OTHER not in key:
                 value = cells.get(True) if single else cells or None
-                yield {"given": dict(zip(map(repr, self.by), key, strict=True)), "value": value}
+                yield {"given": self.named(key), "value": value}
 
 
-class ByCase(Question):
+class ByCase(_ByCases):
     """A mean or a variance given each possible value of some variables."""
 
     def __init__(self, term: Expr, by: Expr | Iterable[Expr]) -> None:
@@ -228,14 +288,19 @@ class ByCase(Question):
         return f"{self.symbol}({self.target!r} | {after})"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        cases = DistributionOf(*self.by, given=self.given).answer(knowledge, domain)
-        if cases.kind != "distribution":
-            raise UndefinedError("the statements leave the cases open; ask about one at a time")
         rows = []
-        for case in (case for case, chance in cases.value.items() if chance != 0):
-            key = case if len(self.by) > 1 else (case,)
-            given = all_of(*map(event_for, self.by, key), self.given)
-            found = ValueOf(Measure(self.symbol, self.target, given)).answer(knowledge, domain)
-            named = dict(zip(map(repr, self.by), key, strict=True))
-            rows.append({"given": named, "of": self.symbol, "value": found.value})
+        for case in self._cases(knowledge, domain):
+            row = ValueOf(Measure(self.symbol, self.target, self.condition(case)))
+            value = _answered(row, knowledge, domain)
+            rows.append({"given": self.named(case), "of": self.symbol, "value": value})
         return Result("table", rows=rows)
+
+    def _cases(self, knowledge: Knowledge, domain: Domain) -> list[tuple[State, ...]]:
+        if self.has_decisions():
+            cases = self.decided_cases(knowledge, domain)
+            return [case for case, can_happen in cases.items() if can_happen]
+        found = DistributionOf(*self.by, given=self.given).answer(knowledge, domain)
+        if found.kind != "distribution":
+            raise UndefinedError("the statements leave the cases open; ask about one at a time")
+        outcomes = (case for case, chance in found.value.items() if chance != 0)
+        return [case if len(self.by) > 1 else (case,) for case in outcomes]
