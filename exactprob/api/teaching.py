@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from exactprob import limits
 from exactprob.display.answers import document
 from exactprob.display.document import Block, Style
 from exactprob.display.latex import latex
@@ -65,6 +66,11 @@ class Mark(NamedTuple):
 
 
 def marked(attempt: Node, result: Result) -> Mark:
+    with limits.time_limit(limits.SECONDS):
+        return _marked(attempt, result)
+
+
+def _marked(attempt: Node, result: Result) -> Mark:
     if agrees(attempt, result):
         return Mark(True)
     words = (node.text for node in attempt.descendants() if node.kind == "name")

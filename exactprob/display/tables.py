@@ -5,15 +5,16 @@ import io
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactprob.display.amounts import amount, grid, rough, state
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Grid, Line, Style
 from exactprob.model.results import Response, Result
 from exactprob.model.states import spell_state
-from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Formula
+from exactprob.numbers.conditions import Condition, as_sympy
+from exactprob.numbers.exact import spell, spell_sympy
+from exactprob.numbers.formula import Formula, Number
 from exactprob.numbers.solutions import Range
 
 Row = dict[str, Any]
@@ -95,36 +96,113 @@ def _parameters(rows: Sequence[Row], style: Style) -> list[Block]:
     return blocks
 
 
-def as_csv(question: str, result: Result, digits: int) -> str:
-    """Each number as a decimal, and beside it exactly, as text that no spreadsheet will convert."""
-    rows = result.rows
-    if result.kind == "distribution":
-        rows = [{"state": spell_state(key), "probability": p} for key, p in result.value.items()]
-    elif result.kind != "table":
-        rows = [{"value": result.value}]
-    flat = [{"question": _text(question)} | dict(_cells("", row, digits)) for row in rows]
+def as_csv(question: str, result: Result, digits: int, scenario: str = "") -> str:
+    """Each number as a decimal, and beside it exactly, as text that no spreadsheet will convert.
+
+    What qualifies the answer is on every row, so that a row means the same when sorted or copied.
+    """
+    before = dict(_cells("", {"question": question} | _filled(scenario=scenario), digits))
+    after = dict(_cells("", _qualifiers(result), digits))
+    cells = [dict(_cells("", row, digits)) for row in _csv_rows(result)] or [{}]
+    columns = dict.fromkeys([*before, *(name for row in cells for name in row), *after])
     output = io.StringIO()
-    writer = csv.DictWriter(
-        output, list(dict.fromkeys(n for row in flat for n in row)), lineterminator="\n"
-    )
+    writer = csv.DictWriter(output, list(columns), lineterminator="\n")
     writer.writerow({name: _text(name) for name in writer.fieldnames})
-    writer.writerows(flat)
+    writer.writerows(before | row | after for row in cells)
     return output.getvalue()
 
 
+def _csv_rows(result: Result) -> Sequence[Row]:
+    match result.kind:
+        case "distribution":
+            return [{"state": spell_state(s), "probability": p} for s, p in result.value.items()]
+        case "table":
+            return [_with_undefined(row) for row in result.rows]
+        case "verdict":
+            return [{"verdict": {True: "yes", False: "no", None: "undecided"}[result.value]}]
+        case "depends":
+            return [{"verdict": "depends", "yes exactly when": _conditions(result.conditions)}]
+        case "estimate" if result.error_range:
+            low, high, *_ = result.error_range
+            numbers = {"estimate": result.value, "95% low": low, "95% high": high}
+            return [{name: _Inexact(number) for name, number in numbers.items()}]
+        case "error":
+            return [{"error": str(result.error)}]
+    if result.settings:
+        return [{"value": s, "probability": result.probability} for s in result.settings]
+    details = result.rows or [{"reached at": {str(n): v for n, v in p.items()}} for p in result.at]
+    return [{"value": result.value} | row for row in details or [{}]]
+
+
+def _with_undefined(row: Row) -> Row:
+    """In a conditional table, no value means that the row's condition is impossible."""
+    return row | {"value": "undefined"} if "given" in row and row["value"] is None else row
+
+
+def _qualifiers(result: Result) -> Row:
+    return _filled(
+        **{
+            "for": _conditions(result.domain),
+            "provided that": "" if result.kind == "depends" else _conditions(result.conditions),
+            "open path": result.path or "",
+            "conflict": "; ".join(fact.text for fact in result.conflict),
+            "notes": "; ".join(result.notes),
+        }
+    )
+
+
+def _filled(**cells: str) -> Row:
+    return {name: text for name, text in cells.items() if text}
+
+
+def _conditions(conditions: Iterable[Condition]) -> str:
+    return " and ".join(f"({spell_sympy(as_sympy(condition))})" for condition in conditions)
+
+
+class _Inexact(NamedTuple):
+    """A number from sampling, which has no exact value to show."""
+
+    value: Number
+
+
 def _cells(name: str, value: Any, digits: int) -> Iterator[tuple[str, str]]:
-    if name == "parents":
+    if name in ("parents", "knowing") and isinstance(value, dict):
         yield name, _text(", ".join(f"{n} = {spell_state(s)}" for n, s in value.items()))
     elif isinstance(value, dict | Range):
-        parts = value if isinstance(value, dict) else {"low": value.low, "high": value.high}
-        for key, part in parts.items():
+        for key, part in (value if isinstance(value, dict) else _ends(value)).items():
             yield from _cells(f"{name} {spell_state(key)}".strip(), part, digits)
+    elif isinstance(value, _Inexact):
+        yield name, _decimal(value.value, digits)
     elif type(value) in (int, Fraction, Formula) and name not in ("state", "line"):
-        near = decimal(value, digits)
-        yield from ((name, near[0] if near else ""), (f"{name} exactly", f"({spell(value)})"))
+        yield from ((name, _decimal(value, digits)), (f"{name} exactly", f"({spell(value)})"))
     else:
-        plain = isinstance(value, str | bool | tuple) and not isinstance(value, Response)
-        yield name, "" if value is None else _text(spell_state(value) if plain else str(value))
+        yield name, _text(_words(value))
+
+
+def _ends(span: Range) -> Row:
+    return {
+        "low": "-oo" if span.low is None else span.low,
+        "low included": span.low is not None and span.low_attained,
+        "high": "oo" if span.high is None else span.high,
+        "high included": span.high is not None and span.high_attained,
+    }
+
+
+def _decimal(value: Number, digits: int) -> str:
+    near = decimal(value, digits)
+    return near[0] if near else ""
+
+
+def _words(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, Condition):
+        return _conditions([value])
+    if isinstance(value, list):
+        return " or ".join(map(spell_state, value))
+    if isinstance(value, str | bool | tuple) and not isinstance(value, Response):
+        return spell_state(value)
+    return str(value)
 
 
 def _text(text: str) -> str:

@@ -1,11 +1,27 @@
 """The answer recorded after `=>`, and whether a result agrees with it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
-from exactprob.errors import UndefinedError
+from exactprob.errors import (
+    ExactProbError,
+    InfiniteError,
+    OpenSymbolError,
+    OutOfReachError,
+    UndefinedError,
+)
 from exactprob.inference.evaluate import evaluate
 from exactprob.language.ambiguity import Find
+from exactprob.language.equivalence import (
+    are_equal,
+    are_equivalent,
+    as_range,
+    inside,
+    is_about,
+    is_at,
+    membership,
+)
 from exactprob.language.syntax import Node
 from exactprob.language.translate import Translator
 from exactprob.libraries import sympy
@@ -14,21 +30,13 @@ from exactprob.model.measures import odds_of
 from exactprob.model.results import Result
 from exactprob.model.states import Kind, State, find_state, truth_of
 from exactprob.numbers.arithmetic import exponential
-from exactprob.numbers.conditions import (
-    Condition,
-    Truth,
-    compare,
-    every,
-    formulas_in,
-    is_zero,
-    negate,
-    some,
-)
+from exactprob.numbers.conditions import Condition, Truth, Whole, every, is_zero, some
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.exact import decimal_parts
 from exactprob.numbers.formula import Formula, Sympy, from_sympy, symbol, symbols_of
-from exactprob.numbers.solutions import Range, as_set, where
+from exactprob.numbers.solutions import Range
 
+_CONDITIONS = ("compare", "in", "and", "or", "not", "implies", "iff")
 _MAIN_COLUMNS = ("repaired", "derivative", "new", "value", "best when", "variables")
 
 
@@ -63,103 +71,173 @@ def _value(node: Node) -> State:
     return evaluate(Translator(Nameless()).value(node), Domain())
 
 
+def _condition(node: Node) -> Truth | None:
+    """What a node says of the symbols, if it is a condition on them."""
+    while node.kind == "group":
+        node = node.parts[0]
+    if node.kind not in _CONDITIONS or not any(
+        part.kind in ("compare", "in") for part in node.descendants()
+    ):
+        return None
+    truth: Truth = _value(node)
+    return truth
+
+
+def _is_word(node: Node, word: str) -> bool:
+    return node.kind == "name" and node.text.casefold() == word
+
+
 def agrees(node: Node, result: Result) -> bool:
+    if result.enclosure:
+        raise OutOfReachError("the exact range is out of reach, so no answer to it can be marked")
     is_chain = node.kind == "compare" and set(node.text.split()) == {"="}
     if node.kind == "restated" or (is_chain and result.kind in ("value", "interval")):
-        return all(agrees(part, result) for part in node.parts)
+        parts = node.parts[1:] if _is_subject(node.parts[0], result) else node.parts
+        return all(agrees(part, result) for part in parts)
     if node.kind == "rounded":
         node = _rounded_throughout(node.parts[0])
     if node.kind == "to":
         asked = result.origin[0].expressions() if result.origin else []
         is_odds = len(asked) == 1 and odds_of(asked[0]) is not None
         return is_odds and agrees(node._replace(kind="product", text="/"), result)
-    if node.kind == "name" and node.text.casefold() == "undefined":
-        return isinstance(result.error, UndefinedError)
     domain = Domain(result.domain)
     match result.kind:
+        case "error":
+            # An answer that is infinite, out of reach or waiting for a symbol's value is still one.
+            has_answer = isinstance(result.error, OpenSymbolError | InfiniteError)
+            is_undefined = isinstance(result.error, UndefinedError) and not has_answer
+            return is_undefined and _is_word(node, "undefined")
         case "verdict":
             if result.value is None:
-                return node.text.casefold() == "undecided" and not result.out_of_time
+                return _is_word(node, "undecided") and not result.out_of_time
             return node.kind == "name" and truth_of(node.text) is result.value
         case "depends":
-            said, found = _value(node), every(result.conditions)
-            if node.kind in ("number", "name"):
-                return False
-            differ = some([every([said, negate(found)]), every([found, negate(said)])])
-            return domain.decide(differ) is False
+            return _same(node, every(result.conditions), domain)
         case "estimate" if result.error_range:
-            low, high, _, _ = result.error_range
-            return bool(low <= _value(node) <= high)
-        case "solution" if node.kind == "compare" or (
-            node.parts[:1] and node.parts[0].kind == "compare"
-        ):
-            return _is_condition_for(_value(node), result)
+            said = _number(node.parts[0] if node.kind == "rounded" else node)
+            return said is not None and domain.decide(inside(said, result.error_range)) is True
         case "solution":
-            return _is_set(node, result.value, domain)
+            return _is_listed(node, result.value, domain) or _is_solution(node, result)
         case "table":
-            values = node.parts if node.kind in ("tuple", "set") else (node,)
-            rows = [next(row[name] for name in _MAIN_COLUMNS if name in row) for row in result.rows]
-            return len(values) == len(rows) and all(map(_same, values, rows, [domain] * len(rows)))
-    return result.error is None and _same(node, result.value, domain)
+            return _is_table(node, result, domain)
+    domain.narrow(every(result.conditions))
+    best = _ties(result) or [result.value]
+    named = node.parts if len(best) > 1 and node.kind in ("set", "or") else ()
+    return all(any(_same(part, value, domain) for value in best) for part in named or [node])
+
+
+def _is_subject(node: Node, result: Result) -> bool:
+    """Whether it names what was asked for, as the n of `n = 23` does."""
+    bound = map(str, result.origin[0].bound) if result.origin else ()
+    return node.kind == "name" and node.text in (*bound, *(n for s in result.settings for n in s))
+
+
+def _ties(result: Result) -> list[State]:
+    """Every outcome, place or action that is as good as the one that the result gives."""
+    if result.rows and "action" in result.rows[0]:
+        actions = result.origin[0].decision.states
+        worths = dict(zip(actions, (row["expected utility"] for row in result.rows), strict=True))
+        return [action for action in actions if worths[action] == worths[result.value]]
+    is_place = result.origin and getattr(result.origin[0], "place", False)
+    settings = [tuple(s.values()) for s in (result.at if is_place else result.settings)]
+    return [setting if len(setting) > 1 else setting[0] for setting in settings]
+
+
+def _is_table(node: Node, result: Result, domain: Domain) -> bool:
+    if node.kind == "map" and result.rows and "state" in result.rows[0]:
+        return _same(node, {row["state"]: row["value"] for row in result.rows}, domain)
+    values = [next((row[c] for c in _MAIN_COLUMNS if c in row), None) for row in result.rows]
+    if len(values) == 1 and _same(node, values[0], domain):
+        return True
+    parts = node.parts if node.kind in ("tuple", "set") else (node,)
+    if node.kind == "set" and all(isinstance(value, str) for value in values):
+        return _same_members(parts, values, domain)
+    return _same_in_order(parts, values, domain)
+
+
+def _same_in_order(nodes: Sequence[Node], values: Sequence[State], domain: Domain) -> bool:
+    pairs = zip(nodes, values, strict=True)
+    return len(nodes) == len(values) and all(_same(n, value, domain) for n, value in pairs)
+
+
+def _same_members(nodes: Sequence[Node], values: Sequence[State], domain: Domain) -> bool:
+    return len(nodes) == len(values) and all(
+        any(_same(node, value, domain) for node in nodes) for value in values
+    )
 
 
 def _same(node: Node, value: State, domain: Domain) -> bool:
+    if node.kind == "group":
+        return _same(node.parts[0], value, domain)
     if value is None:
-        return node.kind == "name" and node.text.casefold() == "undefined"
+        return _is_word(node, "undefined")
     if isinstance(value, Range):
-        brackets = "[("[not value.low_attained] + "])"[not value.high_attained]
-        if node.text != brackets or len(node.parts) != 2:
-            return False
-        ends = zip(node.parts, value, strict=False)
-        return all(bool(infinity(n)) if end is None else _same(n, end, domain) for n, end in ends)
+        return _same_range(node, value, domain)
     if isinstance(value, dict):
-        if node.kind != "map":
-            return False
-        keys = Translator(Nameless()).states([pair.parts[0] for pair in node.parts])
-        states = [find_state(evaluate(key, domain), list(value)) for key in keys]
-        given = zip(states, (pair.parts[1] for pair in node.parts), strict=True)
-        listed = all(_same(p, value.get(state, 0), domain) for state, p in given)
-        return listed and all(is_zero(p) for state, p in value.items() if state not in states)
+        return node.kind == "map" and _same_distribution(node, value, domain)
     if isinstance(value, tuple):
-        parts = node.parts if node.kind == "tuple" else ()
-        return len(parts) == len(value) and all(map(_same, parts, value, [domain] * len(value)))
+        return node.kind == "tuple" and _same_in_order(node.parts, value, domain)
     if infinity(node) or getattr(value, "is_infinite", False):
         return infinity(node) is value
+    if isinstance(value, Condition | bool) and (truth := _condition(node)) is not None:
+        return are_equivalent(truth, value, domain)
     if isinstance(value, Condition):
-        return agrees(node, Result("depends", conditions=[value], domain=list(domain.constraints)))
-    if isinstance(value, str | bool):
-        said = evaluate(Translator(Nameless()).states([node])[0], domain)
-        return find_state(said, [value]) is not None
-    if node.kind in ("map", "set", "interval", "tuple", "string", "compare"):
         return False
+    if isinstance(value, str | bool):
+        state = node.text if node.is_word else _number(node)
+        return state is not None and find_state(state, [value]) is not None
+    return _same_number(node, value, domain)
+
+
+def _same_range(node: Node, span: Range, domain: Domain) -> bool:
+    brackets = ("[" if span.low_attained else "(") + ("]" if span.high_attained else ")")
+    ends = [
+        -sympy.oo if span.low is None else span.low,
+        sympy.oo if span.high is None else span.high,
+    ]
+    return node.text == brackets and _same_in_order(node.parts, ends, domain)
+
+
+def _same_distribution(node: Node, chances: dict[State, State], domain: Domain) -> bool:
+    left = dict(chances)
+    for key, chance in (pair.parts for pair in node.parts):
+        state = _state_meant(key, list(chances), domain)
+        if not _same(chance, chances.get(state, 0), domain):
+            return False
+        left.pop(state, None)
+    return all(not isinstance(p, Range) and is_zero(p) for p in left.values())
+
+
+def _state_meant(key: Node, states: list[State], domain: Domain) -> State | None:
+    [written] = Translator(Nameless()).states([key])
+    state = find_state(evaluate(written, domain), states)
+    formulas = (s for s in states if isinstance(s, Formula) and _same(key, s, domain))
+    return next(formulas, None) if state is None else state
+
+
+def _number(node: Node) -> State | None:
+    """The number or formula that a node is, if it is one."""
+    others = ("map", "set", "interval", "tuple", "string", "rounded", "..", *_CONDITIONS)
+    return None if node.kind in others else _value(node)
+
+
+def _same_number(node: Node, value: State, domain: Domain) -> bool:
     if node.kind == "rounded":
         said, margin = _value(node.parts[0]), _half_unit(node.parts[0])
         if said in (0, 1) and 2 * margin == 1:  # or one of the two would pass for any probability
             margin /= 100
-        near = every([compare(said - margin, "<=", value), compare(value, "<=", said + margin)])
-        return domain.decide(near) is True
-    said, e = _value(node), symbol("e") if "e" in (n.text for n in node.descendants()) else None
-    if isinstance(said, Formula) and e is not None and not e.symbols & symbols_of([value]):
+        return domain.decide(inside(value, Range(said - margin, said + margin))) is True
+    said, e = _number(node), symbol("e")
+    if isinstance(said, Formula) and e.symbols <= said.symbols - symbols_of([value]):
         said = said.at({e.atoms[0]: exponential(1)})
-    return domain.decide(compare(said, "=", value)) is True
-
-
-def _is_condition_for(said: Truth, result: Result) -> bool:
-    """Whether a solution is the values in the domain that meet a condition such as p >= 1/2."""
-    names = symbols_of(formulas_in(said))
-    if not result.origin or len(names) != 1 or names != set(result.origin[0].bound):
-        return False
-    knowledge = result.origin[1]
-    if symbols_of(formulas_in(every(bounds := knowledge.domain().about(names)))) - names:
-        return False
-    return bool(as_set(where(every([said, *bounds]))) == result.value)
+    return said is not None and are_equal(said, value, domain)
 
 
 def _rounded_throughout(node: Node) -> Node:
     """With each written number in a list, a range or a distribution marked as rounded."""
     if node.kind in ("number", "percent", "negative", "product") and not infinity(node):
         return Node("rounded", node.place, "", (node,))
-    if node.kind not in ("map", "pair", "interval", "tuple", "set"):
+    if node.kind not in ("map", "pair", "interval", "tuple", "set", "or"):
         return node
     kept = node.kind == "pair"  # its key
     return node._replace(parts=(*node.parts[:kept], *map(_rounded_throughout, node.parts[kept:])))
@@ -185,24 +263,72 @@ def infinity(node: Node) -> Sympy | None:
     return sympy.oo if node.kind == "name" and node.text.casefold() in ("oo", "infinity") else None
 
 
-def _is_set(node: Node, found: Sympy, domain: Domain) -> bool:
-    """Whether a solution is these intervals and sets, joined by `or`."""
-    parts = found.args if found.is_Union else [found] * (found is not sympy.EmptySet)
-    said = node.parts if node.kind == "or" else [node] * bool(node.parts)
+def _is_listed(node: Node, found: Sympy, domain: Domain) -> bool:
+    """Whether it gives a solution's own intervals and sets, joined by `or`. They may be rounded."""
+    parts = found.args if found.is_Union else [found]
+    said = node.parts if node.kind == "or" else [node]
 
-    def number(end: Sympy) -> State:
-        if isinstance(end, sympy.Tuple):
-            return tuple(map(from_sympy, end))
-        return None if end.is_infinite else from_sympy(end)
+    def number(point: Sympy) -> State:
+        return (
+            tuple(map(from_sympy, point)) if isinstance(point, sympy.Tuple) else from_sympy(point)
+        )
 
     def matches(piece: Node, part: Sympy) -> bool:
         if part.is_Interval:
-            span = Range(
-                number(part.start), number(part.end), not part.left_open, not part.right_open
-            )
-            return _same(piece, span, domain)
-        members = [number(member) for member in part] if part.is_finite_set else []
-        listed = piece.kind == "set" and len(piece.parts) == len(members)
-        return listed and all(any(_same(n, m, domain) for n in piece.parts) for m in members)
+            return _same(piece, as_range(part), domain)
+        if not (part.is_FiniteSet or part is sympy.EmptySet):
+            return False
+        members = piece.parts if piece.kind == "set" else [piece]
+        return _same_members(members, list(map(number, part)), domain)
 
     return len(said) == len(parts) and all(any(matches(n, part) for n in said) for part in parts)
+
+
+def _is_solution(node: Node, result: Result) -> bool:
+    """Whether it holds at just the same values, however it is put."""
+    names, allowed = result.origin[0].bound, _allowed(result)
+    said = _condition(node)
+    is_count = Whole(symbol(names[0])) in allowed.constraints
+    if not is_count and any(part.kind == ".." for part in node.descendants()):
+        return False
+    if said is not None and is_about(said, names):
+        bounds = (c for c in allowed.constraints if not isinstance(c, Whole))
+        said = every([said, *bounds])  # p >= 1/2 need not add that p <= 1
+    elif (said := _members(node, names)) is None:
+        return False
+    # A count is whole whatever the answer says, and the other symbols keep to their domain.
+    others = (c for c in allowed.constraints if isinstance(c, Whole) or not is_about(c, names))
+    domain = Domain([*others, *(c for c in result.conditions if not is_about(c, names))])
+    return are_equivalent(said, membership(names, result.value), domain)
+
+
+def _allowed(result: Result) -> Domain:
+    """The domain in which a claim was solved. Some of it shows only as the claim is worked out."""
+    question, knowledge = result.origin
+    domain = knowledge.domain()
+    with suppress(ExactProbError):
+        evaluate(question.claim, domain)
+    counts = [Whole(symbol(question.bound[0]))] if result.value.has(sympy.Range) else []
+    return Domain([*counts, *(c for c in domain.constraints if c not in domain.supposed)])
+
+
+def _members(node: Node, names: Sequence[Sympy]) -> Truth | None:
+    """Sets and intervals, joined by `or`, as a condition on the unknowns."""
+    if node.kind in ("or", "set"):
+        read = _members if node.kind == "or" else _point
+        parts = [read(part, names) for part in node.parts]
+        return None if None in parts else some(part for part in parts if part is not None)
+    if node.kind not in ("interval", "tuple", "..") or len(names) > 1 or len(node.parts) != 2:
+        return _point(node, names)
+    endless = [infinity(node.parts[0]) is -sympy.oo, infinity(node.parts[1]) is sympy.oo]
+    ends = [None if infinity(end) else _number(end) for end in node.parts]
+    if [end is None for end in ends] != endless:
+        return None
+    span = Range(ends[0], ends[1], not node.text.startswith("("), not node.text.endswith(")"))
+    return inside(symbol(names[0]), span)
+
+
+def _point(node: Node, names: Sequence[Sympy]) -> Truth | None:
+    parts = node.parts if node.kind == "tuple" else [node]
+    point = [number for number in map(_number, parts) if number is not None]
+    return is_at(names, point) if len(point) == len(parts) == len(names) else None
