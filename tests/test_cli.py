@@ -93,3 +93,9 @@ def test_joint_states_with_commas_stay_apart(run):
         len(json.loads(run("solve", "a.prob", "--json", files=files).out)["answers"][0]["value"])
         == 4
     )
+
+
+def test_the_decimal_of_a_constant_survives_any_cancellation(run):
+    # The first 2001 terms of the series for e leave 1/2001! + 1/2002! + ... = 1.508e-5739.
+    files = {"a.prob": "exp(1) - sum(1/factorial(k) for k in 0..2000)?"}
+    assert "≈ 1.508e-5739 (a formula with a number of" in run("solve", "a.prob", files=files).out

@@ -14,6 +14,7 @@ from exactprob.numbers.solutions import Range
 
 _LONG_DIGITS = 120
 _LONG_TERMS = 200
+_LONG_COEFFICIENT = 1000  # digits
 _MANY_ROWS = 200
 
 
@@ -65,7 +66,12 @@ def equals(value: State, style: Style) -> list[Span]:
 def _size_if_long(value: Number) -> str | None:
     if isinstance(value, Formula):
         terms = len(value.top) + len(value.bottom)
-        return f"a formula of {terms:,} terms" if terms > _LONG_TERMS else None
+        if terms > _LONG_TERMS:
+            return f"a formula of {terms:,} terms"
+        most = max(
+            _digits(abs(int(c))) for part in (value.top, value.bottom) for c in part.coeffs()
+        )
+        return f"a formula with a number of {most:,} digits" if most > _LONG_COEFFICIENT else None
     top, bottom = (_digits(abs(part)) for part in (value.numerator, value.denominator))
     if top + bottom <= _LONG_DIGITS:
         return None
