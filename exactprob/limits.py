@@ -19,6 +19,9 @@ CELLS = 10_000_000  # of one stated table, or the combinations that one operatio
 TERMS = 1_000_000  # of one expanded polynomial
 MEMORY_BYTES = 1_600_000_000  # estimated, for the tables of one step
 WORK = 10_000_000_000  # estimated multiplications for one question
+SEARCH_TRIES = 100_000  # whole numbers tried by `smallest` or `largest`
+PIECES = 200  # formulas, or single values, that cover the domain of one question
+PROOF_SECONDS = 5.0  # for each attempt to prove that a solution or a search has missed nothing
 SECONDS = 60.0  # for one question, unless the caller says otherwise
 SECONDS_TO_STOP = 1.0  # past the time limit, before a worker is ended by force
 

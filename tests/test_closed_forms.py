@@ -102,7 +102,7 @@ def test_what_is_out_of_reach_is_named(program, message):
 def test_searches():
     birthdays = "B ~ repeat(n, die(365))\n"
     assert value(birthdays + "smallest n with P(distinct(B) < n) > 1/2?") == 23
-    largest = answer(birthdays + "largest n with P(most(B) = 1) > 0.9?")
+    largest = answer(birthdays + "largest n in 1..30 with P(most(B) = 1) > 0.9?")
     assert (largest.value, "searched" in largest.notes[0]) == (9, True)
     assert value("X ~ die(n)\nsmallest n with P(X = 1) < 1/10^9?") == 10**9 + 1
     assert value("W ~ binomial(2*k, 0.45)\nargmax P(W > k) over k in 1..30?") == 5

@@ -46,6 +46,7 @@ class Domain:
         self.constraints: dict[Condition, None] = {}
         self.divisors: dict[Formula, None] = {}
         self.supposed: list[Sign | Whole] = []  # by a formula that holds only there
+        self.taken_whole: set[Sympy] = set()  # by a formula, though the model allows any value
         self.notes: dict[str, None] = {}  # what else the answer rests on
         self.spans: dict[Sympy, Span] = {}
         self.others: list[Condition] = []  # the constraints that are not bounds on one symbol
@@ -105,7 +106,10 @@ class Domain:
 
     def suppose_whole(self, value: Formula) -> None:
         if _as_bound(Sign(value, "=")) and value.bottom.is_one() and abs(value.top[(1,)]) == 1:
-            self.narrow(Whole(symbol(value.atoms[0])))  # k + 1 is whole just when k is
+            [name] = value.atoms  # k + 1 is whole just when k is
+            if not self.is_count(name):
+                self.taken_whole.add(name)
+                self.narrow(Whole(symbol(name)))
         else:
             self.suppose(Whole(value))
 

@@ -1,13 +1,36 @@
 """Where a condition on one symbol holds: a union of intervals with algebraic ends."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import cmp_to_key, partial
 from typing import Any, NamedTuple
 
+from exactprob.errors import OutOfReachError
 from exactprob.libraries import flint, sympy
-from exactprob.numbers.conditions import RELATIONS, Junction, Sign, Truth, formulas_in
-from exactprob.numbers.formula import Number, Polynomial, Sympy, divide, to_sympy
+from exactprob.numbers.arithmetic import root as square_root
+from exactprob.numbers.conditions import (
+    RELATIONS,
+    Junction,
+    Sign,
+    Truth,
+    Whole,
+    compare,
+    every,
+    formulas_in,
+    some,
+    truth_at,
+)
+from exactprob.numbers.formula import (
+    Formula,
+    Number,
+    Polynomial,
+    Sympy,
+    collect,
+    divide,
+    symbols_of,
+    to_sympy,
+)
 from exactprob.numbers.solver import real_root
 
 
@@ -45,23 +68,116 @@ def where(truth: Truth) -> list[Range]:
 
     Nothing changes sign between neighbouring roots, so one point stands for each gap.
     """
+    if not all(formula.is_plain for formula in formulas_in(truth)):
+        return _with_constants(truth)
     parts = (part for formula in formulas_in(truth) for part in (formula.top, formula.bottom))
     factors = {str(f): f for part in parts for f, _ in _univariate(part).factor()[1]}
     roots = _separated([root for factor in factors.values() for root in _roots(factor)])
     gaps = [(a.high + b.low) / 2 for a, b in itertools.pairwise(roots)]
     gaps = [roots[0].low - 1, *gaps, roots[-1].high + 1] if roots else [Fraction(0)]
+    steps = (
+        (root.value, _holds(truth, after, root.polynomial), _holds(truth, after))
+        for root, after in zip(roots, gaps[1:], strict=True)
+    )
+    return _joined(_holds(truth, gaps[0]), steps)
+
+
+def _joined(
+    at_first: bool, steps: Iterable[tuple[Callable[[], Number], bool, bool]]
+) -> list[Range]:
+    """Ranges, from the truth far to the left, and then on and just beyond each root."""
     ranges: list[Range] = []
-    start: tuple[Number | None, bool] | None = (None, False) if _holds(truth, gaps[0]) else None
-    for root, after in zip(roots, gaps[1:], strict=True):
-        on, beyond = _holds(truth, after, root.polynomial), _holds(truth, after)
+    start: tuple[Number | None, bool] | None = (None, False) if at_first else None
+    for root, on, beyond in steps:
         if start is None and on:
-            start = root.value(), True
+            start = root(), True
         if start is not None and not (on and beyond):
-            ranges.append(Range(start[0], root.value(), start[1], on))
+            ranges.append(Range(start[0], root(), start[1], on))
             start = None
         if start is None and beyond:
-            start = root.value(), False
+            start = root(), False
     return ranges if start is None else [*ranges, Range(start[0], None, start[1], False)]
+
+
+def _with_constants(truth: Truth) -> list[Range]:
+    """The same, where the coefficients include numbers such as sqrt(2) or exp(-1)."""
+    formulas = list(formulas_in(truth))
+    [name] = symbols_of(formulas)
+    parts = (part for formula in formulas for part in (formula.numerator, formula.denominator))
+    factors = {
+        f for part in parts if isinstance(part, Formula) for f in part.factors() if f.symbols
+    }
+    found = [root for factor in factors for root in _zeros(factor, name)]
+    found.sort(key=cmp_to_key(_order))
+    roots = [*found[:1], *(b for a, b in itertools.pairwise(found) if compare(a, "!=", b))]
+    gaps = [divide(a + b, 2) for a, b in itertools.pairwise(roots)]
+    gaps = [roots[0] - 1, *gaps, roots[-1] + 1] if roots else [0]
+
+    def holds(point: Number) -> bool:
+        return truth_at(_without_wholes(truth), {name: point}) is True
+
+    steps = (
+        (partial(divide, root, 1), holds(root), holds(after))
+        for root, after in zip(roots, gaps[1:], strict=True)
+    )
+    return _joined(holds(gaps[0]), steps)
+
+
+def _order(a: Number, b: Number) -> int:
+    return 1 if compare(a, ">", b) else -1
+
+
+def _zeros(factor: Formula, name: Sympy) -> list[Number]:
+    if factor.is_plain:
+        return [root.value() for root in _roots(_univariate(factor.top))]
+    terms = collect(factor, [name])
+    if symbols_of(terms.values()) or max(terms) > (2,):
+        raise OutOfReachError(f"no exact way is known to solve {factor} = 0 for {name}")
+    c, b, a = (terms.get((power,), 0) for power in range(3))
+    if a == 0:
+        return [divide(-c, b)]
+    discriminant = b * b - 4 * a * c
+    if compare(discriminant, "<"):
+        return []
+    return [divide(sign * square_root(discriminant) - b, 2 * a) for sign in (-1, 1)]
+
+
+def _without_wholes(truth: Truth) -> Truth:
+    if isinstance(truth, Junction):
+        return (every if truth.every else some)(map(_without_wholes, truth.parts))
+    return True if isinstance(truth, Whole) else truth
+
+
+def whole_ranges(ranges: Iterable[Range]) -> list[tuple[int | None, int | None]]:
+    """The first and last of each run of whole numbers in these. An end of None is infinite."""
+
+    def inward(end: Number | None, is_closed: bool, side: int) -> int | None:
+        if end is None:
+            return None
+        outer = side * int(sympy.floor(side * to_sympy(end)))
+        return outer if is_closed and outer == end else outer + side
+
+    runs: list[tuple[int | None, int | None]] = []
+    for low, high, low_closed, high_closed in ranges:
+        first, last = inward(low, low_closed, 1), inward(high, high_closed, -1)
+        if first is None or last is None or first <= last:
+            if runs and first is not None and runs[-1][1] == first - 1:
+                first = runs.pop()[0]
+            runs.append((first, last))
+    return runs
+
+
+def few_points(ranges: list[Range], is_whole: bool, most: int) -> list[Number] | None:
+    """The numbers in these ranges, or the whole ones, unless there are more than `most`."""
+    if not is_whole:
+        points = [r.low for r in ranges if r.low is not None and r.low == r.high]
+        return points if len(points) == len(ranges) else None
+    points = []
+    for first, last in whole_ranges(ranges):
+        if first is None or last is None or len(points) + last - first >= most:
+            return None
+        points += range(first, last + 1)
+    return points
 
 
 def _univariate(polynomial: Polynomial) -> Any:

@@ -14,8 +14,18 @@ from fractions import Fraction
 from typing import Any
 
 from exactprob import limits
+from exactprob.errors import OutOfReachError
 from exactprob.libraries import flint, sympy, z3
-from exactprob.numbers.conditions import RELATIONS, Junction, Sign, Truth, Whole
+from exactprob.numbers.conditions import (
+    RELATIONS,
+    Junction,
+    Sign,
+    Truth,
+    Whole,
+    compare,
+    some,
+    truth_at,
+)
 from exactprob.numbers.exact import spell
 from exactprob.numbers.formula import (
     Atoms,
@@ -25,6 +35,7 @@ from exactprob.numbers.formula import (
     Sympy,
     divide,
     from_sympy,
+    symbol,
     to_sympy,
 )
 
@@ -209,3 +220,15 @@ class Solver:
             top, taken = (self.number(from_sympy(part)) for part in atom.args)
             return [z3.Implies(z3.And(taken >= 0, taken <= top), x > 0)]
         return [x > 0] if atom.func is sympy.factorial else []
+
+
+def some_points(truth: Truth, names: Sequence[Sympy], most: int) -> list[dict[Sympy, Number]]:
+    """Up to `most` solutions. If there are fewer, z3 has shown that there are no more."""
+    solver = Solver([truth])
+    points: list[dict[Sympy, Number]] = []
+    while len(points) < most and certain(solver.satisfiable()):
+        points.append({name: solver.value(symbol(name)) for name in names})
+        if truth_at(truth, points[-1]) is False:  # z3 knows only a few facts about exp, say
+            raise OutOfReachError("no exact way is known to the points that meet these conditions")
+        solver.add(some(compare(symbol(name), "!=", v) for name, v in points[-1].items()))
+    return points

@@ -3,8 +3,15 @@
 from collections.abc import Iterable
 
 from exactprob.decisions.acting import FOLLOWS_POLICY
-from exactprob.errors import InputError, MisuseError, OpenSymbolError, UndefinedError, listing
-from exactprob.inference.edges import edges, truth_of_claim
+from exactprob.errors import (
+    InputError,
+    MisuseError,
+    OpenSymbolError,
+    OutOfReachError,
+    UndefinedError,
+    listing,
+)
+from exactprob.inference.edges import Piece, pieces
 from exactprob.inference.evaluate import evaluate
 from exactprob.libraries import sympy
 from exactprob.model import operations as ops
@@ -12,25 +19,24 @@ from exactprob.model.expression import (
     Apply,
     Expr,
     Operand,
-    Values,
     all_of,
     as_event,
     as_number,
     spread,
-    state_at,
 )
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.results import Chart, Result
 from exactprob.numbers.boxes import Span
-from exactprob.numbers.cases import by_cases
-from exactprob.numbers.conditions import Truth, every, some
+from exactprob.numbers.conditions import compare, every, formulas_in, some
 from exactprob.numbers.domain import Domain
 from exactprob.numbers.exact import NumberLike, exact
-from exactprob.numbers.formula import Formula, Number, Sympy, from_sympy, symbols_of, to_sympy
+from exactprob.numbers.formula import Number, Sympy, symbols_of, to_sympy
+from exactprob.numbers.solver import some_points
 from exactprob.questions.base import Question
 from exactprob.sensitivity import ranking, solving
-from exactprob.sensitivity.robustness import extremes_of_term, range_of
+from exactprob.sensitivity.calculus import derivative, limit
+from exactprob.sensitivity.robustness import constant_of, extremes_over, range_of
 from exactprob.sensitivity.tuning import tune
 
 Symbols = Sympy | Iterable[Sympy]
@@ -125,25 +131,9 @@ class Solve(Question):
         return f"solve {self.claim!r} for {listing(self.bound)}"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        try:
-            claim = truth_of_claim(self.claim, domain)
-        except OpenSymbolError:  # such as P(X > c), whose formula changes as c passes X's ends
-            claim = some(map(every, by_cases(self._holds, domain)))
-        left_out = domain.conditions() if edges(self.claim, domain) is None else []
-        result = solving.solve(claim, self.bound, domain)
-        result.conditions += left_out
-        return result
-
-    def _holds(self, domain: Domain) -> Truth:
-        try:
-            claim = evaluate(self.claim, domain)
-        except OpenSymbolError:
-            raise
-        except UndefinedError:
-            claim = False
-        needs = domain.divisor_conditions()
-        domain.divisors.clear()  # they bear on this case alone
-        return every([claim, *needs])
+        parts = pieces(self.claim, self.bound, domain)
+        claim = some(every([piece.where, piece.value]) for piece in parts)
+        return solving.solve(claim, self.bound, domain)
 
 
 class Derivative(Question):
@@ -162,29 +152,7 @@ class Derivative(Question):
         knowledge.changed(self.values)  # raises if they lie outside the domain
         others = {name: value for name, value in self.values.items() if name not in self.bound}
         [term] = rewritten([self.term], {}, others)
-        value = evaluate(term, domain)
-        for name in self.bound:
-            value = value.derivative(name) if isinstance(value, Formula) else 0
-        if self.values.keys() & set(self.bound):
-            domain.divisors.clear()
-            evaluate(rewritten([term], {}, self.values)[0], domain)  # raises if undefined there
-        if not isinstance(value, Formula):
-            return Result("value", value)
-        try:
-            return Result("value", _away_from_kinks(value, self.values, domain))
-        except ZeroDivisionError:
-            raise UndefinedError("there is no derivative at this point") from None
-
-
-def _away_from_kinks(slope: Formula, values: Values, domain: Domain) -> Number:
-    """Where `abs`, `max` or `min` switches, the slopes on its two sides have to agree."""
-    written = None if slope.is_plain else to_sympy(slope)
-    for kink in written.atoms(sympy.sign, sympy.Heaviside) if written is not None else ():
-        below = -sympy.S.One if kink.func is sympy.sign else sympy.S.Zero
-        jump = from_sympy(written.xreplace({kink: sympy.S.One}) - written.xreplace({kink: below}))  # type: ignore[union-attr]
-        if state_at(jump, values) != 0:
-            domain.divide(1, from_sympy(kink.args[0]).at(values))  # type: ignore[union-attr]
-    return slope.at(values)
+        return Result("value", derivative(term, self.bound, self.values, domain))
 
 
 class Limit(Question):
@@ -200,7 +168,7 @@ class Limit(Question):
         return f"limit {self.term!r} as {self.bound[0]} -> {self.towards}"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        return solving.limit(evaluate(self.term, domain), self.bound[0], self.towards, domain)
+        return Result("value", limit(self.term, self.bound[0], self.towards, domain))
 
 
 def _point(value: NumberLike) -> Sympy:
@@ -224,19 +192,28 @@ class Maximum(Question):
         )
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        value = evaluate(self.term, domain)
-        if others := symbols_of([value]) - set(self.bound):
+        parts = pieces(self.term, self.bound, domain)
+        formulas = [f for piece in parts for f in (piece.value, *formulas_in(piece.where))]
+        ranges = formulas_in(every(domain.about(self.bound)))
+        if others := symbols_of([*formulas, *ranges]) - set(self.bound):
             raise OpenSymbolError(
                 f"this also depends on {listing(sorted(map(str, others)))}; add `with`"
             )
-        if not isinstance(value, Formula) or not value.symbols:
+        if (value := constant_of(parts)) is not None:
             if self.place:
                 raise UndefinedError(f"the value is the same for every {listing(self.bound)}")
             return Result("value", value)
-        best = extremes_of_term(self.term, value, domain)[self.side]
+        best = extremes_over(parts, domain)[self.side]
         if not best.exact:
-            raise UndefinedError("the exact extreme is out of reach; `range` gives an enclosure")
+            raise OutOfReachError("the exact extreme is out of reach; `range` gives an enclosure")
+        if self.place and best.value is not None and best.points and len(self.bound) > 1:
+            return self.found(best.value, self._places(parts, best.value, domain))
         return self.found(best.value, best.points)
+
+    def _places(self, parts: list[Piece], top: Number, domain: Domain) -> list[dict[Sympy, Number]]:
+        """A place with a value for each symbol, in the order asked; and a second, if there is one."""
+        reached = some(every([piece.where, compare(piece.value, "=", top)]) for piece in parts)
+        return some_points(every([reached, *domain.about(self.bound)]), self.bound, 2)
 
     def found(self, value: Number | None, points: list[dict[Sympy, Number]]) -> Result:
         if not self.place:

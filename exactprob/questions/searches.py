@@ -8,39 +8,57 @@ from typing import Any
 from exactprob import limits
 from exactprob.errors import (
     ExactProbError,
+    InfiniteError,
     InputError,
     LimitError,
+    MisuseError,
     OpenSymbolError,
+    OutOfReachError,
     UndefinedError,
     listing,
 )
+from exactprob.inference.edges import pieces
 from exactprob.inference.evaluate import evaluate
 from exactprob.model.expression import TRUE, Expr, Operand, as_event, as_number
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.results import Result
-from exactprob.numbers.conditions import Condition, compare, every, formulas_in, truth_at
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number, Sympy, symbol, symbols_of, to_sympy
-from exactprob.numbers.solutions import where
+from exactprob.numbers.boxes import Span
+from exactprob.numbers.conditions import (
+    Condition,
+    Whole,
+    compare,
+    every,
+    formulas_in,
+    some,
+    truth_at,
+)
+from exactprob.numbers.domain import Domain, wholes_in
+from exactprob.numbers.formula import Number, Sympy, symbol, symbols_of
+from exactprob.numbers.solutions import where, whole_ranges
+from exactprob.numbers.tails import tail
 from exactprob.questions.analysis import as_symbols
 from exactprob.questions.base import Question
 
-_MOST_TRIES = 100_000
 _FEW = 40  # tried in turn before looking for a formula
 _STAGES = (_FEW, 200, 1000)  # a formula may hold only from some number on
-_FORMULA_SECONDS = 3
 
 
-def _at(terms: list[Expr], values: dict[Sympy, Number], domain: Domain) -> list[Any] | None:
+def _at(
+    terms: list[Expr], values: dict[Sympy, Number], domain: Domain, *, finite: bool = False
+) -> list[Any] | None:
     """The terms' values, or None where the model or the question makes no sense."""
     limits.time_left()
     if truth_at(every(domain.constraints), values) is False:
         return None
     try:
         found = [evaluate(term, domain.at(values)) for term in rewritten(terms, {}, values)]
-    except OpenSymbolError:
+    except (OpenSymbolError, MisuseError):
         raise
+    except InfiniteError:
+        if finite:
+            raise
+        return None
     except (InputError, UndefinedError):
         return None
     if symbols_of(found) or any(isinstance(value, Condition) for value in found):
@@ -63,27 +81,30 @@ class Smallest(Question):
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         if self.among is not None:
             found = next(filter(lambda n: self._holds(n, domain), self.among[:: self.step]), None)
-            return self._result(found, self.among, partial=True)
-        tried, found = 0, None
-        for tried in range(1, _MOST_TRIES + 1):
-            if (
-                tried in _STAGES
-                and (later := self._by_formula(knowledge.domain(), tried)) is not None
-            ):
-                if not (later or found):
-                    raise UndefinedError("the claim holds for no positive whole number")
-                return Result("value", later or found)
+            if found is None:
+                raise UndefinedError(f"{self._searched(self.among)}, and the claim holds for none")
+            return Result("value", found, [self._searched(self.among)])
+        return Result("value", self._search(domain))
+
+    def _search(self, domain: Domain) -> int:
+        for n in range(1, limits.SEARCH_TRIES + 1):
+            if n in _STAGES and (later := self._by_formula(domain, n)) is not None:
+                return self._proved(later)
             try:
-                found = tried if self._holds(tried, domain) else found
+                if self._holds(n, domain):
+                    return n
             except limits.OutOfTimeError as error:
                 raise LimitError(
-                    f"{self._searched(range(1, tried))}, and then found {error.message}"
+                    f"{self._searched(range(1, n))}, and then found {error.message}"
                 ) from None
-            if found and (self.step > 0 or tried > 2 * found + _FEW):
-                return self._result(found, range(1, tried + 1), partial=self.step < 0)
         raise LimitError(
-            f"{self._searched(range(1, tried + 1))} with no end in sight; name a range to search"
+            f"{self._searched(range(1, n + 1))} with no end in sight; name a range to search"
         )
+
+    def _proved(self, found: int) -> int:
+        if not found:
+            raise UndefinedError("the claim holds for no positive whole number")
+        return found
 
     def _holds(self, n: int, domain: Domain) -> bool:
         return _at([self.claim], {self.bound[0]: n}, domain) == [True]
@@ -91,43 +112,74 @@ class Smallest(Question):
     def _searched(self, among: range) -> str:
         return f"searched {self.bound[0]} from {among.start} to {among.stop - 1}"
 
-    def _result(self, found: int | None, among: range, partial: bool) -> Result:
-        if found is None:
-            raise UndefinedError(f"{self._searched(among)}, and the claim holds for none")
-        return Result("value", found, [self._searched(among)] * partial)
-
     def _by_formula(self, domain: Domain, start: int) -> int | None:
-        """The answer from `start` on, or 0 if there is none, where one polynomial covers all that."""
-        domain.narrow(compare(symbol(self.bound[0]), ">=", start))
+        """The answer from `start` on, or 0 if there is none. None if no formula proves either."""
+        [name] = self.bound
+        later = Domain(
+            [*domain.constraints, Whole(symbol(name)), compare(symbol(name), ">=", start)]
+        )
+        if later.is_empty():
+            return 0
         try:
-            with limits.time_limit(_FORMULA_SECONDS):
-                truth = every([evaluate(self.claim, domain), *domain.about(self.bound)])
+            with limits.time_limit(limits.PROOF_SECONDS):
+                parts = pieces(self.claim, self.bound, later)
         except ExactProbError:
+            limits.time_left()
             return None
-        if domain.conditions():
+        claim = some(every([piece.where, piece.value]) for piece in parts)
+        truth, needs = every([claim, *later.about(self.bound)]), every(later.conditions())
+        formulas = [*formulas_in(truth), *formulas_in(needs)]
+        if symbols_of(formulas) - {name}:
             return None
-        if any(formula.atoms != self.bound for formula in formulas_in(truth)):
+        is_polynomial = all(formula.is_plain for formula in formulas)
+        if is_polynomial and needs is True and set(wholes_in(truth)) <= {Whole(symbol(name))}:
+            runs = whole_ranges(where(truth))
+            if not runs:
+                return 0
+            return runs[0][0] if self.step > 0 else _last(runs[-1][1])
+        settled, valid = tail(truth, name), tail(needs, name)
+        if settled is None or valid is None or not valid.holds:
             return None
-        for low, high, low_closed, high_closed in where(truth)[:: self.step]:
-            if high is None and self.step < 0:
-                raise UndefinedError("the claim holds for numbers however large")
-            first = math.ceil(to_sympy(low)) if low_closed else math.floor(to_sympy(low)) + 1  # type: ignore[arg-type]
-            last = (
-                first
-                if high is None
-                else math.floor(to_sympy(high))
-                if high_closed
-                else math.ceil(to_sympy(high)) - 1
-            )
-            if first <= last:
-                return int(first if self.step > 0 else last)
-        return 0
+        end = max(start, settled.start, valid.start)
+        if settled.holds and self.step < 0:
+            return _last(None)
+
+        def holds(n: int) -> bool:
+            limits.time_left()
+            if truth_at(needs, {name: n}) is True:
+                return truth_at(truth, {name: n}) is True
+            return self._holds(n, domain)
+
+        return next(filter(holds, range(start, end + 1)[:: self.step]), 0)
+
+
+def _last(number: int | None) -> int:
+    if number is None:
+        raise UndefinedError("the claim holds for numbers however large")
+    return number
 
 
 class Largest(Smallest):
-    """The greatest whole number at which a claim holds. The answer names any range it rests on."""
+    """The greatest whole number at which a claim holds. Without a range, it has to be proved."""
 
     step = -1
+
+    def _search(self, domain: Domain) -> int:
+        [name] = self.bound
+        for start in _STAGES:
+            if (later := self._by_formula(domain, start)) is not None:
+                return self._proved(later or self._last_before(start, domain))
+        high = domain.spans.get(name, Span()).high
+        if high is not None and high <= limits.SEARCH_TRIES:
+            return self._proved(self._last_before(math.floor(high) + 1, domain))
+        self._holds(1, domain)  # raises if the fault lies in the question itself
+        raise OutOfReachError(
+            f"no formula shows what happens for every large {name}; name a range to search, "
+            f"as in `largest {name} in 1..100 with ...`"
+        )
+
+    def _last_before(self, end: int, domain: Domain) -> int:
+        return next((n for n in range(end - 1, 0, -1) if self._holds(n, domain)), 0)
 
 
 class Best(Question):
@@ -153,12 +205,19 @@ class Best(Question):
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         cases = math.prod(map(len, self.ranges))
-        limits.require(cases, 10 * _MOST_TRIES, "this search has {} cases", "narrow its ranges")
+        limits.require(
+            cases, 10 * limits.SEARCH_TRIES, "this search has {} cases", "narrow its ranges"
+        )
         best: Any = None
         points: list[dict[Sympy, Number]] = []
         for numbers in itertools.product(*self.ranges):
             point: dict[Sympy, Number] = dict(zip(self.bound, numbers, strict=True))
-            found = _at([self.term], point, domain)
+            try:
+                found = _at([self.term], point, domain, finite=True)
+            except InfiniteError:  # no number is the extreme, unless this case is ruled out
+                if _at([self.where], point, domain) == [True]:
+                    raise
+                continue
             worse = found is None or (
                 best is not None and compare(found[0], ">" if self.least else "<", best)
             )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactprob.errors import LimitError, OpenSymbolError, UndefinedError
+from exactprob.errors import LimitError, OutOfReachError, UndefinedError
 from exactprob.libraries import sympy
 from exactprob.numbers.boxes import Span, coefficients
 from exactprob.numbers.conditions import Whole, compare, every, formulas_in, truth_at
@@ -22,6 +22,7 @@ from exactprob.numbers.formula import (
     symbols_of,
     to_sympy,
 )
+from exactprob.numbers.germs import Approach
 from exactprob.numbers.solutions import Range, where
 from exactprob.numbers.solver import Solver
 
@@ -39,7 +40,7 @@ def extremes_of(formula: Formula, domain: Domain) -> tuple[Extreme, Extreme]:
     constraints = [*domain.about(formula.symbols), *domain.conditions()]
     names = symbols_of([formula, *formulas_in(every(constraints))])
     if not formula.is_plain or any(isinstance(c, Whole) for c in constraints):
-        raise OpenSymbolError(
+        raise OutOfReachError(
             "this is not a quotient of polynomials in real symbols; for a count, name the range to "
             "search, as in `over n in 1..50`"
         )
@@ -47,6 +48,8 @@ def extremes_of(formula: Formula, domain: Domain) -> tuple[Extreme, Extreme]:
         return _in_one_symbol(
             formula, where(every([*constraints, compare(formula.denominator, "!=")]))
         )
+    if not all(part.is_plain for part in formulas_in(every(constraints))):
+        raise OutOfReachError("the symbols' ranges are not polynomial; give some of them values")
     low, high = (_highest(sign * formula, domain) for sign in (-1, 1))  # type: ignore[arg-type]
     return low._replace(value=None if low.value is None else -low.value), high
 
@@ -87,7 +90,7 @@ def _candidates(
             yield formula.at({name: end}), end if closed else None
         else:
             towards = -side * sympy.oo if end is None else to_sympy(end)
-            limit = sympy.limit(to_sympy(formula), name, towards, "+" if side > 0 else "-")
+            limit = Approach(name, towards, side).limit(formula, Domain())
             yield from_sympy(limit) if limit.is_finite else limit, None
 
 
@@ -112,7 +115,10 @@ def _highest(formula: Formula, domain: Domain) -> Extreme:
             pass
     if bound is None:
         raise LimitError("no bound was found; give each symbol a closed range, or some a value")
-    return Extreme(bound, [], exact=bool(corners) and not domain.others)
+    # A corner that the domain leaves out is still approached, but the bound may be met elsewhere.
+    approached = bool(corners) and not domain.others
+    gap = formula.numerator - bound * formula.denominator
+    return Extreme(bound, [], exact=approached and domain.plainly(compare(gap, "!=")) is True)
 
 
 def _by_coefficients(

@@ -1,10 +1,12 @@
 """The rows of a sensitivity analysis, and of a look at each finding."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from exactprob.errors import InputError, UndefinedError
+from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, UndefinedError, listing
+from exactprob.inference.edges import pieces
 from exactprob.inference.evaluate import evaluate
 from exactprob.inference.finite import evidence
 from exactprob.model import operations as ops
@@ -14,10 +16,12 @@ from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import Measure
 from exactprob.model.results import Result, Rows
 from exactprob.model.variables import Draw, Table, name_row
+from exactprob.numbers.conditions import as_sympy
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, Sympy
-from exactprob.sensitivity.optimum import extremes_of
+from exactprob.numbers.formula import Formula, Number, Sympy, symbols_of
+from exactprob.sensitivity.calculus import derivative
 from exactprob.sensitivity.parameters import Analysis, Parameter
+from exactprob.sensitivity.robustness import extremes_over
 
 Row = dict[str, Any]
 
@@ -28,13 +32,17 @@ def sensitivity(term: Expr, knowledge: Knowledge, values: Mapping[Sympy, Number]
     present = {
         name: value for name, value in {**knowledge.present, **values}.items() if name in names
     }
+    if tied := sorted(str(name) for name, value in present.items() if symbols_of([value])):
+        raise InputError(
+            f"`sensitivity` moves one symbol at a time, so give {listing(tied)} a number"
+        )
     rows = [_symbol_row(term, name, present, domain) for name in names]
     if len(present) < len(names):
         note = "give every symbol a value with `with` to rank the tables' entries too"
-        return Result("table", rows=rows, notes=[note])
+        return Result("table", rows=rows, notes=[note, *domain.notes])
     [fixed] = rewritten([term], {}, present)
     if rows and not isinstance(fixed, Measure):
-        return Result("table", evaluate(fixed, domain), rows=rows)
+        return Result("table", evaluate(fixed, domain), list(domain.notes), rows=rows)
     analysis = Analysis(fixed, domain)
     ranked = analysis.ranked()
     tables = (node for node in walk([*knowledge.roots(), term]) if isinstance(node, Table))
@@ -50,7 +58,7 @@ def sensitivity(term: Expr, knowledge: Knowledge, values: Mapping[Sympy, Number]
         return rows[index] if index < len(rows) else _entry_row(analysis, ranked[index - len(rows)])
 
     value = Fraction(analysis.top, analysis.bottom)
-    return Result("table", value, notes, rows=Rows(len(rows) + len(ranked), row))
+    return Result("table", value, [*notes, *domain.notes], rows=Rows(len(rows) + len(ranked), row))
 
 
 def _entry_row(analysis: Analysis, parameter: Parameter) -> Row:
@@ -67,16 +75,18 @@ def _entry_row(analysis: Analysis, parameter: Parameter) -> Row:
 
 def _symbol_row(term: Expr, name: Sympy, present: Mapping[Sympy, Number], domain: Domain) -> Row:
     others = {other: value for other, value in present.items() if other != name}
-    function = evaluate(rewritten([term], {}, others)[0], domain)
-    slope = function.derivative(name) if isinstance(function, Formula) else 0
+    [term], part = rewritten([term], {}, others), domain.at(others)
+    function = evaluate(term, part)
+    slope = derivative(term, [name], present, domain.at(others))
+    for condition in part.supposed:
+        domain.notes[f"the function of {name} holds where {as_sympy(condition)}"] = None
     row: Row = {"variable": str(name), "state": "", "parents": {}, "value": present.get(name)}
-    row |= {
-        "derivative": slope.at(present) if isinstance(slope, Formula) else slope,
-        "function": function,
-    }
+    row |= {"derivative": slope, "function": function}
     if isinstance(function, Formula) and function.atoms == (name,):
-        low, high = extremes_of(function, domain.at(others))
-        row |= {"low": low.value, "high": high.value}
+        part = domain.at(others)
+        with suppress(OutOfReachError):  # as for a count: the row then has no range
+            low, high = extremes_over(pieces(term, [name], part), part)
+            row |= {"low": low.value, "high": high.value}
     return row
 
 
@@ -92,6 +102,8 @@ def influence(measure: Expr, domain: Domain) -> Result:
             given = all_of([*findings[:index], *instead, *findings[index + 1 :]])
             try:
                 other = evaluate(Measure(measure.symbol, measure.target, given), domain)
+            except OpenSymbolError:
+                raise
             except UndefinedError:
                 other = None
             change = None if other is None else other - value

@@ -1,38 +1,37 @@
 """The range of an answer when its parameters lie in intervals."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import reduce
 
 import numpy as np
 
-from exactprob.errors import LimitError
-from exactprob.inference.edges import edges
+from exactprob.errors import LimitError, UndefinedError
+from exactprob.inference.edges import Piece, pieces
 from exactprob.inference.eliminate import eliminate
-from exactprob.inference.evaluate import evaluate
 from exactprob.inference.factors import Factor
 from exactprob.inference.finite import compiled, evidence
 from exactprob.model.expression import Expr
+from exactprob.model.knowledge import symbols_in
 from exactprob.model.measures import Measure
 from exactprob.model.results import Result
-from exactprob.numbers.conditions import compare
+from exactprob.numbers.conditions import Sign, compare, conjuncts, every, formulas_in
 from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number
+from exactprob.numbers.formula import Formula, Number, symbols_of
 from exactprob.numbers.solutions import Range
+from exactprob.numbers.solver import some_points
 from exactprob.sensitivity.optimum import Extreme, extremes_of
 
 ENCLOSURE = "an enclosure: every value lies inside it, but its ends may be further out than any"
 
 
 def range_of(term: Expr, domain: Domain) -> Result:
-    value = evaluate(term, domain)
-    if not isinstance(value, Formula) or not value.symbols:
+    parts = pieces(term, symbols_in([term]), domain)
+    if (value := constant_of(parts)) is not None:
         return Result("value", value)
     try:
-        if value.is_nested:
-            raise LimitError("this formula has too many symbols for its range to be found")
-        low, high = extremes_of_term(term, value, domain)
+        low, high = extremes_over(parts, domain)
     except LimitError:
         if not isinstance(term, Measure) or term.symbol != "P":
             raise
@@ -48,19 +47,47 @@ def range_of(term: Expr, domain: Domain) -> Result:
     return Result("interval", span, [] if exact else [ENCLOSURE], enclosure=not exact, at=points)
 
 
-def extremes_of_term(term: Expr, formula: Formula, domain: Domain) -> list[Extreme]:
-    """Over just the values at which the term is defined, whether or not its formula is."""
-    ends, points = list(extremes_of(formula, domain)), edges(term, domain)
-    if points is not None:
-        domain.divisors.clear()
-    for (point, value), side in itertools.product((points or {}).items(), (0, 1)):
-        end, place = ends[side], {formula.atoms[0]: point}
-        if value is not None and end.value is not None:
-            if compare(value, "=", end.value):
-                ends[side] = end._replace(points=[*end.points, place])
-            elif compare(value, "<>"[side], end.value):
-                ends[side] = Extreme(value, [place])
-    return ends
+def constant_of(parts: Sequence[Piece]) -> Number | None:
+    """The value of a term that is the same wherever it is defined."""
+    values: set[Number] = {piece.value for piece in parts}
+    if not values:
+        raise UndefinedError("this is undefined for every value of its symbols")
+    return values.pop() if len(values) == 1 and not symbols_of(values) else None
+
+
+def extremes_over(parts: Sequence[Piece], domain: Domain) -> list[Extreme]:
+    """The least and the greatest value that any piece takes."""
+    ends = [found for piece in parts if (found := _extremes_on(piece, domain))]
+    if not ends:
+        raise UndefinedError("this is undefined for every value of its symbols")
+    lows, highs = zip(*ends, strict=True)
+    return [_outermost(lows, "<"), _outermost(highs, ">")]
+
+
+def _extremes_on(piece: Piece, domain: Domain) -> tuple[Extreme, Extreme] | None:
+    part = Domain(domain.constraints)
+    for condition in conjuncts(piece.where):
+        if isinstance(condition, Sign) and condition.relation == "!=":
+            part.nonzero(condition.formula)
+        else:
+            part.narrow(condition)
+    if isinstance(piece.value, Formula) and piece.value.symbols:
+        if piece.value.is_nested:
+            raise LimitError("this formula has too many symbols for its range to be found")
+        return extremes_of(piece.value, part)
+    names = sorted(symbols_of(formulas_in(piece.where)), key=str)
+    points = some_points(every([*part.about(names), piece.where]), names, 2)
+    return (Extreme(piece.value, points),) * 2 if points else None
+
+
+def _outermost(ends: Sequence[Extreme], relation: str) -> Extreme:
+    values = [end.value for end in ends if end.value is not None]
+    if len(values) < len(ends):
+        return Extreme(None, [])
+    best = reduce(lambda a, b: b if compare(b, relation, a) else a, values)
+    tied = [end for end, value in zip(ends, values, strict=True) if compare(value, "=", best)]
+    points = [point for end in tied for point in end.points]
+    return Extreme(best, points, bool(points) or all(end.exact for end in tied))
 
 
 def _by_entries(term: Measure, domain: Domain) -> Range:

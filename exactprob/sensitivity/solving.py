@@ -1,27 +1,34 @@
-"""Equations, inequalities and limits in the symbols, inside their domain."""
+"""Equations and inequalities in the symbols, inside their domain."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import reduce
+from typing import NamedTuple
 
-from exactprob.errors import InputError, OpenSymbolError, UndefinedError, listing
+from exactprob import limits
+from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, listing
 from exactprob.libraries import sympy
+from exactprob.model.expression import state_at
 from exactprob.model.results import Result
 from exactprob.numbers.arithmetic import larger, smaller
-from exactprob.numbers.boxes import Span
 from exactprob.numbers.conditions import (
     MIRRORED,
     Condition,
+    Junction,
     Sign,
     Truth,
     Whole,
+    as_sympy,
     compare,
     conjuncts,
     every,
     formulas_in,
+    negate,
     some,
     truth_at,
 )
-from exactprob.numbers.domain import Domain
+from exactprob.numbers.domain import Domain, wholes_in
 from exactprob.numbers.formula import (
     Formula,
     Number,
@@ -32,41 +39,64 @@ from exactprob.numbers.formula import (
     to_sympy,
     without,
 )
-from exactprob.numbers.solutions import Range, as_set, where
-from exactprob.numbers.solver import Solver, certain
+from exactprob.numbers.solutions import Range, as_set, few_points, where, whole_ranges
+from exactprob.numbers.solver import Solver, some_points
 
 _MOST_POINTS = 32
 
 
 def solve(claim: Truth, names: Sequence[Sympy], domain: Domain) -> Result:
     claim = _without_exponentials(claim)
-    needs = domain.conditions()
-    domain.divisors.clear()  # they are part of the solution now
     bearing = [c for c in domain.constraints if symbols_of(formulas_in(c)) & set(names)]
-    truth = every([claim, *bearing, *needs])
+    truth = every([claim, *bearing])
     formulas = list(formulas_in(truth))
-    alone = all(set(formula.atoms) <= set(names) for formula in formulas)
-    if len(names) == 1 and alone:
-        found = as_set(where(truth))
-        counts = Whole(symbol(names[0])) in domain.constraints
-        return Result("solution", found.intersect(sympy.S.Integers) if counts else found)
     if any(
         not atom.is_Symbol and atom.free_symbols & set(names) for f in formulas for atom in f.atoms
     ):
-        raise OpenSymbolError(
+        raise OutOfReachError(
             "this is not polynomial in what is asked for; for a count, use `smallest`"
         )
-    if alone and (points := _points(truth, names)) is not None:
-        return Result("solution", sympy.FiniteSet(*points))
-    if any(isinstance(c, Sign) and c.relation == "=" for c in conjuncts(claim)):
-        return _by_algebra(truth, claim, names, domain)
+    alone = symbols_of(formulas) <= set(names)
+    if len(names) == 1 and alone:
+        return Result("solution", _in_one_symbol(truth, names[0], domain))
+    plain = all(formula.is_plain for formula in formulas)
+    if (
+        alone
+        and plain
+        and len(points := some_points(truth, names, _MOST_POINTS + 1)) <= _MOST_POINTS
+    ):
+        return Result(
+            "solution", sympy.FiniteSet(*(tuple(map(to_sympy, p.values())) for p in points))
+        )
+    if any(isinstance(c, Sign) and c.relation == "=" for c in conjuncts(truth)):
+        return _by_algebra(truth, names, domain)
     if len(names) > 1:
         raise InputError("inequalities are solved for one symbol at a time")
     return _linear_inequality(truth, names[0], domain)
 
 
+def _in_one_symbol(truth: Truth, name: Sympy, domain: Domain) -> Sympy:
+    ranges, is_count = where(truth), domain.is_count(name)
+    if not wholes_in(truth):
+        return as_set(ranges)
+    if (points := few_points(ranges, is_count, _MOST_POINTS)) is not None:
+        return sympy.FiniteSet(*(to_sympy(p) for p in points if truth_at(truth, {name: p})))
+    if set(wholes_in(truth)) != {Whole(symbol(name))}:
+        raise OutOfReachError(
+            f"only some values of {name} make the model's counts whole; use `smallest`"
+        )
+    return sympy.Union(*itertools.starmap(_run, whole_ranges(ranges)))
+
+
+def _run(first: int | None, last: int | None) -> Sympy:
+    run = sympy.Range(-sympy.oo if first is None else first, sympy.oo if last is None else last + 1)
+    return sympy.FiniteSet(*run) if run.size <= _MOST_POINTS else run
+
+
 def _without_exponentials(claim: Truth) -> Truth:
     """A factor such as exp(-m) is positive, so it changes nothing."""
+    if isinstance(claim, Junction):
+        return (every if claim.every else some)(map(_without_exponentials, claim.parts))
     if not isinstance(claim, Sign):
         return claim
     value: Number = claim.formula
@@ -76,46 +106,113 @@ def _without_exponentials(claim: Truth) -> Truth:
     return compare(value, claim.relation)
 
 
-def _points(truth: Truth, names: Sequence[Sympy]) -> list[tuple[Sympy, ...]] | None:
-    """All the solutions, if they are few. z3 finds each, and then shows that there are no more."""
-    solver, points = Solver([truth]), []
-    while certain(solver.satisfiable()):
-        point = [solver.value(symbol(name)) for name in names]
-        points.append(tuple(map(to_sympy, point)))
-        if len(points) > _MOST_POINTS:
-            return None
-        solver.add(some(compare(symbol(n), "!=", v) for n, v in zip(names, point, strict=True)))
-    return points
+class _Candidate(NamedTuple):
+    values: dict[Sympy, Number]
+    valid: Truth  # the condition on the other symbols for it to be a solution
+
+    def is_at(self, point: Mapping[Sympy, Number]) -> Truth:
+        return every(
+            compare(state_at(value, point), "=", point.get(name, symbol(name)))
+            for name, value in self.values.items()
+        )
+
+    def written(self, names: Sequence[Sympy]) -> Sympy:
+        point = tuple(to_sympy(self.values.get(name, symbol(name))) for name in names)
+        return point if len(point) > 1 else point[0]
 
 
-def _by_algebra(truth: Truth, claim: Truth, names: Sequence[Sympy], domain: Domain) -> Result:
-    """Equations with other symbols in them, or with a whole family of solutions."""
-    signs = [c for c in conjuncts(claim) if isinstance(c, Sign) and c.relation == "="]
-    for factor in (factor for sign in signs for factor in sign.formula.factors()):
+def _by_algebra(truth: Truth, names: Sequence[Sympy], domain: Domain) -> Result:
+    """Equations with other symbols in them, or with a whole family of solutions.
+
+    sympy proposes solutions, and z3 proves that there are no more.
+    """
+    equations = [c.formula for c in conjuncts(truth) if isinstance(c, Sign) and c.relation == "="]
+    equations = [formula for formula in equations if not formula.symbols.isdisjoint(names)]
+    for factor in (factor for formula in equations for factor in formula.factors()):
         if factor.symbols.isdisjoint(names):  # where it is 0, every value would do
             domain.nonzero(factor)
-    tops = [to_sympy(sign.formula.numerator) for sign in signs]
-    is_square = len(tops) == len(names) > 1
-    slopes = sympy.Matrix(tops).jacobian(names).det() if is_square else sympy.S.One
-    kept: list[tuple[dict[Sympy, Number], Truth]] = []
-    for solution in sympy.solve(tops, names, dict=True):
-        values = {name: from_sympy(value) for name, value in solution.items()}
-        if (valid := domain.simplify(truth_at(truth, values))) is not False:
-            kept.append((values, valid))
-            domain.nonzero(from_sympy(slopes.subs(solution)))  # or the equations might coincide
+    kept = []
+    for values in _proposals(equations, names, domain):
+        valid = every([*_radicands_allowed(values), truth_at(truth, values)])
+        if not _is_impossible(valid, domain):
+            kept.append(_Candidate(values, valid))
             for value in values.values():
                 domain.nonzero(value.denominator)
-            roots = (
-                p
-                for value in solution.values()
-                for p in value.atoms(sympy.Pow)
-                if p.exp.is_Rational and p.exp.q % 2 == 0
+    for candidate in list(kept):  # as -sqrt(q) is allowed only where it is sqrt(q)
+        twins = (every([o.valid, o.is_at(candidate.values)]) for o in kept if o is not candidate)
+        if len(kept) > 1 and _is_impossible(every([candidate.valid, _unless(twins)]), domain):
+            kept.remove(candidate)
+    _require_complete(truth, kept, names, domain)
+    valids = [domain.simplify(candidate.valid) for candidate in kept]
+    for one, other in itertools.permutations(valids, 2):
+        if one != other and not _is_impossible(every([one, _unless([other])]), domain):
+            cases = (
+                f"{candidate.written(names)}" + ("" if valid is True else f" if {as_sympy(valid)}")
+                for candidate, valid in zip(kept, valids, strict=True)
             )
-            domain.suppose(every(compare(from_sympy(root.base), ">=") for root in roots))
-    points = [tuple(to_sympy(values.get(n, symbol(n))) for n in names) for values, _ in kept]
-    result = Result("solution", sympy.FiniteSet(*(p if len(p) > 1 else p[0] for p in points)))
-    result.conditions = [condition for _, valid in kept for condition in conjuncts(valid)]
+            raise OpenSymbolError(
+                f"the solutions are {listing(cases)}; for one set, add `assume` or `with`"
+            )
+    result = Result("solution", sympy.FiniteSet(*(c.written(names) for c in kept)))
+    result.conditions = list(conjuncts(every(valids[:1])))
     return result
+
+
+def _proposals(
+    equations: list[Formula], names: Sequence[Sympy], domain: Domain
+) -> Iterator[dict[Sympy, Number]]:
+    """The solutions of as many of the equations as have some whatever the other symbols are."""
+    tops = [to_sympy(f.numerator) for f in sorted(equations, key=lambda f: f.top.total_degree())]
+    solutions: list[dict[Sympy, Sympy]] = []
+    while tops and not solutions:
+        with suppress(NotImplementedError):
+            solutions = sympy.solve(tops, names, dict=True, cubics=False, quartics=False)
+        if not solutions:
+            tops.pop()
+    is_square = len(tops) == len(names) > 1
+    slopes = sympy.Matrix(tops).jacobian(names).det() if is_square else sympy.S.One
+    for solution in solutions:
+        if not any(value.has(sympy.I) or value.is_real is False for value in solution.values()):
+            domain.nonzero(from_sympy(slopes.subs(solution)))  # or the equations might coincide
+            yield {name: from_sympy(value) for name, value in solution.items()}
+
+
+def _radicands_allowed(values: Mapping[Sympy, Number]) -> list[Truth]:
+    powers = (power for value in values.values() for power in to_sympy(value).atoms(sympy.Pow))
+    roots = (power for power in powers if power.exp.is_Rational and not power.exp.is_Integer)
+    return [compare(from_sympy(root.base), ">=") for root in roots]
+
+
+def _unless(truths: Iterable[Truth]) -> Truth:
+    """True at least wherever none of these is. Not being whole is no condition, so it may be so."""
+    return every(True if wholes_in(truth) else negate(truth) for truth in truths)
+
+
+def _is_impossible(truth: Truth, domain: Domain) -> bool:
+    about = domain.about(symbols_of(formulas_in(truth)))
+    return Solver([*about, truth]).satisfiable(limits.PROOF_SECONDS) is False
+
+
+def _require_complete(
+    truth: Truth, kept: list[_Candidate], names: Sequence[Sympy], domain: Domain
+) -> None:
+    provisos = (c for c in domain.divisor_conditions() if c.formula.symbols.isdisjoint(names))
+    solved = every([truth, *provisos])
+    # A root is real in any claim that names it, so the other case is put to z3 by itself.
+    missed = [negate(c) for candidate in kept for c in _radicands_allowed(candidate.values)]
+    missed.append(every(_differs(candidate) for candidate in kept))
+    if not all(_is_impossible(every([solved, case]), domain) for case in missed):
+        others = sorted(map(str, symbols_of(formulas_in(truth)) - set(names)))
+        remedy = f"; give {listing(others)} a value, using `with`" if others else ""
+        raise OutOfReachError(f"no formula for all the solutions is within reach{remedy}")
+
+
+def _differs(candidate: _Candidate) -> Truth:
+    """That the symbols are not at this solution, perhaps because it has no value there."""
+    return some(
+        some([compare(symbol(name), "!=", value), compare(value.denominator, "=")])
+        for name, value in candidate.values.items()
+    )
 
 
 def _linear_inequality(truth: Truth, name: Sympy, domain: Domain) -> Result:
@@ -151,7 +248,11 @@ def _linear_inequality(truth: Truth, name: Sympy, domain: Domain) -> Result:
 
 
 def _bound(part: Condition, name: Sympy, domain: Domain) -> tuple[str, Number] | None:
-    if not isinstance(part, Sign) or not isinstance(top := part.formula.numerator, Formula):
+    if (
+        not isinstance(part, Sign)
+        or part.relation == "="
+        or not isinstance(top := part.formula.numerator, Formula)
+    ):
         return None
     slope = top.derivative(name)
     if slope == 0 or name in symbols_of([slope]):
@@ -179,66 +280,3 @@ def _tightest(
         ):
             kept.remove(end)
     return kept
-
-
-def limit(value: Number, name: Sympy, towards: Sympy, domain: Domain) -> Result:
-    """The limit from inside the domain. The other symbols are taken strictly inside theirs."""
-    if not isinstance(value, Formula) or name not in value.symbols:
-        return Result("value", value)
-    span = domain.spans.get(name, Span())
-    if towards.is_number and not (
-        (span.low is None or towards >= span.low) and (span.high is None or towards <= span.high)
-    ):
-        raise InputError(f"{name} cannot come near {towards}, where this has no formula")
-    point = {name: from_sympy(towards)} if towards.is_finite else {}
-    if point and value.is_plain and truth_at(compare(value.denominator, "!="), point) is not False:
-        domain.divisors.clear()
-        top, bottom = (
-            p.at(point) if isinstance(p, Formula) else p
-            for p in (value.numerator, value.denominator)
-        )
-        return Result("value", domain.divide(top, bottom))
-    ends = {"+": span.low, "-": span.high}
-    side = next(
-        (s for s, end in ends.items() if end is not None and to_sympy(end) == towards), "+-"
-    )
-    there, back, conditions = _interiors(value.symbols - {name}, domain)
-    try:
-        found = sympy.limit(
-            to_sympy(value).xreplace(there), name, towards, side if towards.is_finite else "+"
-        )
-    except (NotImplementedError, ValueError, TypeError, sympy.PoleError):
-        found = sympy.nan
-    if found.has(sympy.nan, sympy.zoo, sympy.Limit, sympy.AccumBounds) or (
-        found.has(sympy.oo, -sympy.oo) and not found.is_number
-    ):
-        raise UndefinedError(f"no single limit was found as {name} tends to {towards}")
-    domain.divisors.clear()
-    if not found.is_finite and found.is_number:
-        return Result("value", found)
-    result = from_sympy(found.xreplace(back))
-    domain.nonzero(result.denominator)
-    return Result("value", result, conditions=conditions)
-
-
-def _interiors(
-    names: frozenset[Sympy], domain: Domain
-) -> tuple[dict[Sympy, Sympy], dict[Sympy, Sympy], list[Condition]]:
-    """Each bounded symbol in terms of a positive one, which is a fact that sympy can use."""
-    there, back = {}, {}
-    conditions: list[Condition] = []
-    for name in names:
-        span, positive = domain.spans.get(name), sympy.Dummy(positive=True)
-        if span and span.low is not None:
-            low = to_sympy(span.low)
-            inside = [compare(symbol(name), ">", span.low)]
-            there[name], back[positive] = low + positive, name - low
-            if span.high is not None:
-                high = to_sympy(span.high)
-                inside.append(compare(symbol(name), "<", span.high))
-                there[name], back[positive] = (
-                    low + (high - low) / (1 + positive),
-                    (high - name) / (name - low),
-                )
-            conditions += conjuncts(domain.simplify(every(inside)))
-    return there, back, conditions
