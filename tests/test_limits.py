@@ -15,6 +15,7 @@ import exactprob as ep
 
 CHAIN = "X ~ chain(1, (X*7 + die(9)) mod 2500)\n"  # many seconds in one call to FLINT
 IN_FLINT = CHAIN + "D ~ die(6)\nE(D)?\nE(until(X = 0))?\nP(D > 4)?\n"
+LONG_NUMBERS = "X ~ chain(1, (X*7 + die(9)) mod 100 + binomial(1, 1/3^3000))\nE(until(X = 0))?"
 IN_SYMPY = "X ~ poisson(10000)\nP(X > 15000) < 1/2?"
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
@@ -37,7 +38,7 @@ def test_the_time_limit_stops_flint_and_the_other_questions_are_answered(run):
 
 
 @forks
-@pytest.mark.parametrize("program", [CHAIN + "E(until(X = 0))?", IN_SYMPY])
+@pytest.mark.parametrize("program", [CHAIN + "E(until(X = 0))?", LONG_NUMBERS, IN_SYMPY])
 def test_the_time_limit_holds_in_python(program):
     start = time.monotonic()
     [answer] = ep.solve(program, time_limit=2)

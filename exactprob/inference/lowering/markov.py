@@ -19,7 +19,7 @@ Step = Callable[[State], Vector]
 
 MOST_STATES = 20_000
 _MOST_DENSE = 3_000
-_MOST_AT_ONCE = 150  # FLINT may take seconds over more, so it must be where it can be stopped
+_QUICK_BITS = 100_000  # of a matrix. FLINT may take long over more, so it must be stoppable
 
 
 def _add(total: Vector, scale: Number, vector: Mapping[State, Number]) -> None:
@@ -108,7 +108,11 @@ def visits(rows: Mapping[State, Vector], start: Vector, domain: Domain) -> Vecto
     entries = [p for row in (*rows.values(), start) for p in row.values()]
     tangled = len(entries) > 4 * len(rows) + len(start) and len(rows) <= _MOST_DENSE
     if tangled and not any(isinstance(p, Formula) for p in entries):
-        if len(rows) <= _MOST_AT_ONCE:
+        scales = (
+            math.lcm(*(p.denominator for p in row.values() if not isinstance(p, Formula)))
+            for row in (*rows.values(), start)
+        )
+        if len(rows) ** 2 * max(scales).bit_length() <= _QUICK_BITS:
             return _by_flint(rows, start)
         times_in_order = apart(lambda: list(_by_flint(rows, start).values()), limits.time_left())
         return dict(zip(rows, times_in_order, strict=True))
