@@ -147,3 +147,11 @@ def test_a_mean_for_each_case():
     assert [(row["given"]["A"], row["value"]) for row in rows] == [
         (a, a + F(5, 2)) for a in (1, 2, 3)
     ]
+
+
+@pytest.mark.parametrize(
+    "statistic", ["sum(highest(0, Rolls))", "sum(Nothing)", "distinct(Nothing)", "most(Nothing)"]
+)
+def test_a_statistic_of_no_members_is_zero(statistic):
+    program = f"Rolls ~ repeat(3, die(6))\nNothing ~ repeat(0, die(6))\nP({statistic})?"
+    assert value(program) == {0: 1}

@@ -119,3 +119,35 @@ def test_many_variables_with_one_state():
     assert model.ask("P(Ill | S0, S1, S2)").value == Fraction(8, 9)
     assert model.ask("likeliest(Ill | S0, S1, S2)").probability == Fraction(8, 9)
     assert model.ask("sensitivity P(Ill | S0, S1, S2)").value == Fraction(8, 9)
+
+
+@pytest.mark.parametrize("bits", [5, 40, 70])
+@pytest.mark.parametrize("size", [3, 20])
+def test_a_loop_of_tables_with_short_and_long_weights(size, bits):
+    """Small and large tables are stored apart, and so are weights that fit a machine word."""
+    chance = random.Random(size + bits)
+    states = range(size)
+
+    def row():
+        cuts = sorted(chance.getrandbits(bits) for _ in states[2:])
+        shares = [Fraction(b - a, 2**bits) for a, b in itertools.pairwise([0, *cuts, 2**bits])]
+        return dict(enumerate([*shares, 0]))  # the last state never happens, so it is trimmed
+
+    start, steps = row(), [{state: row() for state in states} for _ in range(3)]
+    path = [ep.categorical(start)]
+    for rows in steps:
+        path.append(ep.conditional(path[-1], rows))
+    returns = 0
+    for origin in states:
+        law = {origin: start[origin]}
+        for rows in steps:
+            law = {b: sum(p * rows[a][b] for a, p in law.items()) for b in states}
+        returns += law[origin]
+    assert ep.P(path[0] == path[-1]) == returns
+
+
+def test_findings_together_with_a_sum_of_like_draws():
+    """Three dice show 10 in 27 ways of 216."""
+    total = ep.die(6) + ep.die(6) + ep.die(6)
+    both = ep.bernoulli(0.5) & ep.bernoulli(0.2)
+    assert ep.P(both & (total == 10)) == Fraction(1, 10) * Fraction(27, 216)

@@ -1,5 +1,6 @@
 """Every kind of question about a finite model."""
 
+import functools
 import itertools
 import math
 from fractions import Fraction
@@ -8,7 +9,7 @@ import exactprob as ep
 
 from .cases import UNDEFINED, Case, braces, plain, spelled
 from .models import Model, random_row
-from .terms import conjunction, named
+from .terms import PLUS, conjunction, named
 from .worlds import covariance, distribution, grouped, law_of, mean, where, worlds_of
 
 
@@ -222,6 +223,20 @@ def asked(model, kinds):
 
 def finite(rng):
     return asked(Model(rng).grow(rng.randint(2, 5)), [*VALUES, *rng.sample(OTHERS, 4)])
+
+
+def sums(rng):
+    """A sum of unlike, independent draws, which the engine finds as a product of polynomials."""
+    model, parts = Model(rng), []
+    for index in range(rng.randint(2, 4)):
+        rng.choice([model.die, model.die, model.uniform, model.count])(f"V{index}")
+        parts.append(named(f"V{index}"))
+        model.states.clear()  # so that no later draw, and no condition, names this one
+    model.define("Total", functools.reduce(PLUS, parts))
+    model.numbers = [named("Total")]
+    model.coin("Heads")
+    model.coin("Tails")
+    return asked(model, VALUES)
 
 
 def networks(rng):

@@ -69,8 +69,9 @@ COMPARISONS = [
     Form("{0} >= {1}", "{1} ≤ {0}", operator.ge),
     Form("{0} > {1}", "not {0} <= {1}", operator.gt),
 ]
+PLUS = Form("{0} + {1}", "sum({1}, {0})", operator.add)
 ARITHMETIC = [
-    Form("{0} + {1}", "sum({1}, {0})", operator.add),
+    PLUS,
     Form("{0} + 2*{1}", "{1} + {0} + {1}", lambda a, b: a + 2 * b),
     Form("{0} - {1}", "-{1} + {0}", operator.sub),
     Form("{0} * {1}", "{1} × {0}", operator.mul),

@@ -16,6 +16,7 @@ VERDICTS = ("right", "refused", "wrong")
 TOPICS = {
     "finite": (finite.finite, 40),
     "networks": (finite.networks, 8),
+    "sums": (finite.sums, 8),
     "statistics": (samples.statistics, 14),
     "samples": (samples.samples, 12),
     "hands": (samples.hands, 3),
