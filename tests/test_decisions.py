@@ -206,7 +206,7 @@ def test_an_inner_term_takes_its_own_action():
 TIED = "X ~ bernoulli(1/2)\nD ~ decide({gamble, sure})\nU = if D = sure then 1 else 2 * X\nmaximise U\n"
 
 
-@pytest.mark.parametrize("question", ["P(D = sure)", "P(U)", "Var(U)", "E(U | X)", "marginals"])
+@pytest.mark.parametrize("question", ["P(D = sure)", "P(U)", "Var(U)", "E(U | X)"])
 def test_a_tie_never_picks_the_answer(question):
     with pytest.raises(ep.InputError, match="gamble ties with sure"):
         value(f"{TIED}{question}?")
@@ -215,6 +215,9 @@ def test_a_tie_never_picks_the_answer(question):
 def test_what_tied_policies_agree_on_is_answered():
     assert value(TIED + "E(3 * U + X)?") == F(7, 2)
     assert value(TIED + "P(U < 3)?") == 1
+    found = answer(TIED + "marginals?")
+    assert [row["variable"] for row in found.rows] == ["X"]
+    assert "left out, since policies that are equally good differ on them: D" in found.notes
 
 
 def test_a_tie_at_the_edge_of_a_symbols_range_is_left_out():

@@ -5,6 +5,7 @@ Where several policies are best, or the decisions could come in several orders, 
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from exactprob.decisions import policies, ties, turns
 from exactprob.decisions.policies import Key, Policy, Rule
@@ -60,11 +61,40 @@ def acted(
     if symbol == "E" and given is TRUE and _is_utility(targets[0], knowledge):
         policies.of_equal_value(found, domain)
     else:
-        first, *others = (_subject(targets, given, symbol, policy, domain) for policy in found)
-        for policy, other in zip(found[1:], others, strict=True):
-            if not ties.agree(first.means(domain), other.means(domain)):
-                raise turns.unordered(found[0].order, policy.order)
+        _require_agreement(targets, given, symbol, found, domain)
     return intervened(rewritten([*targets, given], found[0].replaced), domain)
+
+
+def each_acted(
+    targets: Sequence[Expr], given: Expr, knowledge: Knowledge, domain: Domain
+) -> tuple[dict[int, Expr], Expr]:
+    """Like `acted`, for each target's own distribution, by place. One that a tie changes is left out."""
+    taken, rest = _taken(given)
+    *made, given = _with_taken([*targets, rest], taken, domain)
+    if not (knowledge.utilities and decisions_in([*made, given])):
+        return dict(enumerate(made)), given
+    domain.notes[FOLLOWS_POLICY] = None
+    found = policies.in_each_order(knowledge, domain, taken)
+    *made, given = intervened(rewritten([*targets, rest], found[0].replaced), domain)
+    kept = {}
+    for place, target in enumerate(targets):
+        with suppress(ties.TieError):
+            _require_agreement([target], rest, None, found, domain)
+            kept[place] = made[place]
+    return kept, given
+
+
+def _require_agreement(
+    targets: Sequence[Expr],
+    given: Expr,
+    symbol: str | None,
+    found: Sequence[Policy],
+    domain: Domain,
+) -> None:
+    first, *others = (_subject(targets, given, symbol, policy, domain) for policy in found)
+    for policy, other in zip(found[1:], others, strict=True):
+        if not ties.agree(first.means(domain), other.means(domain)):
+            raise turns.unordered(found[0].order, policy.order)
 
 
 def possible(

@@ -25,6 +25,10 @@ from exactprob.numbers.formula import Number, divide
 Means = dict[Hashable, Number]
 
 
+class TieError(InputError):
+    """Policies that are equally good give different answers."""
+
+
 class Subject(NamedTuple):
     """What a question needs: the means of its targets, or else their joint distribution."""
 
@@ -79,7 +83,7 @@ def require_indifferent(
         action, expected = first.setdefault(key[:-1], (key[-1], gap))
         if not agree(gap, expected):
             one, other = spell_state(action), spell_state(key[-1])
-            raise InputError(
+            raise TieError(
                 f"this differs between policies that are equally good: {one} ties with {other} "
                 f"for {follower!r}; fix it after the bar, as in {follower!r} = {one}, "
                 "or break the tie in the utility"

@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from exactprob.decisions import turns
+from exactprob.decisions.acting import each_acted, terms_acted
 from exactprob.errors import InputError, listing
 from exactprob.inference.evaluate import settled
 from exactprob.inference.finite import evidence
@@ -53,6 +54,16 @@ class Marginals(Question):
         }
         twin = Marginals(self.given)
         twin.names, twin.targets = list(listed), tuple(listed.values())
+        return twin
+
+    def acted(self, knowledge: Knowledge, domain: Domain) -> "Marginals":
+        asked = self.rewritten(terms_acted(self.expressions(), knowledge, domain), {})
+        kept, given = each_acted(asked.targets, asked.given, knowledge, domain)
+        if tied := [name for place, name in enumerate(self.names) if place not in kept]:
+            note = f"left out, since policies that are equally good differ on them: {listing(tied)}"
+            domain.notes[note] = None
+        twin = Marginals(given)
+        twin.names, twin.targets = [self.names[place] for place in kept], tuple(kept.values())
         return twin
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
