@@ -151,3 +151,8 @@ def test_findings_together_with_a_sum_of_like_draws():
     total = ep.die(6) + ep.die(6) + ep.die(6)
     both = ep.bernoulli(0.5) & ep.bernoulli(0.2)
     assert ep.P(both & (total == 10)) == Fraction(1, 10) * Fraction(27, 216)
+
+
+def test_a_sum_of_widely_spaced_values_needs_no_room_for_the_gaps():
+    prizes = [ep.uniform([0, 10**12]) for _ in range(3)]
+    assert ep.P(ep.total(prizes) == 10**12) == Fraction(3, 8)
