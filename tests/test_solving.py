@@ -15,6 +15,7 @@ COINS = "A ~ bernoulli(p)\nB ~ bernoulli(q)\n"
 DIE = "X ~ die(n)\n"
 FIVE = "X ~ binomial(5, p)\nassume 0 < q < 1\n"
 LEAKY = "C ~ chain(0, if C = 0 then {0: 1 - a, 1: a} else 1)\n"  # reaches 1 unless a = 0
+SWINGS = "W ~ chain(0, {0: {0: 0.1, 1: 0.9}, 1: {0: 0.9, 1: 0.1}})\n"
 POINT = "X ~ uniform([0, 1])\n"
 ROLLS = "R ~ repeat(n, die(6))\n"
 TOSSES = "R ~ repeat(n, bernoulli(p))\n"
@@ -55,6 +56,9 @@ def test_counts_are_whole(program, expected):
         (LEAKY + "minimum P(ever(C = 1)) over a", 0),
         (POINT + "maximum c * P(X > c) over c", F(1, 4)),
         (COINS + "argmax P(A) - P(B) over q, p", (0, 1)),
+        (SWINGS + "limit P(W[n] = 1) as n -> oo", F(1, 2)),
+        (SWINGS + "largest n with P(W[n] = 1) > 0.51", 17),  # 1/2 - (-4/5)^n/2
+        (COINS + "solve P(B) = 1/2 for p", sympy.Interval(0, 1)),
         (LEAKY + "limit P(ever(C = 1)) as a -> 0", 1),
         (POINT + "limit P(X > c) as c -> oo", 0),
         (POINT + "limit E(X | X > c) as c -> 1", 1),
@@ -111,6 +115,7 @@ def test_a_target_may_be_irrational():
     ("program", "kind", "message"),
     [
         (FIVE + "solve P(X >= 3) = q for p", OutOfReachError, "give q a value"),
+        (COINS + "solve P(A)^4 + P(A) = q for p", OutOfReachError, "give q a value"),
         (FIVE + "solve P(X >= 3) = exp(-1) for p", OutOfReachError, "no exact way"),
         (COINS + "solve (P(A) - q) * (P(A) - 2*q) = 0 for p", OpenSymbolError, "if q <= 1/2"),
         ("X ~ geometric(1/2)\nsolve P(X = c) = 0 for c", OutOfReachError, "only at some values"),

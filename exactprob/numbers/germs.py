@@ -28,6 +28,7 @@ from exactprob.numbers.formula import (
     symbol,
     to_sympy,
 )
+from exactprob.numbers.tails import finite_limit
 
 
 def kinks(value: Number, name: Sympy) -> list[Sympy]:
@@ -86,7 +87,9 @@ class Approach(NamedTuple):
     def limit(self, value: Number, domain: Domain) -> Sympy:
         """The limit, which may be infinite. What it needs of other symbols goes to the domain."""
         value = self._branch(value, domain)
-        if not self.is_rational(value):
+        if isinstance(value, Formula) and not self.is_rational(value):
+            if self.point is sympy.oo and (end := finite_limit(value, self.name)) is not None:
+                return to_sympy(end)
             found = self._continued(to_sympy(value), domain) if self.point.is_finite else None
             return self._by_sympy(to_sympy(value), domain) if found is None else found
         top, bottom = self._series(value)
@@ -96,9 +99,9 @@ class Approach(NamedTuple):
         if min(top) >= min(bottom):
             return to_sympy(ratio if min(top) == min(bottom) else 0)
         domain.nonzero(ratio)
-        for relation, end in ((">=", sympy.oo), ("<=", -sympy.oo)):
+        for relation, infinity in ((">=", sympy.oo), ("<=", -sympy.oo)):
             if domain.decide(compare(ratio, relation)):
-                return end
+                return infinity
         raise self._turns_on(to_sympy(ratio))
 
     def _series(self, value: Number) -> tuple[dict[int, Number], dict[int, Number]]:

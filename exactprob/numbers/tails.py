@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from exactprob import limits
 from exactprob.libraries import flint, sympy
 from exactprob.numbers.conditions import RELATIONS, Junction, Sign, Truth, compare
-from exactprob.numbers.formula import Formula, Number, Sympy, collect, from_sympy, to_sympy
+from exactprob.numbers.formula import Formula, Number, Sympy, collect, divide, from_sympy, to_sympy
 
 
 class Tail(NamedTuple):
@@ -46,19 +46,34 @@ def tail(truth: Truth, name: Sympy) -> Tail | None:
     return Tail(max(top[0], bottom[0]), RELATIONS[truth.relation](top[1] * bottom[1], 0))
 
 
+def finite_limit(value: Formula, name: Sympy) -> Number | None:
+    """The limit of a quotient of such sums, if its denominator grows at least as fast as all else."""
+    if value.symbols != {name}:
+        return None
+    top, bottom = _terms(value.numerator, name), _terms(value.denominator, name)
+    if not (top and bottom):
+        return None
+    lead = max(bottom, key=cmp_to_key(_order))
+    if any(term != lead and _order(term, lead) >= 0 for term in (*top, *bottom)):
+        return None
+    return divide(top.get(lead, 0), bottom[lead])
+
+
+def _order(a: _Term, b: _Term) -> int:
+    """Positive if the first term grows faster in size, and 0 if they grow alike."""
+    gap = a.ratio * a.ratio - b.ratio * b.ratio
+    if compare(gap, "="):
+        return a.degree - b.degree
+    return 1 if compare(gap, ">") else -1
+
+
 def _final_sign(value: Number, name: Sympy) -> tuple[int, int] | None:
     """A number from which a polynomial in the atoms keeps one sign, and that sign."""
     terms = _terms(value, name)
     if not terms:
         return None
 
-    def order(a: _Term, b: _Term) -> int:
-        gap = a.ratio * a.ratio - b.ratio * b.ratio
-        if compare(gap, "="):
-            return a.degree - b.degree
-        return 1 if compare(gap, ">") else -1
-
-    lead = max(terms, key=cmp_to_key(order))
+    lead = max(terms, key=cmp_to_key(_order))
     scale = terms.pop(lead)
     if not compare(lead.ratio, ">"):
         return None

@@ -62,7 +62,7 @@ def _limits(parts: Sequence[Piece], name: Sympy, point: Sympy, domain: Domain) -
                 reached.append(near)
         ends += found.difference(ends)
     if not ends:
-        raise InputError(f"{name} cannot come near {point} while this has a value")
+        raise InputError(f"{name} cannot come near {point}, or this has no formula there")
     others = symbols_of(formulas_in(every(reached))).union(*(end.free_symbols for end in ends))
     needs = domain.simplify(some(reached))
     if others and (len(ends) > 1 or any(isinstance(c, Junction) for c in conjuncts(needs))):
@@ -82,7 +82,8 @@ def derivative(term: Expr, names: Sequence[Sympy], values: Values, domain: Domai
         formula = evaluate(term, part)
         inside = truth_at(every(map(_strict, part.conditions())), at)
         is_smooth = not any(kinks(formula, name) for name in names)
-        if inside is not False and not part.taken_whole and (is_smooth or len(names) > 1):
+        is_alone = len(names) == 1 and symbols_of([formula]) <= set(names)
+        if inside is not False and not part.taken_whole and (is_smooth or not is_alone):
             slope = _by_rules(formula, names, at, domain)
             domain.suppose(inside)
             domain.notes |= part.notes

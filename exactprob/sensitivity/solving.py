@@ -1,6 +1,7 @@
 """Equations and inequalities in the symbols, inside their domain."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
@@ -33,6 +34,7 @@ from exactprob.numbers.formula import (
     Formula,
     Number,
     Sympy,
+    collect,
     from_sympy,
     symbol,
     symbols_of,
@@ -68,8 +70,9 @@ def solve(claim: Truth, names: Sequence[Sympy], domain: Domain) -> Result:
         return Result(
             "solution", sympy.FiniteSet(*(tuple(map(to_sympy, p.values())) for p in points))
         )
-    if any(isinstance(c, Sign) and c.relation == "=" for c in conjuncts(truth)):
-        return _by_algebra(truth, names, domain)
+    equations = [c.formula for c in conjuncts(truth) if isinstance(c, Sign) and c.relation == "="]
+    if equations := [formula for formula in equations if not formula.symbols.isdisjoint(names)]:
+        return _by_algebra(truth, equations, names, domain)
     if len(names) > 1:
         raise InputError("inequalities are solved for one symbol at a time")
     return _linear_inequality(truth, names[0], domain)
@@ -121,13 +124,13 @@ class _Candidate(NamedTuple):
         return point if len(point) > 1 else point[0]
 
 
-def _by_algebra(truth: Truth, names: Sequence[Sympy], domain: Domain) -> Result:
+def _by_algebra(
+    truth: Truth, equations: list[Formula], names: Sequence[Sympy], domain: Domain
+) -> Result:
     """Equations with other symbols in them, or with a whole family of solutions.
 
     sympy proposes solutions, and z3 proves that there are no more.
     """
-    equations = [c.formula for c in conjuncts(truth) if isinstance(c, Sign) and c.relation == "="]
-    equations = [formula for formula in equations if not formula.symbols.isdisjoint(names)]
     for factor in (factor for formula in equations for factor in formula.factors()):
         if factor.symbols.isdisjoint(names):  # where it is 0, every value would do
             domain.nonzero(factor)
@@ -163,6 +166,9 @@ def _proposals(
 ) -> Iterator[dict[Sympy, Number]]:
     """The solutions of as many of the equations as have some whatever the other symbols are."""
     tops = [to_sympy(f.numerator) for f in sorted(equations, key=lambda f: f.top.total_degree())]
+    if len(names) == 1:
+        factors = min(equations, key=lambda f: max(collect(f, names))).factors()
+        tops = [sympy.Mul(*(to_sympy(f) for f in factors if _has_short_roots(f, names[0])))]
     solutions: list[dict[Sympy, Sympy]] = []
     while tops and not solutions:
         with suppress(NotImplementedError):
@@ -172,9 +178,16 @@ def _proposals(
     is_square = len(tops) == len(names) > 1
     slopes = sympy.Matrix(tops).jacobian(names).det() if is_square else sympy.S.One
     for solution in solutions:
-        if not any(value.has(sympy.I) or value.is_real is False for value in solution.values()):
+        with suppress(InputError):  # the solution is not real
+            values = {name: from_sympy(value) for name, value in solution.items()}
             domain.nonzero(from_sympy(slopes.subs(solution)))  # or the equations might coincide
-            yield {name: from_sympy(value) for name, value in solution.items()}
+            yield values
+
+
+def _has_short_roots(factor: Formula, name: Sympy) -> bool:
+    """Whether it has plain coefficients, or is at most quadratic in some power of the symbol."""
+    powers = [power for (power,) in collect(factor, [name])]
+    return factor.atoms == (name,) or max(powers) <= 2 * math.gcd(*powers)
 
 
 def _radicands_allowed(values: Mapping[Sympy, Number]) -> list[Truth]:

@@ -8,13 +8,14 @@ import math
 from typing import Any
 
 from exactprob import limits
-from exactprob.errors import InputError
+from exactprob.errors import InputError, OutOfReachError
 from exactprob.inference.evaluate import evaluate
 from exactprob.libraries import sympy
 from exactprob.model.expression import Apply, Expr, constant
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.measures import Term
 from exactprob.model.results import Result, Rows
+from exactprob.model.variables import Draw
 from exactprob.numbers.conditions import compare, every
 from exactprob.numbers.domain import Domain, Passive
 from exactprob.numbers.formula import Formula, Number, divide, symbol, to_sympy
@@ -35,6 +36,12 @@ def tune(goal: Expr, domain: Domain) -> Result:
         options = [_nearest(parameter, span) for span in _allowed(goal, analyses, parameter)]
         found += [min(options, key=lambda option: option[0])] if options else []
     found.sort(key=lambda option: option[0])
+    untabled = [node for node in walk([goal]) if isinstance(node, Draw) and not node.is_definition]
+    if untabled and not found:
+        raise OutOfReachError(
+            f"no change to a table entry meets the target, but {untabled[0]!r} has no table; "
+            "put a symbol in its definition, and use `solve`"
+        )
     notes = [] if found else ["no change to a single parameter meets the target"]
     return Result(
         "table", notes=notes, rows=Rows(len(found), lambda index: _row(*found[index][1:]))
