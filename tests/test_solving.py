@@ -59,6 +59,7 @@ def test_counts_are_whole(program, expected):
         (SWINGS + "limit P(W[n] = 1) as n -> oo", F(1, 2)),
         (SWINGS + "largest n with P(W[n] = 1) > 0.51", 17),  # 1/2 - (-4/5)^n/2
         (COINS + "solve P(B) = 1/2 for p", sympy.Interval(0, 1)),
+        ("X ~ geometric(1/2)\nlimit P(X = k) * 2^k as k -> oo", 1),
         (LEAKY + "limit P(ever(C = 1)) as a -> 0", 1),
         (POINT + "limit P(X > c) as c -> oo", 0),
         (POINT + "limit E(X | X > c) as c -> 1", 1),

@@ -35,6 +35,9 @@ from exactprob.numbers.germs import Approach, kinks
 
 
 def limit(term: Expr, name: Sympy, point: Sympy, domain: Domain) -> Number | Sympy:
+    if point.is_infinite and _has_only_whole_formula(term, name, domain):
+        domain.narrow(Whole(symbol(name)))
+        domain.notes[f"{name} runs through the whole numbers"] = None
     ends = _limits(pieces(term, [name], domain), name, point, domain)
     if len(ends) > 1:
         raise UndefinedError(
@@ -42,6 +45,14 @@ def limit(term: Expr, name: Sympy, point: Sympy, domain: Domain) -> Number | Sym
             f"and {ends[1]} from above"
         )
     return ends[0] if ends[0].is_infinite else from_sympy(ends[0])
+
+
+def _has_only_whole_formula(term: Expr, name: Sympy, domain: Domain) -> bool:
+    """As P(X > k) has for a geometric X. Its limit is then that of a sequence."""
+    part = Domain(domain.constraints)
+    with suppress(UndefinedError):
+        evaluate(term, part)
+    return name in part.taken_whole
 
 
 def _limits(parts: Sequence[Piece], name: Sympy, point: Sympy, domain: Domain) -> list[Sympy]:
