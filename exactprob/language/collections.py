@@ -93,8 +93,17 @@ def counted(translator: Translator, node: Node) -> list[tuple[Expr, Expr]] | Non
         if kept is None:
             raise node.error("`except` takes members out of a set or a range")
         others = gone.parts if gone.kind == "set" else (gone,)
+        labels = [v.value for v, _ in kept if isinstance(v, Const) and v.kind is Kind.LABEL]
         for other in others:
-            kept = [(value, count * ~_among(translator, value, other)) for value, count in kept]
+            if (
+                other.is_word
+                and other.text in labels
+                and translator.names.exactly(other.text) is None
+            ):
+                label = constant(other.text)
+                kept = [(v, count * ~apply(ops.EQUAL, v, label)) for v, count in kept]
+            else:
+                kept = [(v, count * ~_among(translator, v, other)) for v, count in kept]
         return kept
     listed = _listed(translator, node)
     return None if listed is None else [(value, constant(1)) for value in listed]
@@ -195,9 +204,11 @@ def _multinomial(translator: Translator, node: Node) -> Expr:
 def _chain(translator: Translator, node: Node) -> Expr:
     _fresh(translator, node)
     start, step = plain(node, "start, next", 2)
+    # A state that the step spells just so is no variable's name in another letter case.
+    in_step = any(part.is_word and part.text == start.text for part in step.descendants())
     is_label = (
         start.is_word
-        and translator.lookup(start) is None
+        and (translator.names.exactly(start.text) if in_step else translator.lookup(start)) is None
         and not translator.names.is_numeric(start.text)
     )
     first = translator.label(start) if is_label else translator.value(start)

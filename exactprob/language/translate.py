@@ -370,10 +370,7 @@ class Translator:
             )
         if node.text in ("=", "!="):
             left, right = parts
-            is_literal = left.kind == "number" or (left.is_word and self.lookup(left) is None)
-            if is_literal and (
-                right.kind == "index" or (right.is_word and self.lookup(right) is not None)
-            ):
+            if self._is_backwards(left, right):
                 left, right = right, left
             subject = self.value(left, None if right.is_word or left.is_word else _guess(right))
             if subject.kind is not Kind.TUPLE:
@@ -390,6 +387,16 @@ class Translator:
                 for index, part in enumerate(parts)
             ]
         return all_of(map(compare, values, relations, values[1:]))
+
+    def _is_backwards(self, left: Node, right: Node) -> bool:
+        """Whether an equality names the state first, as in `red = Colour`."""
+        if left.kind != "number" and not (left.is_word and self.names.exactly(left.text) is None):
+            return False
+        named = self.lookup(right) if right.is_word else None
+        if named is not None and left.text in (named.states or ()):
+            return True
+        is_literal = left.kind == "number" or self.lookup(left) is None
+        return is_literal and (right.kind == "index" or named is not None)
 
     def _equals(self, subject: Expr, node: Node) -> Expr:
         """Equality as people mean it: one ball drawn is that ball, and a card is its rank or suit."""
