@@ -10,12 +10,12 @@ import sympy
 import exactprob as ep
 from benchmarks import peers
 from benchmarks.common import heading, isolated, load, ms, queries, row, timed
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.writing import to_sympy
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.finite import compiled, evidence
 from exactprob.model.graph import walk
 from exactprob.model.variables import Table
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import to_sympy
 
 QUERIES = 5
 PEER_SECONDS = 15

@@ -40,6 +40,10 @@ class MisuseError(InputError, TypeError):
     """A value of the wrong kind, such as a number where an event belongs."""
 
 
+class NotRealError(InputError):
+    """A root or a logarithm of a negative number, or the like."""
+
+
 class UndefinedError(ExactProbError, ValueError):
     """The question is well formed but has no answer, as when its condition has probability 0."""
 

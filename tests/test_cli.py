@@ -99,3 +99,9 @@ def test_the_decimal_of_a_constant_survives_any_cancellation(run):
     # The first 2001 terms of the series for e leave 1/2001! + 1/2002! + ... = 1.508e-5739.
     files = {"a.prob": "exp(1) - sum(1/factorial(k) for k in 0..2000)?"}
     assert "≈ 1.508e-5739 (a formula with a number of" in run("solve", "a.prob", files=files).out
+
+
+def test_a_far_poisson_tail(run):
+    # (1/2001! + 1/2002! + ...)/e
+    done = run("solve", "a.prob", files={"a.prob": "X ~ poisson(1)\nP(X > 2000)?"})
+    assert done.status == 0 and "≈ 5.547e-5740" in done.out

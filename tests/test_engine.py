@@ -13,9 +13,9 @@ import pytest
 import sympy
 
 import exactprob as ep
+from exactprob.algebra.exact import exact
 from exactprob.inference import eliminate, enumeration, factors, plan
 from exactprob.model.states import public_state
-from exactprob.numbers.exact import exact
 from tests.helpers import value
 from tests.programs import Program
 

@@ -7,7 +7,7 @@ LAYERS = [
     {"errors", "libraries"},
     {"limits"},
     {"workers"},
-    {"numbers"},
+    {"algebra"},
     {"model"},
     {"inference"},
     {"beliefs", "sensitivity", "networks"},

@@ -139,7 +139,7 @@ def test_a_nested_formula_evaluates_and_differentiates(monkeypatch):
     monkeypatch.setattr(polynomials, "_UNCOUNTED_TERMS", 0)
     monkeypatch.setattr(polynomials, "_MOST_TERMS", 8)
     nested = model.vary(entries).ask(term)
-    assert nested.result.value.is_nested
+    assert "definitions" in nested.to_json()
     name = sympy.Symbol(expanded.symbols[0])
     assert nested.at(point) == nested.value.subs(point) == expanded.at(point)
     assert nested.value.diff(name).subs(point) == expanded.diff(name).at(point)

@@ -74,7 +74,7 @@ def test_a_number_that_no_statement_names_is_not_proved_impossible():
         ("X ~ die(n); prove P(X = 3) > 0?", "only where n >= 3"),
         (f"{SWITCH}; P(W[oo] = a) = 1; coherent?", r"p \+ q != 0"),
         (f"{EVEN_SWITCH}; P(A) = 1; prove P(W[oo] = a) < P(A)?", "only where p != 0"),
-        ("N ~ poisson(m); prove P(N = 0) <= 1?", "not polynomial"),
+        ("N ~ poisson(m); prove P(N = 1) <= 1/2?", "not polynomial"),
         ("P(H) = 0; P(E | H) > P(E | not H); coherent?", r"fix P\(E \| not H\)"),
     ],
 )

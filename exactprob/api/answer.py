@@ -7,6 +7,13 @@ from fractions import Fraction
 from typing import Any
 
 from exactprob import limits
+from exactprob.algebra.conditions import Condition, Sign, every, truth_at
+from exactprob.algebra.exact import Exact, NumberLike, exact, public, symbol_named
+from exactprob.algebra.formula import Formula, Number, Sympy, symbols_of
+from exactprob.algebra.formula import derivative as derivative_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solutions import Range
+from exactprob.algebra.writing import as_sympy, to_sympy
 from exactprob.api import pictures
 from exactprob.api.teaching import Mark, Working, marked
 from exactprob.display.answers import document
@@ -22,11 +29,6 @@ from exactprob.language.statements import parse_recorded
 from exactprob.libraries import sympy
 from exactprob.model.results import Bet, Book, Derived, Example, Response, Result, ResultKind, World
 from exactprob.model.states import public_state
-from exactprob.numbers.conditions import Condition, Sign, as_sympy, every, truth_at
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import Exact, NumberLike, exact, public, symbol_named
-from exactprob.numbers.formula import Formula, Number, Sympy, symbols_of, to_sympy
-from exactprob.numbers.solutions import Range
 from exactprob.verification.verdict import Verification
 
 
@@ -208,7 +210,7 @@ class Answer:
     def diff(self, name: str | Sympy) -> "Answer":
         """A formula's derivative, as an answer with the same domain and conditions."""
         value, by = self.result.value, symbol_named(name, self._symbols)
-        slope = value.derivative(by) if isinstance(value, Formula) else 0
+        slope = derivative_of(value, by) if isinstance(value, Formula) else 0
         return Answer(
             f"derivative {self.question} by {by}", replace(self.result, value=slope, chart=None)
         )

@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from exactprob.algebra.formula import Number
 from exactprob.errors import ExactProbError, InputError, Place
 from exactprob.formats.sheets import GROUPED, Sheet
 from exactprob.language import tokens
 from exactprob.language.expressions import Parser
 from exactprob.language.tokens import written_name
-from exactprob.numbers.formula import Number
 
 _OR_SO = (
     r"(?! (?:more|less|fewer|above|below|over|under|higher|lower|later|earlier|better|worse)\b)"

@@ -2,6 +2,10 @@
 
 from typing import Any
 
+from exactprob.algebra.conditions import Condition
+from exactprob.algebra.exact import Exact
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.writing import as_sympy
 from exactprob.api.answer import Answer, guarded
 from exactprob.api.model import Model
 from exactprob.errors import MisuseError
@@ -18,9 +22,6 @@ from exactprob.model.measures import (
     is_slip,
 )
 from exactprob.model.states import State
-from exactprob.numbers.conditions import Condition, as_sympy
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import Exact
 from exactprob.questions.base import Question
 
 _EMPTY = Model()

@@ -10,6 +10,8 @@ from fractions import Fraction
 from typing import Self
 
 from exactprob import limits
+from exactprob.algebra.exact import Exact, NumberLike, exact, from_relation, symbol_named
+from exactprob.algebra.formula import Sympy
 from exactprob.api import pictures
 from exactprob.api.answer import Answer, exported, guarded
 from exactprob.api.saving import save
@@ -37,9 +39,6 @@ from exactprob.model.measures import Given, as_condition
 from exactprob.model.results import Result
 from exactprob.model.states import State, spell_state
 from exactprob.model.variables import Table, Variable
-from exactprob.numbers.conditions import from_relation
-from exactprob.numbers.exact import Exact, NumberLike, exact, symbol_named
-from exactprob.numbers.formula import Sympy
 from exactprob.questions.base import Question, put
 from exactprob.questions.networks import Marginals
 from exactprob.questions.values import DistributionOf, ValueOf, distribution

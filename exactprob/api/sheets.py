@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from exactprob.algebra.exact import spell
 from exactprob.api.cells import Events, with_bar_read
 from exactprob.errors import InputError, Place, listing
 from exactprob.formats.assembly import rescaled_note
@@ -12,7 +13,6 @@ from exactprob.language import tokens
 from exactprob.language.statements import Program, parse_statement
 from exactprob.language.syntax import Statement
 from exactprob.language.tokens import quoted, written_name
-from exactprob.numbers.exact import spell
 
 
 def sheet_program(text: str, file: str) -> Program:

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exactprob import limits
+from exactprob.algebra.exact import NumberLike, exact
+from exactprob.algebra.formula import Number
 from exactprob.api.answer import Answer
 from exactprob.api.model import Model
 from exactprob.api.sheets import sheet_program
@@ -21,8 +23,6 @@ from exactprob.language.syntax import Node, Statement
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.results import failure
 from exactprob.networks import fitting
-from exactprob.numbers.exact import NumberLike, exact
-from exactprob.numbers.formula import Number
 from exactprob.questions.base import put
 
 _PROGRAMS = {"prob": parse_program, "csv": sheet_program}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from exactprob.algebra.formula import Number, align, divide, quotient
 from exactprob.beliefs import certify
 from exactprob.beliefs.masses import WHOLE
 from exactprob.beliefs.programs import Constraint, integer_weights
@@ -13,7 +14,6 @@ from exactprob.beliefs.tracing import Tracer
 from exactprob.beliefs.worlds import Listed, Worlds, as_floats
 from exactprob.model.expression import TRUE
 from exactprob.model.results import Bet, Book, Payoff
-from exactprob.numbers.formula import Number, align, divide, quotient
 
 _MOST_PAYOFFS = 64
 

@@ -3,6 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from exactprob.algebra.conditions import compare, every, some
+from exactprob.algebra.extremes import Climber, UndecidedError
+from exactprob.algebra.formula import Formula, Number, symbol
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solutions import Range
 from exactprob.beliefs import certify, polynomial
 from exactprob.beliefs.conflicts import suspect_rows
 from exactprob.beliefs.masses import WHOLE, Reading
@@ -26,11 +31,6 @@ from exactprob.errors import UndefinedError, listing
 from exactprob.libraries import sympy
 from exactprob.model.expression import Expr
 from exactprob.model.results import Result
-from exactprob.numbers.conditions import compare, every, some
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.extremes import Climber, UndecidedError
-from exactprob.numbers.formula import Formula, Number, symbol
-from exactprob.numbers.solutions import Range
 
 POSITIVE = "over the distributions in which every condition used has a positive probability"
 

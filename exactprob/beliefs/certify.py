@@ -5,6 +5,9 @@ They go back to the statements' own expressions, and use nothing that a solver c
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from exactprob.algebra.conditions import compare, truth_at
+from exactprob.algebra.formula import Formula, Number, Sympy
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.beliefs.masses import Mass
 from exactprob.beliefs.statements import Belief
 from exactprob.errors import UndefinedError
@@ -13,9 +16,6 @@ from exactprob.model.graph import walk
 from exactprob.model.operations import outcome
 from exactprob.model.results import Bet, Payoff
 from exactprob.model.states import State
-from exactprob.numbers.conditions import compare, truth_at
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, Sympy
 
 Distribution = Sequence[tuple[Mapping[Expr, State], Number]]
 

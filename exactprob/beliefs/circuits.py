@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InputError
 from exactprob.inference.factors import Array
 from exactprob.libraries import z3
@@ -18,7 +19,6 @@ from exactprob.model.laws import require_cells
 from exactprob.model.operations import Undefined, outcome
 from exactprob.model.states import Kind, State
 from exactprob.model.variables import Unknown
-from exactprob.numbers.domain import Domain
 
 _TRUTHS = (False, True)  # so that an event's code is its truth
 _CONNECTIVES = {ops.AND: np.logical_and, ops.OR: np.logical_or}

@@ -5,15 +5,15 @@ either cancels, or is what a premise says, or is a sum of premises and of cases,
 negative.
 """
 
+from exactprob.algebra.conditions import MIRRORED, Sign
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Atoms, Formula, Number, Polynomial, divide
 from exactprob.beliefs.masses import WHOLE, Mass, Reading, event_for, masses_in
 from exactprob.beliefs.spaces import Space, stripped
 from exactprob.beliefs.statements import Belief, as_number, combined, linear, row_of, signs_of
 from exactprob.beliefs.worlds import Listed, worlds_for
 from exactprob.model.expression import TRUE, Expr
 from exactprob.model.results import Derived
-from exactprob.numbers.conditions import MIRRORED, Sign
-from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Atoms, Formula, Number, Polynomial, divide
 
 _MOST_CASES = 64
 _IMPLIES = {"=": ("=", "<=", ">="), ">": (">", ">=", "!="), "<": ("<", "<=", "!=")}

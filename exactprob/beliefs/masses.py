@@ -9,9 +9,27 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactprob import limits
+from exactprob.algebra.conditions import (
+    Condition,
+    Sign,
+    Truth,
+    Whole,
+    compare,
+    every,
+    formulas_in,
+    negate,
+    sides,
+    some,
+)
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Call, Dummy, Formula, Number, divide, symbol, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Passive
+from exactprob.algebra.powers import Power
+from exactprob.algebra.real_roots import RealRoot
 from exactprob.errors import InputError, OutOfReachError, listing
 from exactprob.inference.edges import truth_of_claim
 from exactprob.inference.evaluate import evaluate
@@ -42,42 +60,19 @@ from exactprob.model.operations import Undefined, compute
 from exactprob.model.processes import Process
 from exactprob.model.states import Kind, State, in_order
 from exactprob.model.variables import Draw, Unknown, Variable
-from exactprob.numbers.conditions import (
-    Condition,
-    Sign,
-    Truth,
-    Whole,
-    compare,
-    every,
-    formulas_in,
-    negate,
-    sides,
-    some,
-)
-from exactprob.numbers.domain import Domain, Passive
-from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Formula, Number, divide, symbol, symbols_of
 
 _MOST_CASES = 4096
 
 
-class Mass:
+class Mass(Dummy):
     """The probability that all of some events happen. Their order makes no difference."""
-
-    __slots__ = ("event", "keys")
-    is_Symbol, is_number, is_Pow, func = True, False, False, None  # what a Formula asks of atoms
 
     def __init__(self, *events: Expr) -> None:
         parts = dict.fromkeys(p for e in events for p in operands(ops.AND, e) if p is not TRUE)
         self.event = all_of(parts)
         self.keys = tuple(sorted(part.key for part in parts))
-
-    @property
-    def free_symbols(self) -> set[Mass]:
-        return {self}
-
-    def sort_key(self) -> tuple[Any, ...]:
-        return (9,), self.keys
+        self.name = "P"
+        self.sort_key = 4, " ".join(f"{key:020}" for key in self.keys), 0
 
     @property
     def number(self) -> Number:
@@ -105,12 +100,17 @@ def masses_in(value: object) -> list[Mass]:
     return [atom for atom in atoms if isinstance(atom, Mass)]
 
 
+def _is_algebraic(call: Call) -> bool:
+    parts = (call, *call.parts)
+    return all(isinstance(p, RealRoot) or (isinstance(p, Power) and p.is_radical) for p in parts)
+
+
 def _require_algebraic(value: object) -> None:
     """The solvers can only approximate a number such as log(2), so they could never settle a tie."""
     for atom in value.atoms if isinstance(value, Formula) and masses_in(value) else ():
-        if not isinstance(atom, Mass) and atom.is_number and not atom.is_algebraic:
+        if isinstance(atom, Call) and not atom.symbols and not _is_algebraic(atom):
             raise InputError(
-                f"statements cannot use the irrational {atom}; give a decimal, or a symbol"
+                f"statements cannot use the irrational {spell(symbol(atom))}; give a decimal, or a symbol"
             )
 
 

@@ -14,11 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactprob import limits
-from exactprob.beliefs.masses import Mass, masses_in
-from exactprob.beliefs.worlds import Codes, Listed, Worlds
-from exactprob.inference.factors import Array
-from exactprob.libraries import sympy
-from exactprob.numbers.conditions import (
+from exactprob.algebra.conditions import (
     RELATIONS,
     Junction,
     Sign,
@@ -29,8 +25,12 @@ from exactprob.numbers.conditions import (
     some,
     truth_at,
 )
-from exactprob.numbers.formula import Formula, Number, Polynomial, Sympy, divide, symbol, symbols_of
-from exactprob.numbers.solver import Solver
+from exactprob.algebra.formula import Formula, Number, Polynomial, Sympy, divide, symbol, symbols_of
+from exactprob.algebra.solver import Solver
+from exactprob.beliefs.masses import Mass, masses_in
+from exactprob.beliefs.worlds import Codes, Listed, Worlds
+from exactprob.inference.factors import Array
+from exactprob.libraries import sympy
 
 MOST_WORLDS = 512
 _GUESSES = 40_000
@@ -162,7 +162,9 @@ def _guessed(worlds: Listed, truth: Truth, guesses: Array) -> Found | None:
     hits = np.flatnonzero(np.broadcast_to(_seems(truth, masses), guesses.shape[1]))
     for hit in hits[np.argsort(guesses[:, hits].sum(axis=0), kind="stable")][:5]:
         whole = dict(zip(worlds.worlds, map(int, guesses[:, hit]), strict=True))
-        weights = {world: divide(w, sum(whole.values())) for world, w in whole.items() if w}
+        weights: dict[tuple[int, ...], Number] = {
+            world: divide(w, sum(whole.values())) for world, w in whole.items() if w
+        }
         if truth_at(truth, {m: total(worlds, m, weights) for m in worlds.masses}) is True:
             return Found(weights, {})
     return None
@@ -175,7 +177,7 @@ def _seems(truth: Truth, masses: dict[Mass, Array]) -> Array | bool:
         return np.all(parts, axis=0) if truth.every else np.any(parts, axis=0)
     if not isinstance(truth, Sign):
         return bool(truth)
-    columns = [masses[atom] for atom in truth.formula.atoms]
+    columns = [masses[mass] for mass in masses_in(truth.formula)]
     value = _floats(truth.formula.top, columns) * _floats(truth.formula.bottom, columns)
     return RELATIONS[truth.relation](np.where(abs(value) < 1e-13, 0, value), 0)
 

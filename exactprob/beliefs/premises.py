@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
 
 from exactprob import limits
+from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts
+from exactprob.algebra.formula import Number, Sympy, divide
 from exactprob.beliefs import certify, conflicts
 from exactprob.beliefs.books import book
 from exactprob.beliefs.masses import WHOLE, Mass, masses_in, unknowns_in
@@ -19,13 +21,6 @@ from exactprob.model.expression import Expr
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.results import Example, IncoherentError, Result, World
 from exactprob.model.variables import Unknown
-from exactprob.numbers.conditions import (
-    Condition,
-    Truth,
-    compare,
-    conjuncts,
-)
-from exactprob.numbers.formula import Number, Sympy, divide
 
 _read: WeakKeyDictionary[Knowledge, Premises] = WeakKeyDictionary()
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactprob.algebra.formula import Number
 from exactprob.beliefs.statements import Form, Row
 from exactprob.beliefs.worlds import Codes, Worlds
 from exactprob.inference.factors import Array
-from exactprob.numbers.formula import Number
 
 
 class Constraint(NamedTuple):

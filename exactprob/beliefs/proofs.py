@@ -3,6 +3,17 @@
 import itertools
 from collections.abc import Iterator
 
+from exactprob.algebra.conditions import (
+    Junction,
+    Sign,
+    Truth,
+    every,
+    formulas_in,
+    negate,
+    some,
+    truth_at,
+)
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.beliefs import certify, polynomial
 from exactprob.beliefs.bounds import POSITIVE
 from exactprob.beliefs.derivations import derive
@@ -15,17 +26,6 @@ from exactprob.errors import OutOfReachError, UndefinedError
 from exactprob.model.expression import MEASURE, RANDOM, Expr
 from exactprob.model.measures import Prob
 from exactprob.model.results import Result
-from exactprob.numbers.conditions import (
-    Junction,
-    Sign,
-    Truth,
-    every,
-    formulas_in,
-    negate,
-    some,
-    truth_at,
-)
-from exactprob.numbers.domain import Domain
 
 _MOST_BRANCHES = 64
 

@@ -4,13 +4,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
-from exactprob.beliefs.tracing import Region
-from exactprob.libraries import sympy
-from exactprob.numbers.arithmetic import larger, smaller
-from exactprob.numbers.conditions import (
+from exactprob.algebra.branches import larger, smaller
+from exactprob.algebra.conditions import (
     Condition,
     Truth,
-    as_sympy,
     compare,
     conjuncts,
     every,
@@ -18,9 +15,12 @@ from exactprob.numbers.conditions import (
     some,
     truth_at,
 )
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, symbol, to_sympy
-from exactprob.numbers.solver import Solver, certain
+from exactprob.algebra.formula import Formula, Number, symbol
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solver import Solver, certain
+from exactprob.algebra.writing import as_sympy, to_sympy
+from exactprob.beliefs.tracing import Region
+from exactprob.libraries import sympy
 
 
 class Prover:

@@ -13,6 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from exactprob import limits
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Number
 from exactprob.beliefs.masses import WHOLE, Mass
 from exactprob.beliefs.premises import Premises
 from exactprob.beliefs.programs import integer_weights
@@ -24,8 +26,6 @@ from exactprob.errors import InputError, listing
 from exactprob.inference.factors import Array
 from exactprob.libraries import flint
 from exactprob.model.results import Result
-from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Number
 
 
 class Quote(NamedTuple):

@@ -12,13 +12,13 @@ from fractions import Fraction
 import numpy as np
 
 from exactprob import limits
+from exactprob.algebra.formula import Number
 from exactprob.beliefs.floats import propose
 from exactprob.beliefs.programs import Column, Constraint, Outcome, Program
 from exactprob.beliefs.statements import Form
 from exactprob.beliefs.worlds import Codes, Searched, Worlds
 from exactprob.inference.factors import Array
 from exactprob.libraries import flint
-from exactprob.numbers.formula import Number
 
 FLOATS_FROM = 25  # rows
 

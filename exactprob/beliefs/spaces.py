@@ -13,6 +13,8 @@ from dataclasses import replace
 from types import MappingProxyType
 from typing import NamedTuple
 
+from exactprob.algebra.conditions import Truth, compare, every, some, truth_at
+from exactprob.algebra.formula import Number, without
 from exactprob.beliefs import certify, polynomial
 from exactprob.beliefs.masses import WHOLE, Mass, Reading, masses_in
 from exactprob.beliefs.programs import Constraint, Outcome, weakly
@@ -35,8 +37,6 @@ from exactprob.model.expression import STATED, Expr, any_of, constant
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Fact
 from exactprob.model.measures import Measure, Term
-from exactprob.numbers.conditions import Truth, compare, every, some, truth_at
-from exactprob.numbers.formula import Number, without
 
 Weights = dict[Codes, Number]
 

@@ -6,6 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from exactprob.algebra.conditions import (
+    MIRRORED,
+    Sign,
+    Truth,
+    compare,
+    conjuncts,
+    every,
+    formulas_in,
+    some,
+)
+from exactprob.algebra.formula import Formula, Number, Sympy, collect, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.beliefs.masses import (
     WHOLE,
     Mass,
@@ -19,18 +31,6 @@ from exactprob.model.expression import MEASURE, RANDOM, STATED, Expr
 from exactprob.model.knowledge import Fact
 from exactprob.model.measures import Measure, Prob
 from exactprob.model.variables import Unknown
-from exactprob.numbers.conditions import (
-    MIRRORED,
-    Sign,
-    Truth,
-    compare,
-    conjuncts,
-    every,
-    formulas_in,
-    some,
-)
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, Sympy, collect, symbols_of
 
 Form: TypeAlias = dict[Mass, Number]  # a linear combination; WHOLE carries the constant
 

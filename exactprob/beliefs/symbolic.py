@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from exactprob.algebra.conditions import Condition, compare, conjuncts, every, negate, some
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.beliefs import conflicts
 from exactprob.beliefs.books import book
 from exactprob.beliefs.regions import Prover, describe
@@ -12,8 +14,6 @@ from exactprob.beliefs.statements import Belief, symbols_in
 from exactprob.beliefs.tracing import Point, Region, Tracer, cover
 from exactprob.errors import OpenSymbolError
 from exactprob.model.results import Book, Result
-from exactprob.numbers.conditions import Condition, compare, conjuncts, every, negate, some
-from exactprob.numbers.domain import Domain
 
 
 class Clash(NamedTuple):

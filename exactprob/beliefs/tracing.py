@@ -11,15 +11,15 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from exactprob.algebra.conditions import Truth, compare, every, negate, truth_at
+from exactprob.algebra.formula import Call, Formula, Number, Sympy, divide, symbol
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solver import Solver, certain
 from exactprob.beliefs.programs import Constraint, Outcome
 from exactprob.beliefs.simplex import maximise
 from exactprob.beliefs.statements import Form, form_at
 from exactprob.beliefs.worlds import Listed, Worlds
 from exactprob.errors import OpenSymbolError, listing
-from exactprob.numbers.conditions import Truth, compare, every, negate, truth_at
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, Sympy, divide, symbol
-from exactprob.numbers.solver import Solver, certain
 
 Point = dict[Sympy, Number]
 
@@ -181,7 +181,7 @@ def cover(names: Sequence[Sympy], domain: Domain, run: Callable[[Tracer], Any]) 
     """Regions that fill the symbols' domain, each with what `run` gives all over it."""
     regions: list[Region] = []
     solver = Solver(domain.about(names))
-    names = list(dict.fromkeys([*names, *(n for n in solver.unknowns if n.is_Symbol)]))
+    names = list(dict.fromkeys([*names, *(n for n in solver.unknowns if not isinstance(n, Call))]))
     for point in _points(names, domain, solver):
         if not any(truth_at(region.where, point) is True for region in regions):
             tracer = Tracer(point)

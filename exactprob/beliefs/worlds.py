@@ -11,6 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from exactprob import limits
+from exactprob.algebra.formula import Number
+from exactprob.algebra.solver import checked
 from exactprob.beliefs.circuits import Circuit
 from exactprob.beliefs.masses import WHOLE, Mass, unknowns_in
 from exactprob.beliefs.statements import Form
@@ -19,8 +21,6 @@ from exactprob.libraries import z3
 from exactprob.model import operations as ops
 from exactprob.model.expression import Expr, all_of, any_of, operands
 from exactprob.model.variables import Unknown
-from exactprob.numbers.formula import Number
-from exactprob.numbers.solver import checked
 
 Codes: TypeAlias = tuple[int, ...]  # a world: the position of each variable's state
 

@@ -7,6 +7,7 @@ Where several policies are best, or the decisions could come in several orders, 
 from collections.abc import Sequence
 from contextlib import suppress
 
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.decisions import policies, ties, turns
 from exactprob.decisions.policies import Key, Policy, Rule
 from exactprob.decisions.turns import Sights, decisions_in
@@ -34,7 +35,6 @@ from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Measure, Term
 from exactprob.model.variables import Draw, Table, Unknown, name_row
-from exactprob.numbers.domain import Domain
 
 FOLLOWS_POLICY = "decisions that the question does not fix follow the best policy"
 

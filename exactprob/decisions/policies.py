@@ -10,6 +10,10 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from exactprob.algebra.conditions import compare, is_zero
+from exactprob.algebra.formula import Number, divide
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.writing import as_sympy
 from exactprob.decisions import turns
 from exactprob.decisions.turns import Order, Sights, decisions_in
 from exactprob.errors import InputError, OpenSymbolError
@@ -24,9 +28,6 @@ from exactprob.model.laws import Law, law_of
 from exactprob.model.states import State
 from exactprob.model.variables import Draw, Table, table_of
 from exactprob.networks.graph import open_path
-from exactprob.numbers.conditions import as_sympy, compare, is_zero
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number, divide
 
 Key = tuple[State, ...]
 

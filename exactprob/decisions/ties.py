@@ -12,15 +12,15 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from exactprob.algebra.conditions import is_zero
+from exactprob.algebra.formula import Number, divide
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.decisions.policies import Key, requisite
 from exactprob.errors import InputError
 from exactprob.inference.finite import Evidence, evidence
 from exactprob.inference.posterior import expectation, joint, summands, weigh
 from exactprob.model.expression import Expr
 from exactprob.model.states import State, spell_state
-from exactprob.numbers.conditions import is_zero
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number, divide
 
 Means = dict[Hashable, Number]
 

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
+from exactprob.algebra.conditions import Condition
+from exactprob.algebra.formula import Formula, Number
+from exactprob.algebra.reading import is_nested
+from exactprob.algebra.solutions import Range
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Grid, Line, Span, Style
 from exactprob.model.results import Response
 from exactprob.model.states import State, spell_state
-from exactprob.numbers.conditions import Condition
-from exactprob.numbers.formula import Formula, Number
-from exactprob.numbers.solutions import Range
 
 _LONG_DIGITS = 120
 _LONG_TERMS = 200
@@ -51,7 +52,7 @@ def equals(value: State, style: Style) -> list[Span]:
     size = None if style.full else _size_if_long(value)
     near = decimal(value, style.digits)
     if near is None:
-        if isinstance(value, Formula) and value.is_nested:
+        if isinstance(value, Formula) and is_nested(value):
             return [
                 " = ",
                 f"a formula in {len(value.symbols):,} symbols, kept nested; `with` evaluates it",

@@ -3,6 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from exactprob.algebra.conditions import Condition, Sign, Whole, every, paired
+from exactprob.algebra.formula import Sympy, symbol
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.reading import from_sympy
 from exactprob.display.amounts import amount, equals, grid, joined, rough, state
 from exactprob.display.beliefs import evidence
 from exactprob.display.charts import has_chart
@@ -12,9 +16,6 @@ from exactprob.display.tables import table
 from exactprob.libraries import sympy
 from exactprob.model.results import Result
 from exactprob.model.states import spell_state
-from exactprob.numbers.conditions import Condition, Sign, Whole, every, paired
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Sympy, from_sympy, symbol
 
 _MOST_RANGES = 16
 _SEARCH = re.compile(r"(?i)(smallest|largest)\s|(arg)?(max|min)(imum)?\s.*\swhere\s")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from exactprob.algebra.formula import Formula
 from exactprob.display.amounts import amount, grid, joined, state
 from exactprob.display.document import Block, Cell, Line, Style
 from exactprob.model.results import Bet, Book, Example, Result
-from exactprob.numbers.formula import Formula
 
 _ROLES = {
     "coherent": "A distribution that meets the statements",

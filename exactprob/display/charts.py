@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from exactprob.algebra.balls import approximate
+from exactprob.algebra.conditions import every, truth_at
+from exactprob.algebra.formula import Formula, Number, Sympy
 from exactprob.display.tables import distinct_rows, parameter_name
 from exactprob.display.text import harmless
 from exactprob.errors import InputError
 from exactprob.model.results import Chart, Result
-from exactprob.numbers.conditions import every, truth_at
-from exactprob.numbers.formula import Formula, Number, Sympy, to_sympy
 
 BLUE, ORANGE, GREY = "#2b6cb0", "#dd6b20", "#718096"
 _BARS = 12
@@ -53,9 +54,7 @@ def chart(result: Result, format: str) -> bytes:
 
 
 def position(value: Number | None) -> float:
-    return (
-        np.nan if value is None else float(to_sympy(value) if isinstance(value, Formula) else value)
-    )
+    return np.nan if value is None else approximate(value)
 
 
 def _sampler(result: Result, spec: Chart) -> Callable[[dict[Sympy, Number]], float]:

@@ -3,12 +3,14 @@
 from fractions import Fraction
 from typing import Any
 
+from exactprob.algebra.conditions import Condition
+from exactprob.algebra.exact import spell, spell_sympy
+from exactprob.algebra.formula import Formula
+from exactprob.algebra.reading import is_nested
+from exactprob.algebra.solutions import Range
+from exactprob.algebra.writing import as_sympy, to_sympy
 from exactprob.model.results import Book, Response, Result
 from exactprob.model.states import spell_state
-from exactprob.numbers.conditions import Condition, as_sympy
-from exactprob.numbers.exact import spell, spell_sympy
-from exactprob.numbers.formula import Formula
-from exactprob.numbers.solutions import Range
 
 
 def as_data(question: str, result: Result) -> dict[str, Any]:
@@ -48,9 +50,9 @@ def as_data(question: str, result: Result) -> dict[str, Any]:
     if (
         isinstance(result.value, Formula)
         and len(result.value.atoms) == 1
-        and result.value.is_nested
+        and is_nested(result.value)
     ):
-        data["definitions"] = getattr(result.value.atoms[0], "listing", list)()
+        data["definitions"] = getattr(to_sympy(result.value), "listing", list)()
     if result.conflict:
         data["conflict"] = list(
             dict.fromkeys(fact.place.line for fact in result.conflict if fact.place.line)

@@ -3,8 +3,9 @@
 import math
 from fractions import Fraction
 
-from exactprob.numbers.exact import evaluated, spell
-from exactprob.numbers.formula import Formula, Number, to_sympy
+from exactprob.algebra.balls import enclosures
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Formula, Number
 
 DIGITS = 4
 
@@ -12,13 +13,21 @@ DIGITS = 4
 def decimal(value: Number, digits: int = DIGITS) -> tuple[str, bool] | None:
     """The value to this many significant digits, and whether that is exact. None if it has none."""
     if isinstance(value, Formula):
-        if value.symbols:
-            return None
-        if (near := evaluated(to_sympy(value), digits + 30)) is None:
-            return None
-        sign, mantissa, exponent, _ = near._mpf_
-        return _rounded((-1) ** sign * int(mantissa) * Fraction(2) ** exponent, digits)[0], False
+        return None if value.symbols else _proved(value, digits)
     return _rounded(Fraction(value), digits)
+
+
+def _proved(value: Formula, digits: int) -> tuple[str, bool] | None:
+    """The digits that both ends of a proved interval round to."""
+    near = None
+    for low, high in enclosures(value, math.ceil(digits * math.log2(10)) + 16):
+        if low > 0 or high < 0:
+            first, second = (_rounded(end + (high - low) / 7**20, digits)[0] for end in (low, high))
+            if first == second:
+                return first, False
+            if (high - low) * 10 ** (digits + 20) < abs(low):  # it may lie exactly half way
+                near = second, False
+    return near
 
 
 def _rounded(value: Fraction, digits: int) -> tuple[str, bool]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from exactprob.algebra.formula import Formula, Number
 from exactprob.display.amounts import rough
 from exactprob.display.charts import BLUE, GREY, ORANGE, position, rendered
 from exactprob.display.document import Style
@@ -14,7 +15,6 @@ from exactprob.errors import InputError
 from exactprob.libraries import networkx
 from exactprob.model.states import State, spell_state
 from exactprob.model.working import Branch, Diagram
-from exactprob.numbers.formula import Formula, Number
 
 _LINE, _WIDTH, _GAP = 0.2, 1.9, 0.55  # inches
 _MOST_STATES = 8

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
+from exactprob.algebra.formula import Formula
+from exactprob.algebra.writing import to_sympy
 from exactprob.display.decimals import DIGITS
 from exactprob.model.working import Calc
-from exactprob.numbers.formula import Formula, to_sympy
 
 Span: TypeAlias = Any  # text, a Number, a Condition or a sympy object
 Cell: TypeAlias = Sequence[Span]

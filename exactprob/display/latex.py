@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Formula
+from exactprob.algebra.reading import is_nested
+from exactprob.algebra.special import with_phi
+from exactprob.algebra.writing import to_sympy
 from exactprob.display.document import Block, Cell, Digits, Grid, Span, needs_brackets
 from exactprob.display.text import harmless, span_text
 from exactprob.libraries import sympy
 from exactprob.model.working import Calc
-from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Formula, to_sympy
 
 PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
@@ -92,8 +95,8 @@ def _math(span: Span) -> str:
     if isinstance(span, int | Fraction):
         top, bottom = spell(abs(span.numerator)), spell(span.denominator)
         return "-" * (span < 0) + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")
-    if isinstance(span, Formula) and not span.is_nested:
-        formula = to_sympy(span)
+    if isinstance(span, Formula) and not is_nested(span):
+        formula = to_sympy(with_phi(span))
         names = {
             s: _GREEK.get(str(s)) or rf"\textit{{{escaped(str(s))}}}" for s in formula.free_symbols
         }

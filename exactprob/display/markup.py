@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from html import escape
 
+from exactprob.algebra.exact import spell
 from exactprob.display.document import Block, Cell, Grid
 from exactprob.display.text import cell_text, span_text
-from exactprob.numbers.exact import spell
 
 _MARKS = re.compile(r"[\\`*_\[\]<>|#$&~!]|(?<=:)/|(?<=www)\.|@")
 _STYLE = """<style>

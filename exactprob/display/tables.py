@@ -7,15 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from exactprob.algebra.conditions import Condition
+from exactprob.algebra.exact import spell, spell_sympy
+from exactprob.algebra.formula import Formula, Number
+from exactprob.algebra.solutions import Range
+from exactprob.algebra.writing import as_sympy
 from exactprob.display.amounts import amount, grid, rough, state
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Grid, Line, Style
 from exactprob.model.results import Response, Result
 from exactprob.model.states import spell_state
-from exactprob.numbers.conditions import Condition, as_sympy
-from exactprob.numbers.exact import spell, spell_sympy
-from exactprob.numbers.formula import Formula, Number
-from exactprob.numbers.solutions import Range
 
 Row = dict[str, Any]
 _TOP = 10

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
+from exactprob.algebra.conditions import Junction, Sign, Whole, sides
+from exactprob.algebra.exact import spell_plainly
 from exactprob.display.document import Block, Cell, Digits, Grid, Span, needs_brackets
 from exactprob.model.working import Calc
-from exactprob.numbers.conditions import Junction, Sign, Whole, sides
-from exactprob.numbers.exact import spell, spell_sympy
-from exactprob.numbers.formula import Formula
 
 _INDENTS = {"answer": 0, "equation": 2, "continued": 3}
 _SIGNS = {"*": " × ", "^": "^"}
@@ -69,8 +67,7 @@ def span_text(span: Span) -> str:
         return "[("[bool(span.left_open)] + ends + "])"[bool(span.right_open)]
     if getattr(span, "is_empty", False):
         return "no solution"
-    text = spell(span) if isinstance(span, int | Fraction | Formula) else spell_sympy(span)
-    return text.replace("**", "^")
+    return spell_plainly(span)
 
 
 def harmless(text: str) -> str:

@@ -9,6 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 
 from exactprob import limits
+from exactprob.algebra.exact import decimal_parts, read_decimal, spell
 from exactprob.errors import InputError, Place, located
 from exactprob.formats.nodes import Node, Nodes
 from exactprob.inference.factors import Array
@@ -18,7 +19,6 @@ from exactprob.model.expression import Expr, look_up
 from exactprob.model.functions import total
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.variables import Draw, Entries, Table
-from exactprob.numbers.exact import decimal_parts, read_decimal, spell
 
 
 def is_rounding(total: Fraction, entries: int, places: int) -> bool:

@@ -4,11 +4,11 @@ import re
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from exactprob.algebra.conditions import compare
+from exactprob.algebra.exact import terminating
+from exactprob.algebra.formula import Number, divide
 from exactprob.errors import InputError, Place
 from exactprob.formats.sheets import Sheet
-from exactprob.numbers.conditions import compare
-from exactprob.numbers.exact import terminating
-from exactprob.numbers.formula import Number, divide
 
 _NAMES = {
     "event": "event outcome selection statement question proposition runner",

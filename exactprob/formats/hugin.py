@@ -2,11 +2,11 @@
 
 import itertools
 
+from exactprob.algebra.exact import numeral
 from exactprob.errors import InputError
 from exactprob.formats.blocks import Block, read_blocks
 from exactprob.formats.nodes import Node, Nodes, unsupported
 from exactprob.formats.scanner import Scanner
-from exactprob.numbers.exact import numeral
 
 FULL_NAME = "exactprob_name"  # holds a name that NET's identifiers cannot
 

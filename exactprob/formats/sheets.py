@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from exactprob.algebra.exact import read_decimal
+from exactprob.algebra.formula import Number, divide
 from exactprob.errors import InputError, Place
-from exactprob.numbers.exact import read_decimal
-from exactprob.numbers.formula import Number, divide
 
 _SEPARATORS = "\t;,|"
 _SAMPLE = 20_000  # characters enough to tell the separator by

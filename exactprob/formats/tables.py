@@ -5,11 +5,11 @@ from collections import Counter
 from fractions import Fraction
 from typing import NamedTuple
 
+from exactprob.algebra.exact import spell
 from exactprob.errors import InputError, Place
 from exactprob.formats.assembly import is_rounding
 from exactprob.formats.sheets import COUNTS, Sheet, read_sheet
 from exactprob.model.states import truth_of
-from exactprob.numbers.exact import spell
 
 _CHANCE = re.compile(r"(?:p|pr|prob|probability)\s*(?:\((.*)\))?", re.IGNORECASE)
 _COUNT = re.compile(r"counts?|frequency|weight", re.IGNORECASE)

@@ -7,13 +7,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
+from exactprob.algebra.exact import spell, terminating
 from exactprob.errors import InputError
 from exactprob.formats.hugin import FULL_NAME
 from exactprob.model.choices import Decision
 from exactprob.model.flat import Flat, Utility
 from exactprob.model.states import State, spell_state
 from exactprob.model.variables import Table
-from exactprob.numbers.exact import spell, terminating
 
 _DIGITS = 15
 

@@ -4,14 +4,15 @@ import itertools
 from fractions import Fraction
 from typing import NamedTuple
 
+from exactprob.algebra.conditions import compare, formulas_in
+from exactprob.algebra.formula import Formula, Number, Rational, Sympy, symbol
+from exactprob.algebra.formula import derivative as derivative_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solutions import where
+from exactprob.algebra.spans import Span
 from exactprob.errors import OpenSymbolError, OutOfReachError
 from exactprob.inference.posterior import probability
 from exactprob.model.expression import Expr, constant
-from exactprob.numbers.boxes import Span
-from exactprob.numbers.conditions import compare, formulas_in
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, Rational, Sympy, symbol
-from exactprob.numbers.solutions import where
 
 
 class Piece(NamedTuple):
@@ -51,7 +52,7 @@ def density(value: Expr, given: Expr, x: Sympy, domain: Domain) -> list[Piece]:
             )
     pieces: list[Piece] = []
     for low, high, below in found:
-        slope = below.derivative(x) if isinstance(below, Formula) else 0
+        slope = derivative_of(below, x) if isinstance(below, Formula) else 0
         if pieces and pieces[-1][1:] == (low, slope):
             low = pieces.pop().low
         pieces += [Piece(low, high, slope)] * (slope != 0)

@@ -9,6 +9,22 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from exactprob import limits
+from exactprob.algebra.conditions import (
+    Sign,
+    Truth,
+    Whole,
+    compare,
+    every,
+    formulas_in,
+    negate,
+    some,
+    truth_at,
+)
+from exactprob.algebra.domain import wholes_in
+from exactprob.algebra.formula import Number, Sympy, symbol, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solutions import few_points, where
+from exactprob.algebra.writing import as_sympy
 from exactprob.errors import (
     InfiniteError,
     InputError,
@@ -22,21 +38,6 @@ from exactprob.model.expression import ACTION, LAZY, Expr
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import symbols_in
 from exactprob.model.states import State
-from exactprob.numbers.conditions import (
-    Sign,
-    Truth,
-    Whole,
-    as_sympy,
-    compare,
-    every,
-    formulas_in,
-    negate,
-    some,
-    truth_at,
-)
-from exactprob.numbers.domain import Domain, wholes_in
-from exactprob.numbers.formula import Number, Sympy, symbol, symbols_of
-from exactprob.numbers.solutions import few_points, where
 
 
 class Piece(NamedTuple):

@@ -5,6 +5,9 @@ It is exponential, and shares no algorithm with the tuned engine, which tests ho
 
 from collections.abc import Iterator, Sequence
 
+from exactprob.algebra.conditions import is_zero
+from exactprob.algebra.formula import Number, divide
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import UndefinedError
 from exactprob.model.collections import ORDERINGS, Sample
 from exactprob.model.expression import TRUE, Apply, Const, Expr
@@ -13,9 +16,6 @@ from exactprob.model.laws import as_law
 from exactprob.model.operations import Undefined, outcome
 from exactprob.model.states import State
 from exactprob.model.variables import Table
-from exactprob.numbers.conditions import is_zero
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number, divide
 
 World = dict[Expr, State]
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from exactprob.algebra.formula import Number
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import MisuseError
 from exactprob.inference import guards, posterior
 from exactprob.inference.finite import compiled, evidence
@@ -25,8 +27,6 @@ from exactprob.model.knowledge import symbols_in
 from exactprob.model.measures import Independence, Mean, Measure, Term
 from exactprob.model.operations import Undefined, compute
 from exactprob.model.states import Kind, State
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number
 
 _MEASURES = {"P": posterior.probability, "E": posterior.expectation, "Var": posterior.variance}
 

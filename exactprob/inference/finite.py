@@ -5,6 +5,9 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from exactprob.algebra.conditions import is_zero
+from exactprob.algebra.formula import Atoms, Number, divide, quotient
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.network import Network, Opener
 from exactprob.inference.polynomials import eliminate_formulas
@@ -14,9 +17,6 @@ from exactprob.model.expression import TRUE, Apply, Const, Expr, apply, is_negat
 from exactprob.model.operations import Undefined
 from exactprob.model.states import State
 from exactprob.model.variables import Table
-from exactprob.numbers.conditions import is_zero
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Atoms, Number, divide, quotient
 
 
 class Evidence(NamedTuple):
@@ -123,7 +123,8 @@ def weigh_finite(
     keep = tuple(dict.fromkeys([key for key, _ in variables]))
     if len(keep) > 1:
         laws.require_cells(math.prod(network.sizes[key] for key in keep))
-    factors, scales = network.factors, network.totals
+    factors = network.factors
+    scales: Sequence[Any] = network.totals
     atoms: Atoms = ()
     if not factors:
         return Weights({(): 1}, (), ())

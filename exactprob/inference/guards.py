@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
+from exactprob.algebra.conditions import Truth, compare
+from exactprob.algebra.formula import Formula, Number
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InternalError
-from exactprob.numbers.conditions import Truth, compare
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number
 
 
 def probability(value: Number, domain: Domain) -> Number:

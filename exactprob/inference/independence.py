@@ -6,6 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from exactprob.algebra.conditions import Truth, compare, every, some
+from exactprob.algebra.formula import Formula, Number
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.inference.finite import evidence
 from exactprob.inference.posterior import require_possible, weigh
 from exactprob.model.expression import Expr
@@ -13,9 +16,6 @@ from exactprob.model.graph import walk
 from exactprob.model.measures import Independence
 from exactprob.model.states import State
 from exactprob.model.variables import Variable
-from exactprob.numbers.conditions import Truth, compare, every, some
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number
 
 
 def independence(claim: Independence, domain: Domain) -> Truth:

@@ -9,6 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from exactprob import limits
+from exactprob.algebra.conditions import compare
+from exactprob.algebra.formula import Number
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import OpenSymbolError
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.factors import Array, Factor, Scope, Sizes
@@ -19,9 +22,6 @@ from exactprob.inference.pruning import restrict
 from exactprob.model.expression import LAZY, SYMBOLIC, Expr
 from exactprob.model.operations import Undefined
 from exactprob.model.states import State
-from exactprob.numbers.conditions import compare
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number
 
 MOST_TIES = 20
 

@@ -6,6 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from exactprob.algebra.formula import Number
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import LimitError
 from exactprob.inference import guards
 from exactprob.inference.backward import backward, forward
@@ -16,8 +18,6 @@ from exactprob.inference.posterior import joint, require_possible
 from exactprob.model.expression import LAZY, SYMBOLIC, Expr
 from exactprob.model.operations import Undefined
 from exactprob.model.states import State
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number
 
 Cells = dict[tuple[State, ...], Number]
 

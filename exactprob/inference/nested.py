@@ -9,11 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Formula, Number, Sympy, symbol
+from exactprob.algebra.formula import derivative as derivative_of
+from exactprob.algebra.reading import Foreign, from_sympy
+from exactprob.algebra.writing import to_sympy
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.factors import Factor, Link, Sizes, contract
 from exactprob.libraries import sympy
-from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Formula, Number, Sympy, from_sympy, symbol, to_sympy
 
 Evaluator = Callable[[dict[Sympy, Number]], Number]
 
@@ -24,7 +27,7 @@ def nested(
     """`evaluate` gives the formula with some symbols replaced, and `listing` writes it out."""
     function = _function(names, evaluate, ())
     function.listing = staticmethod(listing)
-    return symbol(function(*names))
+    return symbol(Foreign(function(*names)))
 
 
 def _function(names: Sequence[Sympy], evaluate: Evaluator, by: tuple[Sympy, ...]) -> Any:
@@ -34,13 +37,13 @@ def _function(names: Sequence[Sympy], evaluate: Evaluator, by: tuple[Sympy, ...]
         values = dict(zip(names, map(from_sympy, arguments), strict=True))
         value = evaluate({name: v for name, v in values.items() if name not in by})
         for name in by:
-            value = value.derivative(name) if isinstance(value, Formula) else 0
+            value = derivative_of(value, name) if isinstance(value, Formula) else 0
         return to_sympy(value.at(values) if isinstance(value, Formula) else value)
 
     def slope(self: Any, argindex: int = 1) -> Sympy:
         return _function(names, evaluate, (*by, names[argindex - 1]))(*self.args)
 
-    members = {"eval": classmethod(at), "fdiff": slope, "is_nested": True}
+    members = {"eval": classmethod(at), "fdiff": slope, "listing": staticmethod(list)}
     return type("Nested" + "".join(f"_d{name}" for name in by), (sympy.Function,), members)
 
 

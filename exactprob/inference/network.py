@@ -15,6 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from exactprob import limits
+from exactprob.algebra.conditions import Sign
+from exactprob.algebra.formula import Formula
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import MisuseError, OutOfReachError
 from exactprob.inference import sums
 from exactprob.inference.eliminate import is_possible
@@ -30,9 +33,6 @@ from exactprob.model.layouts import SMALL, Layout
 from exactprob.model.operations import Op, outcome
 from exactprob.model.states import ClosedForm, State
 from exactprob.model.variables import Draw, Table, Unknown
-from exactprob.numbers.conditions import Sign
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula
 
 _ALL = slice(None)
 _TRIMMED, _WHOLE = attrgetter("trimmed"), attrgetter("whole")

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 
 from exactprob import limits
+from exactprob.algebra.formula import Atoms, Formula, Polynomial, align, ring
 from exactprob.errors import LimitError
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.factors import Array, Factor, Link, Scope, Sizes, contract
 from exactprob.model.expression import new_key
-from exactprob.numbers.formula import Atoms, Formula, Polynomial, align, ring
 
 _MOST_MONOMIALS = 64
 _MOST_TERMS = 30_000  # in one entry

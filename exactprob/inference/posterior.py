@@ -3,6 +3,9 @@
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
 
+from exactprob.algebra.conditions import compare
+from exactprob.algebra.formula import Number, divide
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import UndefinedError
 from exactprob.inference import guards
 from exactprob.inference.finite import Evidence, Weights, evidence, product, weigh_finite
@@ -12,9 +15,6 @@ from exactprob.model.expression import LAZY, Apply, Expr
 from exactprob.model.processes import NEVER
 from exactprob.model.states import State
 from exactprob.model.variables import Draw
-from exactprob.numbers.conditions import compare
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number, divide
 
 
 def weigh(targets: Sequence[Expr], given: Evidence, domain: Domain, trim: bool = False) -> Weights:

@@ -14,13 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactprob.algebra.formula import Formula, Sympy, quotient, symbol, symbols_of
 from exactprob.errors import InputError
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.factors import Array, Factor, Link, Scope, Sizes
 from exactprob.inference.polynomials import TooLongError, eliminate_formulas
 from exactprob.model.states import State
 from exactprob.model.variables import Table, unknown_row
-from exactprob.numbers.formula import Formula, Sympy, quotient, symbol, symbols_of
 
 # Past these sizes, a row that can be reached is taken to matter.
 _MOST_SYMBOLS = 24

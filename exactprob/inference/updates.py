@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from exactprob.algebra.conditions import is_zero
+from exactprob.algebra.formula import Number
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InputError, UndefinedError, listing
 from exactprob.inference.posterior import probability
 from exactprob.model import operations as ops
@@ -11,9 +14,6 @@ from exactprob.model.expression import ACTION, Expr, all_of, constant, operands,
 from exactprob.model.functions import total
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.variables import Table, pinned
-from exactprob.numbers.conditions import is_zero
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number
 
 
 def interventions(given: Expr) -> tuple[dict[Expr, Expr], list[Expr]]:

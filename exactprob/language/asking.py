@@ -3,6 +3,9 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
+from exactprob.algebra.formula import Number, Sympy, symbol
+from exactprob.algebra.gamma import natural
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.inference.evaluate import evaluate
 from exactprob.language.ambiguity import Find
 from exactprob.language.builtins import cases, condition
@@ -18,9 +21,6 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Mean, Variance, is_slip
 from exactprob.model.sampling import lone
 from exactprob.model.states import Kind
-from exactprob.numbers.arithmetic import natural
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number, Sympy, symbol
 from exactprob.questions.analysis import (
     Derivative,
     Influence,

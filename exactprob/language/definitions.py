@@ -8,6 +8,9 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Protocol
 
 from exactprob import limits
+from exactprob.algebra.conditions import Condition, conjuncts
+from exactprob.algebra.formula import Number, symbol, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InputError, LimitError, OpenSymbolError, located
 from exactprob.inference.evaluate import evaluate
 from exactprob.inference.finite import Evidence
@@ -52,9 +55,6 @@ from exactprob.model.knowledge import Fact, Knowledge
 from exactprob.model.sampling import item
 from exactprob.model.states import Kind, same_but_for_case
 from exactprob.model.variables import Draw, Table, Variable, variable
-from exactprob.numbers.conditions import Condition, conjuncts
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number, symbol, symbols_of
 from exactprob.sensitivity.vary import Variation, locate, vary
 
 

@@ -2,20 +2,14 @@
 
 from collections.abc import Sequence
 
+from exactprob.algebra.conditions import Truth, Whole, compare, every, formulas_in, negate, some
+from exactprob.algebra.formula import Formula, Number, Sympy, symbol, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.reading import from_sympy
+from exactprob.algebra.solutions import Range
+from exactprob.algebra.solver import Solver, certain
+from exactprob.algebra.writing import to_sympy
 from exactprob.libraries import sympy
-from exactprob.numbers.conditions import Truth, Whole, compare, every, formulas_in, negate, some
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import (
-    Formula,
-    Number,
-    Sympy,
-    from_sympy,
-    symbol,
-    symbols_of,
-    to_sympy,
-)
-from exactprob.numbers.solutions import Range
-from exactprob.numbers.solver import Solver, certain
 
 
 def are_equal(one: Number, other: Number, domain: Domain) -> bool:

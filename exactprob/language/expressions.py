@@ -8,10 +8,10 @@ import unicodedata
 from collections.abc import Sequence
 
 from exactprob import limits
+from exactprob.algebra.conditions import RELATIONS
 from exactprob.errors import InputError, located
 from exactprob.language.syntax import ArityError, Node
 from exactprob.language.tokens import CLOSING, OPENING, Token
-from exactprob.numbers.conditions import RELATIONS
 
 IFF, IMPLIES, OR, AND, NOT, COMPARE, EXCEPT, RANGE, SUM, PRODUCT, SIGN, POWER = range(1, 13)
 _LEVELS = {

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InputError, listing
 from exactprob.inference.finite import Evidence
 from exactprob.inference.posterior import joint
@@ -17,7 +18,6 @@ from exactprob.model.functions import total
 from exactprob.model.graph import Function
 from exactprob.model.states import State, find_state, match_state, spell_state, truth_of
 from exactprob.model.variables import Variable, name_row
-from exactprob.numbers.domain import Domain
 
 Key = tuple[State, ...]
 

@@ -4,6 +4,13 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
+from exactprob.algebra.conditions import Condition, Truth, Whole, every, is_zero, some
+from exactprob.algebra.exact import decimal_parts
+from exactprob.algebra.formula import Formula, Sympy, symbol, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.powers import exp as exponential
+from exactprob.algebra.reading import from_sympy
+from exactprob.algebra.solutions import Range
 from exactprob.errors import (
     ExactProbError,
     InfiniteError,
@@ -29,12 +36,6 @@ from exactprob.model.expression import Expr, constant
 from exactprob.model.measures import odds_of
 from exactprob.model.results import Result
 from exactprob.model.states import Kind, State, find_state, truth_of
-from exactprob.numbers.arithmetic import exponential
-from exactprob.numbers.conditions import Condition, Truth, Whole, every, is_zero, some
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import decimal_parts
-from exactprob.numbers.formula import Formula, Sympy, from_sympy, symbol, symbols_of
-from exactprob.numbers.solutions import Range
 
 _CONDITIONS = ("compare", "in", "and", "or", "not", "implies", "iff")
 _MAIN_COLUMNS = ("repaired", "derivative", "new", "value", "best when", "variables")

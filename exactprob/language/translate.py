@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Protocol
 
+from exactprob.algebra.exact import read_decimal
 from exactprob.errors import ExactProbError, InputError, suggestion
 from exactprob.language import ambiguity
 from exactprob.language.builtins import call
@@ -35,7 +36,6 @@ from exactprob.model.functions import if_, implies
 from exactprob.model.sampling import RANKS
 from exactprob.model.states import Kind, State, find_state, match_state, same_but_for_case
 from exactprob.model.variables import outcomes, variable
-from exactprob.numbers.exact import read_decimal
 
 _PRODUCTS = {"*": ops.MULTIPLY, "/": ops.DIVIDE, "%": ops.REMAINDER, "mod": ops.REMAINDER}
 _BOOLEANS = {"true": True, "false": False}

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
+from exactprob.algebra.exact import read_decimal
+from exactprob.algebra.formula import divide
 from exactprob.language.syntax import Node
 from exactprob.model.laws import require_states
 from exactprob.model.states import OTHER, State, is_yes_no, same_but_for_case, truth_of
 from exactprob.model.variables import Unknown
-from exactprob.numbers.exact import read_decimal
-from exactprob.numbers.formula import divide
 
 _CONNECTIVES = ("and", "or", "not", "implies", "iff", "group", "given")
 _TAKE_EVENTS = ("p", "pr", "odds", "independent", "exclusive")

@@ -7,6 +7,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from exactprob.algebra.conditions import Condition, Junction, Sign, sides
+from exactprob.algebra.exact import spell, terminating
+from exactprob.algebra.formula import Formula, Number, divide, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import ExactProbError, InputError, listing
 from exactprob.inference.evaluate import evaluate
 from exactprob.language.tokens import quoted, written_name
@@ -16,10 +20,6 @@ from exactprob.model.flat import Flat, Utility
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.states import Kind, State, spell_state
 from exactprob.model.variables import Table
-from exactprob.numbers.conditions import Condition, Junction, Sign, sides
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import spell, terminating
-from exactprob.numbers.formula import Formula, Number, divide, symbols_of
 
 
 def write_program(flat: Flat, knowledge: Knowledge) -> tuple[str, list[str]]:

@@ -13,6 +13,10 @@ from functools import cmp_to_key, reduce
 from typing import Any
 
 from exactprob import limits
+from exactprob.algebra import branches
+from exactprob.algebra.conditions import Condition, compare, conjuncts
+from exactprob.algebra.formula import Number, divide
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InputError, OpenSymbolError
 from exactprob.model import laws
 from exactprob.model import operations as ops
@@ -31,10 +35,6 @@ from exactprob.model.laws import Law, as_law
 from exactprob.model.operations import Op, Undefined
 from exactprob.model.states import Kind, State, kind_of, spell_state
 from exactprob.model.variables import Draw, Variable, outcomes
-from exactprob.numbers import arithmetic
-from exactprob.numbers.conditions import Condition, compare, conjuncts
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number, divide
 
 
 @dataclass(frozen=True)
@@ -259,8 +259,8 @@ GROUPS = _collection(
     "groups", lambda values: tuple(sorted(Counter(values).values())[::-1]), tells_apart=True
 )
 SUM = Op("sum", lambda values: sum(values))
-LARGEST = Op("max of", lambda values: reduce(arithmetic.larger, _some(values)))
-SMALLEST = Op("min of", lambda values: reduce(arithmetic.smaller, _some(values)))
+LARGEST = Op("max of", lambda values: reduce(branches.larger, _some(values)))
+SMALLEST = Op("min of", lambda values: reduce(branches.smaller, _some(values)))
 DISTINCT = Op("distinct", lambda values: len(set(values)), tells_apart=True)
 MOST = Op("most", lambda values: max(Counter(values).values(), default=0), tells_apart=True)
 FIRST = Op("first", _first)

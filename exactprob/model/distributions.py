@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InputError, MisuseError
 from exactprob.model import laws
 from exactprob.model import operations as ops
@@ -27,7 +28,6 @@ from exactprob.model.graph import Function
 from exactprob.model.operations import Op, Undefined
 from exactprob.model.states import State, as_state, match_state
 from exactprob.model.variables import Table, Unknown, inside_step, name_row, table_of, variable
-from exactprob.numbers.domain import Domain
 
 
 def die(sides: Operand = 6, *, name: str | None = None) -> Expr:

@@ -11,6 +11,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn, TypeAlias, Union
 from weakref import WeakValueDictionary
 
+from exactprob.algebra.exact import NumberLike, numeral
+from exactprob.algebra.formula import Formula, Number, Sympy
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InputError, MisuseError, listing
 from exactprob.model import operations as ops
 from exactprob.model.operations import Lookup, Op, Undefined, compute
@@ -28,9 +31,6 @@ from exactprob.model.states import (
     spell_state,
     truth_of,
 )
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import NumberLike, numeral
-from exactprob.numbers.formula import Formula, Number, Sympy
 
 # What an expression depends on, as bits of `Expr.flags`, so that no one has to search for it.
 RANDOM = 1

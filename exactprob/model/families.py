@@ -8,13 +8,16 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from exactprob import limits
+from exactprob.algebra.conditions import Condition
+from exactprob.algebra.formula import Formula, Number, divide, symbol
+from exactprob.algebra.formula import derivative as derivative_of
+from exactprob.algebra.gamma import choose, factorial, whole
+from exactprob.algebra.powers import exp as exponential
+from exactprob.algebra.powers import power
 from exactprob.errors import OutOfReachError
 from exactprob.libraries import flint
 from exactprob.model.expression import MOST_LISTED
 from exactprob.model.states import ClosedForm
-from exactprob.numbers.arithmetic import choose, exponential, factorial, power, whole
-from exactprob.numbers.conditions import Condition
-from exactprob.numbers.formula import Formula, Number, divide, symbol
 
 
 def _count() -> Formula:
@@ -43,7 +46,7 @@ class Family(ClosedForm):
         z = symbol("the generating function's argument")
         value = self.generating(z)
         for _ in range(order):
-            value = z * value.derivative(z.atoms[0]) if isinstance(value, Formula) else 0
+            value = z * derivative_of(value, z.atoms[0]) if isinstance(value, Formula) else 0
         # The count goes in last, or a power of a polynomial in z would be multiplied out.
         for name, image in ((z, base), (_count(), self.trials())):
             value = value.at({name.atoms[0]: image}) if isinstance(value, Formula) else value

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from exactprob.algebra.formula import Number
 from exactprob.model.variables import Table
-from exactprob.numbers.formula import Number
 
 
 class Utility(NamedTuple):

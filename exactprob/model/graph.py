@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import UndefinedError
 from exactprob.model.expression import SYMBOLIC, Apply, Const, Expr, Values
 from exactprob.model.operations import outcome
 from exactprob.model.states import State
-from exactprob.numbers.domain import Domain
 
 
 def walk(

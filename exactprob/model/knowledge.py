@@ -8,14 +8,15 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+from exactprob.algebra.conditions import Condition, conjuncts, formulas_in, truth_at
+from exactprob.algebra.formula import Number, Sympy, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.writing import as_sympy
 from exactprob.errors import InputError, Place, listing, suggestion
 from exactprob.model.expression import SYMBOLIC, Const, Expr, Values
 from exactprob.model.graph import rewrite, walk
 from exactprob.model.states import same_but_for_case
 from exactprob.model.variables import Table, constraints_of
-from exactprob.numbers.conditions import Condition, as_sympy, conjuncts, formulas_in, truth_at
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number, Sympy, symbols_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,15 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactprob import limits
+from exactprob.algebra.conditions import Condition, Whole, compare, conjuncts, every
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Dummy, Formula, Number, divide, symbol
+from exactprob.algebra.gamma import natural, whole
+from exactprob.algebra.powers import size_in_bits
 from exactprob.errors import InputError, OpenSymbolError
 from exactprob.model import families
 from exactprob.model.expression import MOST_LISTED
 from exactprob.model.operations import Op
 from exactprob.model.states import Kind, State, spell_state
-from exactprob.numbers.arithmetic import natural, size_in_bits, whole
-from exactprob.numbers.conditions import Condition, Whole, compare, conjuncts, every
-from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Formula, Number, divide, symbol
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def check_count(value: Number, what: str, least: int = 0) -> tuple[Condition, ..
     own = [
         c
         for name in sorted(value.symbols, key=str)
-        if not name.is_Dummy
+        if not isinstance(name, Dummy)
         for c in (Whole(symbol(name)), compare(symbol(name), ">=", 1))
     ]
     return conjuncts(every([*own, compare(value, ">=", least)]))

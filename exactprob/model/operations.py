@@ -6,6 +6,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from exactprob.algebra import branches, conditions, gamma, powers, rounding
+from exactprob.algebra.conditions import RELATIONS, Condition, Truth, formulas_in
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Formula, Number, divide, simplest, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.writing import as_sympy
 from exactprob.errors import (
     ExactProbError,
     InputError,
@@ -15,10 +21,6 @@ from exactprob.errors import (
     listing,
 )
 from exactprob.model.states import Kind, State, spell_state
-from exactprob.numbers import arithmetic, conditions
-from exactprob.numbers.conditions import RELATIONS, Condition, Truth, as_sympy, formulas_in
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, divide, simplest, symbols_of
 
 
 @dataclass(frozen=True)
@@ -186,29 +188,47 @@ class Lookup:
 
 def _item(whole: State, position: State) -> State:
     is_plain = type(position) is int and position > 0
-    index = position if is_plain else arithmetic.natural(position, "a position", least=1)
+    index = position if is_plain else gamma.natural(position, "a position", least=1)
     if not isinstance(whole, tuple) or index > len(whole):
         raise InputError(f"{spell_state(whole)} has no item {index}")
     return whole[index - 1]
 
 
+def _times(a: Number, b: Number) -> Number:
+    if type(a) is not int or a.bit_length() > 64:
+        powers.require_bits(powers.size_in_bits(a) + powers.size_in_bits(b))
+    return a * b
+
+
+def _exponential(value: Number) -> Number:
+    if not isinstance(value, Formula):
+        powers.require_bits(min(max(value, -value), 10**300) * 1.5)
+    return powers.exp(value)
+
+
+def _logarithm(value: Number, base: Number | None = None) -> Number:
+    if not isinstance(value, Formula) and value <= 0:
+        raise InputError(f"only a positive number has a logarithm, not {spell(value)}")
+    return powers.log(value) if base is None else divide(powers.log(value), _logarithm(base))
+
+
 ADD = Op("+", operator.add, associative=True)
-MULTIPLY = Op("*", arithmetic.times, associative=True)
+MULTIPLY = Op("*", _times, associative=True)
 NEGATE = Op("-", operator.neg)
 DIVIDE = Op("/", divide)
-POWER = Op("^", arithmetic.power)
-REMAINDER = Op("mod", arithmetic.remainder)
-MAXIMUM = Op("max", arithmetic.larger, associative=True)
-MINIMUM = Op("min", arithmetic.smaller, associative=True)
-ABSOLUTE = Op("abs", arithmetic.absolute)
-FLOOR = Op("floor", arithmetic.floor)
-CEILING = Op("ceil", arithmetic.ceiling)
-ROOT = Op("sqrt", arithmetic.root)
-EXPONENTIAL = Op("exp", arithmetic.exponential)
-LOGARITHM = Op("log", arithmetic.logarithm)
-FACTORIAL = Op("factorial", arithmetic.factorial)
-CHOOSE = Op("choose", arithmetic.choose)
-HARMONIC = Op("harmonic", arithmetic.harmonic)
+POWER = Op("^", powers.power)
+REMAINDER = Op("mod", rounding.remainder)
+MAXIMUM = Op("max", branches.larger, associative=True)
+MINIMUM = Op("min", branches.smaller, associative=True)
+ABSOLUTE = Op("abs", branches.absolute)
+FLOOR = Op("floor", rounding.floor)
+CEILING = Op("ceil", rounding.ceiling)
+ROOT = Op("sqrt", powers.sqrt)
+EXPONENTIAL = Op("exp", _exponential)
+LOGARITHM = Op("log", _logarithm)
+FACTORIAL = Op("factorial", gamma.factorial)
+CHOOSE = Op("choose", gamma.choose)
+HARMONIC = Op("harmonic", gamma.harmonic)
 _CHOOSING = frozenset((MAXIMUM, MINIMUM, ABSOLUTE))
 NUMBER = Op("arithmetic", _number)
 

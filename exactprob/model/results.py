@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
+from exactprob.algebra.conditions import Condition
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Number, Sympy
+from exactprob.algebra.solutions import Range
+from exactprob.algebra.spans import Span
 from exactprob.errors import ExactProbError, UndefinedError
 from exactprob.model.knowledge import Fact
 from exactprob.model.states import State
-from exactprob.numbers.boxes import Span
-from exactprob.numbers.conditions import Condition
-from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Number, Sympy
-from exactprob.numbers.solutions import Range
 
 ResultKind = Literal[
     "value",

@@ -6,9 +6,9 @@ from enum import Enum
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from exactprob.algebra.exact import exact, numeral, public, spell
+from exactprob.algebra.formula import Formula
 from exactprob.errors import InputError, listing, suggestion
-from exactprob.numbers.exact import exact, numeral, public, spell
-from exactprob.numbers.formula import Formula
 
 State: TypeAlias = Any  # a bool, a Number, a label (str), or a tuple of states
 

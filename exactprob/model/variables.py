@@ -12,6 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from exactprob.algebra.conditions import Condition, conjuncts, truth_at
+from exactprob.algebra.formula import Formula, Number, divide
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.writing import as_sympy
 from exactprob.errors import InputError, OpenSymbolError
 from exactprob.model import laws
 from exactprob.model import operations as ops
@@ -35,9 +39,6 @@ from exactprob.model.laws import Law, as_law
 from exactprob.model.layouts import layout, trimmed, with_stand_ins
 from exactprob.model.operations import Undefined
 from exactprob.model.states import ClosedForm, Kind, State, common_kind, kind_of, spell_state
-from exactprob.numbers.conditions import Condition, as_sympy, conjuncts, truth_at
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, divide
 
 # A draw is written out as a table at once if that is this cheap, and otherwise only when asked.
 _EAGER_ROWS = 512

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
+from exactprob.algebra.formula import Number, divide
+from exactprob.algebra.gamma import choose
+from exactprob.algebra.powers import power
 from exactprob.model.states import State
-from exactprob.numbers.arithmetic import choose, power
-from exactprob.numbers.formula import Number, divide
 
 _OPERATORS: dict[str, Any] = {
     "+": lambda *parts: sum(parts),

@@ -15,6 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from exactprob import limits
+from exactprob.algebra.formula import Formula
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.writing import to_sympy
 from exactprob.errors import InputError, UndefinedError
 from exactprob.inference.factors import Array
 from exactprob.inference.finite import evidence
@@ -26,8 +29,6 @@ from exactprob.model.operations import Undefined, outcome
 from exactprob.model.states import State
 from exactprob.model.variables import Draw, Table, unknown_row
 from exactprob.networks.confidence import lower_bound
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, to_sympy
 
 _RISK = 0.025  # at each end of the interval
 _LEAST_GAIN = 0.001  # an interval that cuts less than this share off the possible values is idle

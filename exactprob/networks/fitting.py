@@ -10,13 +10,13 @@ from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from operator import itemgetter
 
+from exactprob.algebra.conditions import compare
+from exactprob.algebra.formula import Formula, Number, divide
 from exactprob.errors import InputError, listing, suggestion
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import Law, law_of, require_cells
 from exactprob.model.states import same_but_for_case
 from exactprob.model.variables import Table, table_of
-from exactprob.numbers.conditions import compare
-from exactprob.numbers.formula import Formula, Number, divide
 
 Cases = Mapping[tuple[str | None, ...], int]
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from exactprob.algebra.formula import Number
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InputError
 from exactprob.inference import orders
 from exactprob.inference.finite import Evidence
@@ -21,8 +23,6 @@ from exactprob.model.laws import law_of, require_cells
 from exactprob.model.states import Kind, State, in_order
 from exactprob.model.variables import Draw, Entries, Table, table_of
 from exactprob.networks.graph import graph_of
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number
 
 
 def flatten(knowledge: Knowledge) -> Flat:

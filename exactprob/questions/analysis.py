@@ -2,6 +2,13 @@
 
 from collections.abc import Iterable
 
+from exactprob.algebra.conditions import compare, every, formulas_in, some
+from exactprob.algebra.exact import NumberLike, exact
+from exactprob.algebra.formula import Number, Sympy, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solver import some_points
+from exactprob.algebra.spans import Span
+from exactprob.algebra.writing import to_sympy
 from exactprob.decisions.acting import FOLLOWS_POLICY
 from exactprob.errors import (
     InputError,
@@ -27,12 +34,6 @@ from exactprob.model.expression import (
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.results import Chart, Result
-from exactprob.numbers.boxes import Span
-from exactprob.numbers.conditions import compare, every, formulas_in, some
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import NumberLike, exact
-from exactprob.numbers.formula import Number, Sympy, symbols_of, to_sympy
-from exactprob.numbers.solver import some_points
 from exactprob.questions.base import Question
 from exactprob.sensitivity import ranking, solving
 from exactprob.sensitivity.calculus import derivative, limit

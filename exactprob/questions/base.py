@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, Self
 
+from exactprob.algebra.conditions import Condition, Sign, formulas_in
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Formula, Sympy, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.beliefs.bridges import bridged
 from exactprob.beliefs.unlisted import require_listed
 from exactprob.decisions.acting import acted, is_intervention, terms_acted
@@ -17,10 +21,6 @@ from exactprob.model.graph import rewrite, walk
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import Term
 from exactprob.model.results import Result
-from exactprob.numbers.conditions import Condition, Sign, formulas_in
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Formula, Sympy, symbols_of
 from exactprob.questions import stated
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from exactprob.algebra.conditions import every
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.beliefs.premises import premises_of
 from exactprob.beliefs.proofs import prove
 from exactprob.beliefs.repair import repair
@@ -9,8 +11,6 @@ from exactprob.beliefs.unlisted import require_listed
 from exactprob.model.expression import Expr, as_event
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.results import Result
-from exactprob.numbers.conditions import every
-from exactprob.numbers.domain import Domain
 from exactprob.questions.base import Question
 from exactprob.questions.values import readings
 

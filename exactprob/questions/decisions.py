@@ -4,6 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import partial, reduce
 from typing import Any
 
+from exactprob.algebra.branches import larger
+from exactprob.algebra.conditions import Truth, some
+from exactprob.algebra.formula import Number
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.reruns import by_cases
 from exactprob.beliefs.masses import event_for
 from exactprob.decisions import policies, turns
 from exactprob.decisions.acting import possible, term_acted
@@ -19,11 +24,6 @@ from exactprob.model.measures import Given, Mean, as_condition
 from exactprob.model.results import Result
 from exactprob.model.states import State, spell_state
 from exactprob.model.variables import pinned
-from exactprob.numbers.arithmetic import larger
-from exactprob.numbers.cases import by_cases
-from exactprob.numbers.conditions import Truth, some
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number
 from exactprob.questions.base import Question
 from exactprob.questions.values import bar
 

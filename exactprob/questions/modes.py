@@ -5,6 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from exactprob.algebra.conditions import compare
+from exactprob.algebra.exact import NumberLike, exact, spell
+from exactprob.algebra.formula import Formula, Number, symbol
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.writing import to_sympy
 from exactprob.errors import InputError, LimitError, OutOfReachError, UndefinedError
 from exactprob.inference.density import density, density_at
 from exactprob.inference.evaluate import settled
@@ -34,10 +39,6 @@ from exactprob.model.results import Result
 from exactprob.model.states import State
 from exactprob.model.variables import Table
 from exactprob.networks.graph import named_variables
-from exactprob.numbers.conditions import compare
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import NumberLike, exact, spell
-from exactprob.numbers.formula import Formula, Number, symbol, to_sympy
 from exactprob.questions.base import Question
 from exactprob.questions.values import bar
 from exactprob.sensitivity.optimum import extremes_of

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from exactprob.algebra.exact import spell
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solutions import Range
 from exactprob.decisions import turns
 from exactprob.decisions.acting import each_acted, terms_acted
 from exactprob.errors import InputError, listing
@@ -24,9 +27,6 @@ from exactprob.model.variables import Variable
 from exactprob.networks import graph as graphs
 from exactprob.networks import tables
 from exactprob.networks.estimates import estimate
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import spell
-from exactprob.numbers.solutions import Range
 from exactprob.questions.base import Question
 from exactprob.questions.values import arranged, bar
 

@@ -6,6 +6,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from exactprob import limits
+from exactprob.algebra.conditions import (
+    Condition,
+    Whole,
+    compare,
+    every,
+    formulas_in,
+    some,
+    truth_at,
+)
+from exactprob.algebra.domain import wholes_in
+from exactprob.algebra.eventually import tail
+from exactprob.algebra.formula import Number, Sympy, symbol, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solutions import where, whole_ranges
+from exactprob.algebra.spans import Span
 from exactprob.errors import (
     ExactProbError,
     InfiniteError,
@@ -23,20 +38,6 @@ from exactprob.model.expression import TRUE, Expr, Operand, as_event, as_number
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.results import Result
-from exactprob.numbers.boxes import Span
-from exactprob.numbers.conditions import (
-    Condition,
-    Whole,
-    compare,
-    every,
-    formulas_in,
-    some,
-    truth_at,
-)
-from exactprob.numbers.domain import Domain, wholes_in
-from exactprob.numbers.formula import Number, Sympy, symbol, symbols_of
-from exactprob.numbers.solutions import where, whole_ranges
-from exactprob.numbers.tails import tail
 from exactprob.questions.analysis import as_symbols
 from exactprob.questions.base import Question
 

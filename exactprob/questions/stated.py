@@ -2,6 +2,18 @@
 
 from collections.abc import Sequence
 
+from exactprob.algebra.conditions import (
+    Condition,
+    compare,
+    conjuncts,
+    every,
+    formulas_in,
+    paired,
+    truth_at,
+)
+from exactprob.algebra.formula import Number, Sympy, symbol, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solver import Solver
 from exactprob.beliefs.bounds import bounds
 from exactprob.beliefs.masses import Reading
 from exactprob.beliefs.premises import premises_of
@@ -14,18 +26,6 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Measure, Prob
 from exactprob.model.results import Result
 from exactprob.model.states import Kind
-from exactprob.numbers.conditions import (
-    Condition,
-    compare,
-    conjuncts,
-    every,
-    formulas_in,
-    paired,
-    truth_at,
-)
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number, Sympy, symbol, symbols_of
-from exactprob.numbers.solver import Solver
 
 
 def accept(knowledge: Knowledge, domain: Domain) -> list[Condition]:

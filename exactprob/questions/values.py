@@ -6,6 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, Self
 
+from exactprob.algebra.conditions import Truth, compare, conjuncts, is_zero
+from exactprob.algebra.formula import Number
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solutions import Range
 from exactprob.beliefs.masses import event_for, states_of
 from exactprob.decisions.acting import possible
 from exactprob.decisions.turns import decisions_in
@@ -34,10 +38,6 @@ from exactprob.model.laws import require_cells
 from exactprob.model.measures import Given, Independence, Measure, Prob, Term, as_condition, odds_of
 from exactprob.model.results import Result
 from exactprob.model.states import OTHER, Kind, State, in_order
-from exactprob.numbers.conditions import Truth, compare, conjuncts, is_zero
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Number
-from exactprob.numbers.solutions import Range
 from exactprob.questions.base import Question
 from exactprob.questions.stated import stated_value
 

@@ -3,13 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, UndefinedError, listing
-from exactprob.inference.edges import Piece, pieces
-from exactprob.inference.evaluate import evaluate
-from exactprob.libraries import sympy
-from exactprob.model.expression import Expr, Values, state_at
-from exactprob.model.graph import rewritten
-from exactprob.numbers.conditions import (
+from exactprob.algebra.branches import Pieces
+from exactprob.algebra.conditions import (
     Junction,
     Sign,
     Truth,
@@ -20,18 +15,18 @@ from exactprob.numbers.conditions import (
     some,
     truth_at,
 )
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import (
-    Formula,
-    Number,
-    Sympy,
-    divide,
-    from_sympy,
-    symbol,
-    symbols_of,
-    to_sympy,
-)
-from exactprob.numbers.germs import Approach, kinks
+from exactprob.algebra.formula import Formula, Number, Sympy, divide, symbol, symbols_of
+from exactprob.algebra.formula import derivative as derivative_of
+from exactprob.algebra.germs import Approach, kinks
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.reading import from_sympy
+from exactprob.algebra.writing import to_sympy
+from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, UndefinedError, listing
+from exactprob.inference.edges import Piece, pieces
+from exactprob.inference.evaluate import evaluate
+from exactprob.libraries import sympy
+from exactprob.model.expression import Expr, Values, state_at
+from exactprob.model.graph import rewritten
 
 
 def limit(term: Expr, name: Sympy, point: Sympy, domain: Domain) -> Number | Sympy:
@@ -135,18 +130,16 @@ def _slope(value: Number, name: Sympy) -> Number:
         return 0
     if any(kink.func not in (sympy.Abs, sympy.Max, sympy.Min) for kink in kinks(value, name)):
         raise OutOfReachError(f"this may jump as {name} moves; name the point, using `with`")
-    return value.derivative(name)
+    return derivative_of(value, name)
 
 
 def _away_from_corners(slope: Number, values: Values, domain: Domain) -> Number:
     """Where `abs`, `max` or `min` switches, the slopes on its two sides have to agree."""
     if not isinstance(slope, Formula):
         return slope
-    if not slope.is_plain:
-        written = to_sympy(slope)
-        for kink in written.atoms(sympy.sign, sympy.Heaviside):
-            below = -sympy.S.One if kink.func is sympy.sign else sympy.S.Zero
-            jump = written.xreplace({kink: sympy.S.One}) - written.xreplace({kink: below})
-            if state_at(from_sympy(jump), values) != 0:
-                domain.divide(1, state_at(from_sympy(kink.args[0]), values))
+    for kink in (part for part in slope.parts if isinstance(part, Pieces)):
+        sides = [state_at(slope.at({kink: value}), values) for _, value in kink.cases]
+        if len(set(sides)) > 1:
+            for edge in (formula for guard, _ in kink.cases for formula in formulas_in(guard)):
+                domain.divide(1, state_at(edge, values))
     return slope.at(values)

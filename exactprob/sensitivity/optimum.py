@@ -7,24 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactprob.algebra.bernstein import coefficients
+from exactprob.algebra.conditions import Whole, compare, every, formulas_in, truth_at
+from exactprob.algebra.extremes import Climber, UndecidedError
+from exactprob.algebra.formula import Formula, Number, Sympy, symbol, symbols_of
+from exactprob.algebra.formula import derivative as derivative_of
+from exactprob.algebra.germs import Approach
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.reading import from_sympy
+from exactprob.algebra.solutions import Range, where
+from exactprob.algebra.solver import Solver
+from exactprob.algebra.spans import Span
+from exactprob.algebra.writing import to_sympy
 from exactprob.errors import LimitError, OutOfReachError, UndefinedError
 from exactprob.libraries import sympy
-from exactprob.numbers.boxes import Span, coefficients
-from exactprob.numbers.conditions import Whole, compare, every, formulas_in, truth_at
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.extremes import Climber, UndecidedError
-from exactprob.numbers.formula import (
-    Formula,
-    Number,
-    Sympy,
-    from_sympy,
-    symbol,
-    symbols_of,
-    to_sympy,
-)
-from exactprob.numbers.germs import Approach
-from exactprob.numbers.solutions import Range, where
-from exactprob.numbers.solver import Solver
 
 _SOLVER_SECONDS = 1.0
 _SOLVER_SYMBOLS = 5
@@ -57,7 +53,7 @@ def extremes_of(formula: Formula, domain: Domain) -> tuple[Extreme, Extreme]:
 def _in_one_symbol(formula: Formula, ranges: list[Range]) -> tuple[Extreme, Extreme]:
     """They lie at the ends, or where the derivative is 0."""
     [name] = formula.atoms
-    flat = [span.low for span in where(compare(formula.derivative(name), "="))]
+    flat = [span.low for span in where(compare(derivative_of(formula, name), "="))]
     candidates = [candidate for span in ranges for candidate in _candidates(formula, span, flat)]
     if not candidates:
         raise UndefinedError(f"no value of {name} is allowed")

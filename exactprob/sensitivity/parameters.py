@@ -13,6 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactprob.algebra.formula import Formula
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solutions import Range
 from exactprob.errors import InputError
 from exactprob.inference.backward import backward, forward
 from exactprob.inference.eliminate import prepare
@@ -30,9 +33,6 @@ from exactprob.model.measures import Measure
 from exactprob.model.operations import Undefined
 from exactprob.model.results import Response
 from exactprob.model.variables import Table
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula
-from exactprob.numbers.solutions import Range
 
 
 class Parameter(NamedTuple):

@@ -5,6 +5,9 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
+from exactprob.algebra.formula import Formula, Number, Sympy, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.writing import as_sympy
 from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, UndefinedError, listing
 from exactprob.inference.edges import pieces
 from exactprob.inference.evaluate import evaluate
@@ -16,9 +19,6 @@ from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import Measure
 from exactprob.model.results import Result, Rows
 from exactprob.model.variables import Draw, Table, name_row
-from exactprob.numbers.conditions import as_sympy
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, Sympy, symbols_of
 from exactprob.sensitivity.calculus import derivative
 from exactprob.sensitivity.parameters import Analysis, Parameter
 from exactprob.sensitivity.robustness import extremes_over

@@ -7,6 +7,12 @@ from functools import reduce
 
 import numpy as np
 
+from exactprob.algebra.conditions import Sign, compare, conjuncts, every, formulas_in
+from exactprob.algebra.formula import Formula, Number, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.reading import is_nested
+from exactprob.algebra.solutions import Range
+from exactprob.algebra.solver import some_points
 from exactprob.errors import LimitError, UndefinedError
 from exactprob.inference.edges import Piece, pieces
 from exactprob.inference.eliminate import eliminate
@@ -16,11 +22,6 @@ from exactprob.model.expression import Expr
 from exactprob.model.knowledge import symbols_in
 from exactprob.model.measures import Measure
 from exactprob.model.results import Result
-from exactprob.numbers.conditions import Sign, compare, conjuncts, every, formulas_in
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, symbols_of
-from exactprob.numbers.solutions import Range
-from exactprob.numbers.solver import some_points
 from exactprob.sensitivity.optimum import Extreme, extremes_of
 
 ENCLOSURE = "an enclosure: every value lies inside it, but its ends may be further out than any"
@@ -72,7 +73,7 @@ def _extremes_on(piece: Piece, domain: Domain) -> tuple[Extreme, Extreme] | None
         else:
             part.narrow(condition)
     if isinstance(piece.value, Formula) and piece.value.symbols:
-        if piece.value.is_nested:
+        if is_nested(piece.value):
             raise LimitError("this formula has too many symbols for its range to be found")
         return extremes_of(piece.value, part)
     names = sorted(symbols_of(formulas_in(piece.where)), key=str)

@@ -8,19 +8,14 @@ from functools import reduce
 from typing import NamedTuple
 
 from exactprob import limits
-from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, listing
-from exactprob.libraries import sympy
-from exactprob.model.expression import state_at
-from exactprob.model.results import Result
-from exactprob.numbers.arithmetic import larger, smaller
-from exactprob.numbers.conditions import (
+from exactprob.algebra.branches import larger, smaller
+from exactprob.algebra.conditions import (
     MIRRORED,
     Condition,
     Junction,
     Sign,
     Truth,
     Whole,
-    as_sympy,
     compare,
     conjuncts,
     every,
@@ -29,20 +24,19 @@ from exactprob.numbers.conditions import (
     some,
     truth_at,
 )
-from exactprob.numbers.domain import Domain, wholes_in
-from exactprob.numbers.formula import (
-    Formula,
-    Number,
-    Sympy,
-    collect,
-    from_sympy,
-    symbol,
-    symbols_of,
-    to_sympy,
-    without,
-)
-from exactprob.numbers.solutions import Range, as_set, few_points, where, whole_ranges
-from exactprob.numbers.solver import Solver, some_points
+from exactprob.algebra.domain import wholes_in
+from exactprob.algebra.formula import Formula, Number, Sympy, collect, symbol, symbols_of, without
+from exactprob.algebra.formula import derivative as derivative_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.powers import Exp
+from exactprob.algebra.reading import from_sympy
+from exactprob.algebra.solutions import Range, as_set, few_points, where, whole_ranges
+from exactprob.algebra.solver import Solver, some_points
+from exactprob.algebra.writing import as_sympy, to_sympy
+from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, listing
+from exactprob.libraries import sympy
+from exactprob.model.expression import state_at
+from exactprob.model.results import Result
 
 _MOST_POINTS = 32
 
@@ -52,9 +46,7 @@ def solve(claim: Truth, names: Sequence[Sympy], domain: Domain) -> Result:
     bearing = [c for c in domain.constraints if symbols_of(formulas_in(c)) & set(names)]
     truth = every([claim, *bearing])
     formulas = list(formulas_in(truth))
-    if any(
-        not atom.is_Symbol and atom.free_symbols & set(names) for f in formulas for atom in f.atoms
-    ):
+    if any(call.symbols & set(names) for f in formulas for call in f.calls):
         raise OutOfReachError(
             "this is not polynomial in what is asked for; for a count, use `smallest`"
         )
@@ -104,7 +96,7 @@ def _without_exponentials(claim: Truth) -> Truth:
         return claim
     value: Number = claim.formula
     for atom in claim.formula.atoms:
-        if atom.func is sympy.exp:
+        if isinstance(atom, Exp):
             value, _ = without(value, symbol(atom))
     return compare(value, claim.relation)
 
@@ -267,7 +259,7 @@ def _bound(part: Condition, name: Sympy, domain: Domain) -> tuple[str, Number] |
         or not isinstance(top := part.formula.numerator, Formula)
     ):
         return None
-    slope = top.derivative(name)
+    slope = derivative_of(top, name)
     if slope == 0 or name in symbols_of([slope]):
         return None
     relation = part.relation

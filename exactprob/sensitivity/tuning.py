@@ -8,6 +8,13 @@ import math
 from typing import Any
 
 from exactprob import limits
+from exactprob.algebra.conditions import compare, every
+from exactprob.algebra.formula import Formula, Number, divide, symbol
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Passive
+from exactprob.algebra.powers import Log
+from exactprob.algebra.solutions import Range, where
+from exactprob.algebra.writing import to_sympy
 from exactprob.errors import InputError, OutOfReachError
 from exactprob.inference.evaluate import evaluate
 from exactprob.libraries import sympy
@@ -16,10 +23,6 @@ from exactprob.model.graph import rewritten, walk
 from exactprob.model.measures import Term
 from exactprob.model.results import Result, Rows
 from exactprob.model.variables import Draw
-from exactprob.numbers.conditions import compare, every
-from exactprob.numbers.domain import Domain, Passive
-from exactprob.numbers.formula import Formula, Number, divide, symbol, to_sympy
-from exactprob.numbers.solutions import Range, where
 from exactprob.sensitivity.parameters import Analysis, Parameter
 
 
@@ -97,11 +100,5 @@ def _log(value: Number) -> float:
 
 def _row(parameter: Parameter, allowed: Range, new: Number) -> dict[str, Any]:
     ratio = _odds_ratio(parameter.value, new)
-    distance = (
-        sympy.oo
-        if ratio is None
-        else 0
-        if ratio == 1
-        else symbol(sympy.log(to_sympy(ratio), evaluate=False))
-    )
+    distance = sympy.oo if ratio is None else 0 if ratio == 1 else symbol(Log(ratio))
     return parameter.describe() | {"new": new, "distance": distance, "allowed": allowed}

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from exactprob.algebra.conditions import is_zero
+from exactprob.algebra.formula import Formula, Number, divide, symbol
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InputError, listing
 from exactprob.inference.finite import evidence
 from exactprob.model.expression import Expr
@@ -12,9 +15,6 @@ from exactprob.model.knowledge import Knowledge, VariedRow
 from exactprob.model.laws import check_probability
 from exactprob.model.measures import Measure
 from exactprob.model.variables import Table, entries_of
-from exactprob.numbers.conditions import is_zero
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, divide, symbol
 
 
 class Variation(NamedTuple):

@@ -11,11 +11,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from exactprob.algebra.balls import approximate
+from exactprob.algebra.formula import Formula, Number, divide
 from exactprob.model import families
 from exactprob.model.laws import Law
 from exactprob.model.states import ClosedForm, State
-from exactprob.numbers.exact import evaluated
-from exactprob.numbers.formula import Formula, Number, divide, to_sympy
 
 T = TypeVar("T")
 
@@ -138,9 +138,3 @@ def _sample(law: ClosedForm, generator: np.random.Generator) -> State:
             share = Fraction(generator.beta(a, b))
             return law.low + (law.high - law.low) * share
     raise NoRouteError("one of its distributions cannot be sampled")
-
-
-def approximate(value: Number) -> float:
-    if isinstance(value, Formula):
-        return float(evaluated(to_sympy(value), 20) or 0)
-    return float(value)

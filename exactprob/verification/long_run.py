@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from exactprob.algebra.balls import approximate
+from exactprob.algebra.formula import Number
 from exactprob.model.laws import Law
 from exactprob.model.states import State
-from exactprob.numbers.formula import Number
-from exactprob.verification.chance import NoRouteError, approximate
+from exactprob.verification.chance import NoRouteError
 
 _MOST_STATES = 150
 _SQUARINGS = 900  # floats reach no further

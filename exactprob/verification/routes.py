@@ -7,6 +7,11 @@ from fractions import Fraction
 from functools import partial
 
 from exactprob import limits
+from exactprob.algebra.balls import approximate
+from exactprob.algebra.conditions import Condition, formulas_in, is_zero, truth_at
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Formula, Number, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import ExactProbError, InputError, UndefinedError, listing
 from exactprob.inference.evaluate import evaluate
 from exactprob.model import operations as ops
@@ -28,14 +33,10 @@ from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import Independence, Mean, Measure, Term, Variance
 from exactprob.model.results import Result
 from exactprob.model.states import State, spell_state
-from exactprob.numbers.conditions import Condition, formulas_in, is_zero, truth_at
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Formula, Number, symbols_of
 from exactprob.questions.base import Question
 from exactprob.questions.networks import Marginals
 from exactprob.questions.values import ByCase, DistributionOf, TableOf, ValueOf
-from exactprob.verification.chance import NoRouteError, approximate
+from exactprob.verification.chance import NoRouteError
 from exactprob.verification.tallies import (
     DisagreementError,
     Outcome,

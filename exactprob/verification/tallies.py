@@ -11,17 +11,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from exactprob import limits
+from exactprob.algebra.balls import approximate
+from exactprob.algebra.conditions import is_zero
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Number, divide
 from exactprob.model.expression import Expr
 from exactprob.model.states import State
-from exactprob.numbers.conditions import is_zero
-from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import Number, divide
 from exactprob.verification.chance import (
     Enumeration,
     NoRouteError,
     Simulation,
     SpentError,
-    approximate,
 )
 from exactprob.verification.world import Experiment, UnfinishedError, World
 

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 
+from exactprob.algebra.formula import Formula, Number
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.model import collections as bags
 from exactprob.model import laws
 from exactprob.model import operations as ops
@@ -20,8 +22,6 @@ from exactprob.model.operations import Op, Undefined, outcome
 from exactprob.model.processes import BEFORE, NEVER, Comes, LongRun, StateAt, Stop
 from exactprob.model.states import ClosedForm, Kind, State
 from exactprob.model.variables import Draw, Table
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number
 from exactprob.verification.chance import Chance, Enumeration, NoRouteError, SpentError, Trials
 from exactprob.verification.long_run import long_run
 

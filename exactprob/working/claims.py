@@ -3,6 +3,7 @@
 import itertools
 from typing import Any
 
+from exactprob.algebra.conditions import is_zero
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
     MEASURE,
@@ -14,7 +15,6 @@ from exactprob.model.measures import Independence
 from exactprob.model.results import Book
 from exactprob.model.states import Kind, spell_state
 from exactprob.model.working import Equation, Listing, Step, calc, worked_out
-from exactprob.numbers.conditions import is_zero
 from exactprob.questions.base import put
 from exactprob.questions.coherence import Prove
 from exactprob.questions.modes import Likeliest

@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from exactprob.algebra.formula import Formula, divide
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.model import collections as bags
 from exactprob.model.collections import Sample, Urn
 from exactprob.model.expression import TRUE, Apply, Const, Expr, constant
@@ -14,8 +16,6 @@ from exactprob.model.sampling import RANKS, deck
 from exactprob.model.states import State, spell_state
 from exactprob.model.variables import Table
 from exactprob.model.working import Equation, Listing, Step, calc, worked_out
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, divide
 from exactprob.working.problem import Problem, ancestry, name, named_in, require
 
 _MOST_MIXES = 150

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 
+from exactprob.algebra.formula import divide
 from exactprob.inference.eliminate import eliminate, is_cheap, prepare
 from exactprob.inference.factors import Factor, Scope, Sizes, contract
 from exactprob.inference.finite import evidence
@@ -13,7 +14,6 @@ from exactprob.model.expression import ACTION, LAZY, STATED, TRUE, Expr
 from exactprob.model.states import spell_state
 from exactprob.model.variables import Table
 from exactprob.model.working import Listing, Step
-from exactprob.numbers.formula import divide
 from exactprob.working import rules
 from exactprob.working.problem import Problem, named_in, require
 

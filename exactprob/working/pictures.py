@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from exactprob import limits
+from exactprob.algebra.formula import Number
 from exactprob.errors import InputError, LimitError
 from exactprob.model.expression import RANDOM, STATED, TRUE, Expr
 from exactprob.model.graph import walk
@@ -11,7 +12,6 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Measure
 from exactprob.model.working import Branch, Diagram
 from exactprob.networks.graph import graph_of
-from exactprob.numbers.formula import Number
 from exactprob.questions.base import Question, put
 from exactprob.questions.networks import Marginals
 from exactprob.working.problem import Problem, UnsuitedError, ancestry, both, named_in

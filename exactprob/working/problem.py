@@ -4,6 +4,8 @@ from collections.abc import KeysView, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from exactprob.algebra.conditions import is_zero
+from exactprob.algebra.formula import Number
 from exactprob.beliefs.masses import event_for
 from exactprob.errors import ExactProbError, UndefinedError
 from exactprob.model import operations as ops
@@ -21,8 +23,6 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Prob
 from exactprob.model.states import State, truth_of
 from exactprob.model.variables import Variable
-from exactprob.numbers.conditions import is_zero
-from exactprob.numbers.formula import Number
 from exactprob.questions.base import put
 from exactprob.questions.values import DistributionOf, ValueOf
 

@@ -2,6 +2,7 @@
 
 import math
 
+from exactprob.algebra.formula import Number
 from exactprob.model import operations as ops
 from exactprob.model.expression import LAZY, STATED, TRUE, Apply, Const, Expr, is_negation, operands
 from exactprob.model.graph import walk
@@ -9,7 +10,6 @@ from exactprob.model.measures import Measure
 from exactprob.model.states import Kind, spell_state
 from exactprob.model.variables import Draw
 from exactprob.model.working import Equation, Listing, Step, calc
-from exactprob.numbers.formula import Number
 from exactprob.working.problem import (
     Problem,
     UnsuitedError,

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from exactprob import limits
+from exactprob.algebra.formula import Number, divide
 from exactprob.errors import ExactProbError
 from exactprob.model import operations as ops
 from exactprob.model.expression import TRUE, Expr, operands
 from exactprob.model.measures import Measure
 from exactprob.model.results import Result
-from exactprob.numbers.formula import Number, divide
 from exactprob.working.bayes import rivals
 from exactprob.working.problem import Problem, both, name
 

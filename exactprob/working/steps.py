@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from exactprob import limits
+from exactprob.algebra.conditions import is_zero
+from exactprob.algebra.formula import Formula
+from exactprob.algebra.reading import is_nested
 from exactprob.errors import ExactProbError, InputError, InternalError, listing
 from exactprob.model.expression import (
     STATED,
@@ -18,8 +21,6 @@ from exactprob.model.measures import Independence, Mean, Measure, Prob, Term
 from exactprob.model.results import Result
 from exactprob.model.states import Kind
 from exactprob.model.working import Equation, Step, renamed
-from exactprob.numbers.conditions import is_zero
-from exactprob.numbers.formula import Formula
 from exactprob.questions.base import Question
 from exactprob.questions.coherence import Prove
 from exactprob.questions.decisions import BestAction
@@ -87,7 +88,7 @@ def _is_number(value: object) -> bool:
     return (
         not isinstance(value, bool)
         and (isinstance(value, Formula) or hasattr(value, "denominator"))
-        and not getattr(value, "is_nested", False)
+        and not is_nested(value)
     )
 
 

@@ -2,43 +2,42 @@
 
 import math
 
-from exactprob.libraries import sympy
-from exactprob.numbers.arithmetic import factorial
-from exactprob.numbers.conditions import compare
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import (
+from exactprob.algebra.conditions import compare
+from exactprob.algebra.formula import (
     Formula,
     Number,
     Sympy,
     collect,
     divide,
-    from_sympy,
     symbol,
     symbols_of,
-    to_sympy,
     without,
 )
+from exactprob.algebra.gamma import factorial
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.powers import Power
+from exactprob.algebra.writing import to_sympy
 
 
 def beta_mean(value: Formula, t: Sympy, a: int, b: int, domain: Domain) -> Number | None:
     """The mean of a sum of terms t^x (1 - t)^y. None if the value is not of that form."""
-    powers = [atom for atom in value.atoms if t in atom.free_symbols and atom != t]
-    if not all(p.is_Pow and p.base in (t, 1 - t) and t not in p.exp.free_symbols for p in powers):
+    powers = [call for call in value.calls if t in call.symbols and isinstance(call, Power)]
+    if not all(isinstance(p, Power) and p.base in (symbol(t), 1 - symbol(t)) for p in powers):
         return None
     (below, divisor), *others = collect(value.denominator, powers).items()
     if others:
         return None
     mean: Number = 0
     for degrees, coefficient in collect(value.numerator, powers).items():
-        exponents = {t: to_sympy(a), 1 - t: to_sympy(b)}
+        exponents: dict[Number, Number] = {symbol(t): a, 1 - symbol(t): b}
         for power, up, down in zip(powers, degrees, below, strict=True):
-            exponents[power.base] += (up - down) * power.exp
+            exponents[power.base] += (up - down) * power.exponent
         ratio = divide(coefficient, divisor)
         rest, i = without(ratio.denominator, symbol(t))
         rest, j = without(rest, 1 - symbol(t))
         if t in symbols_of([rest]):
             return None
-        x, y = map(from_sympy, exponents.values())
+        x, y = exponents.values()
         for (order,), scale in collect(ratio.numerator, [t]).items():
             shapes = x + order - i, y - j
             if any(not isinstance(shape, Formula) and shape.denominator > 1 for shape in shapes):
@@ -49,7 +48,7 @@ def beta_mean(value: Formula, t: Sympy, a: int, b: int, domain: Domain) -> Numbe
                 domain.suppose(is_finite)
             mean += divide(scale, rest) * _beta(*shapes)
     # Written with factorials, a binomial coefficient cancels against the Beta function.
-    return from_sympy(to_sympy(divide(mean, _beta(a, b))).rewrite(sympy.factorial))
+    return divide(mean, _beta(a, b))
 
 
 def _beta(x: Number, y: Number) -> Number:

@@ -7,13 +7,15 @@ from functools import cache, cmp_to_key
 from typing import NamedTuple
 
 from exactprob import limits
+from exactprob.algebra.conditions import Truth, compare, every, is_zero
+from exactprob.algebra.formula import Formula, Number, divide
+from exactprob.algebra.gamma import whole
+from exactprob.algebra.powers import power
+from exactprob.algebra.rounding import floor
 from exactprob.errors import InfiniteError, OutOfReachError
 from exactprob.inference.lowering.latents import Latent, Latents
 from exactprob.model.families import Continuous, Family
 from exactprob.model.laws import Law, law_of
-from exactprob.numbers.arithmetic import floor, power, whole
-from exactprob.numbers.conditions import Truth, compare, every, is_zero
-from exactprob.numbers.formula import Formula, Number, divide
 
 _MOST_POINTS = 20_000
 _MOST_SUMMED = 5000

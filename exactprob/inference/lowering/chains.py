@@ -10,6 +10,8 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from exactprob.algebra.conditions import compare, is_zero
+from exactprob.algebra.formula import Formula, Number, divide
 from exactprob.errors import InfiniteError, InputError, OutOfReachError
 from exactprob.inference.finite import Evidence, weigh_finite
 from exactprob.inference.lowering import markov
@@ -25,8 +27,6 @@ from exactprob.model.operations import Op
 from exactprob.model.processes import BEFORE, NEVER, Comes, LongRun, Process, StateAt, Stop
 from exactprob.model.states import Kind, State
 from exactprob.model.variables import Draw, pinned
-from exactprob.numbers.conditions import compare, is_zero
-from exactprob.numbers.formula import Formula, Number, divide
 
 _READINGS = (StateAt, LongRun, Stop, Comes)
 _RUNNING = (bags.SUM, bags.LARGEST, bags.SMALLEST, bags.DISTINCT, bags.LAST)

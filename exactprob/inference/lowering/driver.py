@@ -3,6 +3,9 @@
 from collections.abc import Callable, Hashable, Sequence
 
 from exactprob import limits
+from exactprob.algebra.conditions import Truth, compare, formulas_in
+from exactprob.algebra.formula import Formula, Number, Sympy, symbol
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InfiniteError, OpenSymbolError
 from exactprob.inference.finite import Evidence, Weights, evidence, weigh_finite
 from exactprob.inference.lowering import cells
@@ -18,9 +21,6 @@ from exactprob.model.laws import Law
 from exactprob.model.processes import Stop
 from exactprob.model.states import ClosedForm, State
 from exactprob.model.variables import Draw
-from exactprob.numbers.conditions import Truth, compare, formulas_in
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, Sympy, symbol
 
 Cells = dict[tuple[State, ...], Number]
 Summary = Callable[[Cells], dict[Hashable, Number]]
@@ -54,9 +54,7 @@ def weigh_lowered(
 def _is_bounded(condition: Truth, names: Sequence[Sympy]) -> bool:
     """Whether listing more values can settle it. It can for X + Y = 99, and never for X mod 3 = 0."""
     formulas = list(formulas_in(condition))
-    if any(
-        a not in names and a.free_symbols.intersection(names) for f in formulas for a in f.atoms
-    ):
+    if any(c.symbols.intersection(names) for f in formulas for c in f.calls):
         return False
     signs = [[c > 0 for m, c in f.top.terms() if any(m)] for f in formulas]
     return all(len(set(among)) == 1 for among in signs)

@@ -5,35 +5,36 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from exactprob import limits
-from exactprob.errors import InfiniteError, OpenSymbolError, OutOfReachError
-from exactprob.inference.lowering.betas import beta_mean
-from exactprob.inference.lowering.polytopes import Polytope
-from exactprob.libraries import sympy
-from exactprob.model.expression import MOST_LISTED
-from exactprob.numbers.arithmetic import power, whole
-from exactprob.numbers.conditions import (
+from exactprob.algebra.conditions import (
     RELATIONS,
     Sign,
     Truth,
-    as_sympy,
     compare,
     conjuncts,
     every,
     formulas_in,
 )
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import (
+from exactprob.algebra.formula import (
+    Dummy,
     Formula,
     Number,
     Sympy,
     collect,
     divide,
-    from_sympy,
+    has,
     symbol,
     symbols_of,
-    to_sympy,
     without,
 )
+from exactprob.algebra.gamma import whole
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.powers import Exp, Power, power
+from exactprob.algebra.refining import refine
+from exactprob.algebra.writing import as_sympy
+from exactprob.errors import InfiniteError, OpenSymbolError, OutOfReachError
+from exactprob.inference.lowering.betas import beta_mean
+from exactprob.inference.lowering.polytopes import Polytope
+from exactprob.model.expression import MOST_LISTED
 
 
 class Latent(NamedTuple):
@@ -59,7 +60,7 @@ class Latents(Domain):
         self.sides, self._polytopes = sides, {}
 
     def fresh(self, build: Callable[[Formula], Latent], whole: bool = True) -> Formula:
-        value = symbol(sympy.Dummy("count" if whole else "value", real=True))
+        value = symbol(Dummy("count" if whole else "value"))
         self.latents[value.atoms[0]] = build(value)
         return value
 
@@ -117,7 +118,7 @@ class Latents(Domain):
         ):  # each keeps one sign here, so put that in its place
             sign = min(self._polytope(factor).signs(factor), default=1)
             value, times = without(value, factor)
-            value *= sign**times
+            value *= sign ** abs(times)
         return bool(RELATIONS[truth.relation](self.sign(value), 0))
 
     def crossing(self, truth: Truth) -> Number | None:
@@ -187,10 +188,7 @@ class Latents(Domain):
 
     def _without_zero_powers(self, value: Number) -> Number:
         """A fair coin's (1 - 2p)^n is 0^n, which is just 0."""
-        for atom in value.atoms if isinstance(value, Formula) else ():
-            if atom.is_Pow and atom.base == 0 and self.decide(compare(from_sympy(atom.exp), ">")):
-                value = from_sympy(to_sympy(value).xreplace({atom: sympy.S.Zero}))
-        return value
+        return refine(value, self.base)
 
     def _averaged(self, value: Number, name: Sympy) -> Number:
         latent = self.latents[name]
@@ -207,7 +205,7 @@ class Latents(Domain):
     ) -> dict[tuple[int, Number], Number]:
         """The value as a sum of coefficient * T^order * base^T."""
         atoms = (
-            [a for a in value.atoms if name in a.free_symbols] if isinstance(value, Formula) else []
+            [a for a in value.atoms if has(symbol(a), name)] if isinstance(value, Formula) else []
         )
         bases = [
             None if atom == name else _base(atom, name) if exponentials else 0 for atom in atoms
@@ -255,6 +253,6 @@ def _weighed(coefficient: Number, latent: Latent, order: int, base: Number) -> N
 
 def _base(atom: Sympy, name: Sympy) -> Number:
     """b if the atom is b^name, and otherwise 0."""
-    base, exponent = atom.as_base_exp()
-    rate = exponent / name
-    return 0 if name in (base.free_symbols | rate.free_symbols) else from_sympy(base**rate)
+    if not isinstance(atom, Exp | Power) or has(atom.exponent / symbol(name), name):
+        return 0
+    return 0 if isinstance(atom, Power) and has(atom.base, name) else atom.at({name: 1})

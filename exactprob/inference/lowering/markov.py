@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
 from exactprob import limits
+from exactprob.algebra.formula import Formula, Number, divide
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.reading import from_sympy
+from exactprob.algebra.writing import to_sympy
 from exactprob.errors import OutOfReachError
 from exactprob.libraries import flint, networkx, sympy
 from exactprob.model.states import State
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, divide, from_sympy, to_sympy
 from exactprob.workers import apart
 
 Vector = dict[State, Number]

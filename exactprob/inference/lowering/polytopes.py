@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from exactprob import limits
-from exactprob.numbers.formula import Formula, Number, Sympy, collect, divide, symbol
+from exactprob.algebra.formula import Formula, Number, Sympy, collect, divide, symbol
 
 MOST_DIMENSIONS = 5
 

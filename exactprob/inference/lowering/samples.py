@@ -5,6 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from exactprob.algebra.conditions import Sign
+from exactprob.algebra.formula import Formula, Number, divide
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.powers import power, require_bits, size_in_bits
 from exactprob.errors import InputError, OpenSymbolError, OutOfReachError
 from exactprob.inference.lowering import shortcuts
 from exactprob.inference.lowering.tallies import Pool, Tally, joint_weights
@@ -19,11 +23,6 @@ from exactprob.model.laws import Law, as_law
 from exactprob.model.operations import Op
 from exactprob.model.states import ClosedForm, Kind, State
 from exactprob.model.variables import Draw
-from exactprob.numbers.arithmetic import power, size_in_bits
-from exactprob.numbers.conditions import Sign
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.exact import require_bits
-from exactprob.numbers.formula import Formula, Number, divide
 
 _STATISTICS = (
     bags.SUM,

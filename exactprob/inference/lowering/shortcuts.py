@@ -7,13 +7,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from exactprob import limits
+from exactprob.algebra.formula import Number
 from exactprob.inference import sums
 from exactprob.inference.lowering.tallies import Pool, Tally
 from exactprob.libraries import flint
 from exactprob.model import collections as bags
 from exactprob.model.laws import Law
 from exactprob.model.states import State
-from exactprob.numbers.formula import Number
 
 Weights = dict[State, Number]
 _MOST_PARTITIONED = 70

@@ -11,13 +11,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from exactprob import limits
+from exactprob.algebra import branches
+from exactprob.algebra.formula import Number
 from exactprob.errors import InputError
 from exactprob.model import collections as bags
 from exactprob.model import operations as ops
 from exactprob.model.operations import Op
 from exactprob.model.states import State
-from exactprob.numbers import arithmetic
-from exactprob.numbers.formula import Number
 
 _MOST_STATES = 1_000_000
 
@@ -216,4 +216,4 @@ def _absorbed(op: Op, seen: State, value: State, times: int) -> State:
         return (*seen, *[value] * times)
     if op is ops.ITEM or not seen:
         return (value,)
-    return ((arithmetic.larger if op is bags.LARGEST else arithmetic.smaller)(seen[0], value),)
+    return ((branches.larger if op is bags.LARGEST else branches.smaller)(seen[0], value),)

@@ -3,6 +3,11 @@
 import itertools
 from collections.abc import Sequence
 
+from exactprob.algebra.conditions import OPPOSITE
+from exactprob.algebra.formula import Dummy, Formula, Number, divide, symbol
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.powers import power
+from exactprob.algebra.rounding import remainder
 from exactprob.inference.finite import Evidence, weigh_finite
 from exactprob.inference.lowering.cells import Marks
 from exactprob.model import operations as ops
@@ -14,10 +19,6 @@ from exactprob.model.operations import Op, Undefined
 from exactprob.model.processes import Stop
 from exactprob.model.states import Kind
 from exactprob.model.variables import Draw
-from exactprob.numbers.arithmetic import power, remainder
-from exactprob.numbers.conditions import OPPOSITE
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import Formula, Number, divide, symbol
 
 _RELATIONS = frozenset(ops.COMPARISONS.values())
 _COMPARING = _RELATIONS | {ops.MAXIMUM, ops.MINIMUM}
@@ -53,7 +54,7 @@ def rivals_in(roots: Sequence[Expr]) -> dict[Expr, set[Expr]]:
 def _parity(value: Number) -> Number | Law:
     """A latent whole number is odd with "probability" (1 - (-1)^value)/2, which can be averaged."""
     atom = value.atoms[0] if isinstance(value, Formula) else None
-    if not (atom is not None and atom.is_Dummy and atom.name == "count" and value == symbol(atom)):
+    if not (isinstance(atom, Dummy) and atom.name == "count" and value == symbol(atom)):
         return remainder(value, 2)
     sign = power(-1, value)
     return law_of([(0, divide(1 + sign, 2)), (1, divide(1 - sign, 2))])

@@ -7,16 +7,16 @@ Whole numbers are found by branch and bound: a real solution with n = 5/2 adds "
 That alone would never refute 2a = 2b + 1, so it takes turns with z3's integer arithmetic.
 """
 
+import itertools
 import math
 import time
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from typing import Any
 
 from exactprob import limits
-from exactprob.errors import OutOfReachError
-from exactprob.libraries import flint, sympy, z3
-from exactprob.numbers.conditions import (
+from exactprob.algebra.balls import enclosures
+from exactprob.algebra.branches import Branching
+from exactprob.algebra.conditions import (
     RELATIONS,
     Junction,
     Sign,
@@ -26,20 +26,26 @@ from exactprob.numbers.conditions import (
     some,
     truth_at,
 )
-from exactprob.numbers.exact import spell
-from exactprob.numbers.formula import (
+from exactprob.algebra.formula import (
+    Atom,
     Atoms,
+    Call,
     Formula,
     Number,
     Polynomial,
     Sympy,
     divide,
-    from_sympy,
     symbol,
-    to_sympy,
 )
+from exactprob.algebra.gamma import Gamma
+from exactprob.algebra.powers import Exp, Power, exp
+from exactprob.algebra.real_roots import RealRoot, real_root
+from exactprob.algebra.rounding import Floor, floor
+from exactprob.errors import OutOfReachError
+from exactprob.libraries import flint, z3
 
 _FIRST_TURN_SECONDS = 0.1
+_HIGHEST_ROOT = 100
 
 
 def check(solver: Any, seconds: float = math.inf) -> bool | None:
@@ -62,12 +68,6 @@ def certain(verdict: bool | None) -> bool:
     if verdict is None:
         raise limits.out_of_time()
     return verdict
-
-
-def real_root(coefficients: Sequence[int], index: int) -> Number:
-    """A polynomial's real root by position from below, in radicals if it is quadratic."""
-    x = sympy.Symbol("x")
-    return from_sympy(sympy.rootof(sympy.Poly(coefficients[::-1], x), index, radicals=True))
 
 
 class Solver:
@@ -124,10 +124,10 @@ class Solver:
             if not broken:
                 return True
             for formula, value in broken.items():
-                self._cut(formula, int(sympy.floor(to_sympy(value))))
+                self._cut(formula, floor(value))
         return None
 
-    def _cut(self, formula: Formula, below: int) -> None:
+    def _cut(self, formula: Formula, below: Number) -> None:
         value, low, high = self.number(formula), self.number(below), self.number(below + 1)
         self.cuts.append(z3.Implies(self.wholes[formula], z3.Or(value <= low, value >= high)))
 
@@ -170,12 +170,16 @@ class Solver:
 
     def number(self, value: Number) -> Any:
         if not isinstance(value, Formula):
-            return z3.RealVal(spell(value), self.context)
+            return z3.RealVal(
+                str(flint.fmpq(int(value.numerator), value.denominator)), self.context
+            )
         top, bottom = (self._polynomial(value.atoms, part) for part in (value.top, value.bottom))
         return top / bottom
 
     def _polynomial(self, atoms: Atoms, polynomial: Polynomial) -> Any:
         unknowns = [self.unknown(atom) for atom in atoms]
+        if polynomial.total_degree() > limits.SOLVER_DEGREE:
+            raise OutOfReachError("this condition is of too high a degree to be solved")
         terms = []
         for powers, coefficient in polynomial.terms():
             factors = [x for x, power in zip(unknowns, powers, strict=True) for _ in range(power)]
@@ -190,36 +194,49 @@ class Solver:
             self.claims += facts
         return self.unknowns[atom]
 
-    def _facts(self, atom: Sympy, x: Any) -> list[Any]:
-        if atom.is_Symbol:
+    def _facts(self, atom: Atom, x: Any) -> list[Any]:
+        if not isinstance(atom, Call):
             return []
-        if atom.func in (sympy.Max, sympy.Min, sympy.Abs):
-            options = [self.number(from_sympy(part)) for part in atom.args]
-            options += [-options[0]] if atom.func is sympy.Abs else []
-            sides = [x <= option if atom.func is sympy.Min else x >= option for option in options]
-            return [*sides, z3.Or([x == option for option in options])]
-        if atom.is_Pow and atom.exp.is_Rational and atom.exp.p == 1 and atom.exp.q < 100:
-            return [x >= 0, z3.Product([x] * atom.exp.q) == self.number(from_sympy(atom.base))]
-        if atom.is_number:
-            near = Fraction(str(atom.evalf(40)))
-            slack = abs(near) / 10**30
-            facts = [x > self.number(near - slack), x < self.number(near + slack)]
-            if isinstance(atom, sympy.CRootOf):
-                terms = (int(c) * z3.Product([x] * k) for (k,), c in atom.poly.terms())
-                facts.append(z3.Sum(*terms) == 0)
-            return facts
-        if atom.is_Pow or atom.func is sympy.exp:
-            base, exponent = (self.number(from_sympy(part)) for part in atom.as_base_exp())
+        if isinstance(atom, Branching):
+            cases = atom.cases
+            return [z3.Implies(self.translate(g), x == self.number(v)) for g, v in cases]
+        if isinstance(atom, Floor):
+            inside = self.number(atom.args[0])
+            return [x <= inside, inside < x + 1, self.translate(Whole(symbol(atom)))]
+        if isinstance(atom, Power) and atom.is_radical and atom.order < _HIGHEST_ROOT:
+            return [x >= 0, z3.Product([x] * atom.order) == self.number(atom.base)]
+        if not atom.symbols:
+            return self._of_constant(atom, x)
+        if isinstance(atom, Power | Exp):
+            base = self.number(atom.base if isinstance(atom, Power) else exp(1))
+            exponent = self.number(atom.exponent)
             return [
                 z3.Implies(base > 0, x > 0),
                 z3.Implies(z3.And(base == 0, exponent > 0), x == 0),
+                z3.Implies(z3.Or(base == 1, exponent == 0), x == 1),
+                z3.Implies(z3.And(base > 0, (base - 1) * exponent > 0), x > 1),
+                z3.Implies(z3.And(base > 0, (base - 1) * exponent < 0), x < 1),
                 z3.Implies(z3.And(base >= 1, exponent >= 1), x >= base),
                 z3.Implies(z3.And(base >= 0, base <= 1, exponent >= 1), x <= base),
             ]
-        if atom.func is sympy.binomial:
-            top, taken = (self.number(from_sympy(part)) for part in atom.args)
-            return [z3.Implies(z3.And(taken >= 0, taken <= top), x > 0)]
-        return [x > 0] if atom.func is sympy.factorial else []
+        if isinstance(atom, Gamma):
+            return [z3.Implies(self.number(atom.args[0]) > 0, x > 0)]
+        low, high = atom.ends
+        return [
+            *([] if low is None else [x >= self.number(low)]),
+            *([] if high is None else [x <= self.number(high)]),
+        ]
+
+    def _of_constant(self, atom: Call, x: Any) -> list[Any]:
+        facts = []
+        for low, high in itertools.islice(enclosures(symbol(atom), 128), 1):
+            facts += [x >= self.number(low), x <= self.number(high)]
+        if isinstance(atom, RealRoot):
+            terms = (
+                self.number(c) * z3.Product([1, *[x] * k]) for k, c in enumerate(atom.args[1:])
+            )
+            facts.append(z3.Sum(*terms) == 0)
+        return facts
 
 
 def some_points(truth: Truth, names: Sequence[Sympy], most: int) -> list[dict[Sympy, Number]]:

@@ -6,14 +6,26 @@ they can never catch up. In 2^n - 10n the quotient 10n/2^n falls from n = 1, and
 n = 8, so the sum is positive from 8 on. Ball arithmetic proves both comparisons.
 """
 
-import math
 from functools import cmp_to_key
 from typing import Any, NamedTuple
 
 from exactprob import limits
-from exactprob.libraries import flint, sympy
-from exactprob.numbers.conditions import RELATIONS, Junction, Sign, Truth, compare
-from exactprob.numbers.formula import Formula, Number, Sympy, collect, divide, from_sympy, to_sympy
+from exactprob.algebra.balls import Point
+from exactprob.algebra.conditions import RELATIONS, Junction, Sign, Truth, compare
+from exactprob.algebra.formula import (
+    Formula,
+    Number,
+    Sympy,
+    collect,
+    divide,
+    is_constant,
+    product,
+    raised,
+    symbol,
+)
+from exactprob.algebra.powers import Exp, Power
+from exactprob.errors import NotRealError
+from exactprob.libraries import flint
 
 
 class Tail(NamedTuple):
@@ -100,22 +112,25 @@ def _final_sign(value: Number, name: Sympy) -> tuple[int, int] | None:
 def _terms(value: Number, name: Sympy) -> dict[_Term, Number] | None:
     """The coefficient of each n^k·r^n, or None if the value is not a sum of those."""
     atoms = value.atoms if isinstance(value, Formula) else ()
-    powers = [atom for atom in atoms if atom != name and not atom.is_number]
+    powers = [atom for atom in atoms if atom != name and not is_constant(symbol(atom))]
     ratios = []
     for atom in powers:
-        base, exponent = atom.as_base_exp()
-        rate = exponent / name
-        if not (base.is_number and rate.is_number and (base**rate).is_real):
+        if not isinstance(atom, Exp | Power) or not is_constant(atom.exponent / symbol(name)):
             return None
-        ratios.append(base**rate)
+        if isinstance(atom, Power) and not is_constant(atom.base):
+            return None
+        try:
+            ratios.append(atom.at({name: 1}))
+        except NotRealError:
+            return None
     terms: dict[_Term, Number] = {}
     for (degree, *times), coefficient in collect(value, [name, *powers]).items():
-        ratio = from_sympy(math.prod(map(pow, ratios, times), start=sympy.S.One))
+        ratio = product(map(raised, ratios, times))
         terms[_Term(ratio, degree)] = terms.get(_Term(ratio, degree), 0) + coefficient
     return {term: c for term, c in terms.items() if compare(c, "!=")}
 
 
 def _size(value: Number) -> Any:
     """A ball round the absolute value."""
-    digits = abs(to_sympy(value).evalf(30, strict=True))
-    return flint.arb(str(digits)) * flint.arb(1, 1e-25)
+    with flint.ctx.workprec(128):
+        return abs(Point()(value))

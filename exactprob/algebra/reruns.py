@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from exactprob import limits
+from exactprob.algebra.conditions import Condition, Truth, conjuncts, every, negate
+from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import OpenSymbolError
-from exactprob.numbers.conditions import Condition, Truth, conjuncts, every, negate
-from exactprob.numbers.domain import Domain
 
 T = TypeVar("T")
 _MOST_CASES = 64

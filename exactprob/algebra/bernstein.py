@@ -8,24 +8,16 @@ same factors, its values there (Farouki, "The Bernstein polynomial basis", 2012)
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from exactprob.algebra.formula import Polynomial, Rational
+from exactprob.algebra.spans import Span
 from exactprob.libraries import flint
-from exactprob.numbers.formula import Polynomial, Rational
 
 _MOST_COEFFICIENTS = 70_000
-
-
-class Span(NamedTuple):
-    """The values of one symbol. An end of None is infinite."""
-
-    low: Rational | None = None
-    high: Rational | None = None
-    low_closed: bool = True
-    high_closed: bool = True
 
 
 def coefficients(

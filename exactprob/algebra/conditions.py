@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from exactprob.errors import InputError, MisuseError, UndefinedError
+from exactprob.algebra.balls import proved_sign, sign_of
+from exactprob.algebra.formula import Formula, Number, Replacements, Sympy, quotient, ring
+from exactprob.algebra.gamma import whole
+from exactprob.algebra.rounding import floor
+from exactprob.algebra.summands import substitute
+from exactprob.errors import NotRealError
 from exactprob.libraries import sympy
-from exactprob.numbers.arithmetic import whole
-from exactprob.numbers.exact import exact
-from exactprob.numbers.formula import Formula, Number, Sympy, quotient, ring, to_sympy
 
 RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
@@ -59,23 +61,14 @@ def compare(left: Number, relation: str, right: Number = 0) -> Truth:
     if isinstance(left, Formula):
         if left.symbols:
             return Sign(left, relation)
-        left = _sign_of_constant(to_sympy(left))
+        left = sign_of(left)
     return bool(RELATIONS[relation](left, right))
-
-
-def _sign_of_constant(value: Sympy) -> int:
-    try:
-        return 1 if value.evalf(5, strict=True, maxn=2000) > 0 else -1
-    except sympy.PrecisionExhausted:
-        if value.equals(0):
-            return 0
-    raise UndefinedError(f"cannot tell whether {value} is zero")
 
 
 def is_zero(value: Number) -> bool:
     """Whether it is zero whatever the symbols are. Radicals can hide a zero."""
     if isinstance(value, Formula):
-        return all(atom.is_number for atom in value.atoms) and compare(value, "=") is True
+        return not value.symbols and proved_sign(value) is None and sign_of(value) == 0
     return not value
 
 
@@ -112,6 +105,8 @@ def negate(truth: Truth) -> Truth:
     match truth:
         case Sign(formula, relation):
             return Sign(formula, OPPOSITE[relation])
+        case Whole(formula):
+            return compare(floor(formula), "!=", formula)
         case Junction(is_every, parts):
             return _join(not is_every, map(negate, parts))
     return not truth
@@ -131,52 +126,39 @@ def formulas_in(truth: Truth) -> Iterator[Formula]:
         yield truth.formula
 
 
-def truth_at(truth: Truth, values: Mapping[Sympy, Number]) -> Truth:
-    """What remains of a condition when these symbols are replaced."""
+def mapped(truth: Truth, change: Callable[[Formula], Number]) -> Truth:
+    """The condition with each of its formulas changed. Where one is undefined, it fails."""
     try:
         match truth:
             case Sign(formula, relation):
-                return compare(formula.at(values), relation)
+                return compare(change(formula), relation)
             case Whole(formula):
-                return is_whole(formula.at(values))
+                return is_whole(change(formula))
             case Junction(is_every, parts):
-                return _join(is_every, (truth_at(part, values) for part in parts))
-    except ZeroDivisionError:
+                return _join(is_every, (mapped(part, change) for part in parts))
+    except (ZeroDivisionError, NotRealError):
         return False
     return truth
 
 
-def from_relation(claim: Sympy) -> tuple[Condition, ...]:
-    """The conditions in a sympy comparison such as p < 1/2."""
-    truth = _truth_of(sympy.true if claim is True else sympy.false if claim is False else claim)
-    if truth is False:
-        raise InputError(f"the assumption {claim} is false; for an equation, write sympy.Eq(a, b)")
-    return conjuncts(truth)
+def truth_at(truth: Truth, values: Replacements) -> Truth:
+    """What remains of a condition when these symbols are replaced."""
+    return mapped(truth, lambda formula: substitute(formula, values))
 
 
-def _truth_of(claim: Sympy) -> Truth:
-    if isinstance(claim, sympy.And | sympy.Or):
-        return _join(isinstance(claim, sympy.And), map(_truth_of, claim.args))
-    if isinstance(claim, sympy.Rel):
-        return compare(exact(claim.lhs), claim.rel_op.replace("==", "="), exact(claim.rhs))
-    if claim is sympy.true or claim is sympy.false:
-        return bool(claim)
-    raise MisuseError(
-        f"an assumption compares sympy symbols, as in p < 0.5, and {claim!r} does not"
-    )
-
-
-def as_sympy(truth: Truth) -> Sympy:
+def relation_of(truth: Truth, write: Callable[[Number], Sympy]) -> Sympy:
+    """The condition for sympy, given the way to write its formulas."""
+    written: Sympy = sympy.true if truth else sympy.false
     match truth:
         case Sign():
             left, relation, right = sides(truth)
             relation = "==" if relation == "=" else relation
-            return sympy.Rel(to_sympy(left), to_sympy(right), relation, evaluate=False)
+            written = sympy.Rel(write(left), write(right), relation, evaluate=False)
         case Whole(formula):
-            return sympy.Contains(to_sympy(formula), sympy.S.Integers, evaluate=False)
+            written = sympy.Contains(write(formula), sympy.S.Integers, evaluate=False)
         case Junction(is_every, parts):
-            return (sympy.And if is_every else sympy.Or)(*map(as_sympy, parts))
-    return sympy.true if truth else sympy.false
+            written = (sympy.And if is_every else sympy.Or)(*(relation_of(p, write) for p in parts))
+    return written
 
 
 def sides(condition: Sign) -> tuple[Number, str, Number]:
@@ -198,10 +180,12 @@ def sides(condition: Sign) -> tuple[Number, str, Number]:
 def paired(conditions: Sequence[Condition]) -> list[Condition]:
     """The conditions, with each a <= b that has its b <= a written as a = b."""
     weak = [c for c in conditions if isinstance(c, Sign) and c.relation in ("<=", ">=")]
-    at_most = {c: c.formula if c.relation == "<=" else -c.formula for c in weak}
+    at_most: dict[Condition, Formula] = {
+        c: c.formula if c.relation == "<=" else -c.formula for c in weak
+    }
     merged: list[Condition] = []
     for condition in conditions:
-        formula = at_most.get(condition)  # type: ignore[arg-type]
+        formula = at_most.get(condition)
         if formula is None or -formula not in at_most.values():
             merged.append(condition)
         elif Sign(-formula, "=") not in merged:

@@ -7,28 +7,15 @@ and pieces are replaced by the branch that applies. Only powers, exponentials an
 
 from typing import NamedTuple
 
+from exactprob.algebra.conditions import Junction, Sign, Truth, compare, every, some
+from exactprob.algebra.eventually import finite_limit
+from exactprob.algebra.exact import from_relation
+from exactprob.algebra.formula import Formula, Number, Sympy, collect, has, symbol
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.reading import from_sympy
+from exactprob.algebra.writing import to_sympy
 from exactprob.errors import OpenSymbolError, OutOfReachError, listing
 from exactprob.libraries import sympy
-from exactprob.numbers.conditions import (
-    Junction,
-    Sign,
-    Truth,
-    compare,
-    every,
-    from_relation,
-    some,
-)
-from exactprob.numbers.domain import Domain
-from exactprob.numbers.formula import (
-    Formula,
-    Number,
-    Sympy,
-    collect,
-    from_sympy,
-    symbol,
-    to_sympy,
-)
-from exactprob.numbers.tails import finite_limit
 
 
 def kinks(value: Number, name: Sympy) -> list[Sympy]:
@@ -44,7 +31,7 @@ def kinks(value: Number, name: Sympy) -> list[Sympy]:
         sympy.Mod,
         sympy.Piecewise,
     )
-    parts = (part for atom in value.atoms for part in sympy.postorder_traversal(atom))
+    parts = () if value.is_plain else sympy.postorder_traversal(to_sympy(value))
     return [part for part in parts if isinstance(part, kinds) and part.has(name)]
 
 
@@ -57,7 +44,7 @@ class Approach(NamedTuple):
 
     def is_rational(self, value: Number) -> bool:
         atoms = value.atoms if isinstance(value, Formula) else ()
-        return all(atom == self.name or self.name not in atom.free_symbols for atom in atoms)
+        return all(atom == self.name or not has(symbol(atom), self.name) for atom in atoms)
 
     def holds(self, truth: Truth, domain: Domain) -> Truth:
         """The condition on the other symbols for this to hold all the way in to the point."""

@@ -6,10 +6,7 @@ from fractions import Fraction
 from functools import cmp_to_key, partial
 from typing import Any, NamedTuple
 
-from exactprob.errors import OutOfReachError
-from exactprob.libraries import flint, sympy
-from exactprob.numbers.arithmetic import root as square_root
-from exactprob.numbers.conditions import (
+from exactprob.algebra.conditions import (
     RELATIONS,
     Junction,
     Sign,
@@ -21,7 +18,7 @@ from exactprob.numbers.conditions import (
     some,
     truth_at,
 )
-from exactprob.numbers.formula import (
+from exactprob.algebra.formula import (
     Formula,
     Number,
     Polynomial,
@@ -29,9 +26,12 @@ from exactprob.numbers.formula import (
     collect,
     divide,
     symbols_of,
-    to_sympy,
 )
-from exactprob.numbers.solver import real_root
+from exactprob.algebra.powers import sqrt as square_root
+from exactprob.algebra.real_roots import real_root
+from exactprob.algebra.writing import to_sympy
+from exactprob.errors import OutOfReachError
+from exactprob.libraries import flint, sympy
 
 
 class Range(NamedTuple):

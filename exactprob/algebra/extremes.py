@@ -9,10 +9,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from exactprob import limits
+from exactprob.algebra.conditions import compare
+from exactprob.algebra.formula import Call, Formula, Number, simplest
+from exactprob.algebra.real_roots import real_root
+from exactprob.algebra.solver import Solver, check
+from exactprob.algebra.writing import to_sympy
 from exactprob.libraries import flint, z3
-from exactprob.numbers.conditions import compare
-from exactprob.numbers.formula import Formula, Number, simplest, to_sympy
-from exactprob.numbers.solver import Solver, check, real_root
 
 _HUGE = 2**40
 _MOST_DEGREE = 6
@@ -66,8 +68,8 @@ class Climber:
         ceiling = z3.Real("ceiling", solver.context)
         under = [] if below is None else [ceiling < solver.number(below)]
         beneath = solver.number(self.height) <= ceiling
-        constants = [x for atom, x in solver.unknowns.items() if not atom.is_Symbol]
-        free = [x for atom, x in solver.unknowns.items() if atom.is_Symbol]
+        constants = [x for atom, x in solver.unknowns.items() if isinstance(atom, Call)]
+        free = [x for atom, x in solver.unknowns.items() if not isinstance(atom, Call)]
         quantified = z3.Then("simplify", "nlqsat", ctx=solver.context).solver()
         quantified.add(*under, *solver.facts * bool(constants))
         quantified.add(z3.ForAll(free, z3.Implies(z3.And(solver.claims), beneath)))

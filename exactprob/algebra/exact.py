@@ -8,19 +8,14 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from exactprob import limits
+from exactprob.algebra.conditions import Condition, conjuncts
+from exactprob.algebra.formula import Formula, Number, Rational, Sympy, divide, simplest
+from exactprob.algebra.powers import require_bits
+from exactprob.algebra.reading import from_sympy, truth_from_sympy
+from exactprob.algebra.special import with_phi
+from exactprob.algebra.writing import to_sympy
 from exactprob.errors import InputError, MisuseError
 from exactprob.libraries import flint, sympy
-from exactprob.numbers.formula import (
-    Formula,
-    Number,
-    Rational,
-    Sympy,
-    divide,
-    from_sympy,
-    simplest,
-    to_sympy,
-)
 
 NumberLike: TypeAlias = int | float | Fraction | Decimal | Sympy
 Exact: TypeAlias = Fraction | Sympy
@@ -47,6 +42,14 @@ def exact(value: Any) -> Number:
         except ZeroDivisionError:
             raise InputError(f"{value} is not a finite number") from None
     raise MisuseError(f"expected a number or a sympy expression, not {value!r}")
+
+
+def from_relation(claim: object) -> tuple[Condition, ...]:
+    """The conditions in a sympy comparison such as p < 1/2."""
+    truth = truth_from_sympy(claim, exact)
+    if truth is False:
+        raise InputError(f"the assumption {claim} is false; for an equation, write sympy.Eq(a, b)")
+    return conjuncts(truth)
 
 
 def is_sympy(value: object) -> bool:
@@ -97,28 +100,12 @@ def numeral(text: str) -> Rational | None:
     return read_decimal(text) if _DECIMAL.fullmatch(text) else None
 
 
-def require_bits(bits: float) -> None:
-    limits.require(bits, limits.NUMBER_BITS, "this number takes {} bits", "use a smaller one")
-
-
 def public(value: Number) -> Exact:
     """A number as users get it: a Fraction, or a sympy expression."""
     if isinstance(value, Formula):
         written = to_sympy(value)
         return Fraction(int(written.p), int(written.q)) if written.is_Rational else written
     return value if isinstance(value, Fraction) else Fraction(value)
-
-
-def evaluated(constant: Sympy, digits: int) -> Sympy | None:
-    """A constant as a sympy float with this many right digits; None if it cannot be told from 0.
-
-    In 1 - a/(b e), as many digits can cancel as a and b have, so the precision may grow with them.
-    """
-    sizes = (int(r.p).bit_length() + int(r.q).bit_length() for r in constant.atoms(sympy.Rational))
-    try:
-        return constant.evalf(digits, strict=True, maxn=digits + 5000 + max(sizes, default=0))
-    except (sympy.PrecisionExhausted, ValueError):  # the second, if sympy cannot spell its message
-        return None
 
 
 def spell(value: Number) -> str:
@@ -130,9 +117,19 @@ def spell(value: Number) -> str:
 
 
 def spell_sympy(expression: Sympy) -> str:
-    from exactprob.numbers.printer import Printer
+    from exactprob.algebra.printer import Printer
 
     return str(Printer().doprint(expression))
+
+
+def spell_plainly(value: Number | Sympy) -> str:
+    """A value as the language spells it, with Phi for the error function."""
+    if isinstance(value, int | Fraction):
+        return spell(value)
+    from exactprob.algebra.printer import TextbookPrinter
+
+    written = to_sympy(with_phi(value)) if isinstance(value, Formula) else value
+    return TextbookPrinter().doprint(written)
 
 
 def _spell_integer(value: int) -> str:

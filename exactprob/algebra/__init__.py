@@ -1,0 +1,1 @@
+"""Exact values: rationals, formulas in normal form, conditions on symbols, pieces, proved digits."""

@@ -1,0 +1,75 @@
+"""sympy's printers, with no cap on an integer's digits and no needless leading minus."""
+
+from typing import Any
+
+from sympy.printing.str import StrPrinter
+
+from exactprob.libraries import flint
+
+
+class Printer(StrPrinter):  # type: ignore[misc]
+    """sympy's own spelling, which it can read back."""
+
+    def _print_Rational(self, number: Any) -> str:
+        return str(flint.fmpq(int(number.p), int(number.q)))
+
+    _print_Integer = _print_Rational
+
+    def _as_ordered_terms(self, total: Any, order: str | None = None) -> list[Any]:
+        """Positive terms first, as people write them: p + q - p*q."""
+        terms = super()._as_ordered_terms(total, order)
+        return sorted(terms, key=lambda term: bool(term.as_coeff_Mul()[0].is_negative))
+
+
+class TextbookPrinter(Printer):
+    """The spelling of the language."""
+
+    def doprint(self, expression: Any) -> str:
+        return str(super().doprint(expression)).replace("**", "^")
+
+    def _print_Function(self, call: Any) -> str:
+        name = _NAMES.get(call.func.__name__, call.func.__name__)
+        return f"{name}({self.stringify(call.args, ', ')})"
+
+    _print_LatticeOp = _print_Function
+
+    def _print_Exp1(self, _: Any) -> str:
+        return "exp(1)"
+
+    def _print_Piecewise(self, pieces: Any) -> str:
+        *cases, last = pieces.args
+        tests = (
+            f"if {self._print(case.cond)} then {self._print(case.expr)} else " for case in cases
+        )
+        return f"({''.join(tests)}{self._print(last.expr)})"
+
+    def _print_And(self, both: Any) -> str:
+        texts = (self._print(p) if p.is_Relational else f"({self._print(p)})" for p in both.args)
+        return " and ".join(texts)
+
+    def _print_Or(self, either: Any) -> str:
+        return " or ".join(map(self._print, either.args))
+
+    def _print_Relational(self, claim: Any) -> str:
+        return (
+            f"{self._print(claim.lhs)} {claim.rel_op.replace('==', '=')} {self._print(claim.rhs)}"
+        )
+
+    def _print_Integral(self, held: Any) -> str:
+        text = self._print(held.function)
+        for name, low, high in held.limits:
+            ends = f"{self._print(low)} to {self._print(high)}"
+            text = f"{type(held).__name__.lower()}({text} for {name} from {ends})"
+        return str(text)
+
+    _print_Sum = _print_Integral
+
+
+_NAMES = {
+    "binomial": "choose",
+    "gamma": "Gamma",
+    "Abs": "abs",
+    "Max": "max",
+    "Min": "min",
+    "ceiling": "ceil",
+}

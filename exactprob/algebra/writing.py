@@ -1,0 +1,247 @@
+"""Formulas for sympy, as a textbook would write them.
+
+They are factored where that is no longer. Powers and binomial coefficients are made whole again:
+the normal form of choose(n, k)*p^k*(1 - p)^(n - k) has three factorials and three powers.
+"""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from functools import cmp_to_key, lru_cache
+from typing import Any
+
+from exactprob.algebra.conditions import Truth, relation_of
+from exactprob.algebra.formula import (
+    Call,
+    Formula,
+    Number,
+    Polynomial,
+    Sympy,
+    divide,
+    factorised,
+    polynomial_factors,
+    product,
+    raised,
+    symbol,
+    terms_of,
+    without,
+    written_atom,
+)
+from exactprob.algebra.gamma import Factorial, Gamma, rising, whole
+from exactprob.algebra.powers import Exp, Power
+from exactprob.algebra.summands import Summand, summands
+from exactprob.libraries import sympy
+
+_MOST_SUMMANDS = 60  # past this, only one way of writing is tried
+
+
+def to_sympy(value: Number) -> Sympy:
+    if isinstance(value, Formula):
+        return _written(value)
+    number: Sympy = sympy.Rational(value.numerator, value.denominator)
+    return number
+
+
+def as_sympy(truth: Truth) -> Sympy:
+    return relation_of(truth, to_sympy)
+
+
+def _is_grouped(call: Call) -> bool:
+    return isinstance(call, Exp | Power | Gamma)
+
+
+@lru_cache(maxsize=1024)
+def _written(value: Formula) -> Sympy:
+    if not any(map(_is_grouped, value.calls)):
+        return _rational(value)
+    parts = summands(value, _is_grouped)
+    if parts is not None and (len(parts) == 1 or len(parts) > _MOST_SUMMANDS):
+        return _sum(parts)
+    forms = [_sum(parts)] if parts else []
+    return min([*forms, _in_factors(value)], key=_length)
+
+
+def _length(written: Sympy) -> int:
+    """Roughly the number of characters. sympy's own `count_ops` is slower, and counts no digits."""
+    if isinstance(written, sympy.Rational):
+        return (
+            1
+            + (int(written.p).bit_length() + int(written.q).bit_length()) // 6
+            + int(written.q != 1)
+        )
+    return 1 + sum(map(_length, written.args))
+
+
+def _sum(parts: list[Summand]) -> Sympy:
+    total: Sympy = sympy.Add(*(_product(part, len(parts) > 1) for part in parts))
+    return total
+
+
+def _in_factors(value: Formula) -> Sympy:
+    """A product of sums. The exponentials of each sum are made to fall, as in 1 - exp(-x)."""
+    sums = []
+    single: Number = factorised(value)[0]
+    for factor, times in _factors(value):
+        if len(factor.top) == 1 or not any(map(_is_grouped, factor.calls)):
+            single *= factor**times
+            continue
+        degrees = zip(factor.atoms, factor.top.degrees(), strict=True)
+        highest = product(symbol(a) ** int(d) for a, d in degrees if isinstance(a, Exp))
+        single *= raised(highest, times)
+        sums.append(sympy.Pow(_sum(summands(factor / highest, _is_grouped) or []), times))
+    parts = summands(single, _is_grouped)
+    written: Sympy = sympy.Mul(_sum(parts) if parts else _rational(single), *sums)
+    return written
+
+
+def _factors(value: Formula) -> Iterator[tuple[Formula, int]]:
+    """Its factors, except that those with exponentials stay together: 1 - exp(-3) is short enough."""
+    together: dict[bool, Number] = {}
+    for factor, times in factorised(value)[1]:
+        if (
+            len(factor.top) > 1
+            and abs(times) == 1
+            and any(isinstance(c, Exp | Power) for c in factor.calls)
+        ):
+            together[times > 0] = together.get(times > 0, 1) * factor
+        else:
+            yield factor, times
+    for is_above, factor_product in together.items():
+        if isinstance(factor_product, Formula):
+            yield factor_product, 1 if is_above else -1
+
+
+def _product(part: Summand, is_added: bool) -> Sympy:
+    scale, exponent, powers, others = part.absorbed()
+    is_added = is_added and bool(powers or others or exponent != 0)
+    scale, factorials = _factorials(scale, others)
+    exponential = sympy.exp(_rational(exponent)) if exponent != 0 else 1
+    raised_bases = (sympy.Pow(to_sympy(b), to_sympy(e)) for b, e in _joined(powers))
+    written: Sympy = sympy.Mul(_rational(scale, is_added), *factorials, *raised_bases, exponential)
+    return written
+
+
+def _joined(powers: Mapping[Number, Number]) -> Iterator[tuple[Number, Number]]:
+    """5^n/(2^n*3^n) as (5/6)^n, and sqrt(1 - x)*sqrt(1 + x) as sqrt(1 - x^2)."""
+    primes: dict[Number, list[tuple[int, Number]]] = {}
+    roots: dict[Number, list[Formula]] = {}
+    for base, exponent in powers.items():
+        if isinstance(base, int) and base > 1 and isinstance(exponent, Formula):
+            scale = factorised(exponent)[0]
+            primes.setdefault(exponent / scale, []).append((base, scale))
+        elif isinstance(base, Formula) and not isinstance(exponent, Formula):
+            roots.setdefault(exponent, []).append(base)
+        else:
+            yield base, exponent
+    for unit, pairs in primes.items():
+        if all(whole(times) is not None for _, times in pairs):
+            yield product(raised(prime, whole(times) or 0) for prime, times in pairs), unit
+        else:
+            yield from ((prime, unit * times) for prime, times in pairs)
+    for exponent, bases in roots.items():
+        together = product(bases)
+        is_shorter = isinstance(together, Formula) and len(together.top) < sum(
+            len(b.top) for b in bases
+        )
+        yield from [(together, exponent)] if is_shorter else ((b, exponent) for b in bases)
+
+
+def _factorials(scale: Number, others: Mapping[Call, int]) -> tuple[Number, list[Sympy]]:
+    """Gamma functions as binomial coefficients where they make one, with what is left of the scale."""
+    left, written = Counter(others), []
+    for side in (1, -1):
+        while found := _binomial(left, side):
+            total, taken, correction, used = found
+            written.append(sympy.binomial(to_sympy(total), to_sympy(taken), evaluate=False) ** side)
+            scale *= raised(correction, side)
+            left.subtract(used)
+    for call, times in left.items():
+        x, side = call.args[0], 1 if times > 0 else -1
+        for _ in range(abs(times)):
+            shifted = x
+            while without(scale, shifted)[1] * side > 0:
+                scale, shifted = scale * raised(shifted, -side), shifted + 1
+            while without(scale, shifted - 1)[1] * side < 0:
+                scale, shifted = scale * raised(shifted - 1, side), shifted - 1
+            written.append(sympy.Pow(type(call)(shifted).written(to_sympy), side))
+    return scale, written
+
+
+def _binomial(
+    left: Counter[Call], side: int
+) -> tuple[Number, Number, Number, Counter[Call]] | None:
+    """n, k, the factor by which choose(n, k) is off, and the calls that it stands for."""
+    factorials = [call for call in left if isinstance(call, Factorial)]
+    below = [call for call in factorials for _ in range(min(-left[call] * side, 2))]
+    for a, b in itertools.combinations(below, 2):
+        total = a.args[0] + b.args[0] - 2
+        taken = min(a.args[0] - 1, b.args[0] - 1, key=lambda k: len(str(k)))
+        used: Counter[Call] = Counter({a: -side})
+        used[b] -= side
+        if (count := whole(total)) is not None and count >= 0:
+            return total, taken, divide(1, Factorial.of(count + 1)), used
+        for top in (call for call in factorials if left[call] * side > 0):
+            if (gap := whole(top.args[0] - total - 1)) is not None and abs(gap) < 10:
+                used[top] += side
+                return total, taken, rising(total + 1, gap), used
+    return None
+
+
+def _rational(value: Number, is_added: bool = False) -> Sympy:
+    """A quotient of polynomials in its atoms."""
+    if not isinstance(value, Formula):
+        return to_sympy(value)
+    atoms = [written_atom(atom, to_sympy) for atom in value.atoms]
+    combine = not value.is_plain
+    (above, tops), (below, bottoms) = _factored(value.top), _factored(value.bottom)
+    parts = [*tops, *((part, -power) for part, power in bottoms)]
+    scale = Fraction(above, below)
+    if scale < 0 and not is_added:  # a difference can take the sign: (1 - p)/2, not -(p - 1)/2
+        for index, (part, power) in enumerate(parts):
+            if power % 2 and min(part.coeffs()) < 0:
+                parts[index], scale = (-part, power), -scale
+                break
+    powers = [_expanded(atoms, part, combine) ** power for part, power in parts]
+    # sympy would multiply a lone number into a lone sum.
+    keeps_sign = is_added and scale < 0 and len(powers) == 1
+    written: Sympy = sympy.Mul(to_sympy(scale), *powers, evaluate=not keeps_sign)
+    if combine and not is_added and len(value.bottom) == 1 and 1 < len(value.top) < _MOST_SUMMANDS:
+        bottom = _expanded(atoms, value.bottom, combine)
+        terms = sympy.Add.make_args(_expanded(atoms, value.top, combine))
+        return min(sympy.Add(*(term / bottom for term in terms)), written, key=_length)
+    return written
+
+
+def _factored(polynomial: Polynomial) -> tuple[int, list[tuple[Polynomial, int]]]:
+    if polynomial.is_constant():
+        return int(polynomial.leading_coefficient()), []
+    content, primitive = polynomial.primitive()
+    scale, parts = int(content), [(primitive, 1)]
+    if len(polynomial) > 1:
+        common, factors = polynomial_factors(polynomial)
+        if sum(len(part) for part, _ in factors if len(part) > 1) <= len(polynomial):
+            scale, parts = common, factors
+    for index, (part, power) in enumerate(parts):
+        # Symbols mostly lie in [0, 1], so prefer the sign that is positive in the middle of it.
+        if sum(Fraction(int(c), 2 ** int(sum(powers))) for powers, c in part.terms()) < 0:
+            parts[index], scale = (-part, power), scale * (-1) ** power
+    return scale, parts
+
+
+def _expanded(atoms: list[Any], polynomial: Polynomial, combine: bool) -> Any:
+    # With plain symbols nothing can combine, so sympy need not look; it only expects its own order.
+    in_order = cmp_to_key(sympy.Basic.compare)
+    rows = [
+        (c, [(i, p) for i, p in enumerate(powers) if p])
+        for powers, c in terms_of(polynomial).items()
+    ]
+    factors = {(i, p): atoms[i] ** p for i, p in {pair for _, pairs in rows for pair in pairs}}
+    rank = {pair: r for r, pair in enumerate(sorted(factors, key=lambda f: in_order(factors[f])))}
+    terms = []
+    for coefficient, pairs in rows:
+        ordered = [factors[pair] for pair in sorted(pairs, key=rank.__getitem__)]
+        terms.append(
+            sympy.Mul(*(ordered if coefficient == 1 else [coefficient, *ordered]), evaluate=combine)
+        )
+    return sympy.Add(*sorted(terms, key=lambda t: (not t.is_Number, in_order(t))), evaluate=combine)
