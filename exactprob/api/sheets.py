@@ -8,7 +8,7 @@ from exactprob.errors import InputError, Place, listing
 from exactprob.formats.assembly import rescaled_note
 from exactprob.formats.forecasts import Forecast, is_header, is_joint_table, read_forecasts
 from exactprob.formats.sheets import Sheet, read_sheet
-from exactprob.formats.tables import Stated, is_table_header, read_table
+from exactprob.formats.tables import SheetTable, is_table_header, read_table
 from exactprob.language import tokens
 from exactprob.language.statements import Program, parse_statement
 from exactprob.language.syntax import Statement
@@ -23,7 +23,7 @@ def sheet_program(text: str, file: str) -> Program:
     return _table(read_table(sheet), file)
 
 
-def _table(table: Stated, file: str) -> Program:
+def _table(table: SheetTable, file: str) -> Program:
     names = [written_name(name) for name in (*table.parents, *table.subjects)]
     split, first = len(table.parents), Place(file, table.cells[0].line)
     lines = [Statement("note", first, text=rescaled_note(table.rescaled, file))] * (

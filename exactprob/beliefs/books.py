@@ -8,22 +8,22 @@ from exactprob.algebra.formula import Number, align, divide, quotient
 from exactprob.beliefs import certify
 from exactprob.beliefs.masses import WHOLE
 from exactprob.beliefs.programs import Constraint, integer_weights
-from exactprob.beliefs.spaces import Space
-from exactprob.beliefs.statements import Belief, Form, Price, Row, combined
+from exactprob.beliefs.spaces import CredalSet
+from exactprob.beliefs.statements import Belief, Form, LinearClaim, Price, combined
 from exactprob.beliefs.tracing import Tracer
-from exactprob.beliefs.worlds import Listed, Worlds, as_floats
+from exactprob.beliefs.worlds import ListedWorlds, Worlds, as_floats
 from exactprob.model.expression import TRUE
 from exactprob.model.results import Bet, Book, Payoff
 
 _MOST_PAYOFFS = 64
 
 
-def sides(rows: Sequence[Row]) -> list[tuple[Row, int]]:
+def sides(rows: Sequence[LinearClaim]) -> list[tuple[LinearClaim, int]]:
     """The ways to bet: a row may be taken as it stands, and an equality in reverse too."""
     return [(row, sign) for row in rows for sign in ((1, -1) if row.relation == "=" else (1,))]
 
 
-def worst_margin(rows: Sequence[Row]) -> list[Constraint]:
+def worst_margin(rows: Sequence[LinearClaim]) -> list[Constraint]:
     """The program whose dual is the book with the most loss for its total stake: few bets."""
     return [Constraint(combined((sign, row.form)), margin=True) for row, sign in sides(rows)]
 
@@ -32,13 +32,13 @@ def book(conflict: Sequence[Belief], tracer: Tracer) -> Book | None:
     """The book for a minimal conflict, if it is made of prices and does more than break even."""
     if not all(belief.is_price or belief.logic is not None for belief in conflict):
         return None
-    space = Space(conflict, tracer)
+    space = CredalSet(conflict, tracer)
     rows, worlds = space.rows, space.worlds
     norm: Form = {row.condition: 1 for row in rows}
     found = tracer.maximise(worlds, worst_margin(rows), norm) if rows else None
     if not (found and found.t is not None and tracer.holds(found.t, "<")):
         return None
-    stakes: dict[Row, Number] = dict.fromkeys(rows, 0)
+    stakes: dict[LinearClaim, Number] = dict.fromkeys(rows, 0)
     for (row, sign), multiplier in zip(sides(rows), found.multipliers, strict=False):
         stakes[row] += sign * multiplier
     stakes = {row: stake for row, stake in stakes.items() if stake != 0}
@@ -51,7 +51,7 @@ def book(conflict: Sequence[Belief], tracer: Tracer) -> Book | None:
     return next(filter(None, (_written(small, worlds, tracer) for small in _roundings(stakes))))
 
 
-def _roundings(stakes: dict[Row, Number]) -> Iterator[dict[Row, Number]]:
+def _roundings(stakes: dict[LinearClaim, Number]) -> Iterator[dict[LinearClaim, Number]]:
     """Whole stakes in about these proportions, smallest first, and at last in exactly them."""
     shares = [Fraction(stake) for stake in stakes.values()]  # type: ignore[arg-type]
     largest = max(map(abs, shares))
@@ -63,7 +63,7 @@ def _roundings(stakes: dict[Row, Number]) -> Iterator[dict[Row, Number]]:
             yield dict(zip(stakes, whole, strict=True))
 
 
-def _cleared(stakes: dict[Row, Number], tracer: Tracer) -> dict[Row, Number]:
+def _cleared(stakes: dict[LinearClaim, Number], tracer: Tracer) -> dict[LinearClaim, Number]:
     """Stakes that are formulas, scaled to polynomials with no common factor."""
     atoms, parts = align(stakes.values())
     top, bottom = parts[0]
@@ -74,7 +74,7 @@ def _cleared(stakes: dict[Row, Number], tracer: Tracer) -> dict[Row, Number]:
     return {row: stake * scale for row, stake in stakes.items()}
 
 
-def _written(stakes: dict[Row, Number], worlds: Worlds, tracer: Tracer) -> Book | None:
+def _written(stakes: dict[LinearClaim, Number], worlds: Worlds, tracer: Tracer) -> Book | None:
     """The book with these stakes, if it loses wherever any bet is on."""
     prices = [row.price for row in stakes if row.price]
     bets = [
@@ -82,7 +82,7 @@ def _written(stakes: dict[Row, Number], worlds: Worlds, tracer: Tracer) -> Book 
         for (row, stake), price in zip(stakes.items(), prices, strict=True)
     ]
     gain = combined(*((stake, row.form) for row, stake in stakes.items()))
-    if not isinstance(worlds, Listed):
+    if not isinstance(worlds, ListedWorlds):
         loss = _least_loss(gain, {row.condition: 1 for row in stakes}, worlds)
         return None if loss is None else Book(bets, loss, [])
     if not tracer.point and worlds.beyond(integer_weights(gain, worlds)[0]) is not None:
@@ -102,7 +102,7 @@ def _names(price: Price) -> tuple[str, str | None]:
     return repr(price.measure.target), None if given is TRUE else repr(given)
 
 
-def _payoffs(bets: Sequence[Bet], prices: Sequence[Price], worlds: Listed) -> list[Payoff]:
+def _payoffs(bets: Sequence[Bet], prices: Sequence[Price], worlds: ListedWorlds) -> list[Payoff]:
     events = [part for price in prices for part in price.measure.args]
     table = certify.happenings(events, map(worlds.circuit.states, worlds.worlds))
     outcomes = (

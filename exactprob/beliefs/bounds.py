@@ -15,18 +15,18 @@ from exactprob.beliefs.premises import Premises, distribution, example
 from exactprob.beliefs.programs import Constraint, weakly
 from exactprob.beliefs.regions import describe, one_formula
 from exactprob.beliefs.simplex import maximise
-from exactprob.beliefs.spaces import Space, Weights, defined
+from exactprob.beliefs.spaces import CredalSet, WorldWeights, defined
 from exactprob.beliefs.statements import (
     Belief,
     Form,
-    Row,
+    LinearClaim,
     combined,
     is_linear_number,
     linear,
     symbols_in,
 )
 from exactprob.beliefs.tracing import Tracer, cover
-from exactprob.beliefs.worlds import Searched, worlds_for
+from exactprob.beliefs.worlds import SearchedWorlds, worlds_for
 from exactprob.errors import UndefinedError, listing
 from exactprob.libraries import sympy
 from exactprob.model.expression import Expr
@@ -37,7 +37,7 @@ POSITIVE = "over the distributions in which every condition used has a positive 
 
 class End(NamedTuple):
     value: Number | None
-    witness: Weights | None  # None if the end is only approached
+    witness: WorldWeights | None  # None if the end is only approached
 
 
 def bounds(expression: Expr, premises: Premises, domain: Domain) -> Result:
@@ -84,8 +84,8 @@ def _undefined(reading: Reading) -> UndefinedError:
 
 
 def _checked(
-    space: Space, reading: Reading, witness: Weights, value: Number | None
-) -> certify.Distribution:
+    space: CredalSet, reading: Reading, witness: WorldWeights, value: Number | None
+) -> certify.WeightedWorlds:
     found = distribution(space.worlds, witness)
     certify.check_distribution(found, space.beliefs, {})
     masses = certify.masses_under(found, reading.masses())
@@ -96,7 +96,7 @@ def _checked(
     return found
 
 
-def _ends(space: Space, reading: Reading) -> tuple[End, End] | None:
+def _ends(space: CredalSet, reading: Reading) -> tuple[End, End] | None:
     """The two ends, or None if the statements leave the question undefined."""
     needs = space.needs(reading)
     if needs is not None and space.find(needs) is None:
@@ -113,7 +113,9 @@ def _ends(space: Space, reading: Reading) -> tuple[End, End] | None:
     return _polynomial_end(space, reading, -1), _polynomial_end(space, reading, 1)
 
 
-def _as_ratio(space: Space, reading: Reading, needs: Sequence[Row]) -> tuple[Form, Form] | None:
+def _as_ratio(
+    space: CredalSet, reading: Reading, needs: Sequence[LinearClaim]
+) -> tuple[Form, Form] | None:
     """The question as one linear form over another that is positive."""
     if len(reading.pieces) != 1 or space.rest is not True:
         return None
@@ -131,14 +133,16 @@ def _as_ratio(space: Space, reading: Reading, needs: Sequence[Row]) -> tuple[For
             continue
         for sign in (1, -1):
             is_needed = combined((sign, bottom)) in [row.form for row in needs]  # type: ignore[arg-type]
-            below = Row(combined((-sign, bottom)), ">=")  # type: ignore[arg-type]
+            below = LinearClaim(combined((-sign, bottom)), ">=")  # type: ignore[arg-type]
             if bottom == {WHOLE: 1} or is_needed or space.find([*needs, below]) is None:
                 return combined((sign, top)), combined((sign, bottom))  # type: ignore[arg-type]
     return None
 
 
-def _linear_end(space: Space, top: Form, bottom: Form, needs: Sequence[Row], sign: int) -> End:
-    is_large = isinstance(space.worlds, Searched) and not space.tracer.point
+def _linear_end(
+    space: CredalSet, top: Form, bottom: Form, needs: Sequence[LinearClaim], sign: int
+) -> End:
+    is_large = isinstance(space.worlds, SearchedWorlds) and not space.tracer.point
     if is_large and (end := _end_from_few(space, combined((sign, top)), bottom, needs)):
         return End(sign * end[0], end[1])
     found = space.highest(combined((sign, top)), bottom, needs)
@@ -147,24 +151,24 @@ def _linear_end(space: Space, top: Form, bottom: Form, needs: Sequence[Row], sig
     value = sign * found.t
     if all(row.relation != ">" for row in (*space.rows, *needs)):
         return End(value, found.weights)
-    return End(value, space.find([*needs, Row(combined((1, top), (-value, bottom)), "=")]))
+    return End(value, space.find([*needs, LinearClaim(combined((1, top), (-value, bottom)), "=")]))
 
 
 def _end_from_few(
-    space: Space, top: Form, bottom: Form, needs: Sequence[Row]
-) -> tuple[Number, Weights] | None:
+    space: CredalSet, top: Form, bottom: Form, needs: Sequence[LinearClaim]
+) -> tuple[Number, WorldWeights] | None:
     """The highest value by a few of many statements, if a distribution that meets all reaches it.
 
     An end usually rests on a few, and this is far quicker than to optimise under them all.
     """
-    few: list[Row] = []
+    few: list[LinearClaim] = []
     while len(few) < len(space.rows) / 2:
         constraints = [*weakly([*few, *needs]), Constraint(top, margin=True)]
         masses = [*bottom, *(mass for constraint in constraints for mass in constraint.form)]
         bound = maximise(worlds_for(masses, space.logic), constraints, bottom).t
         if bound is None:
             return None
-        extra = [*needs, Row(combined((1, top), (-bound, bottom)), ">=")]
+        extra = [*needs, LinearClaim(combined((1, top), (-bound, bottom)), ">=")]
         blamed = suspect_rows(space.worlds, [*space.rows, *extra], bottom)
         more = [row for row in space.rows if row in blamed and row not in few]
         if not more:
@@ -174,7 +178,7 @@ def _end_from_few(
     return None
 
 
-def _polynomial_end(space: Space, reading: Reading, sign: int) -> End:
+def _polynomial_end(space: CredalSet, reading: Reading, sign: int) -> End:
     height = symbol(sympy.Symbol("the height"))
     tied = some(
         every([guard, compare(height, "=", sign * value)]) for guard, value in reading.pieces
@@ -197,7 +201,7 @@ def _with_symbols(
     reading: Reading, beliefs: list[Belief], names: list[object], domain: Domain
 ) -> Result:
     def run(tracer: Tracer) -> tuple[End, End] | None:
-        space = Space(beliefs, tracer, reading.masses())
+        space = CredalSet(beliefs, tracer, reading.masses())
         return _ends(space, reading) if space.solve() else None
 
     regions = cover(names, domain, run)

@@ -17,7 +17,7 @@ from exactprob.model.operations import outcome
 from exactprob.model.results import Bet, Payoff
 from exactprob.model.states import State
 
-Distribution = Sequence[tuple[Mapping[Expr, State], Number]]
+WeightedWorlds = Sequence[tuple[Mapping[Expr, State], Number]]
 
 
 def happenings(events: Sequence[Expr], worlds: Iterable[Mapping[Expr, State]]) -> list[list[bool]]:
@@ -34,7 +34,7 @@ def happenings(events: Sequence[Expr], worlds: Iterable[Mapping[Expr, State]]) -
     return table
 
 
-def masses_under(distribution: Distribution, masses: Sequence[Mass]) -> dict[Sympy, Number]:
+def masses_under(distribution: WeightedWorlds, masses: Sequence[Mass]) -> dict[Sympy, Number]:
     table = happenings([mass.event for mass in masses], (world for world, _ in distribution))
     return {
         mass: sum(p for (_, p), row in zip(distribution, table, strict=True) if row[index])
@@ -43,7 +43,7 @@ def masses_under(distribution: Distribution, masses: Sequence[Mass]) -> dict[Sym
 
 
 def check_distribution(
-    distribution: Distribution, beliefs: Sequence[Belief], symbols: Mapping[Sympy, Number]
+    distribution: WeightedWorlds, beliefs: Sequence[Belief], symbols: Mapping[Sympy, Number]
 ) -> list[Belief]:
     """Check every belief whose conditions are positive, and return the others."""
     logic = [belief.logic for belief in beliefs if belief.logic is not None]

@@ -7,11 +7,11 @@ from exactprob.beliefs.books import sides, worst_margin
 from exactprob.beliefs.floats import propose
 from exactprob.beliefs.masses import WHOLE, Mass
 from exactprob.beliefs.nearest import gather
-from exactprob.beliefs.programs import Program, weakly
+from exactprob.beliefs.programs import LinearProgram, weakly
 from exactprob.beliefs.simplex import FLOATS_FROM
-from exactprob.beliefs.spaces import Space
-from exactprob.beliefs.statements import Belief, Form, Row, groups
-from exactprob.beliefs.worlds import Listed, Worlds
+from exactprob.beliefs.spaces import CredalSet
+from exactprob.beliefs.statements import Belief, Form, LinearClaim, groups
+from exactprob.beliefs.worlds import ListedWorlds, Worlds
 from exactprob.errors import OutOfReachError
 from exactprob.model.results import Book
 
@@ -21,12 +21,12 @@ Beliefs = list[Belief]
 def clashes(beliefs: Beliefs) -> bool:
     """Whether they are shown to clash. Some of the lines may be out of reach without the rest."""
     try:
-        return not all(Space(group).solve() for group in groups(beliefs))
+        return not all(CredalSet(group).solve() for group in groups(beliefs))
     except OutOfReachError:
         return False
 
 
-def suspects(space: Space) -> Beliefs | None:
+def suspects(space: CredalSet) -> Beliefs | None:
     """A few of many statements that seem, in floats, to clash. That is far quicker to prove."""
     if len(space.rows) < FLOATS_FROM:
         return None
@@ -35,11 +35,11 @@ def suspects(space: Space) -> Beliefs | None:
     return few if facts else None
 
 
-def suspect_rows(worlds: Worlds, rows: Sequence[Row], norm: Form) -> list[Row]:
+def suspect_rows(worlds: Worlds, rows: Sequence[LinearClaim], norm: Form) -> list[LinearClaim]:
     """The rows that the best book seems to use; none if all the rows seem to hold together."""
-    if gather(Program(worlds, weakly(rows), norm)):
+    if gather(LinearProgram(worlds, weakly(rows), norm)):
         return []
-    proposal = propose(Program(worlds, worst_margin(rows), norm), settle=True)
+    proposal = propose(LinearProgram(worlds, worst_margin(rows), norm), settle=True)
     staked = zip(sides(rows), proposal.multipliers, strict=False)
     return [row for (row, _), stake in staked if stake > 1e-9 and proposal.t <= -1e-7]
 
@@ -74,8 +74,8 @@ def rule_broken(conflict: Sequence[Belief], book: Book | None) -> str | None:
         if any((b, a) in pairs for a, b in pairs):
             return "Bayes' rule: P(A | B) P(B) = P(B | A) P(A)"
         return "the product rule: P(A and B) = P(A | B) P(B), with additivity"
-    worlds = Space(conflict).worlds
-    if len(terms) == 2 and isinstance(worlds, Listed):
+    worlds = CredalSet(conflict).worlds
+    if len(terms) == 2 and isinstance(worlds, ListedWorlds):
         a, b = (worlds.table[worlds.position[event]] for event in events)
         if (a == b).all():
             return "equivalence: one event has one probability"

@@ -9,9 +9,9 @@ from exactprob.algebra.conditions import MIRRORED, Sign
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Atoms, Formula, Number, Polynomial, divide
 from exactprob.beliefs.masses import WHOLE, Mass, Reading, event_for, masses_in
-from exactprob.beliefs.spaces import Space, stripped
+from exactprob.beliefs.spaces import CredalSet, stripped
 from exactprob.beliefs.statements import Belief, as_number, combined, linear, row_of, signs_of
-from exactprob.beliefs.worlds import Listed, worlds_for
+from exactprob.beliefs.worlds import ListedWorlds, worlds_for
 from exactprob.model.expression import TRUE, Expr
 from exactprob.model.results import Derived
 
@@ -19,7 +19,7 @@ _MOST_CASES = 64
 _IMPLIES = {"=": ("=", "<=", ">="), ">": (">", ">=", "!="), "<": ("<", "<=", "!=")}
 
 
-def derive(claim: Expr, reading: Reading, space: Space) -> list[Derived]:
+def derive(claim: Expr, reading: Reading, space: CredalSet) -> list[Derived]:
     """The lines of a proof, or none if this simple algebra does not find one."""
     lines = _definitions(reading)
     if reading.truth is True:
@@ -44,10 +44,10 @@ def derive(claim: Expr, reading: Reading, space: Space) -> list[Derived]:
 class _Cases:
     """Every mass as a sum over the complete cases, such as A and not B."""
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: CredalSet) -> None:
         self.worlds = worlds_for(space.worlds.masses, space.logic, merge=False)
         self.masses: list[Mass] = []
-        if isinstance(self.worlds, Listed) and len(self.worlds.worlds) <= _MOST_CASES:
+        if isinstance(self.worlds, ListedWorlds) and len(self.worlds.worlds) <= _MOST_CASES:
             named = map(self.worlds.circuit.states, self.worlds.worlds)
             self.masses = [Mass(*map(event_for, states, states.values())) for states in named]
 
@@ -98,7 +98,7 @@ def _by_cases(goal: Sign, reading: Reading, cases: _Cases) -> list[Derived]:
     return [*cases.why_zero(core), Derived(f"{written(core)} = 0", "cancelling")]
 
 
-def _by_premise(goal: Sign, reading: Reading, space: Space, cases: _Cases) -> list[Derived]:
+def _by_premise(goal: Sign, reading: Reading, space: CredalSet, cases: _Cases) -> list[Derived]:
     wanted = _core(goal, reading)
     for belief in space.beliefs:
         for sign in signs_of(belief.reading.truth) or () if belief.reading else ():
@@ -126,7 +126,7 @@ def _line(belief: Belief) -> str:
     return f"line {belief.fact.place.line}"
 
 
-def _by_sum(goal: Sign, reading: Reading, space: Space, cases: _Cases) -> list[Derived]:
+def _by_sum(goal: Sign, reading: Reading, space: CredalSet, cases: _Cases) -> list[Derived]:
     form = linear(_core(goal, reading))
     stated = {row.fact: belief for belief in space.beliefs for row in belief.rows}
     plain = all(belief.rest is True for belief in space.beliefs) and space.layers

@@ -7,7 +7,7 @@ import numpy as np
 
 from exactprob import limits
 from exactprob.beliefs.nearest import gather
-from exactprob.beliefs.programs import Column, Program
+from exactprob.beliefs.programs import LinearProgram, SimplexColumn
 from exactprob.beliefs.worlds import Codes
 from exactprob.inference.factors import Array
 from exactprob.libraries import highspy
@@ -18,12 +18,12 @@ _OPTIONS = {"output_flag": False, "presolve": "off", "simplex_strategy": 4}  # p
 
 
 class Proposal(NamedTuple):
-    basis: list[Column] | None
+    basis: list[SimplexColumn] | None
     t: float
     multipliers: Array
 
 
-def propose(program: Program, *, positive: bool = False, settle: bool = False) -> Proposal:
+def propose(program: LinearProgram, *, positive: bool = False, settle: bool = False) -> Proposal:
     """With `positive`, stop once t > 0. With `settle`, stop once the sign of t seems clear."""
     master = _Master(program)
     if not settle:
@@ -44,11 +44,11 @@ def propose(program: Program, *, positive: bool = False, settle: bool = False) -
 class _Master:
     """The program on the worlds found so far. First it minimises the excesses, and then -t."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: LinearProgram) -> None:
         self.program, size = program, program.size
         self.matrix, margins = program.in_floats()
         self.multipliers = np.zeros(size)
-        self.columns: list[Column] = []
+        self.columns: list[SimplexColumn] = []
         self.solver: Any = highspy.Highs()
         for option, value in _OPTIONS.items():
             self.solver.setOptionValue(option, value)
@@ -59,14 +59,16 @@ class _Master:
         self.solver.addRows(size, lower, upper, 0, none, none, np.zeros(0))
         costs = np.append(np.ones(size - 1), size)  # or no weight at all would look cheapest
         for sign in (1, -1):
-            self._add([Column("excess", row) for row in range(size)], sign * np.eye(size), costs)
-        self._add([Column("t", 1), Column("t", -1)], np.array([margins, -margins]), 0)
+            self._add(
+                [SimplexColumn("excess", row) for row in range(size)], sign * np.eye(size), costs
+            )
+        self._add([SimplexColumn("t", 1), SimplexColumn("t", -1)], np.array([margins, -margins]), 0)
 
     def add_worlds(self, worlds: Sequence[Codes]) -> None:
         entries = (self.matrix @ self.program.worlds.truths(worlds)).T
-        self._add([Column("world", world) for world in worlds], entries, 0)
+        self._add([SimplexColumn("world", world) for world in worlds], entries, 0)
 
-    def _add(self, columns: list[Column], entries: Array, costs: Array) -> None:
+    def _add(self, columns: list[SimplexColumn], entries: Array, costs: Array) -> None:
         count, (which, rows) = len(columns), np.nonzero(entries)
         starts = np.searchsorted(which, np.arange(count)).astype(np.int32)
         costs, bounds = np.zeros(count) + costs, (np.zeros(count), np.full(count, np.inf))
@@ -98,16 +100,20 @@ class _Master:
                 if weight > _ZERO and isinstance(column.which, tuple)
             ]
             weights, known = self.multipliers @ self.matrix, set(self.columns)
-            found = [w for w in worlds.promising(weights, used) if Column("world", w) not in known]
+            found = [
+                w for w in worlds.promising(weights, used) if SimplexColumn("world", w) not in known
+            ]
             if not found or enough(value, (weights @ worlds.truths(found)).max()):
                 return False
             self.add_worlds(found)
 
-    def basis(self) -> list[Column] | None:
+    def basis(self) -> list[SimplexColumn] | None:
         status, basic = self.solver.getBasis(), highspy.HighsBasisStatus.kBasic
         states = zip(self.columns, status.col_status, strict=True)
         basis = [column for column, state in states if state == basic]
         for row, state in enumerate(status.row_status):
             if state == basic:
-                basis.append(Column("slack" if row in self.program.slacks else "excess", row))
+                basis.append(
+                    SimplexColumn("slack" if row in self.program.slacks else "excess", row)
+                )
         return basis if len(basis) == self.program.size else None

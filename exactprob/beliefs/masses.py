@@ -135,7 +135,7 @@ def is_plain(event: Expr) -> bool:
     )
 
 
-class Piece(NamedTuple):
+class GuardedValue(NamedTuple):
     """A value, and where it is the one that applies. `abs`, `max` and `if` make several."""
 
     guard: Truth
@@ -155,7 +155,7 @@ class Reading:
         self._expression = expression
         is_about_model = expression.flags & (LAZY | SYMBOLIC | STATED | RANDOM) == LAZY | SYMBOLIC
         if is_about_model and expression.kind is Kind.EVENT:
-            self.pieces = [Piece(True, truth_of_claim(expression, domain))]
+            self.pieces = [GuardedValue(True, truth_of_claim(expression, domain))]
         else:
             self.pieces = self._pieces(self._term)
         self.divisors = list(self._arithmetic.divisors)
@@ -198,20 +198,20 @@ class Reading:
         pieces = self._pieces(lambda other: value if other is term else self._term(other))
         return some(every(piece) for piece in pieces)
 
-    def _pieces(self, value_of: Callable[[Term], State]) -> list[Piece]:
-        found: dict[Expr, list[Piece]] = {}
+    def _pieces(self, value_of: Callable[[Term], State]) -> list[GuardedValue]:
+        found: dict[Expr, list[GuardedValue]] = {}
         for node in walk([self._expression], lambda node: isinstance(node, Apply)):
             if isinstance(node, Apply):
                 found[node] = self._applied(node.op, [found[arg] for arg in node.args])
             elif isinstance(node, Const):
-                found[node] = [Piece(True, node.value)]
+                found[node] = [GuardedValue(True, node.value)]
             elif isinstance(node, Term):
-                found[node] = [Piece(True, value_of(node))]
+                found[node] = [GuardedValue(True, value_of(node))]
             else:
                 raise InputError(f"{node!r} is random, and here it must stand inside P( ) or E( )")
         return found[self._expression]
 
-    def _applied(self, op: ops.Op, args: list[list[Piece]]) -> list[Piece]:
+    def _applied(self, op: ops.Op, args: list[list[GuardedValue]]) -> list[GuardedValue]:
         if op in (ops.MAXIMUM, ops.MINIMUM) and len(args) > 2:
             return self._applied(op, [self._applied(op, args[:-1]), args[-1]])
         limits.require(math.prod(map(len, args)), _MOST_CASES, "this has {} cases", "split it up")
@@ -222,21 +222,21 @@ class Reading:
                 if isinstance(value, Undefined):
                     raise value.fail()
                 if (both := every([*guards, guard])) is not False:
-                    pieces.append(Piece(both, value))
+                    pieces.append(GuardedValue(both, value))
         return pieces
 
-    def _branches(self, op: ops.Op, values: Sequence[State]) -> list[Piece]:
+    def _branches(self, op: ops.Op, values: Sequence[State]) -> list[GuardedValue]:
         if op is ops.IF:
-            return [Piece(values[0], values[1]), Piece(negate(values[0]), values[2])]
+            return [GuardedValue(values[0], values[1]), GuardedValue(negate(values[0]), values[2])]
         if any(map(masses_in, values)):
             if op in (ops.ABSOLUTE, ops.MAXIMUM, ops.MINIMUM):
                 a, b = values if len(values) == 2 else (values[0], -values[0])
                 first = compare(a, "<=" if op is ops.MINIMUM else ">=", b)
-                return [Piece(first, a), Piece(negate(first), b)]
+                return [GuardedValue(first, a), GuardedValue(negate(first), b)]
             whole_power = op is ops.POWER and type(values[1]) is int
             if op not in _POLYNOMIAL and op.kind is not Kind.EVENT and not whole_power:
                 raise InputError(f"`{op.name}` of a stated probability is out of reach")
-        return [Piece(True, compute(op, values, self._arithmetic))]
+        return [GuardedValue(True, compute(op, values, self._arithmetic))]
 
     def _term(self, term: Term) -> State:
         if not term.flags & STATED:

@@ -8,7 +8,7 @@ is left with little to do. The fit is Lawson and Hanson's non-negative least squ
 import numpy as np
 
 from exactprob import limits
-from exactprob.beliefs.programs import Program
+from exactprob.beliefs.programs import LinearProgram
 from exactprob.beliefs.worlds import Codes
 from exactprob.inference.factors import Array
 
@@ -17,7 +17,7 @@ _RIDGE = 1e-11
 _ROUNDS = 400
 
 
-def gather(program: Program) -> bool:
+def gather(program: LinearProgram) -> bool:
     """Fill the pool with worlds that can meet the rows with no margin. False if none seem to."""
     worlds, (matrix, margins) = program.worlds, program.in_floats()
     rows = np.flatnonzero(margins == 0)

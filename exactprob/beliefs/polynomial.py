@@ -28,7 +28,7 @@ from exactprob.algebra.conditions import (
 from exactprob.algebra.formula import Formula, Number, Polynomial, Sympy, divide, symbol, symbols_of
 from exactprob.algebra.solver import Solver
 from exactprob.beliefs.masses import Mass, masses_in
-from exactprob.beliefs.worlds import Codes, Listed, Worlds
+from exactprob.beliefs.worlds import Codes, ListedWorlds, Worlds
 from exactprob.inference.factors import Array
 from exactprob.libraries import sympy
 
@@ -37,15 +37,15 @@ _GUESSES = 40_000
 _FIRST_SECONDS = 0.15
 
 
-class Found(NamedTuple):
+class Witness(NamedTuple):
     weights: dict[Codes, Number]
     symbols: dict[Sympy, Number]
 
 
-class Chart:
+class Coordinates:
     """Coordinates for the distributions on some worlds: a formula for each world's weight."""
 
-    def __init__(self, worlds: Listed, order: Sequence[int] | None = None) -> None:
+    def __init__(self, worlds: ListedWorlds, order: Sequence[int] | None = None) -> None:
         self.worlds = worlds
         self.bounds: list[Truth] = []
         self.weights: dict[Codes, Number] = {}
@@ -96,11 +96,11 @@ class Chart:
     def solver(self, truth: Truth) -> Solver:
         return Solver([*self.bounds, self.truth(truth)])
 
-    def found(self, solver: Solver, truth: Truth) -> Found:
+    def found(self, solver: Solver, truth: Truth) -> Witness:
         weights = {world: solver.value(weight) for world, weight in self.weights.items()}
         names = (n for n in symbols_of(formulas_in(truth)) if not isinstance(n, Mass))
         values = {name: solver.value(symbol(name)) for name in names}
-        return Found({world: w for world, w in weights.items() if w != 0}, values)
+        return Witness({world: w for world, w in weights.items() if w != 0}, values)
 
 
 def total(worlds: Worlds, mass: Mass, weights: dict[Codes, Number]) -> Number:
@@ -108,27 +108,31 @@ def total(worlds: Worlds, mass: Mass, weights: dict[Codes, Number]) -> Number:
     return sum(itertools.compress(weights.values(), inside.tolist()))
 
 
-def listed(worlds: Worlds) -> Listed:
-    count = len(worlds.worlds) if isinstance(worlds, Listed) else 2 ** len(worlds.circuit.variables)
+def listed(worlds: Worlds) -> ListedWorlds:
+    count = (
+        len(worlds.worlds)
+        if isinstance(worlds, ListedWorlds)
+        else 2 ** len(worlds.circuit.variables)
+    )
     what = "these statements are not linear, and have {} cases"
     limits.require(count, MOST_WORLDS, what, "tie fewer events together, or write a network")
-    assert isinstance(worlds, Listed)
+    assert isinstance(worlds, ListedWorlds)
     return worlds
 
 
-def attempts(worlds: Listed) -> Iterator[tuple[Chart, float]]:
+def attempts(worlds: ListedWorlds) -> Iterator[tuple[Coordinates, float]]:
     """Charts to try, each with the seconds that it gets, until the time limit."""
     chance, seconds = random.Random(0), _FIRST_SECONDS
     order = list(range(len(worlds.circuit.variables)))
     while True:
-        yield Chart(worlds), seconds
+        yield Coordinates(worlds), seconds
         for _ in range(min(4, math.factorial(len(order)))):
-            yield Chart(worlds, order), seconds
+            yield Coordinates(worlds, order), seconds
             order = chance.sample(order, len(order))
         seconds *= 2
 
 
-def find(worlds: Worlds, truth: Truth) -> Found | None:
+def find(worlds: Worlds, truth: Truth) -> Witness | None:
     """A distribution (and values of any symbols) that meets the condition; None if none does."""
     worlds = listed(worlds)
     if truth is False or not worlds.worlds:
@@ -144,7 +148,7 @@ def find(worlds: Worlds, truth: Truth) -> Found | None:
     raise AssertionError("the attempts never end")
 
 
-def _guesses(worlds: Listed) -> Iterator[Array]:
+def _guesses(worlds: ListedWorlds) -> Iterator[Array]:
     """Batches of small whole weights, a column for each guess. They make the plainest examples."""
     generator, count = np.random.default_rng(0), len(worlds.worlds)
     codes = np.array(worlds.worlds).reshape(count, -1)
@@ -154,7 +158,7 @@ def _guesses(worlds: Listed) -> Iterator[Array]:
         yield np.hstack([np.ones((count, 1)), parities, *plain])
 
 
-def _guessed(worlds: Listed, truth: Truth, guesses: Array) -> Found | None:
+def _guessed(worlds: ListedWorlds, truth: Truth, guesses: Array) -> Witness | None:
     if any(len(masses_in(formula)) < len(formula.atoms) for formula in formulas_in(truth)):
         return None
     guesses = guesses[:, guesses.any(axis=0)]
@@ -166,7 +170,7 @@ def _guessed(worlds: Listed, truth: Truth, guesses: Array) -> Found | None:
             world: divide(w, sum(whole.values())) for world, w in whole.items() if w
         }
         if truth_at(truth, {m: total(worlds, m, weights) for m in worlds.masses}) is True:
-            return Found(weights, {})
+            return Witness(weights, {})
     return None
 
 

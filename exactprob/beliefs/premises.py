@@ -11,11 +11,11 @@ from exactprob.algebra.formula import Number, Sympy, divide
 from exactprob.beliefs import certify, conflicts
 from exactprob.beliefs.books import book
 from exactprob.beliefs.masses import WHOLE, Mass, masses_in, unknowns_in
-from exactprob.beliefs.spaces import Space, Weights
+from exactprob.beliefs.spaces import CredalSet, WorldWeights
 from exactprob.beliefs.statements import Belief, groups, read, symbols_in
 from exactprob.beliefs.symbolic import conditions_for
 from exactprob.beliefs.tracing import Tracer
-from exactprob.beliefs.worlds import Codes, Searched, Worlds
+from exactprob.beliefs.worlds import Codes, SearchedWorlds, Worlds
 from exactprob.errors import InputError, listing
 from exactprob.model.expression import Expr
 from exactprob.model.knowledge import Knowledge
@@ -45,10 +45,10 @@ class Premises:
         touched = (g for g in self.groups if any(named.intersection(b.unknowns) for b in g))
         return [belief for group in touched for belief in group]
 
-    def space(self, beliefs: Sequence[Belief], also: Iterable[Mass] = ()) -> Space:
+    def space(self, beliefs: Sequence[Belief], also: Iterable[Mass] = ()) -> CredalSet:
         """A space that starts from the worlds that an earlier search over its variables found."""
-        space = Space(beliefs, also=also)
-        if isinstance(space.worlds, Searched):
+        space = CredalSet(beliefs, also=also)
+        if isinstance(space.worlds, SearchedWorlds):
             space.worlds.pool = self._pools.setdefault(tuple(space.worlds.circuit.variables), [])
         return space
 
@@ -100,7 +100,7 @@ class Premises:
         return conditions_for(symbolic, self.domain, result) if symbolic else result
 
 
-def _require_possible_conditions(space: Space) -> None:
+def _require_possible_conditions(space: CredalSet) -> None:
     """A condition that logic rules out is a slip in the statement, not a belief."""
     for belief in space.beliefs:
         for value, event in belief.reading.conditions.items() if belief.reading else ():
@@ -115,14 +115,14 @@ def _require_possible_conditions(space: Space) -> None:
                 )
 
 
-def distribution(worlds: Worlds, weights: Weights) -> certify.Distribution:
+def distribution(worlds: Worlds, weights: WorldWeights) -> certify.WeightedWorlds:
     total = sum(weights.values())
     order = sorted(weights, reverse=True)
     return [(worlds.circuit.states(world), divide(weights[world], total)) for world in order]
 
 
 def example(
-    role: str, found: certify.Distribution, symbols: dict[Sympy, Number] | None = None
+    role: str, found: certify.WeightedWorlds, symbols: dict[Sympy, Number] | None = None
 ) -> Example:
     worlds = [World({repr(v): state for v, state in states.items()}, p) for states, p in found]
     return Example(
@@ -130,7 +130,7 @@ def example(
     )
 
 
-def _record(space: Space, result: Result) -> None:
+def _record(space: CredalSet, result: Result) -> None:
     untested = list(space.beliefs)
     logic = [belief for belief in untested if belief.logic is not None]
     for depth, layer in enumerate(space.layers):
@@ -148,7 +148,7 @@ def _refuted(beliefs: list[Belief]) -> Result:
     try:
         with limits.time_limit(limits.time_left() / 2):  # leave time for the book
             while (
-                (few := conflicts.suspects(Space(beliefs)))
+                (few := conflicts.suspects(CredalSet(beliefs)))
                 and len(few) < len(beliefs)
                 and conflicts.clashes(few)
             ):
@@ -160,7 +160,7 @@ def _refuted(beliefs: list[Belief]) -> Result:
     result.conflict = [belief.fact for belief in beliefs]
     result.books = [found] if found else []
     result.rule = conflicts.rule_broken(beliefs, found)
-    if found and isinstance(Space(beliefs).worlds, Searched):
+    if found and isinstance(CredalSet(beliefs).worlds, SearchedWorlds):
         result.notes.append(
             "there are too many outcomes to list; that all of them lose is z3's word"
         )

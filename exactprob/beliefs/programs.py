@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactprob.algebra.formula import Number
-from exactprob.beliefs.statements import Form, Row
+from exactprob.beliefs.statements import Form, LinearClaim
 from exactprob.beliefs.worlds import Codes, Worlds
 from exactprob.inference.factors import Array
 
@@ -23,12 +23,12 @@ class Constraint(NamedTuple):
     margin: bool = False
 
 
-def weakly(rows: Iterable[Row]) -> list[Constraint]:
+def weakly(rows: Iterable[LinearClaim]) -> list[Constraint]:
     """The rows, with each strict one allowed to hold with equality."""
     return [Constraint(row.form, row.relation == "=") for row in rows]
 
 
-class Outcome(NamedTuple):
+class ProgramSolution(NamedTuple):
     """`weights` is None if there is no solution, and `t` is None if there is no largest t."""
 
     weights: dict[Codes, Number] | None
@@ -37,14 +37,14 @@ class Outcome(NamedTuple):
     multipliers: list[Number]
 
 
-class Column(NamedTuple):
+class SimplexColumn(NamedTuple):
     """An unknown: a world's weight, a constraint's slack, a part of t, or a temporary excess."""
 
     kind: str  # "world", "slack", "t" or "excess"
     which: Codes | int  # the world, the row, or the sign of t
 
 
-class Program:
+class LinearProgram:
     def __init__(self, worlds: Worlds, constraints: Sequence[Constraint], norm: Form) -> None:
         self.worlds, self.constraints = worlds, constraints
         self.size = len(constraints) + 1
@@ -62,7 +62,7 @@ class Program:
         scales = np.array(self.scales, dtype=object)
         return (self.matrix / scales[:, None]).astype(float), (self.margins / scales).astype(float)
 
-    def column(self, column: Column) -> Array:
+    def column(self, column: SimplexColumn) -> Array:
         kind, which = column
         if isinstance(which, tuple):
             return self.matrix[:, self.worlds.truths([which])[:, 0]].sum(axis=1)

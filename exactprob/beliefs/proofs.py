@@ -19,7 +19,7 @@ from exactprob.beliefs.bounds import POSITIVE
 from exactprob.beliefs.derivations import derive
 from exactprob.beliefs.masses import Reading
 from exactprob.beliefs.premises import Premises, distribution, example
-from exactprob.beliefs.spaces import Space, defined
+from exactprob.beliefs.spaces import CredalSet, defined
 from exactprob.beliefs.statements import Belief, symbols_in
 from exactprob.beliefs.tracing import Tracer, cover
 from exactprob.errors import OutOfReachError, UndefinedError
@@ -81,7 +81,7 @@ def _exempting(beliefs: list[Belief], domain: Domain) -> Truth:
     """What the statements allow at the values of the symbols that force a condition to 0."""
 
     def allowed(tracer: Tracer) -> Truth:
-        space = Space(beliefs, tracer)
+        space = CredalSet(beliefs, tracer)
         if not (space.solve() and space.exempt):
             return False
         space.require_no_rivals()
@@ -93,11 +93,11 @@ def _exempting(beliefs: list[Belief], domain: Domain) -> Truth:
     return some(every([region.where, region.result]) for region in regions)
 
 
-def _found(space: Space, truth: Truth) -> polynomial.Found | None:
+def _found(space: CredalSet, truth: Truth) -> polynomial.Witness | None:
     return None if truth is False else polynomial.find(space.worlds, truth)
 
 
-def _meeting(space: Space, reading: Reading, truth: Truth) -> polynomial.Found | None:
+def _meeting(space: CredalSet, reading: Reading, truth: Truth) -> polynomial.Witness | None:
     """A distribution in the space in which the reading is defined and this holds."""
     branches = list(itertools.islice(_branches(truth), _MOST_BRANCHES + 1))
     if (
@@ -108,7 +108,7 @@ def _meeting(space: Space, reading: Reading, truth: Truth) -> polynomial.Found |
         linear = [space.as_rows(branch, reading) for branch in branches]
         if all(rows is not None for rows in linear):
             found = next(filter(None, (space.find(rows or ()) for rows in linear)), None)
-            return polynomial.Found(found, {}) if found else None
+            return polynomial.Witness(found, {}) if found else None
     return polynomial.find(space.worlds, every([space.truth(), defined(reading), truth]))
 
 

@@ -18,7 +18,7 @@ from exactprob.algebra.formula import Number
 from exactprob.beliefs.masses import WHOLE, Mass
 from exactprob.beliefs.premises import Premises
 from exactprob.beliefs.programs import integer_weights
-from exactprob.beliefs.spaces import Space
+from exactprob.beliefs.spaces import CredalSet
 from exactprob.beliefs.statements import Belief, Form, combined, symbols_in
 from exactprob.beliefs.tracing import needs_values
 from exactprob.beliefs.worlds import Codes, Worlds
@@ -46,7 +46,7 @@ def repair(premises: Premises) -> Result:
     gain = Fraction(0)
     for group in premises.groups:
         mine = [quote for quote in quotes if quote.belief in group]
-        worlds = Space(group).worlds
+        worlds = CredalSet(group).worlds
         if not worlds.allows(WHOLE):
             premises.require_coherent()
         while mine:  # a price on a condition that the mixture makes null waits for the next round

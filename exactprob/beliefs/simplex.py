@@ -14,9 +14,9 @@ import numpy as np
 from exactprob import limits
 from exactprob.algebra.formula import Number
 from exactprob.beliefs.floats import propose
-from exactprob.beliefs.programs import Column, Constraint, Outcome, Program
+from exactprob.beliefs.programs import Constraint, LinearProgram, ProgramSolution, SimplexColumn
 from exactprob.beliefs.statements import Form
-from exactprob.beliefs.worlds import Codes, Searched, Worlds
+from exactprob.beliefs.worlds import Codes, SearchedWorlds, Worlds
 from exactprob.inference.factors import Array
 from exactprob.libraries import flint
 
@@ -25,11 +25,13 @@ FLOATS_FROM = 25  # rows
 
 def maximise(
     worlds: Worlds, constraints: Sequence[Constraint], norm: Form, *, positive: bool = False
-) -> Outcome:
+) -> ProgramSolution:
     """Solve the program. With `positive`, any solution with t > 0 will do."""
-    program = Program(worlds, constraints, norm)
-    basis = [Column("slack" if r in program.slacks else "excess", r) for r in range(program.size)]
-    if program.size >= FLOATS_FROM or isinstance(worlds, Searched):
+    program = LinearProgram(worlds, constraints, norm)
+    basis = [
+        SimplexColumn("slack" if r in program.slacks else "excess", r) for r in range(program.size)
+    ]
+    if program.size >= FLOATS_FROM or isinstance(worlds, SearchedWorlds):
         try:
             return _Simplex(program, propose(program, positive=positive).basis or basis).solve(
                 positive
@@ -40,7 +42,7 @@ def maximise(
 
 
 class _Simplex:
-    def __init__(self, program: Program, basis: list[Column]) -> None:
+    def __init__(self, program: LinearProgram, basis: list[SimplexColumn]) -> None:
         self.program, self.basis = program, list(basis)
         columns = np.array([program.column(column) for column in basis]).T
         if all(column.which == row and column.kind != "t" for row, column in enumerate(basis)):
@@ -52,7 +54,7 @@ class _Simplex:
         # The right side is the last unit vector, so the last column holds the basic values.
         for row in np.flatnonzero(self.inverse[:, -1] < 0).tolist():
             self.inverse[row] *= -1
-            self.basis[row] = Column("excess", row)
+            self.basis[row] = SimplexColumn("excess", row)
         self._random = random.Random(0)
         self._perturb()
 
@@ -63,14 +65,14 @@ class _Simplex:
 
     def _costs(self, kind: str) -> Array:
         """The multipliers that make the basis break even, times the denominator."""
-        signs = [(-1 if c == Column("t", 1) else 1) * (c.kind == kind) for c in self.basis]
+        signs = [(-1 if c == SimplexColumn("t", 1) else 1) * (c.kind == kind) for c in self.basis]
         return np.array(signs, dtype=object) @ self.inverse
 
-    def solve(self, positive: bool) -> Outcome:
+    def solve(self, positive: bool) -> ProgramSolution:
         while (costs := self._costs("excess"))[-1] > 0:
             entering = self._entering(costs, 0)
             if entering is None:
-                return Outcome(None, None, self._multipliers(costs))
+                return ProgramSolution(None, None, self._multipliers(costs))
             self._pivot(entering, feasible=False)
         while True:
             costs = self._costs("t")
@@ -78,23 +80,23 @@ class _Simplex:
             done = not self.program.margins.any() or (positive and t > 0)
             entering = None if done else self._entering(costs, self.denominator)
             if entering is None:
-                return Outcome(self._weights(), t, self._multipliers(costs))
+                return ProgramSolution(self._weights(), t, self._multipliers(costs))
             if not self._pivot(entering, feasible=True):
-                return Outcome(self._weights(), None, [])
+                return ProgramSolution(self._weights(), None, [])
 
-    def _entering(self, costs: Array, worth_of_t: int) -> Column | None:
+    def _entering(self, costs: Array, worth_of_t: int) -> SimplexColumn | None:
         limits.time_left()
         if gain := costs @ self.program.margins + worth_of_t:
-            return Column("t", 1 if gain > 0 else -1)
+            return SimplexColumn("t", 1 if gain > 0 else -1)
         for row in self.program.slacks:
             if costs[row] < 0:
-                return Column("slack", row)
+                return SimplexColumn("slack", row)
         weights = costs @ self.program.matrix
         inside = [column.which for column in self.basis if isinstance(column.which, tuple)]
         world = self.program.worlds.beyond(weights // (math.gcd(*weights) or 1), inside)
-        return None if world is None else Column("world", world)
+        return None if world is None else SimplexColumn("world", world)
 
-    def _pivot(self, entering: Column, feasible: bool) -> bool:
+    def _pivot(self, entering: SimplexColumn, feasible: bool) -> bool:
         """Bring a column into the basis. False if it can grow for ever."""
         direction = self.inverse @ self.program.column(entering)
         values = self.inverse[:, -1]

@@ -17,11 +17,11 @@ from exactprob.algebra.conditions import Truth, compare, every, some, truth_at
 from exactprob.algebra.formula import Number, without
 from exactprob.beliefs import certify, polynomial
 from exactprob.beliefs.masses import WHOLE, Mass, Reading, masses_in
-from exactprob.beliefs.programs import Constraint, Outcome, weakly
+from exactprob.beliefs.programs import Constraint, ProgramSolution, weakly
 from exactprob.beliefs.statements import (
     Belief,
     Form,
-    Row,
+    LinearClaim,
     as_number,
     combined,
     is_linear_number,
@@ -38,16 +38,16 @@ from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Fact
 from exactprob.model.measures import Measure, Term
 
-Weights = dict[Codes, Number]
+WorldWeights = dict[Codes, Number]
 
 
 class Layer(NamedTuple):
-    weights: Weights
+    weights: WorldWeights
     null: set[Mass]  # the conditions that have to be 0 in it
     deferred: Mapping[Belief, Belief] = MappingProxyType({})  # as the next layer is to test them
 
 
-class Space:
+class CredalSet:
     """Call `solve` first. After it, `rows` and `rest` describe the set with no null escapes."""
 
     def __init__(
@@ -97,7 +97,7 @@ class Space:
         logic = [belief for belief in self.beliefs if belief.logic is not None]
         some_null = any_of(mass.event for mass in self.exempt)
         happens = Belief(untested[0].fact, (), logic=some_null)
-        below = Space(
+        below = CredalSet(
             [*logic, happens, *priced, *deferred.values()], self.tracer, self.worlds.masses
         )
         if not below.solve():
@@ -148,12 +148,14 @@ class Space:
                 "probability 0, but the statements do not say which"
             )
 
-    def _firm(self, null: set[Mass]) -> list[Row]:
+    def _firm(self, null: set[Mass]) -> list[LinearClaim]:
         conditions = dict.fromkeys(row.condition for row in self.rows if row.condition != WHOLE)
         rows = [
-            Row(r.form, r.relation, WHOLE, r.fact) for r in self.rows if r.condition not in null
+            LinearClaim(r.form, r.relation, WHOLE, r.fact)
+            for r in self.rows
+            if r.condition not in null
         ]
-        return rows + [Row({c: 1}, "=" if c in null else ">") for c in conditions]
+        return rows + [LinearClaim({c: 1}, "=" if c in null else ">") for c in conditions]
 
     def _layered(self) -> bool:
         first = self._layer(self.rows, {WHOLE: 1})
@@ -169,13 +171,13 @@ class Space:
             self.layers.append(layer)
         return True
 
-    def _layer(self, rows: Sequence[Row], norm: Form) -> Layer | None:
+    def _layer(self, rows: Sequence[LinearClaim], norm: Form) -> Layer | None:
         """A solution with as few null conditions as there can be."""
         null: set[Mass] = set()
         conditions = dict.fromkeys(row.condition for row in rows if row.condition != WHOLE)
         while WHOLE not in null:
             wanted = [row for row in rows if row.condition not in null]
-            wanted += [Row({c: 1}, "=" if c in null else ">", c) for c in conditions]
+            wanted += [LinearClaim({c: 1}, "=" if c in null else ">", c) for c in conditions]
             found = self.strictly(wanted, norm)
             if found.weights is None:
                 break
@@ -189,25 +191,27 @@ class Space:
             }
         return None
 
-    def strictly(self, rows: Sequence[Row], norm: Form | None = None) -> Outcome:
+    def strictly(self, rows: Sequence[LinearClaim], norm: Form | None = None) -> ProgramSolution:
         """Look for a solution in which the strict rows hold by some margin."""
         constraints = [Constraint(r.form, r.relation == "=", r.relation == ">") for r in rows]
         if any(constraint.margin for constraint in constraints):
             constraints.append(Constraint(norm or {WHOLE: 1}, margin=True))
         return self.tracer.maximise(self.worlds, constraints, norm or {WHOLE: 1}, positive=True)
 
-    def succeeded(self, found: Outcome, rows: Sequence[Row]) -> bool:
+    def succeeded(self, found: ProgramSolution, rows: Sequence[LinearClaim]) -> bool:
         if found.weights is None or found.t is None:
             return False
         return all(row.relation != ">" for row in rows) or self.tracer.holds(found.t, ">")
 
-    def find(self, extra: Sequence[Row] = ()) -> Weights | None:
+    def find(self, extra: Sequence[LinearClaim] = ()) -> WorldWeights | None:
         """A distribution that meets the linear rows and these."""
         rows = [*self.rows, *extra]
         found = self.strictly(rows)
         return found.weights if self.succeeded(found, rows) else None
 
-    def highest(self, top: Form, bottom: Form, extra: Sequence[Row] = ()) -> Outcome:
+    def highest(
+        self, top: Form, bottom: Form, extra: Sequence[LinearClaim] = ()
+    ) -> ProgramSolution:
         """The least upper bound of top/bottom where bottom > 0, by the linear rows alone.
 
         Scaling the weights so that the bottom is 1 makes it linear (Charnes and Cooper 1962).
@@ -220,18 +224,20 @@ class Space:
     def _is_null(self, mass: Number) -> bool:
         form = linear(mass)
         rows = self._firm(self.layers[0].null)
-        wanted = [*rows, Row(form or {}, ">")]
+        wanted = [*rows, LinearClaim(form or {}, ">")]
         return not self.succeeded(self.strictly(wanted), wanted)
 
     def _null_conditions(self, belief: Belief) -> list[Mass]:
         conditions = belief.reading.conditions if belief.reading else {}
         return [Mass(e) for c, e in conditions.items() if _is_linear(c) and self._is_null(c)]
 
-    def _rows_for(self, belief: Belief) -> list[Row] | None:
+    def _rows_for(self, belief: Belief) -> list[LinearClaim] | None:
         assert belief.reading is not None
         return self.as_rows(belief.rest, belief.reading, belief.fact)
 
-    def as_rows(self, truth: Truth, reading: Reading, fact: Fact | None = None) -> list[Row] | None:
+    def as_rows(
+        self, truth: Truth, reading: Reading, fact: Fact | None = None
+    ) -> list[LinearClaim] | None:
         """Linear rows that say the same, given what the linear rows already fix.
 
         Once P(A) is known, `independent(A, B)` is linear.
@@ -247,7 +253,7 @@ class Space:
                 return rows + needs
         return None
 
-    def needs(self, reading: Reading) -> list[Row] | None:
+    def needs(self, reading: Reading) -> list[LinearClaim] | None:
         """Rows that keep a reading's conditions and divisors away from 0, if they can be linear."""
         rows = []
         parts = [f for d in reading.divisors for f in d.factors() if masses_in(f)]
@@ -262,7 +268,7 @@ class Space:
                 if not signs:
                     return None
                 form = combined((signs[0], form))
-            rows.append(Row(form, ">"))
+            rows.append(LinearClaim(form, ">"))
         return rows
 
     def _can_exceed_0(self, form: Form) -> bool:
@@ -298,9 +304,9 @@ class Space:
 
     def _cleared(
         self, truth: Truth, positive: Sequence[Number], cells: Sequence[Number], fact: Fact | None
-    ) -> list[Row] | None:
+    ) -> list[LinearClaim] | None:
         if isinstance(truth, bool):
-            return [] if truth else [Row({WHOLE: -1}, ">=", WHOLE, fact)]
+            return [] if truth else [LinearClaim({WHOLE: -1}, ">=", WHOLE, fact)]
         rows = []
         for sign in signs_of(truth) or ():
             core: Number = sign.formula
@@ -335,7 +341,7 @@ class Space:
                         self.rivals = sorted(conditions, key=repr)
         return found is not None and self._stack(Layer(found.weights, null))
 
-    def truth(self, rows: Sequence[Row] | None = None) -> Truth:
+    def truth(self, rows: Sequence[LinearClaim] | None = None) -> Truth:
         """The whole set as one condition on masses."""
         rows = self.rows if rows is None else rows
         return every([self.rest, *(compare(as_number(row.form), row.relation) for row in rows)])
@@ -347,7 +353,7 @@ def defined(reading: Reading) -> Truth:
     return every([*positive, *(compare(d.numerator, "!=") for d in reading.divisors)])
 
 
-def _or_null(row: Row) -> Truth:
+def _or_null(row: LinearClaim) -> Truth:
     return some([compare(as_number(row.form), row.relation), compare(row.condition.number, "=")])
 
 

@@ -42,7 +42,7 @@ class Price(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
+class LinearClaim:
     """`form relation 0`, which asks nothing where its condition has probability 0."""
 
     form: Form
@@ -58,7 +58,7 @@ class Belief:
     unknowns: Sequence[Unknown]
     logic: Expr | None = None  # an event that is certain
     reading: Reading | None = None
-    rows: list[Row] = field(default_factory=list)
+    rows: list[LinearClaim] = field(default_factory=list)
     rest: Truth = True  # what is not linear
     needs: Truth = True  # of the symbols, for it to mean anything
 
@@ -123,10 +123,12 @@ def form_at(form: Form, values: Mapping[Sympy, Number]) -> Form:
     return {mass: c.at(values) if isinstance(c, Formula) else c for mass, c in form.items()}
 
 
-def row_of(form: Form, relation: str, condition: Mass = WHOLE, fact: Fact | None = None) -> Row:
+def row_of(
+    form: Form, relation: str, condition: Mass = WHOLE, fact: Fact | None = None
+) -> LinearClaim:
     if relation in ("<", "<="):
         form, relation = combined((-1, form)), MIRRORED[relation]
-    return Row(form, relation, condition, fact)
+    return LinearClaim(form, relation, condition, fact)
 
 
 def signs_of(truth: Truth) -> list[Sign] | None:
@@ -136,7 +138,7 @@ def signs_of(truth: Truth) -> list[Sign] | None:
     return signs if parts and len(signs) == len(parts) else None
 
 
-def _prices(reading: Reading, fact: Fact, domain: Domain) -> list[Row] | None:
+def _prices(reading: Reading, fact: Fact, domain: Domain) -> list[LinearClaim] | None:
     """Rows for a statement that bounds one probability, directly or through its odds."""
     if len(reading.terms) != 1 or reading.cells:
         return None
@@ -171,11 +173,11 @@ def _prices(reading: Reading, fact: Fact, domain: Domain) -> list[Row] | None:
             side = 1 if bool(rising) == (">" in sign.relation) else -1
         form = combined((side, {event: 1}), (-side * price, {condition: 1}))
         relation = sign.relation.replace("<", ">")
-        rows.append(Row(form, relation, condition, fact, Price(measure, price, side)))
+        rows.append(LinearClaim(form, relation, condition, fact, Price(measure, price, side)))
     return rows or None
 
 
-def _same_condition(reading: Reading, fact: Fact) -> list[Row] | None:
+def _same_condition(reading: Reading, fact: Fact) -> list[LinearClaim] | None:
     """Rows for a statement that is linear in terms that all have one condition."""
     signs, givens = signs_of(reading.truth), {Mass(term.given) for term in reading.terms}
     if signs is None or len(givens) != 1 or reading.cells or any(map(masses_in, reading.divisors)):

@@ -9,9 +9,9 @@ from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.beliefs import conflicts
 from exactprob.beliefs.books import book
 from exactprob.beliefs.regions import Prover, describe
-from exactprob.beliefs.spaces import Space
+from exactprob.beliefs.spaces import CredalSet
 from exactprob.beliefs.statements import Belief, symbols_in
-from exactprob.beliefs.tracing import Point, Region, Tracer, cover
+from exactprob.beliefs.tracing import Region, SymbolValues, Tracer, cover
 from exactprob.errors import OpenSymbolError
 from exactprob.model.results import Book, Result
 
@@ -56,19 +56,19 @@ def conditions_for(groups: Sequence[list[Belief]], domain: Domain, otherwise: Re
 
 
 def _clash(group: list[Belief], tracer: Tracer) -> Clash | None:
-    if Space(group, tracer).solve():
+    if CredalSet(group, tracer).solve():
         return None
     conflict = conflicts.minimal(group, partial(_clashes_at, tracer.point))
     found = book(conflict, tracer)
     if found is None:
         tracer.path.clear()  # the conflict alone reaches further than the whole group did
-        Space(conflict, tracer).solve()
+        CredalSet(conflict, tracer).solve()
     return Clash(conflict, found)
 
 
-def _clashes_at(point: Point, beliefs: list[Belief]) -> bool:
+def _clashes_at(point: SymbolValues, beliefs: list[Belief]) -> bool:
     try:
-        return not Space(beliefs, Tracer(point)).solve()
+        return not CredalSet(beliefs, Tracer(point)).solve()
     except OpenSymbolError:  # without the lines that made them linear, so those lines stay
         return False
 

@@ -15,13 +15,13 @@ from exactprob.algebra.conditions import Truth, compare, every, negate, truth_at
 from exactprob.algebra.formula import Call, Formula, Number, Sympy, divide, symbol
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.solver import Solver, certain
-from exactprob.beliefs.programs import Constraint, Outcome
+from exactprob.beliefs.programs import Constraint, ProgramSolution
 from exactprob.beliefs.simplex import maximise
 from exactprob.beliefs.statements import Form, form_at
-from exactprob.beliefs.worlds import Listed, Worlds
+from exactprob.beliefs.worlds import ListedWorlds, Worlds
 from exactprob.errors import OpenSymbolError, listing
 
-Point = dict[Sympy, Number]
+SymbolValues = dict[Sympy, Number]
 
 
 def needs_values(names: object, why: str) -> OpenSymbolError:
@@ -35,7 +35,7 @@ class _PoleError(Exception):
 class Tracer:
     """Solves programs at one point, and keeps the conditions under which it would do the same."""
 
-    def __init__(self, point: Point | None = None) -> None:
+    def __init__(self, point: SymbolValues | None = None) -> None:
         self.point = point or {}
         self.path: list[Truth] = []
 
@@ -59,10 +59,10 @@ class Tracer:
 
     def maximise(
         self, worlds: Worlds, constraints: Sequence[Constraint], norm: Form, positive: bool = False
-    ) -> Outcome:
+    ) -> ProgramSolution:
         if not self.point:
             return maximise(worlds, constraints, norm, positive=positive)
-        if not isinstance(worlds, Listed):
+        if not isinstance(worlds, ListedWorlds):
             raise self.refusal("there are too many events to work with symbols")
         for form in (*(constraint.form for constraint in constraints), norm):
             for bottom in (c.denominator for c in form.values() if isinstance(c, Formula)):
@@ -72,18 +72,18 @@ class Tracer:
         found = maximise(worlds, numeric, form_at(norm, self.point), positive=positive)
         margins = any(constraint.margin for constraint in constraints)
         if found.weights is None:
-            return Outcome(None, None, self._dual(worlds, constraints, norm, found))
+            return ProgramSolution(None, None, self._dual(worlds, constraints, norm, found))
         if found.t is None:
             raise self.refusal("the answer has no bound for some values of the symbols")
         weights, t = self._primal(worlds, constraints, norm, found)
         if not margins or (positive and self.holds(t, ">")):
-            return Outcome(dict(zip(found.weights, weights, strict=True)), t, [])
+            return ProgramSolution(dict(zip(found.weights, weights, strict=True)), t, [])
         multipliers = self._dual(worlds, constraints, norm, found)
         self.holds(t + multipliers[-1], "=")
-        return Outcome(dict(zip(found.weights, weights, strict=True)), t, multipliers)
+        return ProgramSolution(dict(zip(found.weights, weights, strict=True)), t, multipliers)
 
     def _primal(
-        self, worlds: Worlds, constraints: Sequence[Constraint], norm: Form, found: Outcome
+        self, worlds: Worlds, constraints: Sequence[Constraint], norm: Form, found: ProgramSolution
     ) -> tuple[list[Number], Number]:
         support = list(found.weights or ())
         rows = [[*worlds.values(c.form, support), -c.margin, 0] for c in constraints]
@@ -95,7 +95,11 @@ class Tracer:
         return weights, t
 
     def _dual(
-        self, worlds: Listed, constraints: Sequence[Constraint], norm: Form, found: Outcome
+        self,
+        worlds: ListedWorlds,
+        constraints: Sequence[Constraint],
+        norm: Form,
+        found: ProgramSolution,
     ) -> list[Number]:
         forms = [*(constraint.form for constraint in constraints), norm]
         used = [i for i, y in enumerate(found.multipliers) if y or i == len(constraints)]
@@ -173,7 +177,7 @@ def _dot(row: Sequence[Number], values: Sequence[Number]) -> Number:
 
 class Region(NamedTuple):
     where: Truth
-    point: Point
+    point: SymbolValues
     result: Any
 
 
@@ -196,11 +200,11 @@ def cover(names: Sequence[Sympy], domain: Domain, run: Callable[[Tracer], Any]) 
     return regions
 
 
-def _points(names: Sequence[Sympy], domain: Domain, solver: Solver) -> Iterator[Point]:
+def _points(names: Sequence[Sympy], domain: Domain, solver: Solver) -> Iterator[SymbolValues]:
     """Random points first: they give general formulas, where z3's often lie on an edge."""
     chance = random.Random(0)
     for _ in range(30):
-        point: Point = {}
+        point: SymbolValues = {}
         for name in names:
             span = domain.spans.get(name)
             low, high = (span.low, span.high) if span else (None, None)

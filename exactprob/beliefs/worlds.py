@@ -88,7 +88,7 @@ def as_floats(weights: Array) -> Array:
     return (weights / (np.abs(weights).max() or 1)).astype(float)
 
 
-class Listed(Worlds):
+class ListedWorlds(Worlds):
     """One world for each way that the events can turn out."""
 
     def list_from(self, codes: Array, merge: bool) -> None:
@@ -118,7 +118,7 @@ class Listed(Worlds):
         return self.worlds[int(close[exact.argmax()])] if len(close) and exact.max() > 0 else None
 
 
-class Searched(Worlds):
+class SearchedWorlds(Worlds):
     """Too many to list. Tabu search finds good worlds, and z3 says when there are no more."""
 
     def __init__(self, variables: Sequence[Unknown], masses: Iterable[Mass], logic: Sequence[Expr]):
@@ -180,8 +180,8 @@ def worlds_for(masses: Iterable[Mass], logic: Sequence[Expr], merge: bool = True
     variables = sorted(unknowns_in(*logic, *(m.event for m in masses)), key=lambda v: v.key)
     codes = _enumerated(variables, logic)
     if codes is None:
-        return Searched(variables, masses, logic)
-    listed = Listed(variables, masses, logic)
+        return SearchedWorlds(variables, masses, logic)
+    listed = ListedWorlds(variables, masses, logic)
     listed.list_from(codes, merge)
     return listed
 

@@ -11,7 +11,7 @@ import numpy as np
 from exactprob import limits
 from exactprob.algebra.exact import decimal_parts, read_decimal, spell
 from exactprob.errors import InputError, Place, located
-from exactprob.formats.nodes import Node, Nodes
+from exactprob.formats.nodes import FileNode, FileNodes
 from exactprob.inference.factors import Array
 from exactprob.model.causes import highest_of
 from exactprob.model.choices import Decision
@@ -33,7 +33,7 @@ def rescaled_note(count: int, file: str) -> str:
     return f"{count:,} rounded rows of {file} were divided by their own totals"
 
 
-def assemble(nodes: Nodes, file: str) -> Knowledge:
+def assemble(nodes: FileNodes, file: str) -> Knowledge:
     if not nodes:
         raise InputError("this file declares no variables", Place(file))
     for node in nodes.values():
@@ -62,7 +62,7 @@ def assemble(nodes: Nodes, file: str) -> Knowledge:
     )
 
 
-def _parents_first(nodes: Nodes) -> list[Node]:
+def _parents_first(nodes: FileNodes) -> list[FileNode]:
     try:
         return [
             nodes[n] for n in TopologicalSorter({n: nodes[n].parents for n in nodes}).static_order()
@@ -74,12 +74,12 @@ def _parents_first(nodes: Nodes) -> list[Node]:
         ) from None
 
 
-def _is_weighted_sum(node: Node, nodes: Nodes) -> bool:
+def _is_weighted_sum(node: FileNode, nodes: FileNodes) -> bool:
     kinds = {nodes.named(parent, node.place).kind for parent in node.parents}
     return node.kind == "utility" and kinds == {"utility"}
 
 
-def _check(node: Node, nodes: Nodes) -> None:
+def _check(node: FileNode, nodes: FileNodes) -> None:
     if not node.states and node.kind != "utility":
         raise InputError(f"{node.name} has no states")
     for what, names in (("state", node.states), ("parent", node.parents)):
@@ -99,7 +99,7 @@ def _check(node: Node, nodes: Nodes) -> None:
         )
 
 
-def _chance(node: Node, parents: Sequence[Table], rows: Array, row_total: int) -> Table:
+def _chance(node: FileNode, parents: Sequence[Table], rows: Array, row_total: int) -> Table:
     states = tuple(node.states)
     if node.levels is None:
         shape = [*(len(parent.states) for parent in parents), len(states)]
@@ -113,7 +113,7 @@ def _chance(node: Node, parents: Sequence[Table], rows: Array, row_total: int) -
     return highest_of(causes, [states[level] for level in node.levels], states, node.name)
 
 
-def _utility(node: Node, parents: Sequence[Expr], nodes: Nodes) -> Expr:
+def _utility(node: FileNode, parents: Sequence[Expr], nodes: FileNodes) -> Expr:
     values = list(map(read_decimal, node.numbers or ()))
     if _is_weighted_sum(node, nodes):
         return Draw(
@@ -124,7 +124,7 @@ def _utility(node: Node, parents: Sequence[Expr], nodes: Nodes) -> Expr:
     return Draw(look_up(node.name, parents, dict(zip(keys, values, strict=True))), node.name)
 
 
-def _rows(node: Node, nodes: Nodes) -> tuple[Array, int, int]:
+def _rows(node: FileNode, nodes: FileNodes) -> tuple[Array, int, int]:
     """Integer rows with one total, that total, and how many rounded rows had to be rescaled."""
     numbers, width = node.numbers or (), len(node.states)
 

@@ -4,8 +4,8 @@ import re
 
 from exactprob.errors import InputError
 from exactprob.formats import keyed
-from exactprob.formats.keyed import CLOSE, PROBABILITY, PROPERTY, Block
-from exactprob.formats.nodes import Node, Nodes
+from exactprob.formats.keyed import CLOSE, PROBABILITY, PROPERTY, ProbabilityBlock
+from exactprob.formats.nodes import FileNode, FileNodes
 from exactprob.formats.scanner import C_COMMENT, STRING, Scanner, pattern, unquote
 
 _NAME = rf'{STRING}|[^\s{{}}"]+'
@@ -23,11 +23,11 @@ _ASIDE = pattern(
 )
 
 
-def read_bif(text: str, file: str) -> Nodes:
-    scanner, nodes, blocks = Scanner(text, file, C_COMMENT), Nodes(), []
+def read_bif(text: str, file: str) -> FileNodes:
+    scanner, nodes, blocks = Scanner(text, file, C_COMMENT), FileNodes(), []
     while not scanner.at_end():
         if match := scanner.take(PROBABILITY):
-            blocks.append(Block(scanner, match))
+            blocks.append(ProbabilityBlock(scanner, match))
         elif match := scanner.take(_VARIABLE):
             _declare(scanner, match, nodes, PROPERTY)
         else:
@@ -40,7 +40,7 @@ def read_bif(text: str, file: str) -> Nodes:
     return nodes
 
 
-def _drop_unassessed(nodes: Nodes) -> None:
+def _drop_unassessed(nodes: FileNodes) -> None:
     """That dialect saves a variable that was drawn, but never connected or given numbers."""
     used = {parent for node in nodes.values() for parent in node.parents}
     for name in [n for n, node in nodes.items() if node.numbers is None and n not in used]:
@@ -48,12 +48,12 @@ def _drop_unassessed(nodes: Nodes) -> None:
         del nodes[name]
 
 
-def read_dsc(text: str, file: str) -> Nodes:
-    scanner, nodes, blocks = Scanner(text, file, C_COMMENT), Nodes(), []
+def read_dsc(text: str, file: str) -> FileNodes:
+    scanner, nodes, blocks = Scanner(text, file, C_COMMENT), FileNodes(), []
     scanner.take(_TITLE)
     while not scanner.at_end():
         if match := scanner.take(PROBABILITY):
-            blocks.append(Block(scanner, match, by_index=True))
+            blocks.append(ProbabilityBlock(scanner, match, by_index=True))
         elif match := scanner.take(_NODE):
             _declare(scanner, match, nodes, _ATTRIBUTE)
         else:
@@ -61,8 +61,10 @@ def read_dsc(text: str, file: str) -> Nodes:
     return keyed.fill_all(blocks, nodes)
 
 
-def _declare(scanner: Scanner, head: re.Match[str], nodes: Nodes, other: re.Pattern[str]) -> None:
-    node = nodes.declare(Node(unquote(head[1]), scanner.place(head.start())))
+def _declare(
+    scanner: Scanner, head: re.Match[str], nodes: FileNodes, other: re.Pattern[str]
+) -> None:
+    node = nodes.declare(FileNode(unquote(head[1]), scanner.place(head.start())))
     while not scanner.take(CLOSE):
         if match := scanner.take(_TYPE):
             node.states = keyed.states(match[2], int(match[1]))

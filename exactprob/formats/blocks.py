@@ -14,11 +14,11 @@ _FIELD = pattern(rf'(\w+)\s*=((?:[^;{{}}"]++|{_STRING}|\{{(?:{_STRING}|[^{{}}"])
 _CLOSE = pattern(r"\}\s*;?")
 
 
-class Block(NamedTuple):
+class BracedBlock(NamedTuple):
     head: list[str]
     place: Place
     fields: dict[str, str]
-    blocks: list["Block"]
+    blocks: list["BracedBlock"]
 
     @property
     def word(self) -> str:
@@ -35,8 +35,8 @@ def _words(text: str) -> list[str]:
     return text.replace("(", " ").replace(")", " ").replace(",", " ").split()
 
 
-def read_blocks(scanner: Scanner) -> list[Block]:
-    stack = [Block([], scanner.place(), {}, [])]
+def read_blocks(scanner: Scanner) -> list[BracedBlock]:
+    stack = [BracedBlock([], scanner.place(), {}, [])]
     while len(stack) > 1 or not scanner.at_end():
         if match := scanner.take(_FIELD):
             stack[-1].fields[match[1].lower()] = match[2]
@@ -44,7 +44,9 @@ def read_blocks(scanner: Scanner) -> list[Block]:
             stack.pop()
         else:
             match = scanner.expect(_HEAD, "`name = value;`, a block, or `}`")
-            stack[-1].blocks.append(Block(_words(match[1]), scanner.place(match.start()), {}, []))
+            stack[-1].blocks.append(
+                BracedBlock(_words(match[1]), scanner.place(match.start()), {}, [])
+            )
             stack.append(stack[-1].blocks[-1])
             with located(stack[-1].place):
                 limits.require(

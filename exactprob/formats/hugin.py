@@ -4,18 +4,18 @@ import itertools
 
 from exactprob.algebra.exact import numeral
 from exactprob.errors import InputError
-from exactprob.formats.blocks import Block, read_blocks
-from exactprob.formats.nodes import Node, Nodes, unsupported
+from exactprob.formats.blocks import BracedBlock, read_blocks
+from exactprob.formats.nodes import FileNode, FileNodes, unsupported
 from exactprob.formats.scanner import Scanner
 
 FULL_NAME = "exactprob_name"  # holds a name that NET's identifiers cannot
 
 
-def read(text: str, file: str) -> Nodes:
+def read(text: str, file: str) -> FileNodes:
     blocks = read_blocks(Scanner(text, file, r"%[^\n]*+", long_strings=True))
     if [block.word for block in blocks] == ["class"]:
         blocks = blocks[0].blocks
-    nodes = Nodes()
+    nodes = FileNodes()
     names: dict[str, str] = {}
     for block in blocks:
         if block.word not in ("net", "potential"):
@@ -44,7 +44,7 @@ def read(text: str, file: str) -> Nodes:
     return nodes
 
 
-def _node(block: Block) -> Node:
+def _node(block: BracedBlock) -> FileNode:
     *kind, name = block.head or [""]
     word = " ".join(kind).lower().removeprefix("discrete ")
     if word not in ("node", "decision", "utility"):
@@ -61,4 +61,4 @@ def _node(block: Block) -> Node:
         )
     name = "".join(block.words(FULL_NAME)) if FULL_NAME in block.fields else name
     role = "chance" if word == "node" else word
-    return Node(name, block.place, states, kind=role, weights=True)  # type: ignore[arg-type]
+    return FileNode(name, block.place, states, kind=role, weights=True)  # type: ignore[arg-type]

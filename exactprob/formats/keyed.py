@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from exactprob.errors import InputError, located
-from exactprob.formats.nodes import Node, Nodes, child_fastest, unsupported
+from exactprob.formats.nodes import FileNode, FileNodes, child_fastest, unsupported
 from exactprob.formats.scanner import STRING, Scanner, pattern, unquote
 from exactprob.model.states import match_state
 
@@ -31,7 +31,7 @@ def states(text: str, count: int) -> list[str]:
     return found if len(found) == count or '"' in text else [w.strip() for w in text.split(",")]
 
 
-class Block:
+class ProbabilityBlock:
     """One table. It is filled in last, since its variables may be declared below it."""
 
     def __init__(self, scanner: Scanner, head: re.Match[str], by_index: bool = False) -> None:
@@ -59,7 +59,7 @@ class Block:
             else:
                 scanner.expect(PROPERTY, "a row such as `(a, b) 0.2, 0.8;`, or `}`")
 
-    def fill(self, nodes: Nodes) -> None:
+    def fill(self, nodes: FileNodes) -> None:
         node = nodes.named(self.names[0], self.place)
         if node.numbers is not None:
             raise InputError(f"{node.name} has two tables", self.place)
@@ -117,7 +117,7 @@ class Block:
     def _find(
         self,
         key: tuple[str, ...],
-        node: Node,
+        node: FileNode,
         labels: Sequence[Sequence[str]],
         index: dict[tuple[str, ...], int],
         match: re.Match[str],
@@ -135,7 +135,7 @@ class Block:
             return index[key]
 
 
-def fill_all(blocks: Sequence[Block], nodes: Nodes) -> Nodes:
+def fill_all(blocks: Sequence[ProbabilityBlock], nodes: FileNodes) -> FileNodes:
     for block in blocks:
         block.fill(nodes)
     if any(block.noisy for block in blocks):

@@ -4,18 +4,18 @@ import itertools
 
 from exactprob import limits
 from exactprob.errors import InputError, Place, listing, located
-from exactprob.formats.blocks import Block, read_blocks
-from exactprob.formats.nodes import Node, Nodes, certain, unsupported
+from exactprob.formats.blocks import BracedBlock, read_blocks
+from exactprob.formats.nodes import FileNode, FileNodes, certain, unsupported
 from exactprob.formats.scanner import C_COMMENT, Scanner
 
 _KINDS = {"nature": "chance", "decision": "decision", "utility": "utility"}
 
 
-def read(text: str, file: str) -> Nodes:
+def read(text: str, file: str) -> FileNodes:
     nets = read_blocks(Scanner(text, file, C_COMMENT))
     if [net.word for net in nets] != ["bnet"]:
         raise InputError("expected one `bnet` block", nets[-1].place if nets else Place(file))
-    nodes, observed = Nodes(), []
+    nodes, observed = FileNodes(), []
     blocks = [block for block in nets[0].blocks if block.word in ("node", "define")]
     # Constants are captions, or feed equations whose tables the file also has.
     constants = {block.head[-1] for block in blocks if _kind(block) == "constant"}
@@ -30,11 +30,11 @@ def read(text: str, file: str) -> Nodes:
     return nodes
 
 
-def _kind(block: Block) -> str:
+def _kind(block: BracedBlock) -> str:
     return "".join(block.words("kind")).lower() or "nature"
 
 
-def _node(block: Block, constants: set[str]) -> Node:
+def _node(block: BracedBlock, constants: set[str]) -> FileNode:
     name, kind, parents = block.head[1], _kind(block), block.words("parents")
     if kind not in _KINDS:
         raise unsupported(f"the kind {kind.upper()} of {name}", block.place)
@@ -42,7 +42,7 @@ def _node(block: Block, constants: set[str]) -> Node:
         raise unsupported(f"the time delay of {name}", block.place)
     if constants.intersection(parents):
         raise unsupported(f"a constant as a parent of {name}", block.place)
-    node = Node(
+    node = FileNode(
         name,
         block.place,
         [] if kind == "utility" else _states(block),
@@ -66,7 +66,7 @@ def _node(block: Block, constants: set[str]) -> Node:
     return node
 
 
-def _states(block: Block) -> list[str]:
+def _states(block: BracedBlock) -> list[str]:
     levels, count = block.words("levels"), "".join(block.words("numstates"))
     if block.words("discrete")[:1] in (["FALSE"], ["false"]):
         if not levels:

@@ -15,7 +15,7 @@ _MOST_PARENTS = 60
 
 
 @dataclass
-class Node:
+class FileNode:
     name: str
     place: Place
     states: list[str] = field(default_factory=list)
@@ -35,22 +35,22 @@ class Node:
             raise InputError(f"{self.name} has the {what} {twice} twice", self.place)
 
 
-class Nodes(dict[str, Node]):
+class FileNodes(dict[str, FileNode]):
     def __init__(self) -> None:
         super().__init__()
         self.notes: list[str] = []
 
-    def declare(self, node: Node) -> Node:
+    def declare(self, node: FileNode) -> FileNode:
         if self.setdefault(node.name, node) is not node:
             raise InputError(f"{node.name} is declared twice", node.place)
         return node
 
-    def named(self, name: str, place: Place) -> Node:
+    def named(self, name: str, place: Place) -> FileNode:
         if name not in self:
             raise InputError(f"{name} is not declared{suggestion(name, self)}", place)
         return self[name]
 
-    def parent_states(self, node: Node) -> list[list[str]]:
+    def parent_states(self, node: FileNode) -> list[list[str]]:
         states = [self.named(parent, node.place).states for parent in node.parents]
         if node.levels is None and node.kind != "decision":
             with located(node.place):
@@ -58,11 +58,11 @@ class Nodes(dict[str, Node]):
                 require_cells(math.prod(map(len, states)) * max(len(node.states), 1))
         return states
 
-    def row_count(self, node: Node) -> int:
+    def row_count(self, node: FileNode) -> int:
         sizes = list(map(len, self.parent_states(node)))
         return math.prod(sizes) if node.levels is None else sum(sizes) + 1
 
-    def row_name(self, node: Node, row: int) -> str:
+    def row_name(self, node: FileNode, row: int) -> str:
         if node.levels is not None:
             pairs = zip(node.parents, self.parent_states(node), strict=True)
             causes = [f"{parent} = {state}" for parent, states in pairs for state in states]
@@ -79,7 +79,7 @@ def child_fastest(numbers: Sequence[str], states: int) -> list[str]:
     return [number for row in range(rows) for number in numbers[row::rows]]
 
 
-def certain(node: Node, results: Sequence[str]) -> list[str]:
+def certain(node: FileNode, results: Sequence[str]) -> list[str]:
     """The table of a deterministic node, from the state that each row gives."""
     for result in set(results) - set(node.states):
         raise InputError(f"{node.name} has no state {result}", node.place)

@@ -16,16 +16,16 @@ _COUNT = re.compile(r"counts?|frequency|weight", re.IGNORECASE)
 _MISSING = frozenset(("", "?", "na", "n/a", "#n/a", "nan", "null"))
 
 
-class Cell(NamedTuple):
+class TableEntry(NamedTuple):
     line: int
     states: tuple[str, ...]  # of the parents, and then of the subjects
     chance: Fraction
 
 
-class Stated(NamedTuple):
+class SheetTable(NamedTuple):
     parents: list[str]
     subjects: list[str]  # several, in a joint table
-    cells: list[Cell]
+    cells: list[TableEntry]
     rescaled: int
 
 
@@ -47,7 +47,7 @@ def _numbers_last(sheet: Sheet) -> Sheet:
     return sheet._replace(header=moved(sheet.header), rows=[(n, moved(r)) for n, r in sheet.rows])
 
 
-def read_table(sheet: Sheet) -> Stated:
+def read_table(sheet: Sheet) -> SheetTable:
     sheet = _numbers_last(sheet).counted(-1)
     *names, last = sheet.header
     head = _CHANCE.fullmatch(last)
@@ -62,7 +62,7 @@ def read_table(sheet: Sheet) -> Stated:
         )
     order = sorted(range(len(names)), key=lambda column: names[column] not in parents)
     cells = [
-        Cell(line, tuple(row[c] for c in order), Fraction(sheet.number(row[-1], line)))  # type: ignore[arg-type]
+        TableEntry(line, tuple(row[c] for c in order), Fraction(sheet.number(row[-1], line)))  # type: ignore[arg-type]
         for line, row in _respelled(sheet)
     ]
     seen: dict[tuple[str, ...], int] = {}
@@ -74,7 +74,7 @@ def read_table(sheet: Sheet) -> Stated:
                 Place(sheet.file, line),
             )
     names, split = [names[column] for column in order], len(parents)
-    rows: dict[tuple[str, ...], list[Cell]] = {}
+    rows: dict[tuple[str, ...], list[TableEntry]] = {}
     for cell in cells:
         rows.setdefault(cell.states[:split], []).append(cell)
     places = max(
@@ -100,7 +100,7 @@ def read_table(sheet: Sheet) -> Stated:
         scaled += [cell._replace(chance=cell.chance / total) for cell in row]
     if not scaled:
         raise InputError("there are no rows under the header", Place(sheet.file))
-    return Stated(names[:split], names[split:], scaled, rescaled)
+    return SheetTable(names[:split], names[split:], scaled, rescaled)
 
 
 def _respelled(sheet: Sheet) -> list[tuple[int, list[str]]]:

@@ -2,7 +2,7 @@
 
 from exactprob import limits
 from exactprob.errors import InputError, located
-from exactprob.formats.nodes import Node, Nodes, unsupported
+from exactprob.formats.nodes import FileNode, FileNodes, unsupported
 from exactprob.formats.scanner import Scanner, pattern
 
 _KIND = pattern(r"[a-z]+")
@@ -10,8 +10,8 @@ _COUNT = pattern(r"\d{1,12}(?!\S)")
 _NUMBER = pattern(r"\S+")
 
 
-def read(text: str, file: str) -> Nodes:
-    scanner, nodes = Scanner(text, file, r"#[^\n]*+"), Nodes()
+def read(text: str, file: str) -> FileNodes:
+    scanner, nodes = Scanner(text, file, r"#[^\n]*+"), FileNodes()
 
     def count(what: str) -> int:
         return int(scanner.expect(_COUNT, what)[0].strip("\ufeff \t\n"))
@@ -28,7 +28,7 @@ def read(text: str, file: str) -> Nodes:
                 "this variable has {} states",
                 "list a table for it",
             )
-        nodes.declare(Node(str(index), place, list(map(str, range(size)))))
+        nodes.declare(FileNode(str(index), place, list(map(str, range(size)))))
     order = []
     for _ in range(count("the number of tables")):
         place = scanner.place()

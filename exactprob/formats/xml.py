@@ -7,24 +7,24 @@ from xml.parsers import expat
 
 from exactprob import limits
 from exactprob.errors import InputError, LimitError, Place, located
-from exactprob.formats.nodes import Node, Nodes, certain, child_fastest, unsupported
+from exactprob.formats.nodes import FileNode, FileNodes, certain, child_fastest, unsupported
 
 _ILLEGAL_PROLOG = r"\A(\s*)<\?XML VERSION"  # JavaBayes wrote it in capitals
 
 
 @dataclass
-class Element:
+class XmlElement:
     tag: str
     attributes: dict[str, str]
     place: Place
-    children: list["Element"] = field(default_factory=list)
+    children: list["XmlElement"] = field(default_factory=list)
     chunks: list[str] = field(default_factory=list)
 
     @property
     def text(self) -> str:
         return "".join(self.chunks).strip()
 
-    def all(self, *tags: str) -> list["Element"]:
+    def all(self, *tags: str) -> list["XmlElement"]:
         return [child for child in self.children if child.tag in tags]
 
     def texts(self, *tags: str) -> list[str]:
@@ -34,15 +34,15 @@ class Element:
         return " ".join(self.texts(tag)).replace(",", " ").split()
 
 
-def _tree(source: str | bytes, file: str) -> Element:
-    parser, stack = expat.ParserCreate(), [Element("", {}, Place(file))]
+def _tree(source: str | bytes, file: str) -> XmlElement:
+    parser, stack = expat.ParserCreate(), [XmlElement("", {}, Place(file))]
     parser.buffer_text = True
 
     def here() -> Place:
         return Place(file, parser.CurrentLineNumber, parser.CurrentColumnNumber + 1)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        stack.append(Element(tag.lower(), {k.lower(): v for k, v in attributes.items()}, here()))
+        stack.append(XmlElement(tag.lower(), {k.lower(): v for k, v in attributes.items()}, here()))
         stack[-2].children.append(stack[-1])
         if len(stack) > limits.NESTING:
             with located(here()):
@@ -81,7 +81,7 @@ def _tree(source: str | bytes, file: str) -> Element:
     return stack[0].children[0]
 
 
-def read(source: str | bytes, file: str) -> Nodes:
+def read(source: str | bytes, file: str) -> FileNodes:
     root = _tree(source, file)
     if root.tag == "smile":
         return _xdsl(root)
@@ -90,8 +90,8 @@ def read(source: str | bytes, file: str) -> Nodes:
     return _xmlbif(root.all("network")[0])
 
 
-def _xmlbif(network: Element) -> Nodes:
-    nodes = Nodes()
+def _xmlbif(network: XmlElement) -> FileNodes:
+    nodes = FileNodes()
     for element in network.all("variable"):
         name, kind = (
             "".join(element.texts("name")),
@@ -103,7 +103,7 @@ def _xmlbif(network: Element) -> Nodes:
         }:
             raise unsupported(f"the type of {name}", element.place)
         states = [] if kind == "utility" else element.texts("outcome", "value")
-        nodes.declare(Node(name, element.place, states, kind=kind))  # type: ignore[arg-type]
+        nodes.declare(FileNode(name, element.place, states, kind=kind))  # type: ignore[arg-type]
     defined: set[str] = set()
     for element in network.children:
         if element.tag in ("definition", "probability"):
@@ -123,14 +123,19 @@ def _xmlbif(network: Element) -> Nodes:
     return nodes
 
 
-def _xdsl(root: Element) -> Nodes:
+def _xdsl(root: XmlElement) -> FileNodes:
     for element in root.all("dynamic"):
         raise unsupported("a dynamic network", element.place)
-    nodes, elements = Nodes(), [child for group in root.all("nodes") for child in group.children]
+    nodes, elements = (
+        FileNodes(),
+        [child for group in root.all("nodes") for child in group.children],
+    )
     for element in elements:
         states = [state.attributes.get("id", "") for state in element.all("state")]
         node = nodes.declare(
-            Node(element.attributes.get("id", ""), element.place, states, element.words("parents"))
+            FileNode(
+                element.attributes.get("id", ""), element.place, states, element.words("parents")
+            )
         )
         if element.tag == "cpt":
             node.numbers = element.words("probabilities")
@@ -151,7 +156,7 @@ def _xdsl(root: Element) -> Nodes:
     return nodes
 
 
-def _noisy_max(node: Node, element: Element, nodes: Nodes) -> None:
+def _noisy_max(node: FileNode, element: XmlElement, nodes: FileNodes) -> None:
     """GeNIe lists each parent's states by strength, and the child's last state means "off"."""
     width = len(node.states)
     node.levels = range(width)[::-1]

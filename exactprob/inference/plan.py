@@ -28,7 +28,7 @@ _POLYNOMIAL_BITS = 1000.0  # an integer that is about as slow
 Outline: TypeAlias = tuple[Scope, float, int]
 
 
-class Step(NamedTuple):
+class Contraction(NamedTuple):
     operands: Sequence[int]  # positions in the list of factors, to which each result is added
     scope: Scope
     cells: int  # of the product, before anything is summed out
@@ -38,7 +38,7 @@ class Plan:
     """Steps that leave one table, over `keep`."""
 
     def __init__(self, outlines: Sequence[Outline], sizes: Sizes, keep: Scope) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[Contraction] = []
         self.work = 0.0
         self.memory = 0.0  # bytes, for the largest step
         self.kept = 0.0  # bytes, if every table is kept
@@ -97,7 +97,7 @@ class Plan:
 
     def _closed(self) -> "Plan":
         operands, _, cells = self.steps[-1]
-        self.steps[-1] = Step(operands, self.given[2], cells)
+        self.steps[-1] = Contraction(operands, self.given[2], cells)
         return self
 
     def _merge(self, group: list[int]) -> int:
@@ -124,7 +124,7 @@ class Plan:
                 scope.append(v)
         scopes.append(tuple(scope))
         bits.append(sum(map(bits.__getitem__, group)))
-        self.steps.append(Step(group, scopes[result], cells))
+        self.steps.append(Contraction(group, scopes[result], cells))
         if cells > SMALL:
             self._charge(group, result, cells)
         return result

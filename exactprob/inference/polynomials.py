@@ -24,7 +24,7 @@ _MOST_MONOMIALS = 64
 _MOST_TERMS = 30_000  # in one entry
 _UNCOUNTED_TERMS = 100
 
-Monomial = tuple[int, ...]
+Exponents = tuple[int, ...]
 
 
 class TooLongError(LimitError):
@@ -52,7 +52,7 @@ def eliminate_formulas(
     ]
     entries = []
     for coefficients in result.reshape(-1, len(products)).tolist():
-        terms: dict[Monomial, int] = {}
+        terms: dict[Exponents, int] = {}
         for monomial, coefficient in zip(products, coefficients, strict=True):
             terms[monomial] = terms.get(monomial, 0) + coefficient
         entries.append(ring(len(atoms)).from_dict(terms))
@@ -82,12 +82,12 @@ def _lifted(
     return result, atoms, denominators
 
 
-def _monomials(table: Array, atoms: int) -> list[Monomial]:
+def _monomials(table: Array, atoms: int) -> list[Exponents]:
     found = (m for entry in table.flat if type(entry) is not int for m in entry.monoms())
     return list(dict.fromkeys([(0,) * atoms, *(tuple(map(int, m)) for m in found)]))
 
 
-def _coefficients(table: Array, monomials: Sequence[Monomial]) -> Array:
+def _coefficients(table: Array, monomials: Sequence[Exponents]) -> Array:
     rows = np.zeros((table.size, len(monomials)), dtype=object)
     rows[:, 0] = [entry if type(entry) is int else 0 for entry in table.flat]
     for row, entry in zip(rows, table.flat, strict=True):
