@@ -9,7 +9,8 @@ import z3
 
 import exactprob as ep
 from benchmarks.coherence import assessment, program
-from exactprob.beliefs import bounds, simplex, worlds
+from exactprob import limits
+from exactprob.beliefs import bounds, simplex
 from tests.helpers import answer, same, value
 
 
@@ -94,9 +95,9 @@ def test_random_assessments_agree_with_z3_over_all_worlds(block):
         compare_with_z3(seed)
 
 
-@pytest.mark.parametrize("listed", [0, worlds.MOST_LISTED])
+@pytest.mark.parametrize("listed", [0, limits.LISTED_WORLDS])
 def test_the_same_by_the_methods_for_large_assessments(monkeypatch, listed):
-    monkeypatch.setattr(worlds, "MOST_LISTED", listed)
+    monkeypatch.setattr(limits, "LISTED_WORLDS", listed)
     monkeypatch.setattr(simplex, "FLOATS_FROM", 0)
     for seed in range(100, 112):
         compare_with_z3(seed)

@@ -9,6 +9,7 @@ import sympy
 import exactprob as ep
 from benchmarks.common import load, queries
 from benchmarks.sensitivity import entry, varied
+from exactprob import limits
 from exactprob.inference import polynomials
 from tests.helpers import answer, same, value
 
@@ -137,7 +138,7 @@ def test_a_nested_formula_evaluates_and_differentiates(monkeypatch):
     point = {name: F(index + 1, 11) for index, name in enumerate(entries.values())}
     expanded = model.vary(entries).ask(term)
     monkeypatch.setattr(polynomials, "_UNCOUNTED_TERMS", 0)
-    monkeypatch.setattr(polynomials, "_MOST_TERMS", 8)
+    monkeypatch.setattr(limits, "ENTRY_TERMS", 8)
     nested = model.vary(entries).ask(term)
     assert "definitions" in nested.to_json()
     name = sympy.Symbol(expanded.symbols[0])
@@ -190,7 +191,7 @@ def test_a_range_is_that_of_the_corners_and_an_enclosure_holds_it(seed, monkeypa
     values = [formula.at(dict(zip(entries.values(), corner, strict=True))) for corner in corners]
     assert (found.low, found.high) == (min(values), max(values))
     monkeypatch.setattr(polynomials, "_UNCOUNTED_TERMS", 0)
-    monkeypatch.setattr(polynomials, "_MOST_TERMS", 1)
+    monkeypatch.setattr(limits, "ENTRY_TERMS", 1)
     wide = boxed.ask(ep.RangeOf(term))
     assert wide.low <= found.low and found.high <= wide.high
 

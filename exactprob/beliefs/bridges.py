@@ -22,7 +22,6 @@ from exactprob.model.measures import Prob
 from exactprob.model.states import State, in_order
 from exactprob.model.variables import Draw, Unknown, Variable
 
-_MOST_CASES = 2048
 MODEL_LINE = 0  # the line of the added fact, which no file has
 
 
@@ -71,7 +70,7 @@ def _tied(knowledge: Knowledge, roots: Sequence[Expr]) -> tuple[Knowledge, dict[
     ]
     limits.require(
         len(cases) * math.prod(map(len, states)),
-        _MOST_CASES,
+        limits.TIED_CASES,
         "these statements involve {} cases of the model",
         "write them as rows of a network",
     )
@@ -121,7 +120,7 @@ def _cases(
     """The draws' joint distribution for each setting of the stated variables that they depend on."""
     count = math.prod(len(cause.states) for cause in causes)
     limits.require(
-        count, _MOST_CASES, "the model depends on {} stated cases", "involve fewer events"
+        count, limits.TIED_CASES, "the model depends on {} stated cases", "involve fewer events"
     )
     found = {}
     for setting in itertools.product(*(cause.states for cause in causes)):

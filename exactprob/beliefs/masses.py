@@ -61,8 +61,6 @@ from exactprob.model.processes import Process
 from exactprob.model.states import Kind, State, in_order
 from exactprob.model.variables import Draw, Unknown, Variable
 
-_MOST_CASES = 4096
-
 
 class Mass(Dummy):
     """The probability that all of some events happen. Their order makes no difference."""
@@ -214,7 +212,9 @@ class Reading:
     def _applied(self, op: ops.Op, args: list[list[GuardedValue]]) -> list[GuardedValue]:
         if op in (ops.MAXIMUM, ops.MINIMUM) and len(args) > 2:
             return self._applied(op, [self._applied(op, args[:-1]), args[-1]])
-        limits.require(math.prod(map(len, args)), _MOST_CASES, "this has {} cases", "split it up")
+        limits.require(
+            math.prod(map(len, args)), limits.STATED_CASES, "this has {} cases", "split it up"
+        )
         pieces = []
         for combination in itertools.product(*args):
             guards, values = zip(*combination, strict=True)
@@ -286,7 +286,9 @@ class Reading:
         """The product rule in each case, multiplied out so that a null case asks nothing."""
         each, members = (list(map(_outcomes, part)) for part in (claim.each, claim.members))
         count = math.prod(map(len, each + members))
-        limits.require(count, _MOST_CASES, "this independence has {} cases", "use fewer variables")
+        limits.require(
+            count, limits.STATED_CASES, "this independence has {} cases", "use fewer variables"
+        )
         for case in itertools.product(*each):
             cell = self._mass(*case, claim.given)
             self.cells.append(cell)
@@ -311,7 +313,7 @@ def event_for(variable: Expr, state: State) -> Expr:
 
 def _cases(unknowns: Sequence[Unknown]) -> Iterator[tuple[State, ...]]:
     count = math.prod(len(unknown.states) for unknown in unknowns)
-    limits.require(count, _MOST_CASES, "this has {} cases to weigh", "involve fewer events")
+    limits.require(count, limits.STATED_CASES, "this has {} cases to weigh", "involve fewer events")
     return itertools.product(*(unknown.states for unknown in unknowns))
 
 
@@ -325,7 +327,9 @@ def states_of(variable: Expr) -> Sequence[State]:
     if not function.steps:
         raise InputError(f"the states of {variable!r} are not known; ask about an event")
     inputs = [states_of(node) for node in function.inputs]
-    limits.require(math.prod(map(len, inputs)), _MOST_CASES, "this has {} cases", "ask for less")
+    limits.require(
+        math.prod(map(len, inputs)), limits.STATED_CASES, "this has {} cases", "ask for less"
+    )
     return in_order(dict.fromkeys(function(case, Domain()) for case in itertools.product(*inputs)))
 
 

@@ -32,7 +32,6 @@ from exactprob.beliefs.worlds import Codes, ListedWorlds, Worlds
 from exactprob.inference.factors import Array
 from exactprob.libraries import sympy
 
-MOST_WORLDS = 512
 _GUESSES = 40_000
 _FIRST_SECONDS = 0.15
 
@@ -115,7 +114,9 @@ def listed(worlds: Worlds) -> ListedWorlds:
         else 2 ** len(worlds.circuit.variables)
     )
     what = "these statements are not linear, and have {} cases"
-    limits.require(count, MOST_WORLDS, what, "tie fewer events together, or write a network")
+    limits.require(
+        count, limits.NONLINEAR_WORLDS, what, "tie fewer events together, or write a network"
+    )
     assert isinstance(worlds, ListedWorlds)
     return worlds
 

@@ -24,7 +24,6 @@ from exactprob.model.variables import Unknown
 
 Codes: TypeAlias = tuple[int, ...]  # a world: the position of each variable's state
 
-MOST_LISTED = 1 << 15
 TOLERANCE = 1e-9  # for floats that only propose; far above their rounding error
 _WALKERS = 48
 _STEPS = 120
@@ -195,7 +194,7 @@ def _enumerated(variables: Sequence[Unknown], logic: Sequence[Expr]) -> Array | 
     codes = np.zeros((0, 1), dtype=np.intp)
     for index, variable in enumerate(variables):
         size, count = len(variable.states), codes.shape[1]
-        if size * count > MOST_LISTED:
+        if size * count > limits.LISTED_WORLDS:
             return None
         codes = np.vstack([np.repeat(codes, size, axis=1), np.tile(np.arange(size), count)])
         if index in ready:

@@ -166,4 +166,4 @@ def _rows(node: FileNode, nodes: FileNodes) -> tuple[Array, int, int]:
 
 def _require_room(cells: int, bits: float) -> None:
     what = "as exact numbers, this table needs {} bytes"
-    limits.require(cells * bits / 8, limits.MEMORY_BYTES // 4, what, "round it to fewer digits")
+    limits.require(cells * bits / 8, limits.TABLE_BYTES, what, "round it to fewer digits")

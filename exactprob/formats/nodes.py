@@ -11,8 +11,6 @@ from exactprob import limits
 from exactprob.errors import InputError, Place, located, suggestion
 from exactprob.model.laws import require_cells
 
-_MOST_PARENTS = 60
-
 
 @dataclass
 class FileNode:
@@ -54,7 +52,7 @@ class FileNodes(dict[str, FileNode]):
         states = [self.named(parent, node.place).states for parent in node.parents]
         if node.levels is None and node.kind != "decision":
             with located(node.place):
-                limits.require(len(states), _MOST_PARENTS, "a table has {} parents", "use fewer")
+                limits.require(len(states), limits.PARENTS, "a table has {} parents", "use fewer")
                 require_cells(math.prod(map(len, states)) * max(len(node.states), 1))
         return states
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from exactprob import limits
 from exactprob.algebra.exact import read_decimal
 from exactprob.algebra.formula import Number, divide
 from exactprob.errors import InputError, Place
@@ -66,7 +67,10 @@ def read_sheet(text: str, file: str, is_header: Callable[[list[str]], bool], wan
         _SEPARATORS, key=lambda s: -_evenness(_records(text[:_SAMPLE], file, s))
     ):
         records = _records(text, file, separator)
-        start = next((i for i, (_, cells) in enumerate(records[:50]) if is_header(cells)), None)
+        start = next(
+            (i for i, (_, cells) in enumerate(records[: limits.HEADER_ROW]) if is_header(cells)),
+            None,
+        )
         if start is not None:
             return _table(records[start:], file, separator)
     hint = "; if it is not UTF-8, name its encoding with --encoding" * ("\0" in text)

@@ -20,7 +20,7 @@ from exactprob.model.layouts import SMALL
 def forward(job: Job) -> list[Factor]:
     """The factors and then every step's result, all kept."""
     what = "keeping every step for the backward pass needs {} bytes"
-    limits.require(job.plan.kept, 2 * limits.MEMORY_BYTES, what, "ask about one thing at a time")
+    limits.require(job.plan.kept, limits.BACKWARD_BYTES, what, "ask about one thing at a time")
     tables = list(job.factors)
     for operands, scope, cells in job.plan.steps:
         tables.append(contract([tables[operand] for operand in operands], scope, cells, job.sizes))

@@ -21,7 +21,6 @@ from exactprob.inference.factors import Array, Factor, Link, Scope, Sizes, contr
 from exactprob.model.expression import new_key
 
 _MOST_MONOMIALS = 64
-_MOST_TERMS = 30_000  # in one entry
 _UNCOUNTED_TERMS = 100
 
 Exponents = tuple[int, ...]
@@ -109,8 +108,8 @@ def _watched(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) 
         degrees = zip(*(part.degrees() for part in parts), strict=True)
         terms = min(terms, math.prod(int(sum(d)) + 1 for d in degrees))
         # Each term holds every symbol's exponent, so with many symbols it costs more.
-        most = _MOST_TERMS // max(parts[0].context().nvars() // 32, 1)
-        if terms > most or terms * math.prod(sizes[v] for v in scope) > 20 * limits.TERMS:
+        most = limits.ENTRY_TERMS // max(parts[0].context().nvars() // 32, 1)
+        if terms > most or terms * math.prod(sizes[v] for v in scope) > limits.TABLE_TERMS:
             raise TooLongError(
                 f"the expanded formula could have over {min(terms, most):,} terms in an entry; "
                 "ask for one probability at a time, or give some symbols values"

@@ -27,7 +27,7 @@ def convolve(laws: Mapping[Law, int]) -> Law:
     span = sum((max(law.states) - min(law.states)) * times for law, times in repeats)
     bits = sum(math.log2(law.total) * times for law, times in repeats)
     remedy = "its mean needs no table, so E(...) still works"
-    limits.require(span * bits // 8, limits.MEMORY_BYTES // 4, "this sum needs {} bytes", remedy)
+    limits.require(span * bits // 8, limits.TABLE_BYTES, "this sum needs {} bytes", remedy)
     product = _product([_polynomial(law) ** times for law, times in repeats])
     lowest = sum(min(law.states) * times for law, times in repeats)
     terms = [(lowest + offset, int(ways)) for offset, ways in enumerate(product.coeffs()) if ways]
