@@ -1,11 +1,17 @@
-"""The cells of a forecast sheet as events: plain words, with logic only where the sheet bears it out."""
+"""The cells of a forecast sheet as events: plain words, with logic only where the sheet bears it out.
+
+`Rain and Wind` is a conjunction if `Rain` has a row of its own, but `Trinidad and Tobago` is one name
+if neither word comes up elsewhere. Thresholds on one quantity are tied by the logic of their order:
+`GDP > 3%` implies `GDP > 2%`.
+"""
 
 import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from exactprob.algebra.formula import Number
+from exactprob.algebra.formula import Rational
 from exactprob.errors import ExactProbError, InputError, Place
 from exactprob.formats.sheets import GROUPED, Sheet
 from exactprob.language import tokens
@@ -50,7 +56,18 @@ def with_bar_read(event: str, condition: str) -> tuple[str, str]:
     if len(sides) > 2 or not all(sides) or is_prose:
         return event, condition
     conditions = list(filter(None, (*sides[1:], condition)))
-    return sides[0], "({}) and ({})".format(*conditions) if conditions[1:] else "".join(conditions)
+    if len(conditions) == 2:
+        return sides[0], f"({conditions[0]}) and ({conditions[1]})"
+    return sides[0], "".join(conditions)
+
+
+class _Cut(NamedTuple):
+    """Where a threshold divides its scale. Cuts sort from the lowest up."""
+
+    amount: Rational
+    is_strict: bool  # the amount itself lies below the cut
+    line: int
+    above: str  # the event that the quantity is above the cut
 
 
 class Events:
@@ -68,7 +85,8 @@ class Events:
         if _is_logic(cell) and not re.search(rf"\bor\b(?!{_OR_SO})", cell):
             text = f"({cell})" if "," in cell else cell
         elif not (self._are_events(names) and _is_logic(text)):
-            self.unsplit |= dict.fromkeys([cell] * (len(names) > 1))
+            if len(names) > 1:
+                self.unsplit[cell] = None
             names, text = [cell], written_name(cell)
         for name in names:
             self.lines.setdefault(name, line)
@@ -89,18 +107,20 @@ class Events:
                 scales.setdefault(scale, []).append((name, relation, number))
         for events in (events for events in scales.values() if len(events) > 1):
             cuts = sorted(
-                (
-                    (_amount(number, sheet, self.lines[name]), relation in (">", "<=", "≤")),
-                    self.lines[name],
-                    "not " * (relation[0] in "<≤") + written_name(name),
-                )
-                for name, relation, number in events
+                self._cut(name, relation, number, sheet) for name, relation, number in events
             )
-            for (low, _, wider), (high, line, narrower) in itertools.pairwise(cuts):
-                yield line, f"{narrower} {'iff' if low == high else 'implies'} {wider}"
+            for low, high in itertools.pairwise(cuts):
+                is_same = low.amount == high.amount and low.is_strict == high.is_strict
+                yield high.line, f"{high.above} {'iff' if is_same else 'implies'} {low.above}"
+
+    def _cut(self, name: str, relation: str, number: str, sheet: Sheet) -> _Cut:
+        line, above = self.lines[name], written_name(name)
+        if relation in ("<", "<=", "≤"):
+            above = f"not {above}"
+        return _Cut(_amount(number, sheet, line), relation in (">", "<=", "≤"), line, above)
 
 
-def _amount(number: str, sheet: Sheet, line: int) -> Number:
+def _amount(number: str, sheet: Sheet, line: int) -> Rational:
     if sheet.separator == ";" and "." in number and GROUPED.fullmatch(number):
         raise InputError(f"{number} could have decimals or thousands", Place(sheet.file, line))
     is_grouped = (

@@ -26,19 +26,15 @@ def sheet_program(text: str, file: str) -> Program:
 def _table(table: SheetTable, file: str) -> Program:
     names = [written_name(name) for name in (*table.parents, *table.subjects)]
     split, first = len(table.parents), Place(file, table.cells[0].line)
-    lines = [Statement("note", first, text=rescaled_note(table.rescaled, file))] * (
-        table.rescaled > 0
-    )
+    lines = []
+    if table.rescaled:
+        lines.append(Statement("note", first, text=rescaled_note(table.rescaled, file)))
     if not split:
-        form = "({})" if len(names) > 1 else "{}"
-        left, *keys = (
-            form.format(", ".join(words))
-            for words in (names, *(map(quoted, cell.states) for cell in table.cells))
+        cells = ", ".join(
+            f"{_tupled(list(map(quoted, cell.states)))}: {spell(cell.chance)}"
+            for cell in table.cells
         )
-        cells = [
-            f"{key}: {spell(cell.chance)}" for key, cell in zip(keys, table.cells, strict=True)
-        ]
-        return Program([*lines, _statement(f"{left} ~ {{{', '.join(cells)}}}", first)], [])
+        return Program([*lines, _statement(f"{_tupled(names)} ~ {{{cells}}}", first)], [])
     for line, states, chance in table.cells:
         *given, own = (
             f"{name} = {quoted(state)}" for name, state in zip(names, states, strict=True)
@@ -46,6 +42,10 @@ def _table(table: SheetTable, file: str) -> Program:
         row = _statement(f"P({own} | {', '.join(given)}) = {spell(chance)}", Place(file, line))
         lines.append(row._replace(form="row"))
     return Program(lines, [])
+
+
+def _tupled(words: list[str]) -> str:
+    return f"({', '.join(words)})" if len(words) > 1 else words[0]
 
 
 def _forecasts(sheet: Sheet) -> Program:
@@ -64,7 +64,8 @@ def _forecasts(sheet: Sheet) -> Program:
             lines.append((row.line, f"{term} {relation} {price}"))
     markets = _markets(forecasts, sheet.file)
     lines = [*map(_states, markets), *lines, *events.thresholds(sheet), *_aliases(markets, events)]
-    notes += [f"read as one event: {listing(events.unsplit)}"] * bool(events.unsplit)
+    if events.unsplit:
+        notes.append(f"read as one event: {listing(events.unsplit)}")
     statements = [_statement(text, Place(sheet.file, n)) for n, text in [*lines, (1, "coherent?")]]
     return Program(
         [*statements, *(Statement("note", Place(sheet.file), text=n) for n in notes)], []

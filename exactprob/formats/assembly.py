@@ -40,23 +40,28 @@ def assemble(nodes: FileNodes, file: str) -> Knowledge:
         with located(node.place):
             _check(node, nodes)
     built: dict[str, Expr] = {}
+    tables: dict[str, Table] = {}  # all but the utilities, on which no table depends
     rescaled = 0
     for node in _parents_first(nodes):
         parents = [built[parent] for parent in node.parents]
         with located(node.place):
             if node.kind == "chance":
                 rows, row_total, count = _rows(node, nodes)
-                built[node.name] = _chance(node, parents, rows, row_total)  # type: ignore[arg-type]
+                given = [tables[parent] for parent in node.parents]
+                built[node.name] = tables[node.name] = _chance(node, given, rows, row_total)
                 rescaled += count
             elif node.kind == "decision":
-                built[node.name] = Decision(node.name, tuple(node.states), tuple(parents))
+                decision = Decision(node.name, tuple(node.states), tuple(parents))
+                built[node.name] = tables[node.name] = decision
             else:
                 built[node.name] = _utility(node, parents, nodes)
     summed = {parent for node in nodes.values() for parent in node.parents}
     utilities = [
         built[n] for n, node in nodes.items() if node.kind == "utility" and n not in summed
     ]
-    notes = [*nodes.notes, *[rescaled_note(rescaled, file)] * (rescaled > 0)]
+    notes = list(nodes.notes)
+    if rescaled:
+        notes.append(rescaled_note(rescaled, file))
     return Knowledge(
         {name: built[name] for name in nodes}, notes=tuple(notes), utilities=tuple(utilities)
     )
@@ -93,10 +98,10 @@ def _check(node: FileNode, nodes: FileNodes) -> None:
     if node.kind != "decision" and node.numbers is None:
         raise InputError(f"{node.name} has no table")
     if node.numbers is not None and len(node.numbers) != needed:
-        raise InputError(
-            f"the table of {node.name} has {len(node.numbers)} numbers, and needs {needed}"
-            + "; a decimal comma must be a point" * (len(node.numbers) > needed)
-        )
+        message = f"the table of {node.name} has {len(node.numbers)} numbers, and needs {needed}"
+        if len(node.numbers) > needed:
+            message += "; a decimal comma must be a point"
+        raise InputError(message)
 
 
 def _chance(node: FileNode, parents: Sequence[Table], rows: Array, row_total: int) -> Table:
@@ -125,20 +130,23 @@ def _utility(node: FileNode, parents: Sequence[Expr], nodes: FileNodes) -> Expr:
 
 
 def _rows(node: FileNode, nodes: FileNodes) -> tuple[Array, int, int]:
-    """Integer rows with one total, that total, and how many rounded rows had to be rescaled."""
+    """Integer rows with one total, that total, and how many rounded rows had to be rescaled.
+
+    The rows (0.25, 0.75) and (0.33, 0.66) become (3, 9) and (4, 8), with the total 12.
+    """
     numbers, width = node.numbers or (), len(node.states)
 
     def refuse(row: int, fault: str) -> InputError:
         place = node.row_place(row) if node.row_place else None
         return InputError(f"{nodes.row_name(node, row)} {fault}", place)
 
-    parts = {}
+    parts = {}  # each distinct number's digits, and how many of them are decimals
     for text in dict.fromkeys(numbers):
         try:
-            parts[text] = decimal_parts(text)
+            digits, _ = parts[text] = decimal_parts(text)
         except InputError:
             raise refuse(numbers.index(text) // width, f"has {text[:40]!r} for a number") from None
-        if parts[text][0] < 0:
+        if digits < 0:
             raise refuse(numbers.index(text) // width, f"has the negative entry {text}")
     places = max([finest for _, finest in parts.values()])
     _require_room(len(numbers), places * math.log2(10))
@@ -150,7 +158,8 @@ def _rows(node: FileNode, nodes: FileNodes) -> tuple[Array, int, int]:
     off = np.flatnonzero(sums != one).tolist()
     for row in off:
         if abs(sums[row] - one) * 10**6 > one and not (node.weights and sums[row]):
-            finest = max(parts[text][1] for text in numbers[row * width : (row + 1) * width])
+            typed = numbers[row * width : (row + 1) * width]
+            finest = max(own for _, own in map(parts.__getitem__, typed))
             if not is_rounding(row_total := Fraction(sums[row], one), width, finest):
                 raise refuse(
                     row, f"totals {spell(row_total)}, which is too far from 1 to be rounding"

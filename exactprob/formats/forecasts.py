@@ -2,11 +2,11 @@
 
 import re
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exactprob.algebra.conditions import compare
 from exactprob.algebra.exact import terminating
-from exactprob.algebra.formula import Number, divide
+from exactprob.algebra.formula import Rational, divide
 from exactprob.errors import InputError, Place
 from exactprob.formats.sheets import Sheet
 
@@ -35,7 +35,7 @@ class Forecast(NamedTuple):
     event: str
     condition: str
     market: str  # whose events are exclusive and exhaustive
-    bounds: list[tuple[str, str, Number]]  # a relation, a way of quoting, and the quote
+    bounds: list[tuple[str, str, Rational]]  # a relation, a way of quoting, and the quote
 
 
 def _role(name: str) -> str | None:
@@ -69,9 +69,12 @@ def read_forecasts(sheet: Sheet) -> tuple[list[Forecast], list[str]]:
     forecasts, scales = [], _scales(sheet, roles)
     for line, row in rows:
         quoted = [role for role in _PRICES if row.get(role)]
-        if not row["event"] or len(quoted) > 1 or not (quoted or row.get("low") or row.get("high")):
-            fault = "two prices" if len(quoted) > 1 else "no price" if row["event"] else "no event"
-            raise InputError(f"this row has {fault}", Place(file, line))
+        if len(quoted) > 1:
+            raise InputError("this row has two prices", Place(file, line))
+        if not row["event"]:
+            raise InputError("this row has no event", Place(file, line))
+        if not (quoted or row.get("low") or row.get("high")):
+            raise InputError("this row has no price", Place(file, line))
         # A bookmaker only sells tickets, so its odds cap the probability and no more.
         relation = "<=" if row.get("bookmaker") else "="
         bounds = [(relation, *_quote(sheet, role, row[role], line, style)) for role in quoted]
@@ -84,10 +87,12 @@ def read_forecasts(sheet: Sheet) -> tuple[list[Forecast], list[str]]:
     if not forecasts:
         raise InputError("there are no rows under the header", Place(file))
     meant = _fractions_meant([quote for row in forecasts for *_, quote in row.bounds])
-    for *_, bounds in forecasts:
-        bounds[:] = [(*bound[:2], meant.get(bound[2], bound[2])) for bound in bounds]
-    rounded = "long decimals were read as the simple fractions that they round"
-    return forecasts, [*_ignored(sheet, roles), *[rounded] * bool(meant)]
+    notes = _ignored(sheet, roles)
+    if meant:
+        notes.append("long decimals were read as the simple fractions that they round")
+        for *_, bounds in forecasts:
+            bounds[:] = [(sign, way, meant.get(quote, quote)) for sign, way, quote in bounds]
+    return forecasts, notes
 
 
 def _scales(sheet: Sheet, roles: list[str | None]) -> dict[str, int]:
@@ -98,7 +103,7 @@ def _scales(sheet: Sheet, roles: list[str | None]) -> dict[str, int]:
     return {role: 100 if follow or "%" in sheet.header[c] else 1 for role, c in columns.items()}
 
 
-def _fractions_meant(quotes: list[Any]) -> dict[Number, Number]:
+def _fractions_meant(quotes: list[Rational]) -> dict[Rational, Rational]:
     """A spreadsheet saves =1/3 as 0.333333333, and three of those would be incoherent.
 
     If any long decimal is no such rounding, they may have been made to add up, so all stay.
@@ -111,7 +116,9 @@ def _fractions_meant(quotes: list[Any]) -> dict[Number, Number]:
 
 def _ignored(sheet: Sheet, roles: list[str | None]) -> list[str]:
     """A note for each unused column that tells apart rows which are otherwise about the same thing."""
-    used = {"event", "condition", "market", "bookmaker", *["match"] * ("market" in roles)}
+    used = {"event", "condition", "market", "bookmaker"}
+    if "market" in roles:
+        used.add("match")
     keys = [tuple(c for c, r in zip(row, roles, strict=True) if r in used) for _, row in sheet.rows]
     return [
         f"the column {name} is ignored, so rows that differ only there are about the same event"
@@ -129,7 +136,9 @@ def _odds_style(cells: list[str]) -> str | None:
     return "decimal" if any(re.fullmatch(r"\d+[.,]\d+", cell) for cell in cells) else None
 
 
-def _quote(sheet: Sheet, role: str, cell: str, line: int, style: str | None) -> tuple[str, Number]:
+def _quote(
+    sheet: Sheet, role: str, cell: str, line: int, style: str | None
+) -> tuple[str, Rational]:
     if role in ("probability", "percent"):
         value = sheet.number(cell, line)
         return "", divide(value, 100) if role == "percent" and "%" not in cell else value
@@ -140,10 +149,12 @@ def _quote(sheet: Sheet, role: str, cell: str, line: int, style: str | None) -> 
             a, b = ratio.group(2, 1) if (ratio[3] or "").casefold() == "on" else ratio.group(1, 2)
             return "fractional", sheet.number(f"{a}/{b}", line)
     value = sheet.number(cell, line)
-    if role == "odds" and (style is None or "%" in cell):
+    if role != "odds":
+        return role, value
+    if style is None or "%" in cell:
         raise InputError(
             f"odds of {cell} can be read in several ways; head the column `decimal`, "
             "`fractional` or `american`",
             Place(sheet.file, line),
         )
-    return (style or role) if role == "odds" else role, value
+    return style, value

@@ -5,10 +5,11 @@ import itertools
 from exactprob.algebra.exact import numeral
 from exactprob.errors import InputError
 from exactprob.formats.blocks import BracedBlock, read_blocks
-from exactprob.formats.nodes import FileNode, FileNodes, unsupported
+from exactprob.formats.nodes import FileNode, FileNodes, NodeKind, unsupported
 from exactprob.formats.scanner import Scanner
 
 FULL_NAME = "exactprob_name"  # holds a name that NET's identifiers cannot
+_KINDS: dict[str, NodeKind] = {"node": "chance", "decision": "decision", "utility": "utility"}
 
 
 def read(text: str, file: str) -> FileNodes:
@@ -47,18 +48,15 @@ def read(text: str, file: str) -> FileNodes:
 def _node(block: BracedBlock) -> FileNode:
     *kind, name = block.head or [""]
     word = " ".join(kind).lower().removeprefix("discrete ")
-    if word not in ("node", "decision", "utility"):
+    if word not in _KINDS:
         raise unsupported(f"`{' '.join(block.head)}`", block.place)
     states, values = block.words("states"), block.words("state_values")
     is_vague = not all(states) or len(set(states)) < len(states) or not states
     # Labels that are numbers would count in arithmetic, in place of the node's real values.
     is_numbered = block.words("subtype") == ["number"] and None not in map(numeral, states)
     if values and (is_vague or is_numbered):
-        states = (
-            [f"{a} - {b}" for a, b in itertools.pairwise(values)]
-            if block.words("subtype") == ["interval"]
-            else values
-        )
+        states = values
+        if block.words("subtype") == ["interval"]:
+            states = [f"{low} - {high}" for low, high in itertools.pairwise(values)]
     name = "".join(block.words(FULL_NAME)) if FULL_NAME in block.fields else name
-    role = "chance" if word == "node" else word
-    return FileNode(name, block.place, states, kind=role, weights=True)  # type: ignore[arg-type]
+    return FileNode(name, block.place, states, kind=_KINDS[word], weights=True)

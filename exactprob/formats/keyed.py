@@ -67,7 +67,7 @@ class ProbabilityBlock:
         node.levels = range(len(node.states)) if self.noisy else None
         among, width = nodes.parent_states(node), len(node.states)
         labels = [list(map(str, range(len(s)))) for s in among] if self.by_index else among
-        index, rows = (self._causes if self.noisy else self._cases)(labels, width)
+        index, rows = self._causes(labels, width) if self.noisy else self._cases(labels)
         if "table" in self.whole:
             node.numbers = child_fastest(self.whole["table"], width)
             if not self.rows or len(node.numbers) != len(rows) * width:
@@ -86,18 +86,17 @@ class ProbabilityBlock:
         node.row_place = lambda row: (
             self.scanner.place(starts[row]) if row in starts else self.place
         )
+        node.numbers = []
         for row, numbers in enumerate(rows):
             if numbers is None or len(numbers) != width:
-                fault = (
-                    "is missing" if numbers is None else f"has {len(numbers)} numbers, not {width}"
-                )
-                fault += "; a decimal comma must be a point" * (len(numbers or ()) > width)
+                fault = _wrong_length(numbers, width)
                 raise InputError(f"{nodes.row_name(node, row)} {fault}", node.row_place(row))
-        node.numbers = list(itertools.chain.from_iterable(rows))  # type: ignore[arg-type]
+            node.numbers += numbers
 
     def _cases(
-        self, labels: Sequence[Sequence[str]], width: int
+        self, labels: Sequence[Sequence[str]]
     ) -> tuple[dict[tuple[str, ...], int], list[Sequence[str] | None]]:
+        """The position of each row by its parents' states, and what each holds until it is given."""
         index = {key: row for row, key in enumerate(itertools.product(*labels))}
         return index, [self.whole.get("default")] * len(index)
 
@@ -133,6 +132,13 @@ class ProbabilityBlock:
                     f"a row of the noisy-MAX {node.name} has one cause present, or none"
                 )
             return index[key]
+
+
+def _wrong_length(numbers: Sequence[str] | None, width: int) -> str:
+    if numbers is None:
+        return "is missing"
+    hint = "; a decimal comma must be a point" if len(numbers) > width else ""
+    return f"has {len(numbers)} numbers, not {width}{hint}"
 
 
 def fill_all(blocks: Sequence[ProbabilityBlock], nodes: FileNodes) -> FileNodes:

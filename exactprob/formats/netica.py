@@ -5,10 +5,10 @@ import itertools
 from exactprob import limits
 from exactprob.errors import InputError, Place, listing, located
 from exactprob.formats.blocks import BracedBlock, read_blocks
-from exactprob.formats.nodes import FileNode, FileNodes, certain, unsupported
+from exactprob.formats.nodes import FileNode, FileNodes, NodeKind, certain, unsupported
 from exactprob.formats.scanner import C_COMMENT, Scanner
 
-_KINDS = {"nature": "chance", "decision": "decision", "utility": "utility"}
+_KINDS: dict[str, NodeKind] = {"nature": "chance", "decision": "decision", "utility": "utility"}
 
 
 def read(text: str, file: str) -> FileNodes:
@@ -24,7 +24,8 @@ def read(text: str, file: str) -> FileNodes:
             raise unsupported("inheritance between nodes", block.place)
         if block.head[1] not in constants:
             nodes.declare(_node(block, constants))
-            observed += block.head[1:] * bool({"evidence", "likelihood"} & block.fields.keys())
+            if "evidence" in block.fields or "likelihood" in block.fields:
+                observed.append(block.head[1])
     if observed:
         nodes.notes.append(f"the findings saved in the file ({listing(observed)}) are not applied")
     return nodes
@@ -42,23 +43,18 @@ def _node(block: BracedBlock, constants: set[str]) -> FileNode:
         raise unsupported(f"the time delay of {name}", block.place)
     if constants.intersection(parents):
         raise unsupported(f"a constant as a parent of {name}", block.place)
-    node = FileNode(
-        name,
-        block.place,
-        [] if kind == "utility" else _states(block),
-        parents,
-        _KINDS[kind],  # type: ignore[arg-type]
-    )
+    states = [] if kind == "utility" else _states(block)
+    node = FileNode(name, block.place, states, parents, _KINDS[kind])
     results = block.words("functable")
     if kind == "decision":  # a stored policy is a cached result, like `belief`
         return node
     if "probs" in block.fields:
         node.numbers = block.words("probs")
+    elif results and kind == "utility":
+        node.numbers = results
     elif results:
         positions = {f"#{index}": state for index, state in enumerate(node.states)}
-        node.numbers = (
-            results if kind == "utility" else certain(node, [positions.get(r, r) for r in results])
-        )
+        node.numbers = certain(node, [positions.get(result, result) for result in results])
     elif "equation" in block.fields:
         raise unsupported(
             f"the equation of {name}, without its table (use Equation to Table),", block.place

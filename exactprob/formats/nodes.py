@@ -5,11 +5,13 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from exactprob import limits
 from exactprob.errors import InputError, Place, located, suggestion
 from exactprob.model.laws import require_cells
+
+NodeKind: TypeAlias = Literal["chance", "decision", "utility"]
 
 
 @dataclass
@@ -18,7 +20,7 @@ class FileNode:
     place: Place
     states: list[str] = field(default_factory=list)
     parents: list[str] = field(default_factory=list)
-    kind: Literal["chance", "decision", "utility"] = "chance"
+    kind: NodeKind = "chance"
     # Own state fastest, then the last parent, and the first parent slowest.
     numbers: Sequence[str] | None = None
     row_place: Callable[[int], Place] | None = None
@@ -83,7 +85,7 @@ def certain(node: FileNode, results: Sequence[str]) -> list[str]:
         raise InputError(f"{node.name} has no state {result}", node.place)
     with located(node.place):
         require_cells(len(results) * len(node.states))
-    return ["01"[state == result] for result in results for state in node.states]
+    return ["1" if state == result else "0" for result in results for state in node.states]
 
 
 def unsupported(what: str, place: Place) -> InputError:

@@ -60,7 +60,8 @@ class Scanner:
         return Place(self.file, line + 1, position - (self._line_ends[line - 1] if line else -1))
 
     def _skipped(self, position: int) -> int:
-        return _SPACE.match(self.text, position).end()  # type: ignore[union-attr]
+        space = _SPACE.match(self.text, position)
+        return space.end() if space else position
 
     @cached_property
     def _line_ends(self) -> list[int]:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from exactprob import limits
 from exactprob.algebra.exact import read_decimal
-from exactprob.algebra.formula import Number, divide
+from exactprob.algebra.formula import Rational, divide
 from exactprob.errors import InputError, Place
 
 _SEPARATORS = "\t;,|"
 _SAMPLE = 20_000  # characters enough to tell the separator by
 GROUPED = re.compile(r"[-−]?[1-9]\d{0,2}[.,]\d{3}")  # 1.200 is 1200 in much of the world
 COUNTS = frozenset(("count", "counts", "frequency"))
+_DATE = re.compile(r"\d[-/. ]\w+[-/. ]\d|\d-[A-Za-z]{3}|[A-Za-z]{3}-\d")
 _TOTAL = re.compile(r"(grand )?totals?|sum|all|overall|summe|gesamt", re.IGNORECASE)
 
 
@@ -25,32 +26,29 @@ class Sheet(NamedTuple):
     rows: list[tuple[int, list[str]]]  # each with its line, and as wide as the header
     separator: str
 
-    def number(self, cell: str, line: int) -> Number:
+    def number(self, cell: str, line: int) -> Rational:
         """A cell such as 0.25, 25%, 1/4 or, where it can mean only one thing, 0,25."""
         text = "".join(cell.split()).replace("−", "-").lstrip("'")
         if text.endswith("%") and text.count("%") == 1:
             return divide(self.number(text[:-1], line), 100)
+        if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text) and self.separator != ";":
+            raise self._unreadable(cell, line, ": its comma could mark decimals or thousands")
+        top, slash, bottom = text.replace(",", ".").partition("/")
         try:
-            if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text) and self.separator != ";":
-                raise InputError("its comma could mark decimals or thousands")
-            top, slash, bottom = text.replace(",", ".").partition("/")
             return divide(read_decimal(top), read_decimal(bottom) if slash else 1)
-        except (InputError, ZeroDivisionError) as error:
-            why = (
-                f": {error.message}"
-                if "comma" in str(error) and isinstance(error, InputError)
-                else ""
-            )
-            dated = re.search(r"\d[-/. ]\w+[-/. ]\d|\d-[A-Za-z]{3}|[A-Za-z]{3}-\d", cell)
-            why += "; a spreadsheet seems to have turned it into a date" * bool(dated)
-            raise InputError(
-                f"cannot read {cell!r} as a number{why}", Place(self.file, line)
-            ) from None
+        except (InputError, ZeroDivisionError):
+            raise self._unreadable(cell, line) from None
+
+    def _unreadable(self, cell: str, line: int, why: str = "") -> InputError:
+        if _DATE.search(cell):
+            why += "; a spreadsheet seems to have turned it into a date"
+        return InputError(f"cannot read {cell!r} as a number{why}", Place(self.file, line))
 
     def counted(self, column: int) -> "Sheet":
         """With a column of amounts checked, and without a last row that only totals it."""
-        for line, cells in self.rows if self.header[column].casefold() in COUNTS else ():
-            if GROUPED.fullmatch(cells[column]):
+        is_count = self.header[column].casefold() in COUNTS
+        for line, cells in self.rows:
+            if is_count and GROUPED.fullmatch(cells[column]):
                 raise InputError(
                     f"{cells[column]} could have decimals or thousands; write it without a separator",
                     Place(self.file, line),
@@ -73,7 +71,7 @@ def read_sheet(text: str, file: str, is_header: Callable[[list[str]], bool], wan
         )
         if start is not None:
             return _table(records[start:], file, separator)
-    hint = "; if it is not UTF-8, name its encoding with --encoding" * ("\0" in text)
+    hint = "; if it is not UTF-8, name its encoding with --encoding" if "\0" in text else ""
     raise InputError(f"found no header row with {wanted}{hint}", Place(file))
 
 
@@ -92,6 +90,7 @@ def _records(text: str, file: str, separator: str) -> list[tuple[int, list[str]]
 
 
 def _evenness(records: Sequence[tuple[int, list[str]]]) -> int:
+    """How many rows have the commonest width. The right separator makes most of them alike."""
     return max(Counter(len(cells) for _, cells in records if len(cells) > 1).values(), default=0)
 
 

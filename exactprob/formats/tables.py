@@ -48,74 +48,80 @@ def _numbers_last(sheet: Sheet) -> Sheet:
 
 
 def read_table(sheet: Sheet) -> SheetTable:
+    """The table with each distribution in it scaled to total 1."""
     sheet = _numbers_last(sheet).counted(-1)
     *names, last = sheet.header
-    head = _CHANCE.fullmatch(last)
-    parents = [
-        name.strip()
-        for name in re.split("[,;]", ((head and head[1]) or "").partition("|")[2])
-        if name.strip()
-    ]
+    parents = _parents_named(last)
     if parents and (len(names) != len(parents) + 1 or not set(parents) <= set(names)):
         raise InputError(
             f"{last} needs a column for its variable and for each parent", Place(sheet.file)
         )
     order = sorted(range(len(names)), key=lambda column: names[column] not in parents)
-    cells = [
-        TableEntry(line, tuple(row[c] for c in order), Fraction(sheet.number(row[-1], line)))  # type: ignore[arg-type]
+    names, split = [names[column] for column in order], len(parents)
+    rows: dict[tuple[str, ...], list[TableEntry]] = {}
+    for entry in _entries(sheet, order):
+        rows.setdefault(entry.states[:split], []).append(entry)
+    if not rows:
+        raise InputError("there are no rows under the header", Place(sheet.file))
+    are_chances = bool(_CHANCE.fullmatch(last))  # or else counts, which may have any total
+    places = max(_decimal_places(cells[-1]) for _, cells in sheet.rows)
+    scaled, rescaled = [], 0
+    for row in rows.values():
+        total = sum(entry.chance for entry in row)
+        if not total or (are_chances and not is_rounding(Fraction(total), len(row), places)):
+            message = f"these probabilities total {spell(total)}, not 1"
+            if not parents and len(names) > 1:
+                heading = f"P({names[-1]} | {', '.join(names[:-1])})"
+                message += f"; for a conditional table, head the last column {heading}"
+            raise InputError(message, Place(sheet.file, row[0].line))
+        if are_chances and total != 1:
+            rescaled += 1
+        scaled += [entry._replace(chance=entry.chance / total) for entry in row]
+    return SheetTable(names[:split], names[split:], scaled, rescaled)
+
+
+def _parents_named(heading: str) -> list[str]:
+    """A and B, in the heading `P(C | A, B)`."""
+    match = _CHANCE.fullmatch(heading)
+    if not match or not match[1]:
+        return []
+    _, _, given = match[1].partition("|")
+    return [name.strip() for name in re.split("[,;]", given) if name.strip()]
+
+
+def _entries(sheet: Sheet, order: list[int]) -> list[TableEntry]:
+    entries = [
+        TableEntry(line, tuple(row[c] for c in order), Fraction(sheet.number(row[-1], line)))
         for line, row in _respelled(sheet)
     ]
     seen: dict[tuple[str, ...], int] = {}
-    for line, states, chance in cells:
-        fault = "an empty cell" if "" in states else "a negative number" if chance < 0 else None
-        if fault or seen.setdefault(states, line) != line:
-            raise InputError(
-                f"this row has {fault or f'the same states as line {seen[states]}'}",
-                Place(sheet.file, line),
-            )
-    names, split = [names[column] for column in order], len(parents)
-    rows: dict[tuple[str, ...], list[TableEntry]] = {}
-    for cell in cells:
-        rows.setdefault(cell.states[:split], []).append(cell)
-    places = max(
-        (
-            len(re.sub(r"^[^.,]*[.,]?|\D", "", row[-1])) + 2 * ("%" in row[-1])
-            for _, row in sheet.rows
-        ),
-        default=0,
-    )
-    scaled, rescaled = [], 0
-    for row in rows.values():
-        total = sum(cell.chance for cell in row)
-        if not total or (head and not is_rounding(Fraction(total), len(row), places)):
-            hint = (
-                f"; for a conditional table, head the last column P({names[-1]} | {', '.join(names[:-1])})"
-                * (not parents and len(names) > 1)
-            )
-            raise InputError(
-                f"these probabilities total {spell(total)}, not 1{hint}",
-                Place(sheet.file, row[0].line),
-            )
-        rescaled += bool(head) and total != 1
-        scaled += [cell._replace(chance=cell.chance / total) for cell in row]
-    if not scaled:
-        raise InputError("there are no rows under the header", Place(sheet.file))
-    return SheetTable(names[:split], names[split:], scaled, rescaled)
+    for line, states, chance in entries:
+        place = Place(sheet.file, line)
+        if "" in states:
+            raise InputError("this row has an empty cell", place)
+        if chance < 0:
+            raise InputError("this row has a negative number", place)
+        if seen.setdefault(states, line) != line:
+            raise InputError(f"this row has the same states as line {seen[states]}", place)
+    return entries
+
+
+def _decimal_places(cell: str) -> int:
+    """3 for 0.125, and also for 12.5%."""
+    digits = len(re.sub(r"^[^.,]*[.,]?|\D", "", cell))
+    return digits + 2 if "%" in cell else digits
 
 
 def _respelled(sheet: Sheet) -> list[tuple[int, list[str]]]:
     """With each column's "TRUE", "Yes" and the like spelled as it first spells them."""
     first: dict[tuple[int, str], str] = {}
-    return [
-        (
-            line,
-            [
-                c if truth_of(c) is None else first.setdefault((i, c.casefold()), c)
-                for i, c in enumerate(row)
-            ],
-        )
-        for line, row in sheet.rows
-    ]
+
+    def spelled(column: int, cell: str) -> str:
+        if truth_of(cell) is None:
+            return cell
+        return first.setdefault((column, cell.casefold()), cell)
+
+    return [(line, [spelled(i, cell) for i, cell in enumerate(row)]) for line, row in sheet.rows]
 
 
 def read_cases(

@@ -32,10 +32,10 @@ def read(text: str, file: str) -> FileNodes:
     order = []
     for _ in range(count("the number of tables")):
         place = scanner.place()
-        *parents, own = [str(count("a variable")) for _ in range(count("the size of a scope"))] or [
-            ""
-        ]
-        order.append(node := nodes.named(own, place))
+        scope = [str(count("a variable")) for _ in range(count("the size of a scope"))]
+        *parents, own = scope or [""]
+        node = nodes.named(own, place)
+        order.append(node)
         if node.numbers is not None:
             raise InputError(f"variable {own} is last in two scopes", place)
         node.parents, node.numbers = parents, ()

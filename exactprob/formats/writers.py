@@ -11,6 +11,7 @@ from exactprob.algebra.exact import spell, terminating
 from exactprob.errors import InputError
 from exactprob.formats.hugin import FULL_NAME
 from exactprob.model.choices import Decision
+from exactprob.model.expression import Expr
 from exactprob.model.flat import Flat, Utility
 from exactprob.model.states import State, spell_state
 from exactprob.model.variables import Table
@@ -50,25 +51,40 @@ class _Numbers:
             raise InputError(
                 f"{node.name} has symbols or irrational numbers, which only .prob can hold"
             )
-        self.utilities += terminating(value) is None
-        return terminating(value) or terminating(_rounded(Fraction(value))) or ""
+        if exact := terminating(value):
+            return exact
+        self.utilities += 1
+        return terminating(_rounded(Fraction(value))) or ""
 
     def notes(self) -> list[str]:
-        rows = (
-            f"{self.rows:,} rows have no exact decimals; they are written in their exact "
-            f"proportions, and total 1 to {_DIGITS - 1} digits"
-        )
-        return [rows] * (self.rows > 0) + [
-            f"{self.utilities:,} utilities were rounded to {_DIGITS} digits"
-        ] * (self.utilities > 0)
+        notes = []
+        if self.rows:
+            notes.append(
+                f"{self.rows:,} rows have no exact decimals; they are written in their exact "
+                f"proportions, and total 1 to {_DIGITS - 1} digits"
+            )
+        if self.utilities:
+            notes.append(f"{self.utilities:,} utilities were rounded to {_DIGITS} digits")
+        return notes
 
 
 def _rounded(value: Fraction) -> Fraction:
     return round(value, _DIGITS + len(spell(value.denominator)) - len(spell(abs(value.numerator))))
 
 
-def _parents(node: Table | Utility) -> Sequence[Table]:
-    return node.seen if isinstance(node, Decision) else node.args  # type: ignore[return-value]
+def _parents(node: Table | Utility) -> Sequence[Expr]:
+    return node.seen if isinstance(node, Decision) else node.args
+
+
+def _kind(node: Table | Utility, chance: str) -> str:
+    """The formats differ only in their word for a chance node."""
+    if isinstance(node, Utility):
+        return "utility"
+    return "decision" if isinstance(node, Decision) else chance
+
+
+def _family(child: str, parents: str) -> str:
+    return f"( {child} | {parents} )" if parents else f"( {child} )"
 
 
 def _states(table: Table) -> list[str]:
@@ -83,9 +99,11 @@ def _bif(flat: Flat, numbers: _Numbers, notes: list[str]) -> Iterator[str]:
     def word(text: str) -> str:
         return text if re.fullmatch(r"[\w.+<>=-]+(?:/[\w.+-]+)*", text) else _quoted(text)
 
-    for node in (*flat.utilities, *(table for table in flat.tables if isinstance(table, Decision))):
+    unfit = [utility.name for utility in flat.utilities]
+    unfit += [repr(table) for table in flat.tables if isinstance(table, Decision)]
+    if unfit:
         raise InputError(
-            f"BIF cannot hold the decision or utility {node.name}; use XMLBIF, NET or .prob"  # type: ignore[attr-defined]
+            f"BIF cannot hold the decision or utility {unfit[0]}; use XMLBIF, NET or .prob"
         )
     yield "network unknown {\n}"
     for table in flat.tables:
@@ -93,7 +111,7 @@ def _bif(flat: Flat, numbers: _Numbers, notes: list[str]) -> Iterator[str]:
         yield f"variable {word(repr(table))} {{\n  type discrete [ {len(table.states)} ] {{ {states} }};\n}}"
     for table in flat.tables:
         parents = ", ".join(word(repr(parent)) for parent in table.args)
-        yield f"probability ( {word(repr(table))}{' | ' * bool(parents)}{parents} ) {{"
+        yield f"probability {_family(word(repr(table)), parents)} {{"
         keys = itertools.product(*([word(s) for s in _states(parent)] for parent in table.args))
         for key, row in zip(keys, numbers.of(table), strict=True):
             head = f"({', '.join(key)})" if key else "table"
@@ -110,13 +128,7 @@ def _xmlbif(flat: Flat, numbers: _Numbers, notes: list[str]) -> Iterator[str]:
     nodes: list[Table | Utility] = [*flat.tables, *flat.utilities]
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<BIF VERSION="0.3">\n<NETWORK>\n<NAME>unknown</NAME>'
     for node in nodes:
-        kind = (
-            "utility"
-            if isinstance(node, Utility)
-            else "decision"
-            if isinstance(node, Decision)
-            else "nature"
-        )
+        kind = _kind(node, "nature")
         yield f'<VARIABLE TYPE="{kind}">\n{tag("NAME", str(node.name))}'
         yield from (
             tag("OUTCOME", state)
@@ -139,27 +151,21 @@ def _net(flat: Flat, numbers: _Numbers, notes: list[str]) -> Iterator[str]:
     for node in nodes:
         name, fields = str(node.name), []
         if not (name.isascii() and name.isidentifier()):
-            stem = re.sub(r"\W", "_", "N_" + name, flags=re.ASCII)
-            ids[name] = next(
-                i for n in itertools.count() if (i := stem + "_" * n) not in ids.values()
-            )
+            free = re.sub(r"\W", "_", "N_" + name, flags=re.ASCII)
+            while free in ids.values():
+                free += "_"
+            ids[name] = free
             fields += [f"label = {_quoted(name)};", f"{FULL_NAME} = {_quoted(name)};"]
             notes.append(
                 f"NET cannot name a node {name}, so other programs will see it as {ids[name]}"
             )
         if isinstance(node, Table):
             fields.append(f"states = ( {' '.join(map(_quoted, _states(node)))} );")
-        kind = (
-            "utility"
-            if isinstance(node, Utility)
-            else "decision"
-            if isinstance(node, Decision)
-            else "node"
-        )
+        kind = _kind(node, "node")
         yield "\n".join([f"{kind} {ids[name]}", "{", *(f"  {field}" for field in fields), "}"])
     for node in nodes:
         parents = " ".join(ids[repr(parent)] for parent in _parents(node))
-        yield f"potential ( {ids[str(node.name)]}{' | ' * bool(parents)}{parents} )\n{{"
+        yield f"potential {_family(ids[str(node.name)], parents)}\n{{"
         if not isinstance(node, Decision):
             rows = [
                 row[0] if isinstance(node, Utility) else f"({' '.join(row)})"

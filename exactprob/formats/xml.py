@@ -7,9 +7,24 @@ from xml.parsers import expat
 
 from exactprob import limits
 from exactprob.errors import InputError, LimitError, Place, located
-from exactprob.formats.nodes import FileNode, FileNodes, certain, child_fastest, unsupported
+from exactprob.formats.nodes import (
+    FileNode,
+    FileNodes,
+    NodeKind,
+    certain,
+    child_fastest,
+    unsupported,
+)
 
 _ILLEGAL_PROLOG = r"\A(\s*)<\?XML VERSION"  # JavaBayes wrote it in capitals
+_BAD_TOKEN = expat.errors.codes[expat.errors.XML_ERROR_INVALID_TOKEN]
+_KINDS: dict[str, NodeKind] = {
+    "nature": "chance",
+    "discrete": "chance",
+    "chance": "chance",
+    "decision": "decision",
+    "utility": "utility",
+}
 
 
 @dataclass
@@ -65,9 +80,9 @@ def _tree(source: str | bytes, file: str) -> XmlElement:
     try:
         parser.Parse(source, True)
     except expat.ExpatError as error:
-        hint = "; if it is not in its declared encoding, name that with --encoding" * (
-            error.code == 4
-        )
+        hint = ""
+        if error.code == _BAD_TOKEN:
+            hint = "; if it is not in its declared encoding, name that with --encoding"
         place = Place(file, error.lineno, error.offset + 1)
         raise InputError(
             f"this is not valid XML: {expat.ErrorString(error.code)}{hint}", place
@@ -93,17 +108,12 @@ def read(source: str | bytes, file: str) -> FileNodes:
 def _xmlbif(network: XmlElement) -> FileNodes:
     nodes = FileNodes()
     for element in network.all("variable"):
-        name, kind = (
-            "".join(element.texts("name")),
-            element.attributes.get("type", "nature").lower(),
-        )
-        kind = {"nature": "chance", "discrete": "chance"}.get(kind, kind)
-        if kind not in ("chance", "decision", "utility") or set(element.texts("type")) - {
-            "discrete"
-        }:
+        name = "".join(element.texts("name"))
+        kind = _KINDS.get(element.attributes.get("type", "nature").lower())
+        if kind is None or any(text != "discrete" for text in element.texts("type")):
             raise unsupported(f"the type of {name}", element.place)
         states = [] if kind == "utility" else element.texts("outcome", "value")
-        nodes.declare(FileNode(name, element.place, states, kind=kind))  # type: ignore[arg-type]
+        nodes.declare(FileNode(name, element.place, states, kind=kind))
     defined: set[str] = set()
     for element in network.children:
         if element.tag in ("definition", "probability"):
@@ -144,10 +154,8 @@ def _xdsl(root: XmlElement) -> FileNodes:
         elif element.tag == "decision":
             node.kind = "decision"
         elif element.tag == "utility" or (element.tag == "mau" and not element.all("expression")):
-            node.kind, node.numbers = (
-                "utility",
-                element.words("utilities") + element.words("weights"),
-            )
+            node.kind = "utility"
+            node.numbers = element.words("utilities") + element.words("weights")
         elif element.tag != "noisymax":
             raise unsupported(f"the <{element.tag}> node {node.name}", element.place)
     for element in elements:
