@@ -4,6 +4,9 @@ The result is linear in each table, so its derivative there is the product of al
 down to that table's variables. Running the plan in reverse shares that work, and gives all of them
 for about twice the cost of the elimination (Darwiche, "A differential approach to inference in
 Bayesian networks", 2003). A table times its derivative is the joint distribution of its variables.
+
+For Z = sum over a and b of f(a) * g(a, b) * h(b), the way up makes m(b) = sum over a of f(a) * g(a, b).
+On the way down dZ/dm(b) = h(b), and from that dZ/df(a) = sum over b of g(a, b) * dZ/dm(b).
 """
 
 import math
@@ -37,7 +40,8 @@ def backward(
     must be over 62: these sums can outgrow the tables' totals, so they may not use machine words.
     """
     first, steps = len(job.factors), job.plan.steps
-    own = tuple(v for v in seed[0] if v not in steps[-1].scope)
+    seed_scope, _, _ = seed
+    own = tuple(v for v in seed_scope if v not in steps[-1].scope)
     needed = set(wanted)
     for position, step in enumerate(steps, first):
         if not needed.isdisjoint(step.operands):
@@ -47,22 +51,24 @@ def backward(
         operands = steps[position - first].operands
         slope = slopes.pop(position, None)
         tables.pop()
-        for operand in operands if slope is not None else ():
-            if operand in needed:
-                others = [tables[other] for other in operands if other != operand]
-                slopes[operand] = _product([slope, *others], tables[operand][0] + own, sizes)  # type: ignore[list-item]
-                if operand in wanted:
-                    yield operand, slopes[operand] if operand >= first else slopes.pop(operand)
+        for operand in operands:
+            if slope is None or operand not in needed:
+                continue
+            scope, _, _ = tables[operand]
+            others = [tables[other] for other in operands if other != operand]
+            slopes[operand] = _product([slope, *others], scope + own, sizes)
+            if operand in wanted:  # only a step's result has to pass its derivative further down
+                yield operand, slopes[operand] if operand >= first else slopes.pop(operand)
         limits.time_left()
 
 
 def _product(factors: Sequence[Factor], scope: Scope, sizes: Sizes) -> Factor:
     """Like `contract`, for any number of factors and a scope that may have other variables."""
-    present = {v for factor in factors for v in factor[0]}
+    present = {v for variables, _, _ in factors for v in variables}
     cells = math.prod([sizes[v] for v in present])
     while len(factors) > 2 and cells > SMALL:
         *factors, a, b = factors
-        joined = tuple({*a[0], *b[0]})
+        joined = tuple({v for variables, _, _ in (a, b) for v in variables})
         factors = [*factors, contract([a, b], joined, math.prod([sizes[v] for v in joined]), sizes)]
     if present.issuperset(scope):
         return contract(factors, scope, cells, sizes)

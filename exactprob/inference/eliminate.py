@@ -1,11 +1,20 @@
 """Variable elimination: sum a product of tables one variable at a time.
 
+A sum needs only the tables that mention its variable, so it moves inside the product. In the chain
+A -> B -> C, with n states each,
+
+    P(c) = sum over b of P(c | b) * (sum over a of P(a) * P(b | a))
+
+takes 2n^2 multiplications, where the joint table has n^3 entries. (Zhang and Poole, "A simple
+approach to Bayesian network computations", 1994; Koller and Friedman, "Probabilistic Graphical
+Models", 2009, chapter 9.)
+
 The tables hold integers, or polynomials where there are symbols. Nothing is divided until the end.
 """
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,8 +24,15 @@ from exactprob.inference.plan import EFFORT, Plan, improved, quick_plan
 from exactprob.inference.pruning import restrict
 from exactprob.model.layouts import SMALL
 
+_SLOW_BITS = 10_000  # with integers this long, even a small step is worth a look at the clock
+
+# What carries out one step of a plan: `contract`, or something that wraps it.
+Contractor: TypeAlias = Callable[[Sequence[Factor], Scope, int, Sizes], Factor]
+
 
 class Job(NamedTuple):
+    """An elimination that is ready to run."""
+
     factors: Sequence[Factor]
     sizes: Sizes
     plan: Plan
@@ -35,30 +51,33 @@ def prepare(factors: Sequence[Factor], sizes: Sizes, keep: Scope, prune: bool = 
     if not is_cheap(plan, factors):
         if prune:
             factors, sizes, alive = restrict(factors, sizes, keep)
-            plan = quick_plan(factors, sizes, keep) if alive else plan
+            if alive:
+                plan = quick_plan(factors, sizes, keep)
         plan = improved(plan)
         plan.require_affordable()
     return Job(factors, sizes, plan, alive)
 
 
 def eliminate(
-    factors: Sequence[Factor], sizes: Sizes, keep: Scope, step: Callable[..., Factor] = contract
+    factors: Sequence[Factor], sizes: Sizes, keep: Scope, step: Contractor = contract
 ) -> Array:
     """The product of the factors with every variable but `keep` summed out."""
     factors, sizes, plan, _ = prepare(factors, sizes, keep)
     tables = dict(enumerate(factors))
     for position, (operands, scope, cells) in enumerate(plan.steps, len(factors)):
-        result = tables[position] = step([tables.pop(o) for o in operands], scope, cells, sizes)
-        if cells > SMALL or result[2] > 10_000:
+        tables[position] = step([tables.pop(o) for o in operands], scope, cells, sizes)
+        _, table, bits = tables[position]
+        if cells > SMALL or bits > _SLOW_BITS:
             limits.time_left()
-    return as_ints(result[1]) if result[2] < math.inf else result[1].astype(object, copy=False)
+    return as_ints(table) if bits < math.inf else table.astype(object, copy=False)
 
 
 def is_possible(factors: Iterable[Factor], sizes: Sizes) -> bool:
     """Whether the product is anywhere above 0. Truth values do for that, and they never grow."""
 
     def truth(factor: Factor) -> Factor:
-        return factor[0], np.asarray(factor[1], dtype=bool), 0
+        scope, table, _ = factor
+        return scope, np.asarray(table, dtype=bool), 0
 
-    masks = [factor for factor in map(truth, factors) if not factor[1].all()]
+    masks = [(scope, mask, bits) for scope, mask, bits in map(truth, factors) if not mask.all()]
     return not masks or bool(eliminate(masks, sizes, (), lambda *step: truth(contract(*step))))

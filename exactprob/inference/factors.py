@@ -1,4 +1,12 @@
-"""Tables over numbered variables, and the one thing done to them: multiply, then sum out."""
+"""Tables over numbered variables, and the one thing done to them: multiply, then sum out.
+
+For f over (A, B) and g over (B, C), summing out B gives h(a, c) = sum over b of f(a, b) * g(b, c),
+which is a product of matrices. Any two tables come to that once their axes are grouped: shared
+variables that go are the inner axis, and shared variables that stay number a batch of products.
+
+Small products go to `einsum` whole. Large ones use machine words while the entries are sure to fit,
+and then Python's integers or FLINT's matrices, whichever `nanoseconds` expects to be quicker.
+"""
 
 import itertools
 import math
@@ -12,9 +20,8 @@ import numpy as np
 from exactprob.libraries import flint
 from exactprob.model.layouts import SMALL, WORD_BITS
 
-Array: TypeAlias = (
-    Any  # a numpy array, mostly of Python objects, which numpy's types cannot describe
-)
+# A numpy array, mostly of Python objects, which numpy's types cannot describe.
+Array: TypeAlias = Any
 Scope: TypeAlias = tuple[int, ...]
 Sizes: TypeAlias = Mapping[int, int]
 
@@ -42,7 +49,8 @@ class Link:
 
 
 # The scope, the table, and a bound on the bits of any entry (infinite for polynomials).
-Factor: TypeAlias = tuple[Scope, Any, float]
+# It is a plain tuple because one is made at every step. The table may be a `Link`.
+Factor: TypeAlias = tuple[Scope, Array, float]
 
 
 def contract(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) -> Factor:
@@ -58,23 +66,28 @@ def contract(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) 
         result = np.einsum(_subscripts(scopes, scope), *tables, dtype=object)
         return scope, result if scope else _scalar(result), bits
     dtype = np.int64 if bits <= WORD_BITS else object
-    first, second = factors if len(factors) == 2 else (factors[0], ((), _scalar(1), 0))
-    if type(first[1]) is Link:
-        first, second = second, first
-    a = (first[1].dense() if type(first[1]) is Link else first[1]).astype(dtype, copy=False)
-    if type(second[1]) is Link:
-        return scope, _scatter(first[0], a, second[0], second[1], scope, sizes), bits
-    b = second[1].astype(dtype, copy=False)
-    return scope, _multiply(first[0], a, second[0], b, scope, sizes, first[2], second[2]), bits
+    if len(factors) == 1:
+        factors = [*factors, ((), _scalar(1), 0)]
+    (left, a, a_bits), (right, b, b_bits) = factors
+    if type(a) is Link:  # only the second can stay sparse
+        (right, b, b_bits), (left, a, a_bits) = factors
+    if type(a) is Link:
+        a = a.dense()
+    a = a.astype(dtype, copy=False)
+    if type(b) is Link:
+        return scope, _scatter(left, a, right, b, scope, sizes), bits
+    b = b.astype(dtype, copy=False)
+    return scope, _multiply(left, a, right, b, scope, sizes, a_bits, b_bits), bits
 
 
 @lru_cache(maxsize=4096)
 def _subscripts(scopes: Sequence[Scope], result: Scope) -> str:
+    """The product in `einsum`'s notation, such as "ab,bc->ac"."""
     letter = dict(zip(set().union(*scopes), string.ascii_letters, strict=False)).__getitem__
     return ",".join(["".join(map(letter, s)) for s in scopes]) + "->" + "".join(map(letter, result))
 
 
-def _scalar(value: Any) -> Array:
+def _scalar(value: object) -> Array:
     table = np.empty((), dtype=object)
     table[()] = value
     return table
@@ -120,13 +133,19 @@ def _repays_flint(a: Array, b: Array, a_bits: float, b_bits: float) -> bool:
     sizes = a.size * columns, count, a.size, b.size, count * rows * columns
     python, matrices = nanoseconds(*sizes, a_bits, b_bits)
     # Python's operators are slower on the integers that an earlier product left in FLINT's form.
-    return matrices < python * (1 if type(a.flat[0]) is type(b.flat[0]) is int else 2)
+    if not (type(a.flat[0]) is int and type(b.flat[0]) is int):
+        python *= 2
+    return matrices < python
 
 
 def nanoseconds(
     cells: float, count: float, a: float, b: float, result: float, a_bits: float, b_bits: float
 ) -> tuple[float, float]:
-    """The time for `count` matrix products with so many entries in all: in Python, and in FLINT."""
+    """The time for `count` matrix products: in Python, and in FLINT.
+
+    They take `cells` multiplications in all. `a`, `b` and `result` count the entries of the operands
+    and of the products. The coefficients are rough costs, and only their ratios matter.
+    """
     bits, square = a_bits + b_bits, a_bits * b_bits
     if bits <= WORD_BITS:
         return 2 * cells + 10 * (a + b + result), math.inf

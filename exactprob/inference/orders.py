@@ -3,6 +3,11 @@
 Eliminating a variable joins its neighbours into one table. Both heuristics are greedy: take the
 variable whose table is smallest, or the one that joins the fewest strangers, weighted by their
 states (Koller and Friedman, Probabilistic Graphical Models, section 9.4.3).
+
+With tables over (A, B), (B, C) and (C, D), taking B first would join the strangers A and C in a new
+table. Taking A first joins nobody, and leaves a shorter chain.
+
+Scores wait in a heap. A variable whose score changes is pushed again, and its old entry is skipped.
 """
 
 import math
@@ -31,6 +36,7 @@ def neighbours(scopes: Iterable[Scope]) -> dict[int, set[int]]:
 
 
 def by_size(scopes: Iterable[Scope], sizes: Sizes, keep: Collection[int]) -> list[int]:
+    """Least weight: next is the variable whose neighbours have the fewest joint states."""
     near = neighbours(scopes)
     bits = {v: math.log2(sizes[v]) for v in near}
     weigh = bits.__getitem__
@@ -65,6 +71,7 @@ def by_size(scopes: Iterable[Scope], sizes: Sizes, keep: Collection[int]) -> lis
 def by_fill(
     scopes: Iterable[Scope], sizes: Sizes, keep: Collection[int], noise: random.Random | None
 ) -> list[int]:
+    """Weighted least fill. `noise` shakes the scores, so that each call finds another order."""
     near = neighbours(scopes)
     size_of = sizes.__getitem__
 

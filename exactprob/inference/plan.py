@@ -1,4 +1,13 @@
-"""A plan: which tables to combine, in what order, and what that will cost."""
+"""A plan: which tables to combine, in what order, and what that will cost.
+
+An order of elimination fixes a tree of products. For tables 0, 1 and 2 over (A), (A, B) and (B, C),
+the order A, B gives two steps: 0 and 1 make table 3 over (B), and then 2 and 3 make table 4 over (C).
+Planning looks only at scopes and sizes, so a job that is too large is refused before any arithmetic.
+
+The best order is NP-hard to find (Arnborg, Corneil and Proskurowski, "Complexity of finding
+embeddings in a k-tree", 1987). So `quick_plan` takes one greedy order, and `improved` searches
+further only while the search costs little beside the plan.
+"""
 
 import itertools
 import math
@@ -23,6 +32,9 @@ _MOST_OPERANDS = 6
 _MOST_REGROUPED = 1000  # steps
 _MOST_REMEMBERED = 50  # variables
 _POLYNOMIAL_BITS = 1000.0  # an integer that is about as slow
+_HOPELESS_ENTRIES = 10**30  # a plan with such a table is left unfinished
+_MOST_COUNTED = 10**100  # larger sizes count as this, so that costs fit in floats
+_CALLER = -1  # holds the variables to keep, as if it were one more table
 
 # What planning needs of a factor: its scope, its bits, and if it is a link, how many ones it has.
 Outline: TypeAlias = tuple[Scope, float, int]
@@ -43,10 +55,11 @@ class Plan:
         self.memory = 0.0  # bytes, for the largest step
         self.kept = 0.0  # bytes, if every table is kept
         self.largest = 1  # entries in the largest table
-        self.given = outlines, sizes, keep
-        self.scopes = [outline[0] for outline in outlines]  # of the factors, then of each result
-        self._bits = [outline[1] for outline in outlines]
-        self._holders: dict[int, set[int]] = {v: {-1} for v in keep}  # -1 is the caller
+        self.outlines, self.sizes, self.keep = outlines, sizes, keep
+        self.scopes = [scope for scope, _, _ in outlines]  # of the factors, then of each result
+        self._bits = [bits for _, bits, _ in outlines]
+        # For each variable, the tables not yet used that have it.
+        self._holders: dict[int, set[int]] = {v: {_CALLER} for v in keep}
         for position, scope in enumerate(self.scopes):
             for v in scope:
                 if v in self._holders:
@@ -61,32 +74,35 @@ class Plan:
         limits.require(self.work, limits.WORK, what + " and takes {} multiplications", remedy)
 
     def eliminating(self, order: Sequence[int]) -> "Plan":
-        scopes, holders, keep = self.scopes, self._holders, self.given[2]
+        """Fill in this empty plan, by summing out the variables in this order."""
+        scopes, holders, keep = self.scopes, self._holders, self.keep
         rest = [position for position, scope in enumerate(scopes) if not scope]
         for v in order:
             if holders[v]:
                 result = self._merge(list(holders[v]))
                 if not scopes[result]:
                     rest.append(result)
-                elif self.largest > 10**30:
+                elif self.largest > _HOPELESS_ENTRIES:
                     self.steps = []
                     return self
-        rest += {position for v in keep for position in holders[v]} - {-1}
+        rest += {position for v in keep for position in holders[v]} - {_CALLER}
         if len(rest) > 1 or not self.steps:
             self._merge(rest)
         return self._closed()
 
     def regrouped(self, moves: int) -> "Plan":
-        outlines, sizes, _ = self.given
+        """A new plan, from so many tries at moving the brackets of the largest products."""
+        outlines, sizes = self.outlines, self.sizes
         groups = {p: step.operands for p, step in enumerate(self.steps, len(outlines))}
-        links = {position for position, outline in enumerate(outlines) if outline[2]}
+        links = {position for position, (_, _, ones) in enumerate(outlines) if ones}
         pairs = [p for p, group in groups.items() if len(group) == 2 and links.isdisjoint(group)]
         pairs.sort(key=lambda p: -self.steps[p - len(outlines)].cells)
         if not pairs:
             return self
         chosen = {p: groups[p] for p in sorted(pairs[: min(_MOST_REGROUPED, moves // 6)])}
         groups |= regrouped(chosen, self.scopes, self._bits, sizes, moves)
-        plan, stack, outermost_first = Plan(*self.given), [len(self.scopes) - 1], []
+        plan = Plan(outlines, sizes, self.keep)
+        stack, outermost_first = [len(self.scopes) - 1], []
         while stack:
             outermost_first.append(stack.pop())
             stack += [p for p in groups[outermost_first[-1]] if p in groups]
@@ -96,13 +112,14 @@ class Plan:
         return plan._closed()
 
     def _closed(self) -> "Plan":
+        """With the last table's axes in the order that the caller asked for."""
         operands, _, cells = self.steps[-1]
-        self.steps[-1] = Contraction(operands, self.given[2], cells)
+        self.steps[-1] = Contraction(operands, self.keep, cells)
         return self
 
     def _merge(self, group: list[int]) -> int:
         """Combine a group into one table: at a stroke if that is small, else pair by pair."""
-        scopes, bits, size_of = self.scopes, self._bits, self.given[1].__getitem__
+        scopes, bits, size_of = self.scopes, self._bits, self.sizes.__getitem__
         variables = {v for position in group for v in scopes[position]}
         cells = math.prod(map(size_of, variables))
         if len(group) > _MOST_OPERANDS:  # halves, so that the integers multiplied are alike in size
@@ -129,26 +146,30 @@ class Plan:
             self._charge(group, result, cells)
         return result
 
+    def _entries(self, scope: Sequence[int]) -> int:
+        return min(math.prod(map(self.sizes.__getitem__, scope)), _MOST_COUNTED)
+
     def _charge(self, group: Sequence[int], result: int, cells: int) -> None:
-        outlines, sizes, _ = self.given
-        a, b, made = (self.scopes[p] for p in (group[0], group[-1], result))
-        count, a_size, b_size, entries = (
-            min(math.prod(map(sizes.__getitem__, scope)), 10**100)
-            for scope in ([v for v in a if v in b and v in made], a, b, made)
-        )
-        cells, bits, a_bits = min(cells, 10**100), self._bits[result], self._bits[group[0]]
-        held = entries + sum(
-            n for p, n in zip(group, (a_size, b_size), strict=False) if p >= len(outlines)
-        )
-        links = [outlines[p] for p in group if p < len(outlines) and outlines[p][2]]
+        """Add the time and memory of a large step, which has one operand or two."""
+        outlines, inputs = self.outlines, len(self.outlines)
+        left, right, made = self.scopes[group[0]], self.scopes[group[-1]], self.scopes[result]
+        batch = self._entries([v for v in left if v in right and v in made])
+        operand_sizes, entries = (self._entries(left), self._entries(right)), self._entries(made)
+        cells = min(cells, _MOST_COUNTED)
+        bits, left_bits = self._bits[result], self._bits[group[0]]
+        right_bits = bits - left_bits
+        held = entries + sum(n for p, n in zip(group, operand_sizes, strict=False) if p >= inputs)
+        given = (outlines[p] for p in group if p < inputs)
+        links = [(scope, ones) for scope, _, ones in given if ones]
         if links:  # only the ones are visited, but a second link is written out in full
-            full, *others = (math.prod(map(sizes.__getitem__, link[0])) for link in links)
-            picked, made_dense = cells // full * links[0][2], sum(others)
+            full, *others = (math.prod(map(self.sizes.__getitem__, scope)) for scope, _ in links)
+            _, ones = links[0]
+            picked, made_dense = cells // full * ones, sum(others)
             held += picked // 4 + made_dense
-            time = nanoseconds(picked + made_dense, 1, 0, 0, entries, a_bits, bits - a_bits)[0]
+            time, _ = nanoseconds(picked + made_dense, 1, 0, 0, entries, left_bits, right_bits)
         else:
-            time = min(nanoseconds(cells, count, a_size, b_size, entries, a_bits, bits - a_bits))
-        width = 16 if bits <= WORD_BITS else 48 + bits / 7.5
+            time = min(nanoseconds(cells, batch, *operand_sizes, entries, left_bits, right_bits))
+        width = 16 if bits <= WORD_BITS else 48 + bits / 7.5  # bytes for each entry
         self.work += time / _UNIT
         self.kept += entries * width
         self.memory, self.largest = max(self.memory, held * width), max(self.largest, entries)
@@ -181,13 +202,13 @@ def _by_size(outlines: Sequence[Outline], sizes: Sizes, keep: Scope) -> Plan:
 
 def improved(plan: Plan) -> Plan:
     """Try other orders, and then other groupings, while planning stays cheap beside the plan."""
-    outlines, sizes, keep = plan.given
-    candidates = _candidates([outline[0] for outline in outlines], sizes, keep)
+    outlines, sizes, keep = plan.outlines, plan.sizes, plan.keep
+    candidates = _candidates([scope for scope, _, _ in outlines], sizes, keep)
     for tries in range(1, _MOST_TRIES):
         hopeless = tries > 2 and plan.work > limits.WORK * 10_000
         if hopeless or plan.work < 5 * tries**2 * EFFORT * len(outlines):
             break
-        plan = _better(plan, Plan(*plan.given).eliminating(next(candidates)))
+        plan = _better(plan, Plan(outlines, sizes, keep).eliminating(next(candidates)))
     moves = min(int(plan.work / 10 / _MOVE), _MOST_MOVES)
     if plan.work > limits.WORK * 100 or moves < _FEWEST_MOVES:
         return plan

@@ -3,6 +3,9 @@
 One polynomial entry would slow every table that it touches. So with few symbols, a table becomes a
 table of integers with one more axis, for its monomials, which is kept to the end. With more, the
 entries are FLINT polynomials. If even those grow huge, the caller keeps the formula nested.
+
+The table (p, 1 - p) has the monomials 1 and p, so it becomes ((0, 1), (1, -1)). The result is linear
+in each table, so its coefficients come out of an elimination that sees only integers.
 """
 
 import itertools
@@ -34,12 +37,16 @@ def eliminate_formulas(
     factors: Sequence[Factor], sizes: Sizes, keep: Scope
 ) -> tuple[list[Any], Atoms, list[Polynomial]]:
     """The result's entries as polynomials, their atoms, and the denominators multiplied away."""
-    symbolic = [position for position, factor in enumerate(factors) if factor[2] == math.inf]
-    factors, atoms, denominators = _lifted(factors, symbolic)
+    symbolic = [position for position, (_, _, bits) in enumerate(factors) if bits == math.inf]
+    factors, atoms, denominators = _cleared(factors, symbolic)
     few = symbolic if len(atoms) < _MOST_MONOMIALS else []
-    monomials = [_monomials(factors[position][1], len(atoms)) for position in few]
+    monomials = [_monomials(table, len(atoms)) for table in _tables_at(factors, few)]
     if not (atoms and few) or math.prod(map(len, monomials)) > _MOST_MONOMIALS:
-        return eliminate(factors, sizes, keep, _watched).ravel().tolist(), atoms, denominators
+        return (
+            eliminate(factors, sizes, keep, _contract_if_short).ravel().tolist(),
+            atoms,
+            denominators,
+        )
     axes = {new_key(): len(among) for among in monomials}
     for position, among, axis in zip(symbolic, monomials, axes, strict=True):
         scope, table, _ = factors[position]
@@ -58,10 +65,15 @@ def eliminate_formulas(
     return entries, atoms, denominators
 
 
-def _lifted(
+def _tables_at(factors: Sequence[Factor], positions: Sequence[int]) -> list[Array]:
+    return [table for _, table, _ in map(factors.__getitem__, positions)]
+
+
+def _cleared(
     factors: Sequence[Factor], symbolic: Sequence[int]
 ) -> tuple[list[Factor], Atoms, list[Polynomial]]:
-    entries = (entry for position in symbolic for entry in factors[position][1].flat)
+    """Each symbolic table times its common denominator, as polynomials in the same atoms."""
+    entries = (entry for table in _tables_at(factors, symbolic) for entry in table.flat)
     formulas = list(dict.fromkeys(entry for entry in entries if type(entry) is Formula))
     atoms, pairs = align(formulas)
     parts = dict(zip(formulas, pairs, strict=True))
@@ -95,7 +107,7 @@ def _coefficients(table: Array, monomials: Sequence[Exponents]) -> Array:
     return rows.reshape(*table.shape, len(monomials))
 
 
-def _watched(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) -> Factor:
+def _contract_if_short(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) -> Factor:
     """`contract`, unless the polynomials could come out too long."""
     tables = [table for _, table, bits in factors if bits == math.inf and type(table) is not Link]
     longest = [

@@ -1,4 +1,12 @@
-"""Leaving out what cannot matter: impossible states, and parts cut off by the evidence."""
+"""Leaving out what cannot matter: impossible states, and parts cut off by the evidence.
+
+In A -> B -> C -> D with B observed, a question about C needs only C's table. D sums to 1, and the
+tables of A and B only scale the result (Shachter, "Bayes-Ball: the rational pastime", 1998). That is
+`bearing`.
+
+If two dice total 11, then the table of the total is 0 wherever a die shows less than 5, so each die
+keeps two states (Mackworth, "Consistency in networks of relations", 1977). That is `restrict`.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from operator import attrgetter
@@ -24,6 +32,8 @@ def bearing(
     second, to be checked, unless they are plainly possible.
     """
     symbolic = [table for table in findings if table.flags & SYMBOLIC]
+    # Lot 0 is the roots', and each other finding starts one. A lot takes in its unobserved ancestors,
+    # and is tied to any lot that took one of them first.
     owner = dict.fromkeys([*roots, *symbolic], 0)
     lots = [list(owner), *([table] for table in findings if table not in owner)]
     tied: list[list[int]] = [[] for _ in lots]
@@ -44,7 +54,9 @@ def bearing(
             reached += tied[number]
             lots[number] = []
     rest = [table for lot in lots for table in lot]
-    return tables, [] if not rest or _has_witness(rest, findings, layout) else rest
+    if rest and not _has_witness(rest, findings, layout):
+        return tables, rest
+    return tables, []
 
 
 def _has_witness(

@@ -1,16 +1,22 @@
 """The distribution of a sum of independent integers, as a product of polynomials.
 
 A die is x + x^2 + ... + x^6, and the coefficients of its 300th power count the ways for 300 dice to
-make each total.
+make each total. (Feller, "An Introduction to Probability Theory and Its Applications", volume 1,
+chapter XI, on generating functions.)
 """
+
+from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 from exactprob import limits
 from exactprob.libraries import flint
 from exactprob.model.laws import Law
+
+if TYPE_CHECKING:
+    from flint import fmpz_poly
 
 # A polynomial stores the gaps between values too, so widely spaced ones go term by term.
 _SPARSEST = 50
@@ -35,14 +41,16 @@ def convolve(laws: Mapping[Law, int]) -> Law:
     return Law(states, weights, math.prod(law.total**times for law, times in repeats))
 
 
-def _polynomial(law: Law) -> Any:
+def _polynomial(law: Law) -> fmpz_poly:
     lowest = min(law.states)
-    coefficients: list[Any] = [0] * (max(law.states) - lowest + 1)
+    coefficients: list[int] = [0] * (max(law.states) - lowest + 1)
     for state, weight in zip(law.states, law.weights, strict=True):
         coefficients[state - lowest] += weight
-    return flint.fmpz_poly(coefficients)
+    polynomial: fmpz_poly = flint.fmpz_poly(coefficients)
+    return polynomial
 
 
-def _product(parts: list[Any]) -> Any:
+def _product(parts: list[fmpz_poly]) -> fmpz_poly:
+    """By halves, since FLINT is quickest on operands of like size."""
     middle = len(parts) // 2
     return _product(parts[:middle]) * _product(parts[middle:]) if middle else parts[0]

@@ -6,8 +6,8 @@ fair game: the product of the 1 + cz has mean 1, and so has its average over sev
 Markov's inequality that reaches 1/r with probability at most r. It only grows as m falls, so a
 candidate for m at which it reaches 1/r is ruled out, with all below it.
 
-This is Waudby-Smith and Ramdas's estimation by betting. With 100 samples that are all 1, and
-r = 1/40, it rules out every mean below 0.94.
+With 100 samples that are all 1, and r = 1/40, it rules out every mean below 0.94. (Waudby-Smith and
+Ramdas, "Estimating means of bounded random variables by betting", 2024.)
 """
 
 import math
@@ -27,6 +27,7 @@ def lower_bound(values: Array, weights: Array, samples: int, risk: float) -> flo
     Samples of weight 0 may be left out of the arrays, but count among the `samples`.
     """
     stakes = [0.9 / 2**halvings for halvings in range(samples.bit_length())]
+    # Packed as complex numbers, equal pairs of value and weight are counted in one quick sort.
     pairs, counts = np.unique(values + 1j * weights, return_counts=True)
 
     def is_ruled_out(mean: float) -> bool:

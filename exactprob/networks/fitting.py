@@ -1,6 +1,7 @@
 """A network's tables from cases: exact counts, with an optional Dirichlet prior.
 
-With no prior, a row that no case falls in is unknown.
+Counts of 3 and 1 give the row (3/4, 1/4), or (4/6, 2/6) with a prior of 1, which is Laplace's rule of
+succession. With no prior, a row that no case falls in is unknown.
 """
 
 import itertools
@@ -61,6 +62,7 @@ def _table(
     own = columns.index(name)
     places = [*(columns.index(repr(parent)) for parent in parents), own]
     counts: Counter[tuple[str | None, ...]] = Counter()
+    # The variable's own state comes twice, since `itemgetter` of one place would give no tuple.
     for key, times in zip(map(itemgetter(*places, own), cases), cases.values(), strict=True):
         counts[key] += times
     states = [state for state in dict.fromkeys(key[-1] for key in counts) if state is not None]

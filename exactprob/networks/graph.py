@@ -1,9 +1,15 @@
-"""Questions that the graph alone answers."""
+"""Questions that the graph alone answers.
+
+Two variables are d-separated if every path between them is blocked. An observed variable blocks a
+path that runs through it, except where both arcs point into it: there the path is blocked unless it
+or a descendant is observed. In Burglary -> Alarm <- Earthquake, observing Alarm opens the path.
+(Pearl, "Probabilistic Reasoning in Intelligent Systems", 1988, section 3.3.)
+"""
 
 import itertools
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from exactprob.errors import InputError
 from exactprob.libraries import networkx
@@ -12,6 +18,8 @@ from exactprob.model.expression import RANDOM, STATED, Expr
 from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.variables import Variable
+
+DiGraph: TypeAlias = Any  # networkx's, over expressions; the library ships no types
 
 
 def named_variables(knowledge: Knowledge) -> list[Expr]:
@@ -24,7 +32,7 @@ def named_variables(knowledge: Knowledge) -> list[Expr]:
 
 def graph_of(
     knowledge: Knowledge, also: Iterable[Expr] = (), informing: Sequence[tuple[Expr, Expr]] = ()
-) -> Any:
+) -> DiGraph:
     """The named variables, each with an arc from those that it directly depends on.
 
     A variable with no name stays only where it is a common cause, such as a joint table.
@@ -50,9 +58,10 @@ def graph_of(
     return graph
 
 
-def open_path(graph: Any, start: Expr, end: Expr, given: Collection[Expr]) -> list[Expr] | None:
+def open_path(graph: DiGraph, start: Expr, end: Expr, given: Collection[Expr]) -> list[Expr] | None:
     """A shortest path that the given variables leave open, by passing Shachter's Bayes ball."""
     informed = set(given).union(*(networkx.ancestors(graph, node) for node in given))
+    # The ball is at a node, and came from a parent or not. Each such visit keeps the one before it.
     before: dict[tuple[Expr, bool], tuple[Expr, bool] | None] = {(start, False): None}
     frontier = deque(before)
     while frontier:
@@ -63,23 +72,26 @@ def open_path(graph: Any, start: Expr, end: Expr, given: Collection[Expr]) -> li
             while step:
                 path, step = [step[0], *path], before[step]
             return path
-        down = graph.succ[node] if node not in given else ()
-        up = graph.pred[node] if (node in informed if from_parent else node not in given) else ()
-        for move in (*((child, True) for child in down), *((parent, False) for parent in up)):
+        passes = node not in given
+        goes_up = node in informed if from_parent else passes
+        moves = [(child, True) for child in graph.succ[node]] if passes else []
+        if goes_up:
+            moves += [(parent, False) for parent in graph.pred[node]]
+        for move in moves:
             if move not in before:
                 before[move] = state
                 frontier.append(move)
     return None
 
 
-def written_path(graph: Any, path: Sequence[Expr]) -> str:
+def written_path(graph: DiGraph, path: Sequence[Expr]) -> str:
     steps = (
         f" {'->' if graph.has_edge(a, b) else '<-'} {b!r}" for a, b in itertools.pairwise(path)
     )
     return repr(path[0]) + "".join(steps)
 
 
-def blanket(graph: Any, node: Expr) -> dict[Expr, str]:
+def blanket(graph: DiGraph, node: Expr) -> dict[Expr, str]:
     """Each variable of the Markov blanket, with its part in it."""
     others = {
         p: "a child's other parent"
@@ -94,7 +106,7 @@ def blanket(graph: Any, node: Expr) -> dict[Expr, str]:
     )
 
 
-def factorisation(graph: Any) -> str:
+def factorisation(graph: DiGraph) -> str:
     rank = {node: place for place, node in enumerate(graph)}
     terms = []
     for node in networkx.lexicographical_topological_sort(graph, rank.__getitem__):

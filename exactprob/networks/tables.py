@@ -1,16 +1,14 @@
-"""Writing any finite model out as full tables, and what those tables amount to."""
+"""Writing any finite model out as full tables."""
 
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from exactprob.algebra.formula import Number
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InputError
-from exactprob.inference import orders
 from exactprob.inference.finite import Evidence
 from exactprob.inference.posterior import weigh
 from exactprob.libraries import networkx
@@ -22,10 +20,11 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import law_of, require_cells
 from exactprob.model.states import Kind, State, in_order
 from exactprob.model.variables import Draw, Entries, Table, table_of
-from exactprob.networks.graph import graph_of
+from exactprob.networks.graph import DiGraph, graph_of
 
 
 def flatten(knowledge: Knowledge) -> Flat:
+    """One table for each named variable, with whatever has no name summed out."""
     if knowledge.facts:
         raise InputError("stated probabilities are not a network")
     graph, domain = graph_of(knowledge, knowledge.utilities), knowledge.domain()
@@ -35,16 +34,11 @@ def flatten(knowledge: Knowledge) -> Flat:
     for node in networkx.topological_sort(graph):
         parents = sorted(graph.pred[node], key=rank.__getitem__)
         if isinstance(node, Table) and set(node.args) == set(parents):
-            twin = Table(
-                repr(node),
-                node.states,
-                tuple(tables[p] for p in node.args),
-                node.entries,
-                node.derived,
-            )
-            tables[node] = (
-                Decision(repr(node), node.states, ()) if isinstance(node, Decision) else twin
-            )
+            if isinstance(node, Decision):
+                tables[node] = Decision(repr(node), node.states, ())
+            else:
+                twins = tuple(tables[parent] for parent in node.args)
+                tables[node] = Table(repr(node), node.states, twins, node.entries, node.derived)
         elif node not in scoring:
             tables[node] = _tabulated(node, {parent: tables[parent] for parent in parents}, domain)
     for node, table in tables.items():
@@ -73,7 +67,7 @@ def flatten(knowledge: Knowledge) -> Flat:
     return Flat([tables[node] for node in graph if node in tables], utilities)
 
 
-def _scoring(graph: Any, utilities: Sequence[Expr]) -> set[Expr]:
+def _scoring(graph: DiGraph, utilities: Sequence[Expr]) -> set[Expr]:
     """The utilities, and the named numbers that do nothing but go into them."""
     found = set(utilities)
     for node in reversed(list(networkx.topological_sort(graph))):
@@ -108,46 +102,6 @@ def _tabulated(node: Expr, parents: dict[Expr, Table], domain: Domain) -> Table:
     laws = [law_of((state, row.get(state, 0)) for state in states) for row in rows]
     derived = isinstance(node, Draw) and node.is_definition
     return table_of(repr(node), list(parents.values()), laws, derived=derived)
-
-
-def junction_tree(tables: Sequence[Table]) -> list[dict[str, Any]]:
-    """The cliques of an elimination order, each with the one that it passes its message to."""
-    by_key = {table.key: table for table in tables}
-    scopes = [tuple(member.key for member in (*table.args, table)) for table in tables]
-    sizes = {key: len(table.states) for key, table in by_key.items()}
-    order, near = orders.by_fill(scopes, sizes, (), None), orders.neighbours(scopes)
-    rank = {v: place for place, v in enumerate(order)}
-    cliques: list[set[int]] = []
-    home: dict[int, int] = {}
-    members: dict[int, set[int]] = {}
-    for v in order:
-        members[v] = set(near[v])
-        for u in members[v] - {v}:
-            near[u] = near[u] - {v} | members[v] - {v}
-    links: dict[int, int | None] = {}
-    for v in reversed(order):  # a clique that holds all of its parent's takes its place
-        rest = members[v] - {v}
-        parent = home[min(rest, key=rank.__getitem__)] if rest else None
-        if parent is not None and cliques[parent] == rest:
-            home[v] = parent
-            cliques[parent].add(v)
-        else:
-            home[v], links[len(cliques)] = len(cliques), parent
-            cliques.append(set(members[v]))
-
-    def names(keys: set[int]) -> str:
-        return ", ".join(repr(by_key[key]) for key in by_key if key in keys)
-
-    return [
-        {
-            "clique": str(index + 1),
-            "variables": names(clique),
-            "entries": math.prod(sizes[v] for v in clique),
-            "joined to": "" if (parent := links[index]) is None else str(parent + 1),
-            "sharing": "" if parent is None else names(clique & cliques[parent]),
-        }
-        for index, clique in enumerate(cliques)
-    ]
 
 
 def parameter_count(tables: Sequence[Table]) -> int:

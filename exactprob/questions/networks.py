@@ -27,6 +27,7 @@ from exactprob.model.variables import Variable
 from exactprob.networks import graph as graphs
 from exactprob.networks import tables
 from exactprob.networks.estimates import estimate
+from exactprob.networks.junction_tree import junction_tree
 from exactprob.questions.base import Question
 from exactprob.questions.values import arranged, bar
 
@@ -149,7 +150,7 @@ class Structure(Question):
         flat, graph = tables.flatten(knowledge).tables, graphs.graph_of(knowledge)
         if not flat:
             raise InputError("there are no variables")
-        sizes = [clique["entries"] for clique in tables.junction_tree(flat)]
+        sizes = [clique["entries"] for clique in junction_tree(flat)]
         facts = {
             "variables": len(graph),
             "arcs": graph.number_of_edges(),
@@ -189,7 +190,7 @@ class JunctionTree(Question):
         return "cliques"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        return Result("table", rows=tables.junction_tree(tables.flatten(knowledge).tables))
+        return Result("table", rows=junction_tree(tables.flatten(knowledge).tables))
 
 
 def Factorises(parents: Mapping[Expr, Iterable[Expr]]) -> Expr:
