@@ -38,7 +38,7 @@ from exactprob.model.knowledge import Fact, Knowledge
 from exactprob.model.measures import Given, as_condition
 from exactprob.model.results import Result
 from exactprob.model.states import State, spell_state
-from exactprob.model.variables import Table, Variable
+from exactprob.model.variables import Table, Variable, caption
 from exactprob.questions.base import Question, put
 from exactprob.questions.networks import Marginals
 from exactprob.questions.values import DistributionOf, ValueOf, distribution
@@ -237,8 +237,8 @@ def _by_name(variables: Mapping[str, Operand] | Iterable[Expr]) -> dict[str, Exp
     if isinstance(variables, Mapping):
         given = {name: lift(value) for name, value in variables.items()}
         for name, node in given.items():
-            if isinstance(node, Variable) and node.name is None:
-                node.name = name  # only a label, for messages and tables
+            if isinstance(node, Variable):
+                caption(node, name)
         return given
     names: dict[str, Expr] = {}
     for node in walk(map(lift, variables)):

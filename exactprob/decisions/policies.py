@@ -150,9 +150,7 @@ def _follower(decision: Decision, known: Sequence[Expr], best: Mapping[Key, list
     if len(tables) == len(known):
         rows = [choices[key] for key in itertools.product(*(table.states for table in tables))]
         return table_of(decision.name, tables, rows, derived=True)
-    follower = Draw(look_up(repr(decision), known, choices), decision.name)
-    follower.kind, follower.states = decision.kind, decision.states
-    return follower
+    return Draw(look_up(repr(decision), known, choices), decision.name, decision.signature)
 
 
 def requisite(

@@ -74,9 +74,9 @@ def random_event(translator: Translator, node: Node) -> Expr:
     found = translator.value(node, Kind.EVENT)
     if is_slip(found):
         Prob(found)  # raises, with the connective that was probably meant
-    if found.kind is Kind.LABEL and found.flags and len(found.states or ()) > 2:
+    if found.kind is Kind.LABEL and found.flags and found.states and len(found.states) > 2:
         hint = f"; for every state at once, ask table(... | {found!r})"
-        raise node.error(f"{found!r} is not an event; write {found!r} = {found.states[0]}{hint}")  # type: ignore[index]
+        raise node.error(f"{found!r} is not an event; write {found!r} = {found.states[0]}{hint}")
     return translator.event(node) if found.kind is not Kind.EVENT else found
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from exactprob.language.collections import Builtin, counted
 from exactprob.language.syntax import Node, arguments, plain
 from exactprob.model import causes, choices
-from exactprob.model.expression import Const, Expr
+from exactprob.model.expression import Const, Expr, plain_state
 
 if TYPE_CHECKING:
     from exactprob.language.translate import Translator
@@ -34,7 +34,7 @@ def _fixed_states(translator: Translator, node: Node) -> list[object]:
     states = [state for state, _ in counted(translator.of_states(), node) or ()]
     if not states or not all(isinstance(state, Const) and not state.flags for state in states):
         raise node.error("expected a set of plain states, such as {yes, no}")
-    return [state.value for state in states]  # type: ignore[attr-defined]
+    return list(map(plain_state, states))
 
 
 def _decide(translator: Translator, node: Node) -> Expr:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from exactprob import limits
 from exactprob.language.syntax import Node, plain
 from exactprob.model import collections as bags
 from exactprob.model import functions, laws, processes, sampling
@@ -162,9 +163,9 @@ def _deal(translator: Translator, node: Node) -> Expr:
     count = translator.number(hands)
     if (
         not isinstance(count, Const)
-        or not 0 < laws.count(count.value, "the number of hands") <= 1000
+        or not 0 < laws.count(count.value, "the number of hands") <= limits.HANDS
     ):
-        raise hands.error("the number of hands is a fixed number from 1 to 1000")
+        raise hands.error(f"the number of hands is a fixed number from 1 to {limits.HANDS}")
     return apply(
         ops.TUPLE, *sampling.deal(count.value, translator.number(size), _urn(translator, things))
     )

@@ -49,6 +49,7 @@ from exactprob.model.expression import (
     as_event,
     constant,
     is_event,
+    new_key,
 )
 from exactprob.model.graph import Function, walk
 from exactprob.model.knowledge import Fact, Knowledge
@@ -88,6 +89,7 @@ class Definitions:
         self.utilities: list[Expr] = []
         for layer in layers:  # a scenario may define a name afresh
             self._collect(layer, files)
+        self._last_built = new_key()  # a node with a larger key is from an unfinished definition
         self._numeric = {w for s in self.statements for p in s.parts for w in numeric_words(p)}
         self._mentions = self._states_in_conditions()
 
@@ -264,6 +266,7 @@ class Definitions:
                 built = zip(definition.names, self._build(definition), strict=True)
                 self.values |= {n: value for n, value in built if self.sources[n] is definition}
             self._active.pop()
+            self._last_built = new_key()
         return self.values[name]
 
     def _build(self, definition: Definition) -> Sequence[Expr]:
@@ -287,9 +290,11 @@ class Definitions:
         law = (translator.anything if translator.drawing else translator.value)(body, want)
         if targets.kind == "tuple" and isinstance(law, Sample):
             return [variable(item(law, place), n) for place, n in enumerate(definition.names, 1)]
-        if isinstance(law, Variable) and law.name in (None, name) and targets.kind != "tuple":
-            law.name = name  # made by this line, such as a decision or a sample
-            return [law]
+        if isinstance(law, Variable) and targets.kind != "tuple":
+            if law.name == name:
+                return [law]
+            if law.name is None and law.key > self._last_built:
+                return [law.fresh(name)]  # made by this line, so nothing else holds it
         if targets.kind == "tuple":
             return components(variable(law, f"({', '.join(definition.names)})"), definition.names)
         drawn = variable(law, name)

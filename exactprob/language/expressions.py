@@ -257,7 +257,8 @@ class Parser:
     def _bracketed(self, closers: str, bar: bool = False) -> tuple[Node, ...]:
         opening = self.take()
         parts: list[Node] = []
-        while self.next.kind not in (*CLOSING, "end", *"|" * bar):
+        ends = (*CLOSING, "end", "|") if bar else (*CLOSING, "end")
+        while self.next.kind not in ends:
             parts.append(self._element(opening))
             if not self.accept(","):
                 break

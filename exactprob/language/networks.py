@@ -78,7 +78,8 @@ def build(
             entries = {}
             for state, chance in _entries(row, translator):
                 known = match_state(state, listed, name) if listed else _known(state, states)
-                states += [state] * (known is None)
+                if known is None:
+                    states.append(state)
                 entries[state if known is None else known] = chance
             parsed.append((row, _allowed(row, parents, translator), entries))
     table: dict[Key, dict[State, Expr]] = {}
@@ -117,7 +118,7 @@ def _known(state: State, states: Sequence[State]) -> State | None:
 
 
 def _name(name: str, parents: dict[Expr, Sequence[State]], key: Key) -> str:
-    return f"P({name}{' | ' * bool(key)}{name_row(list(parents), key)})"
+    return f"P({name} | {name_row(list(parents), key)})" if key else f"P({name})"
 
 
 def _constant(node: Node, state: Expr) -> State:

@@ -34,7 +34,7 @@ def assumptions_in(statement: Statement) -> list[Statement]:
     if statement.form == "vary" and statement.parts[2].kind != "absent":
         inside = Node("in", statement.place, "", statement.parts[1:3])
         return [statement._replace(parts=(Node("list", statement.place, "", (inside,)),))]
-    return [statement] * (statement.form == "assume")
+    return [statement] if statement.form == "assume" else []
 
 
 def one_price_each(statement: Statement) -> list[Statement]:

@@ -281,8 +281,8 @@ class Translator:
         index = self.number(place)
         if isinstance(index, Const) and not index.flags:
             return member(index.value)
-        result = apply(ops.LOOK_UP, constant(ops.Lookup(base.text, {})), index)  # any other index
-        result.kind, result.states = member(min(indices)).kind, member(min(indices)).states
+        no_member = constant(ops.Lookup(base.text, {}))  # any other index is an error
+        result = apply(ops.LOOK_UP, no_member, index, declared=member(min(indices)).signature)
         for option in indices:
             result = if_(index == option, member(option), result)
         return result

@@ -67,7 +67,7 @@ class Mentions:
             return Unknown(name)
         complete = name in self.closed and (is_yes_no(states) or str not in map(type, states))
         # Even a listed variable gets OTHER: its list is then a fact that a conflict can cite.
-        return Unknown(name, (*states, *[OTHER] * (not complete)))
+        return Unknown(name, tuple(states) if complete else (*states, OTHER))
 
     def _is_new(self, node: Node) -> bool:
         keyword = node.kind == "name" and node.text.casefold() in ("true", "false")

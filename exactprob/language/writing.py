@@ -4,6 +4,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -26,13 +27,14 @@ def write_program(flat: Flat, knowledge: Knowledge) -> tuple[str, list[str]]:
     """The text, and a note on any names that it could not hold."""
     writer = _Writer(flat, knowledge)
     note = f"these names for calculations were left out: {listing(writer.left_out)}"
-    return "\n".join(writer.lines()) + "\n", [note] * bool(writer.left_out)
+    return "\n".join(writer.lines()) + "\n", [note] if writer.left_out else []
 
 
 def _constant(node: Expr) -> Number:
     if node.flags & MEASURE:  # as a number, it would no longer follow the tables
         raise InputError("this is no constant")
-    return evaluate(node, Domain())  # type: ignore[no-any-return]
+    number: Number = evaluate(node, Domain())
+    return number
 
 
 def written_state(state: State) -> str:
@@ -100,8 +102,10 @@ class _Writer:
     def _table(self, table: Table) -> Iterator[str]:
         name, states = self.name(table), list(map(written_state, table.states))
         if isinstance(table, Decision):
-            seen = ", ".join(map(self.name, table.seen))  # type: ignore[arg-type]
-            yield f"{name} ~ decide({{{', '.join(states)}}}{' | ' * bool(seen)}{seen})"
+            # In a flat network, a decision sees only tables.
+            seen = ", ".join(map(self.name, cast("tuple[Table, ...]", table.seen)))
+            bar = f" | {seen}" if seen else ""
+            yield f"{name} ~ decide({{{', '.join(states)}}}{bar})"
             return
         if len(states) == 1:
             yield f"{name} in {{{states[0]}}}"

@@ -31,8 +31,7 @@ def highest_of(
     for effect in effects[1:]:
         entries = winner(result.states, effect.states)
         result = Table(None, tuple(states), (result, effect), entries, derived=True)
-    result.name = name
-    return result
+    return result.fresh(name)
 
 
 def noisy_or(causes: Mapping[Expr, Operand], leak: Operand = 0, *, name: str | None = None) -> Expr:
@@ -66,8 +65,9 @@ def noisy_max(
         variable(if_(cause, variable(law(row), f"{owner} from {cause!r}"), order[0]))
         for cause, row in causes.items()
     ]
-    if all(isinstance(effect, Table) for effect in effects):
-        return highest_of(effects, order, effects[0].states, name)  # type: ignore[arg-type]
+    tables = [effect for effect in effects if isinstance(effect, Table)]
+    if len(tables) == len(effects):
+        return highest_of(tables, order, tables[0].states, name)
     result = effects[0]
     for effect in effects[1:]:
         for level in order[1:]:

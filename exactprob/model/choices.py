@@ -13,6 +13,7 @@ from exactprob.model import operations as ops
 from exactprob.model.distributions import bernoulli, paired
 from exactprob.model.expression import (
     ACTION,
+    RANDOM,
     TRUE,
     Apply,
     Const,
@@ -26,6 +27,7 @@ from exactprob.model.expression import (
     operands,
     plain_state,
     require_some,
+    set_field,
     spread,
 )
 from exactprob.model.functions import total
@@ -48,13 +50,15 @@ class Decision(Table):
     """
 
     __slots__ = ("seen",)
+    seen: tuple[Expr, ...]
+
+    own_flags = RANDOM | ACTION
 
     def __init__(self, name: str | None, states: tuple[State, ...], seen: tuple[Expr, ...]) -> None:
         super().__init__(
             name, states, (), Entries(np.ones(len(states), dtype=object), len(states)), True
         )
-        self.flags |= ACTION
-        self.seen = seen
+        set_field(self, "seen", seen)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Decision, (self.name, self.states, self.seen)
@@ -72,10 +76,11 @@ class Update(Expr):
     """Something after the bar that is no plain observation: "do" or "jeffrey"."""
 
     __slots__ = ("how",)
+    how: str
 
     def __init__(self, how: str, args: tuple[Expr, ...]) -> None:
         super().__init__(args, Kind.EVENT, flags=ACTION)
-        self.how = how
+        set_field(self, "how", how)
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
         return Update(self.how, args)
@@ -101,7 +106,7 @@ def setting(event: Expr) -> tuple[Expr, Expr] | None:
     if isinstance(event, Apply) and event.op is ops.NOT and (inner := setting(event.args[0])):
         subject, value = inner
         if len(subject.states or ()) == 2 or subject.kind is Kind.EVENT:
-            others = (s for s in (*(subject.states or ()), False) if s != value.value)  # type: ignore[attr-defined]
+            others = (s for s in (*(subject.states or ()), False) if s != plain_state(value))
             return subject, lift(next(others))
     return None
 

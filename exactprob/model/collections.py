@@ -26,6 +26,7 @@ from exactprob.model.expression import (
     Apply,
     Const,
     Expr,
+    Signature,
     Values,
     members,
     plain_state,
@@ -57,7 +58,10 @@ def _urn(*pairs: State) -> Urn:
 
 def _numbered(low: Number, high: Number) -> Urn:
     size = laws.require_states(laws.count(high - low + 1, "the size of the range", least=1))
-    first = laws.count(abs(low), "the start of the range") * (1 if low >= 0 else -1)  # type: ignore[arg-type, operator]
+    if compare(low, "<") is True:
+        first = -laws.count(-low, "the start of the range")
+    else:
+        first = laws.count(low, "the start of the range")
     return Urn(tuple(range(first, first + size)), (1,) * size)
 
 
@@ -87,12 +91,12 @@ def _orderings(size: Number, source: State) -> Law:
         limits.require(
             len(found) * len(sizes), limits.STATES, "this lists {} orderings or more", remedy
         )
-        left = sum(sizes.values()) - taken * is_urn
+        left = sum(sizes.values()) - (taken if is_urn else 0)
         found = {
             (*so_far, state): divide(chance * ways, left)
             for so_far, chance in found.items()
             for state, size in sizes.items()
-            if (ways := size - so_far.count(state) * is_urn) != 0
+            if (ways := size - (so_far.count(state) if is_urn else 0)) != 0
         }
     return laws.law_of(found.items(), constraints)
 
@@ -106,8 +110,7 @@ class Sample(Variable):
     __slots__ = ()
 
     def __init__(self, size: Expr, source: Expr, name: str | None = None) -> None:
-        super().__init__((size, source), Kind.TUPLE, None, RANDOM | LAZY)
-        self.name = name
+        super().__init__(name, (size, source), (Kind.TUPLE, None), RANDOM | LAZY)
 
     def vet(self, parts: Sequence[Expr]) -> None:
         _vet(self, parts)
@@ -128,8 +131,7 @@ class Element(Variable):
     __slots__ = ()
 
     def __init__(self, kind: Kind, states: tuple[State, ...] | None, name: str = "it") -> None:
-        super().__init__((), kind, states, RANDOM)
-        self.name = name
+        super().__init__(name, (), (kind, states), RANDOM)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Element, (self.kind, self.states, self.name)
@@ -278,7 +280,7 @@ def element_of(collection: Expr) -> Element:
     while isinstance(node, Apply) and node.op in (SLICE, HIGHEST, LOWEST, LAST):
         node = unnamed(node.args[0])
     if isinstance(node, Apply) and node.op is EACH:
-        node = node.args[1].value.body  # type: ignore[attr-defined]
+        node = plain_state(node.args[1]).body
     elif isinstance(node, Sample):
         return Element(*_contents(node.args[1]))
     elif isinstance(node, Apply) and node.op is GROUPS:
@@ -288,7 +290,7 @@ def element_of(collection: Expr) -> Element:
     return Element(node.kind, node.states)
 
 
-def _contents(source: Expr) -> tuple[Kind, tuple[State, ...] | None]:
+def _contents(source: Expr) -> Signature:
     if isinstance(source, Const) and isinstance(source.value, Urn):
         return kind_of(source.value.states), source.value.states
     if isinstance(source, Apply) and source.op is ops.IF:

@@ -97,7 +97,8 @@ def joint(
     probabilities: Mapping[tuple[Any, ...], Operand], *, names: Sequence[str] | None = None
 ) -> tuple[Expr, ...]:
     """One variable for each position of the keys of a joint table."""
-    return components(categorical(probabilities, name=names and f"({', '.join(names)})"), names)  # type: ignore[arg-type]
+    name = f"({', '.join(names)})" if names else None
+    return components(categorical(probabilities, name=name), names)
 
 
 def events(names: str | Iterable[str]) -> tuple[Expr, ...]:
@@ -167,10 +168,8 @@ def from_rows(
     for key in itertools.product(*states):
         if key not in rows:
             others = math.prod(map(len, states)) - len(rows) - 1
-            raise InputError(
-                f"{name or 'the table'} has no row for {name_row(parents, key)}"
-                + f" (and {others:,} more missing)" * (others > 0)
-            )
+            more = f" (and {others:,} more missing)" if others > 0 else ""
+            raise InputError(f"{name or 'the table'} has no row for {name_row(parents, key)}{more}")
     ordered = [(key, rows[key]) for key in itertools.product(*states)]
     tables = [parent for parent in parents if isinstance(parent, Table)]
     if len(tables) == len(parents) and not inside_step():

@@ -2,6 +2,7 @@
 
 An expression is a node in a graph. A random variable is one node however often it is used, which
 is what makes `d - d` zero. Equal operations on the same nodes are one node too, so work is shared.
+A node never changes once it is built.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn, TypeAlias, Union
 from weakref import WeakValueDictionary
 
+from exactprob import limits
 from exactprob.algebra.exact import NumberLike, numeral
 from exactprob.algebra.formula import Formula, Number, Sympy
 from exactprob.algebra.ledger import Ledger as Domain
@@ -42,10 +44,12 @@ ACTION = 32  # a decision, or an update such as `do`, which must be carried out 
 
 Values: TypeAlias = Mapping[Sympy, Number]
 Operand: TypeAlias = Union["Expr", NumberLike, bool, str, tuple[Any, ...]]
+Signature: TypeAlias = tuple[Kind, tuple[State, ...] | None]  # a kind, and its states if known
 
-MOST_LISTED = 20_000  # a count above this is handled by formulas
+MOST_LISTED = limits.LISTED_COUNT
 
 new_key = itertools.count().__next__
+set_field = object.__setattr__  # for constructors, as in a frozen dataclass
 _shared: WeakValueDictionary[object, Expr] = WeakValueDictionary()
 
 
@@ -53,8 +57,15 @@ class Expr:
     """A random variable, an event or a constant. Combine them with Python's operators."""
 
     __slots__ = ("__weakref__", "args", "flags", "key", "kind", "states")
+    key: int  # a later node has a larger one
+    args: tuple[Expr, ...]
+    kind: Kind
+    states: tuple[State, ...] | None
+    flags: int
+
     __array_ufunc__ = None  # so that numpy leaves `np.int64(2) * x` to us
     is_process = False
+    is_term = False  # such as P(A): a constant, however random its operands are
     _op_priority = 100.0  # and sympy, `p * x`
 
     def __init__(
@@ -64,13 +75,27 @@ class Expr:
         states: tuple[State, ...] | None = None,
         flags: int = 0,
     ) -> None:
-        self.key = new_key()
-        self.args = args
-        self.kind = kind
-        self.states = (True, False) if states is None and kind is Kind.EVENT else states
+        if states is None and kind is Kind.EVENT:
+            states = (True, False)
         for arg in args:
             flags |= arg.flags
-        self.flags: int = flags
+        if self.is_term:
+            flags &= ~RANDOM
+        set_field(self, "key", new_key())
+        set_field(self, "args", args)
+        set_field(self, "kind", kind)
+        set_field(self, "states", states)
+        set_field(self, "flags", flags)
+
+    def __setattr__(self, field: str, value: NoReturn) -> NoReturn:
+        raise AttributeError(f"an expression never changes, so its {field} cannot be set")
+
+    def __delattr__(self, field: str) -> NoReturn:
+        raise AttributeError(f"an expression never changes, so its {field} cannot be deleted")
+
+    @property
+    def signature(self) -> Signature:
+        return self.kind, self.states
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
         """This node on other operands, with these values for its symbols."""
@@ -195,14 +220,15 @@ class Expr:
 
 class Const(Expr):
     __slots__ = ("value",)
+    value: State
 
     def __init__(self, value: State, kind: Kind) -> None:
         parts = value if isinstance(value, tuple) else (value,)
-        symbolic = any(isinstance(part, Formula) and part.symbols for part in parts)
-        super().__init__(
-            (), kind, (value,), SYMBOLIC * symbolic | LAZY * isinstance(value, ClosedForm)
-        )
-        self.value = value
+        flags = LAZY if isinstance(value, ClosedForm) else 0
+        if any(isinstance(part, Formula) and part.symbols for part in parts):
+            flags |= SYMBOLIC
+        super().__init__((), kind, (value,), flags)
+        set_field(self, "value", value)
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
         return constant(state_at(self.value, values))
@@ -233,18 +259,24 @@ def constant(value: State) -> Expr:
 class Apply(Expr):
     """An operation on other expressions. Build one with `apply`."""
 
-    __slots__ = ("op",)
+    __slots__ = ("declared", "op")
+    op: Op
+    declared: Signature | None  # by its maker, where the operands do not show it
 
-    def __init__(self, op: Op, args: tuple[Expr, ...]) -> None:
+    def __init__(self, op: Op, args: tuple[Expr, ...], declared: Signature | None = None) -> None:
         lazy = op.endless or (op.closed_form and any(map(_may_be_endless, args)))
-        super().__init__(args, *_signature(op, args), flags=LAZY * lazy)
-        self.op = op
+        kind, states = declared or _signature(op, args)
+        super().__init__(args, kind, states, LAZY if lazy else 0)
+        set_field(self, "op", op)
+        set_field(self, "declared", declared)
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
         # What is undefined here may sit in a branch that is never taken, so it must not raise.
         node = _node(self.op, args)
         if node.kind is Kind.MIXED and isinstance(node, Apply):
-            node.kind, node.states = self.kind, None if self.flags & SYMBOLIC else self.states
+            states = None if self.flags & SYMBOLIC else self.states
+            if (self.kind, states) != node.signature:
+                return _node(node.op, node.args, (self.kind, states))
         return node
 
     def vet(self, parts: Sequence[Expr]) -> None:
@@ -257,9 +289,13 @@ class Apply(Expr):
         if self.op.describe:
             return self.op.describe(self, depth)
         shown = self.args[:_MOST_SHOWN]
-        parts = [arg.describe(depth - 1) for arg in shown] + ["..."] * (len(self.args) > len(shown))
-        if self.op is ops.NUMBER or self.op is ops.LOOK_UP:
-            return ", ".join(parts[self.op is ops.LOOK_UP :])
+        parts = [arg.describe(depth - 1) for arg in shown]
+        if len(self.args) > len(shown):
+            parts.append("...")
+        if self.op is ops.NUMBER:
+            return parts[0]
+        if self.op is ops.LOOK_UP:
+            return ", ".join(parts[1:])
         if self.op is ops.ITEM:
             return "{}[{}]".format(*parts)
         if self.op is ops.IF:
@@ -269,14 +305,15 @@ class Apply(Expr):
         for index, arg in enumerate(shown):
             inner = _BINDING.get(arg.op, 9) if isinstance(arg, Apply) else 9
             leading = not index and inner == 6  # a * b / c needs no brackets
-            if inner <= _BINDING[self.op] - (self.op.associative or leading):
+            outer = _BINDING[self.op]
+            if inner < outer or (inner == outer and not (self.op.associative or leading)):
                 parts[index] = f"({parts[index]})"
         if len(parts) == 1:
             return ("not " if self.op is ops.NOT else "-") + parts[0]
         return f" {self.op.name} ".join(parts).replace("+ -", "- ")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _node, (self.op, self.args)
+        return _node, (self.op, self.args, self.declared)
 
 
 _SINGLE = (Kind.EVENT, Kind.NUMBER, Kind.LABEL)
@@ -288,11 +325,11 @@ _BINDING |= dict.fromkeys((ops.MULTIPLY, ops.DIVIDE, ops.REMAINDER), 6)
 
 def _may_be_endless(arg: Expr) -> bool:
     if isinstance(arg, Const) and not arg.flags:
-        return type(arg.value) is int and arg.value > MOST_LISTED
+        return type(arg.value) is int and arg.value > limits.LISTED_COUNT
     return bool(arg.flags & SYMBOLIC)
 
 
-def _signature(op: Op, args: tuple[Expr, ...]) -> tuple[Kind, tuple[State, ...] | None]:
+def _signature(op: Op, args: tuple[Expr, ...]) -> Signature:
     """The kind of an operation's result, and its states where they are plain to see."""
     states: Iterable[State] | None = None
     if op is ops.IF:
@@ -311,15 +348,17 @@ def _signature(op: Op, args: tuple[Expr, ...]) -> tuple[Kind, tuple[State, ...] 
     return kind, None if kind is Kind.LAW else tuple(dict.fromkeys(states))
 
 
-def apply(op: Op, *args: Expr) -> Expr:
+def apply(op: Op, *args: Expr, declared: Signature | None = None) -> Expr:
     """The node for an operation. On plain constants it is worked out, or refused, at once."""
-    node = _node(op, args)
-    if isinstance(node, Apply) and not node.flags and all(isinstance(a, Const) for a in args):
-        raise compute(op, [arg.value for arg in args], Domain()).fail()  # type: ignore[attr-defined]
+    node = _node(op, args, declared)
+    if isinstance(node, Apply) and not node.flags:
+        values = [arg.value for arg in args if isinstance(arg, Const)]
+        if len(values) == len(args):
+            raise compute(op, values, Domain()).fail()
     return node
 
 
-def _node(op: Op, args: tuple[Expr, ...]) -> Expr:
+def _node(op: Op, args: tuple[Expr, ...], declared: Signature | None = None) -> Expr:
     values = [arg.value for arg in args if isinstance(arg, Const) and not arg.flags]
     if len(values) == len(args):
         value = compute(op, values, Domain())
@@ -327,10 +366,10 @@ def _node(op: Op, args: tuple[Expr, ...]) -> Expr:
             return constant(value)
     if op is ops.IF and isinstance(args[0], Const):
         return args[1] if args[0].value else args[2]
-    identity = (op, *[arg.key for arg in args])
+    identity = (op, declared, *[arg.key for arg in args])
     node = _shared.get(identity)
     if node is None:
-        node = _shared[identity] = Apply(op, args)
+        node = _shared[identity] = Apply(op, args, declared)
     return node
 
 
@@ -373,7 +412,7 @@ def as_event(value: object) -> Expr:
         return value
     if not is_event(value):
         example = spell_state(value.states[0]) if value.states else "1"
-        hint = f"; compare it with something, as in {value!r} = {example}" * bool(value.flags)
+        hint = f"; compare it with something, as in {value!r} = {example}" if value.flags else ""
         raise MisuseError(f"{value!r} is {value.kind.value}, not an event{hint}")
     yes = [state for state in value.states or () if truth_of(state)]
     return apply(ops.EQUAL, value, constant(yes[0])) if yes else constant(False)
@@ -403,10 +442,10 @@ def as_number(operand: Operand) -> Expr:
                 f"{value!r} is a collection, where a number is needed; pick a member, as in C[1], "
                 "take its sum( ), or go through it, as in count(x > 4 for x in C)"
             )
-        states = f" ({listing(map(spell_state, value.states))})" if value.states else ""
-        raise MisuseError(
-            f"{value!r} is {value.kind.value}{states * bool(value.flags)}, where a number is needed"
-        )
+        states = ""
+        if value.states and value.flags:
+            states = f" ({listing(map(spell_state, value.states))})"
+        raise MisuseError(f"{value!r} is {value.kind.value}{states}, where a number is needed")
     return look_up(repr(value), [value], numbers)
 
 

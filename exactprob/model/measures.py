@@ -9,7 +9,6 @@ from exactprob.errors import InputError, MisuseError
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
     MEASURE,
-    RANDOM,
     TRUE,
     Apply,
     Expr,
@@ -20,6 +19,7 @@ from exactprob.model.expression import (
     as_number,
     is_event,
     lift,
+    set_field,
     spread,
 )
 from exactprob.model.states import Kind
@@ -41,10 +41,10 @@ class Term(Expr):
     """A constant that only inference can work out. Its last operand is its condition."""
 
     __slots__ = ()
+    is_term = True
 
     def __init__(self, args: tuple[Expr, ...], kind: Kind) -> None:
-        super().__init__(args, kind)
-        self.flags = self.flags & ~RANDOM | MEASURE
+        super().__init__(args, kind, flags=MEASURE)
 
     @property
     def given(self) -> Expr:
@@ -55,10 +55,11 @@ class Measure(Term):
     """A probability ("P"), an expectation ("E") or a variance ("Var")."""
 
     __slots__ = ("symbol",)
+    symbol: str
 
     def __init__(self, symbol: str, target: Expr, given: Expr) -> None:
         super().__init__((target, given), Kind.NUMBER)
-        self.symbol = symbol
+        set_field(self, "symbol", symbol)
 
     @property
     def target(self) -> Expr:
@@ -123,10 +124,11 @@ class Independence(Term):
     """The claim that the first `count` operands are independent, given each value of the rest."""
 
     __slots__ = ("count",)
+    count: int
 
     def __init__(self, count: int, args: tuple[Expr, ...]) -> None:
         super().__init__(args, Kind.EVENT)
-        self.count = count
+        set_field(self, "count", count)
 
     @property
     def members(self) -> tuple[Expr, ...]:
@@ -142,7 +144,7 @@ class Independence(Term):
     def describe(self, depth: int) -> str:
         after = ", ".join(a.describe(depth) for a in self.args[self.count :] if a is not TRUE)
         before = ", ".join(member.describe(depth) for member in self.members)
-        return f"independent({before}{' | ' * bool(after)}{after})"
+        return f"independent({before} | {after})" if after else f"independent({before})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Independence, (self.count, self.args)

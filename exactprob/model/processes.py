@@ -29,9 +29,16 @@ from exactprob.model.expression import (
 )
 from exactprob.model.graph import walk
 from exactprob.model.operations import Lookup
-from exactprob.model.sampling import require_fresh
 from exactprob.model.states import Kind, spell_state
-from exactprob.model.variables import Draw, Table, Variable, drawn_anew, outcomes, variable
+from exactprob.model.variables import (
+    Draw,
+    Table,
+    Variable,
+    drawn_anew,
+    outcomes,
+    require_fresh,
+    variable,
+)
 
 BEFORE = "(not begun)"  # the state of a repetition at time 0
 NEVER = "never"  # the state of a chain at a time that does not come
@@ -48,8 +55,7 @@ class Process(Variable):
         states = None
         if step.states and begun is not None and step.kind is not Kind.NUMBER:
             states = tuple(dict.fromkeys((*begun, *step.states)))
-        super().__init__((start, now, step), step.kind, states, RANDOM | LAZY)
-        self.name = name
+        super().__init__(name, (start, now, step), (step.kind, states), RANDOM | LAZY)
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
         return Process(args[0], args[1], args[2], self.name)
@@ -67,7 +73,8 @@ class _Reading(Expr):
     __slots__ = ()
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
-        return type(self)(*args)  # type: ignore[arg-type]
+        from_operands: Callable[..., Expr] = type(self)
+        return from_operands(*args)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self.args
@@ -182,8 +189,8 @@ def by_rows(now: Expr, states: Sequence[Expr], rows: Sequence[Expr]) -> Expr:
     if all(isinstance(n, Const) and not n.flags for n in (*states, *rows)):
         pairs = zip(states, rows, strict=True)
         return look_up("the chain", [now], {(plain_state(s),): plain_state(r) for s, r in pairs})
-    law = apply(ops.LOOK_UP, constant(Lookup("the chain", {})), now)  # any other start is an error
-    law.kind, law.states = outcomes(rows[0])
+    no_row = constant(Lookup("the chain", {}))  # any other start is an error
+    law = apply(ops.LOOK_UP, no_row, now, declared=outcomes(rows[0]))
     for state, row in zip(states, rows, strict=True):
         law = apply(ops.IF, apply(ops.EQUAL, now, state), row, law)
     return law

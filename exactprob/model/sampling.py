@@ -13,7 +13,6 @@ from exactprob.model.collections import Rule, Sample, element_of
 from exactprob.model.distributions import paired
 from exactprob.model.expression import (
     LAZY,
-    RANDOM,
     Apply,
     Const,
     Expr,
@@ -31,14 +30,14 @@ from exactprob.model.expression import (
 )
 from exactprob.model.graph import walk
 from exactprob.model.operations import Op
+from exactprob.model.processes import Process
 from exactprob.model.states import Kind, find_state
-from exactprob.model.variables import Table, variable
+from exactprob.model.variables import Table, require_fresh, variable
 
 SUITS = ("clubs", "diamonds", "hearts", "spades")
 RANKS = {"jack": 11, "queen": 12, "king": 13, "ace": 14}
 _COLOURS = {"red": ("diamonds", "hearts"), "black": ("clubs", "spades")}
 deck = tuple(itertools.product(range(2, 15), SUITS))  # each card is (rank, suit)
-_MOST_COPIES = 100_000
 
 Test = Callable[[Expr], Expr] | Operand | set[Any]
 
@@ -99,15 +98,6 @@ def repeat(times: Operand, trial: Expr | Callable[[], Operand], *, name: str | N
     )
 
 
-def require_fresh(trial: Expr, again: Expr) -> None:
-    """Refuse to repeat an experiment that draws nothing anew."""
-    if trial is again and trial.flags & RANDOM and trial.kind is not Kind.LAW:
-        raise MisuseError(
-            f"{trial!r} is one draw, and would be the same each time; make the draw inside the "
-            "experiment that is repeated"
-        )
-
-
 def _is_endless(law: Expr) -> bool:
     return bool(law.flags & LAZY) and (
         isinstance(law, Const) or (isinstance(law, Apply) and law.op.endless)
@@ -115,14 +105,14 @@ def _is_endless(law: Expr) -> bool:
 
 
 def _is_small(count: Expr) -> bool:
-    return isinstance(count, Const) and not count.flags and count.value <= _MOST_COPIES
+    return isinstance(count, Const) and not count.flags and count.value <= limits.COPIES
 
 
 def _copies(count: Expr, make: Callable[[], Operand]) -> Expr:
     if not isinstance(count, Const) or count.flags:
         raise InputError("an experiment of several draws is repeated a fixed number of times")
     limits.require(
-        count.value, _MOST_COPIES, "this repeats an experiment {} times", "repeat it less"
+        count.value, limits.COPIES, "this repeats an experiment {} times", "repeat it less"
     )
     return apply(ops.TUPLE, *(lift(make()) for _ in range(count.value)))
 
@@ -173,20 +163,17 @@ def item(collection: Expr, position: Operand) -> Expr:
     listed = members(whole)
     if listed is not None and isinstance(place, Const) and not place.flags:
         return listed[ops.ITEM.function(tuple(range(len(listed))), place.value)]
-    found = apply(ops.ITEM, whole, place)
-    if isinstance(found, Apply) and not whole.states:
-        element = element_of(whole)
-        found.kind, found.states = element.kind, element.states
-    return found
+    declared = None if whole.states else element_of(whole).signature
+    return apply(ops.ITEM, whole, place, declared=declared)
 
 
 def part(collection: Expr, first: Operand, last: Operand) -> Expr:
     """The members from one position to another, both included; of a process, from time to time."""
     whole, ends = as_collection(collection), [as_number(first), as_number(last)]
-    if whole.is_process:
+    if isinstance(whole, Process):
         start, stop = (laws.count(plain_state(end), "a time") for end in ends)
-        limits.require(stop - start, _MOST_COPIES, "this lists {} times", "take a shorter run")
-        return apply(ops.TUPLE, *(whole[time] for time in range(start, stop + 1)))  # type: ignore[index]
+        limits.require(stop - start, limits.COPIES, "this lists {} times", "take a shorter run")
+        return apply(ops.TUPLE, *(whole[time] for time in range(start, stop + 1)))
     listed, fixed = (
         members(whole),
         [end.value for end in ends if isinstance(end, Const) and not end.flags],

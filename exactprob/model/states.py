@@ -121,7 +121,8 @@ def find_state(value: State, states: Sequence[State]) -> State | None:
 
 def _meaning(state: State) -> Hashable:
     if not isinstance(state, str):
-        return state  # type: ignore[no-any-return]
+        itself: Hashable = state
+        return itself
     truth = truth_of(state)
     return numeral(state) if truth is None else truth
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import itertools
 import math
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,7 @@ from exactprob.algebra.conditions import Condition, conjuncts, truth_at
 from exactprob.algebra.formula import Formula, Number, divide
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.writing import as_sympy
-from exactprob.errors import InputError, OpenSymbolError
+from exactprob.errors import InputError, MisuseError, OpenSymbolError
 from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
@@ -27,16 +29,18 @@ from exactprob.model.expression import (
     Apply,
     Const,
     Expr,
+    Signature,
     Values,
     constant,
     look_up,
     members,
     new_key,
     plain_state,
+    set_field,
 )
 from exactprob.model.graph import Function, walk
 from exactprob.model.laws import Law, as_law
-from exactprob.model.layouts import layout, trimmed, with_stand_ins
+from exactprob.model.layouts import Layout, layout, trimmed, with_stand_ins
 from exactprob.model.operations import Undefined
 from exactprob.model.states import ClosedForm, Kind, State, common_kind, kind_of, spell_state
 
@@ -49,11 +53,50 @@ _EAGER_DEFINITION_ROWS = 64
 class Variable(Expr):
     """A node with an identity of its own: it can have a name, parents, and be set by `do`."""
 
-    __slots__ = ("name",)
-    name: str | None
+    __slots__ = ("own_name",)
+    own_name: str | None
+
+    def __init__(
+        self, name: str | None, args: tuple[Expr, ...], signature: Signature, flags: int
+    ) -> None:
+        super().__init__(args, *signature, flags)
+        set_field(self, "own_name", name)
+
+    @property
+    def name(self) -> str | None:
+        return self.own_name or _captions.get(self.key)
+
+    def fresh(self, name: str | None = None) -> Self:
+        """Another variable with the same parents and distribution."""
+        twin = object.__new__(type(self))
+        cls: type = type(self)
+        for field in _fields(cls):
+            set_field(twin, field, getattr(self, field))
+        set_field(twin, "key", new_key())
+        set_field(twin, "own_name", name)
+        return twin
 
     def describe(self, depth: int) -> str:
         return self.name or "<variable>"
+
+
+@cache
+def _fields(cls: type) -> list[str]:
+    slots = (slot for base in cls.__mro__ for slot in vars(base).get("__slots__", ()))
+    return [slot for slot in slots if slot != "__weakref__"]
+
+
+_captions: dict[int, str] = {}  # by the variable's key
+
+
+def caption(nameless: Variable, name: str) -> None:
+    """Show a variable that was built without a name under this one, in messages and tables.
+
+    A named copy would not do: it would be a second draw, independent of the one the user holds.
+    """
+    if nameless.name is None:
+        _captions[nameless.key] = name
+        weakref.finalize(nameless, _captions.pop, nameless.key)
 
 
 class Unknown(Variable):
@@ -63,8 +106,7 @@ class Unknown(Variable):
     states: tuple[State, ...]
 
     def __init__(self, name: str, states: tuple[State, ...] = (True, False)) -> None:
-        super().__init__((), kind_of(states), states, RANDOM | STATED)
-        self.name = name
+        super().__init__(name, (), (kind_of(states), states), RANDOM | STATED)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Unknown, (self.name, self.states)
@@ -89,6 +131,15 @@ class Table(Variable):
     __slots__ = ("derived", "entries", "index", "law", "trimmed", "unknown", "whole")
     args: tuple[Table, ...]
     states: tuple[State, ...]
+    entries: Entries
+    law: Expr | None  # that it was drawn from, so that it can be repeated
+    derived: bool  # named with `=`: its zeros and ones are logic, not parameters
+    index: dict[State, int]
+    unknown: tuple[tuple[State, ...], ...]  # the parents' states for each unknown row
+    whole: Layout
+    trimmed: Layout
+
+    own_flags = RANDOM
 
     def __init__(
         self,
@@ -97,26 +148,30 @@ class Table(Variable):
         parents: tuple[Table, ...],
         entries: Entries,
         derived: bool = False,
+        law: Expr | None = None,
     ) -> None:
-        symbolic = entries.formulas or bool(entries.constraints or entries.divisors)
-        super().__init__(parents, kind_of(states), states, RANDOM | SYMBOLIC * symbolic)
+        flags = self.own_flags
+        if entries.formulas or entries.constraints or entries.divisors:
+            flags |= SYMBOLIC
+        super().__init__(name, parents, (kind_of(states), states), flags)
         unknown = _zero_rows(entries)
         if unknown is not None and entries.total < len(states):  # too coarse for a stand-in
             entries = entries._replace(
                 weights=entries.weights * len(states), total=entries.total * len(states)
             )
         entries.weights.flags.writeable = False
-        self.name = name
-        self.entries = entries
-        self.law: Expr | None = None  # that it was drawn from, so that it can be repeated
-        self.derived = derived  # named with `=`: its zeros and ones are logic, not parameters
-        self.index = {state: index for index, state in enumerate(states)}
-        self.whole = layout(parents, states, *entries[:3])
-        self.unknown: tuple[tuple[State, ...], ...] = ()  # the parents' states for each such row
+        whole = layout(parents, states, entries.weights, entries.total, entries.formulas)
+        unknown_rows: tuple[tuple[State, ...], ...] = ()
         if unknown is not None:
-            self.unknown = tuple(itertools.compress(self.rows(), unknown.flat))
-            self.whole = with_stand_ins(self.whole, unknown)
-        self.trimmed = trimmed(self.whole, bool(self.flags & SYMBOLIC or self.unknown))
+            unknown_rows = tuple(itertools.compress(self.rows(), unknown.flat))
+            whole = with_stand_ins(whole, unknown)
+        set_field(self, "entries", entries)
+        set_field(self, "law", law)
+        set_field(self, "derived", derived)
+        set_field(self, "index", {state: index for index, state in enumerate(states)})
+        set_field(self, "unknown", unknown_rows)
+        set_field(self, "whole", whole)
+        set_field(self, "trimmed", trimmed(whole, bool(self.flags & SYMBOLIC or unknown_rows)))
 
     def rows(self) -> itertools.product[tuple[State, ...]]:
         """The parents' states for each row, the last parent changing fastest."""
@@ -137,21 +192,12 @@ class Table(Variable):
             return as_law(Undefined(InputError, error.message))
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
-        if not all(isinstance(parent, Table) for parent in args):
+        parents = tuple([parent for parent in args if isinstance(parent, Table)])
+        if len(parents) < len(args):
             rows = {key: self._law_at(key) for key in self.rows()}
-            drawn = Draw(look_up(repr(self), args, rows), self.name)
-            drawn.kind, drawn.states = self.kind, self.states
-            return drawn
+            return Draw(look_up(repr(self), args, rows), self.name, self.signature)
         entries = _entries_at(self, values) if values else self.entries
-        return Table(self.name, self.states, args, entries, self.derived)  # type: ignore[arg-type]
-
-    def fresh(self, name: str | None = None) -> Table:
-        """Another draw from the same table."""
-        twin = object.__new__(Table)
-        twin.name, twin.key = name, new_key()
-        for slot in ("args", "flags", "kind", "states", *Table.__slots__):
-            setattr(twin, slot, getattr(self, slot))
-        return twin
+        return Table(self.name, self.states, parents, entries, self.derived)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Table, (self.name, self.states, self.args, self.entries, self.derived)
@@ -207,6 +253,7 @@ def table_of(
     rows: Sequence[Law],
     domain: Domain | None = None,
     derived: bool = False,
+    law: Expr | None = None,
 ) -> Table:
     """The table with these rows, the last parent changing fastest."""
     states, weights, total = laws.stack(rows)
@@ -218,7 +265,7 @@ def table_of(
         constraints,
         tuple(domain.divisors) if domain else (),
     )
-    return Table(name, states, tuple(parents), entries, derived)
+    return Table(name, states, tuple(parents), entries, derived, law)
 
 
 class Draw(Variable):
@@ -226,10 +273,9 @@ class Draw(Variable):
 
     __slots__ = ()
 
-    def __init__(self, law: Expr, name: str | None) -> None:
-        kind, states = outcomes(law)
-        super().__init__((law,), kind, states, RANDOM * (law.kind is Kind.LAW))
-        self.name = name
+    def __init__(self, law: Expr, name: str | None, declared: Signature | None = None) -> None:
+        flags = RANDOM if law.kind is Kind.LAW else 0
+        super().__init__(name, (law,), declared or outcomes(law), flags)
 
     @property
     def law(self) -> Expr:
@@ -246,16 +292,15 @@ class Draw(Variable):
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
         if args[0].kind is Kind.LAW and self.states is None:
             return variable(args[0], self.name)
-        drawn = Draw(args[0], self.name)
-        if self.states is not None and not self.flags & SYMBOLIC:
-            drawn.kind, drawn.states = self.kind, self.states
-        return drawn
+        if self.states is None or self.flags & SYMBOLIC:
+            return Draw(args[0], self.name)
+        return Draw(args[0], self.name, self.signature)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Draw, (self.law, self.name)
+        return Draw, (self.law, self.name, self.signature)
 
 
-def outcomes(law: Expr) -> tuple[Kind, tuple[State, ...] | None]:
+def outcomes(law: Expr) -> Signature:
     """The kind of what a law gives, and its states where they are plain to see."""
     if law.kind is not Kind.LAW:
         return law.kind, law.states
@@ -324,10 +369,16 @@ def variable(law: Expr, name: str | None = None) -> Expr:
         table = None
     else:
         table = tabulate(law, name, _EAGER_DEFINITION_ROWS, _EAGER_CELLS)
-    if table is None:
-        return Draw(law, name)
-    table.law = law
-    return table
+    return Draw(law, name) if table is None else table
+
+
+def require_fresh(trial: Expr, again: Expr) -> None:
+    """Refuse to repeat an experiment that draws nothing anew."""
+    if trial is again and trial.flags & RANDOM and trial.kind is not Kind.LAW:
+        raise MisuseError(
+            f"{trial!r} is one draw, and would be the same each time; make the draw inside the "
+            "experiment that is repeated"
+        )
 
 
 def pinned(node: Expr, state: State) -> Expr:
@@ -365,7 +416,7 @@ def tabulate(law: Expr, name: str | None, most_rows: int, most_cells: int) -> Ta
     # A state that no row happens to give can still be asked about.
     unused = [s for s in outcomes(law)[1] or () if isinstance(s, str | bool)]
     rows[-1] = _with_states(rows[-1], unused)
-    return table_of(name, parents, rows, domain, derived=law.kind is not Kind.LAW)
+    return table_of(name, parents, rows, domain, derived=law.kind is not Kind.LAW, law=law)
 
 
 def _is_formula(state: State) -> bool:
