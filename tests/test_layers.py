@@ -1,5 +1,8 @@
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
+
+import pytest
 
 import exactprob
 
@@ -36,3 +39,14 @@ def test_imports_run_only_downward():
         own = path.relative_to(ROOT).parts[0].removesuffix(".py")
         for other in imported(path):
             assert other == own or HEIGHT[other] < HEIGHT[own], f"{path} imports {other}"
+
+
+@pytest.mark.parametrize("package", ["language", "model"])
+def test_the_files_of_a_package_import_each_other_one_way(package):
+    needs = {}
+    for path in (ROOT / package).glob("*.py"):
+        needs[path.stem] = set()
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith(f"exactprob.{package}"):
+                needs[path.stem].update(node.module.split(".")[2:] or [a.name for a in node.names])
+    assert set(TopologicalSorter(needs).static_order()) >= set(needs)  # a cycle raises

@@ -17,7 +17,7 @@ from exactprob.formats.readers import SUFFIXES, format_of, read_network
 from exactprob.formats.tables import read_cases
 from exactprob.language import tokens
 from exactprob.language.asking import translate_question
-from exactprob.language.definitions import Definitions
+from exactprob.language.program import read_program
 from exactprob.language.statements import Program, parse_program
 from exactprob.language.syntax import Node, Statement
 from exactprob.model.knowledge import Knowledge
@@ -113,9 +113,7 @@ class Source:
 
     def _scope(self, *layers: Sequence[Statement]) -> Knowledge:
         self._uses = 0
-        return Definitions(
-            [list(self._spliced(layer, (self.file,))) for layer in layers], self
-        ).knowledge()
+        return read_program([list(self._spliced(layer, (self.file,))) for layer in layers], self)
 
     def _spliced(
         self, statements: Sequence[Statement], users: tuple[str, ...]

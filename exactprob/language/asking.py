@@ -10,8 +10,8 @@ from exactprob.inference.evaluate import evaluate
 from exactprob.language.ambiguity import Find
 from exactprob.language.builtins import cases, condition
 from exactprob.language.choices import arcs
-from exactprob.language.collections import whole_numbers
 from exactprob.language.recorded import infinity
+from exactprob.language.sets import whole_numbers
 from exactprob.language.statements import explained
 from exactprob.language.syntax import ArityError, Node, Statement, arguments
 from exactprob.language.translate import Translator

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from exactprob.errors import suggestion
 from exactprob.language import choices, collections
-from exactprob.language.collections import Builtin
+from exactprob.language.reader import Builtin, Reader
+from exactprob.language.sets import counted
 from exactprob.language.syntax import ArityError, Node, arguments, plain
 from exactprob.model import bets, functions, laws
 from exactprob.model import operations as ops
@@ -19,17 +19,13 @@ from exactprob.model.sampling import deck
 from exactprob.model.states import Kind
 from exactprob.model.variables import Variable
 
-if TYPE_CHECKING:
-    from exactprob.language.translate import Translator
-
-
 _SHORT_NAMES = {"b": "binomial", "po": "poisson", "u": "uniform", "nb": "negative_binomial"}
 
 
-def call(translator: Translator, node: Node) -> Expr:
+def call(reader: Reader, node: Node) -> Expr:
     builtin = BUILTINS.get(node.text.casefold())
     if builtin is None:
-        product = translator.names.exactly(node.text) is not None or len(node.text) == 1
+        product = reader.names.exactly(node.text) is not None or len(node.text) == 1
         hint = f"; a product is written {node.text}*(...)" if product else ""
         longer = [
             name
@@ -39,65 +35,65 @@ def call(translator: Translator, node: Node) -> Expr:
         hint = hint or (
             f"; did you mean {longer[0]}?" if longer else suggestion(node.text, BUILTINS, 0.75)
         )
-        if translator.drawing and node.text.casefold() in _SHORT_NAMES:
+        if reader.drawing and node.text.casefold() in _SHORT_NAMES:
             hint = f"; did you mean {_SHORT_NAMES[node.text.casefold()]}?"
         if node.text.casefold() in ("exponential", "normal", "gaussian", "gamma"):
             hint = "; the continuous distributions with exact answers here are uniform([a, b]) and beta(a, b)"
         raise node.error(f"there is no function {node.text}{hint}")
-    return builtin(translator, node)
+    return builtin(reader, node)
 
 
 def _numeric(op: Op, usage: str, least: int = 1, most: int | None = None) -> Builtin:
-    def builtin(translator: Translator, node: Node) -> Expr:
-        return calculate(op, *map(translator.number, plain(node, usage, least, most)))
+    def builtin(reader: Reader, node: Node) -> Expr:
+        return calculate(op, *map(reader.number, plain(node, usage, least, most)))
 
     return builtin
 
 
 def _of_numbers(function: Callable[..., Expr], usage: str) -> Builtin:
-    def builtin(translator: Translator, node: Node) -> Expr:
-        return function(*map(translator.number, plain(node, usage, usage.count(",") + 1)))
+    def builtin(reader: Reader, node: Node) -> Expr:
+        return function(*map(reader.number, plain(node, usage, usage.count(",") + 1)))
 
     return builtin
 
 
-def _gain(translator: Translator, node: Node) -> Expr:
+def _gain(reader: Reader, node: Node) -> Expr:
     event, cost, prize = plain(node, "event, cost, prize", 3)
-    return bets.gain(translator.event(event), translator.number(cost), translator.number(prize))
+    return bets.gain(reader.event(event), reader.number(cost), reader.number(prize))
 
 
-def condition(translator: Translator, nodes: Sequence[Node]) -> Expr:
-    return all_of([random_event(translator, node) for node in nodes])
+def condition(reader: Reader, nodes: Sequence[Node]) -> Expr:
+    return all_of([random_event(reader, node) for node in nodes])
 
 
-def random_event(translator: Translator, node: Node) -> Expr:
-    found = translator.value(node, Kind.EVENT)
+def random_event(reader: Reader, node: Node) -> Expr:
+    found = reader.value(node, Kind.EVENT)
     if is_slip(found):
         Prob(found)  # raises, with the connective that was probably meant
     if found.kind is Kind.LABEL and found.flags and found.states and len(found.states) > 2:
         hint = f"; for every state at once, ask table(... | {found!r})"
         raise node.error(f"{found!r} is not an event; write {found!r} = {found.states[0]}{hint}")
-    return translator.event(node) if found.kind is not Kind.EVENT else found
+    return reader.event(node) if found.kind is not Kind.EVENT else found
 
 
 def _chance(term: Callable[[Expr, Expr], Expr]) -> Builtin:
-    def builtin(translator: Translator, node: Node) -> Expr:
+    def builtin(reader: Reader, node: Node) -> Expr:
         before, after = arguments(node)
         if not before:
             raise node.error(f"{node.text} needs an event, as in {node.text}(A)")
         if node.text == "p" and before[0].kind in ("sum", "number"):
             raise node.error("p( ) reads as a probability; a product is written p*(...)")
-        return term(condition(translator, before), condition(translator, after))
+        return term(condition(reader, before), condition(reader, after))
 
     return builtin
 
 
 def _moment(term: Callable[[Expr, Expr], Expr]) -> Builtin:
-    def builtin(translator: Translator, node: Node) -> Expr:
+    def builtin(reader: Reader, node: Node) -> Expr:
         before, after = arguments(node)
         if len(before) != 1:
             raise ArityError(f"{node.text} takes one value, as in {node.text}(X | A)", node.place)
-        return term(translator.number(before[0]), condition(translator, after))
+        return term(reader.number(before[0]), condition(reader, after))
 
     return builtin
 
@@ -107,12 +103,12 @@ def _deviation(value: Expr, given: Expr) -> Expr:
 
 
 def _joint_moment(term: Callable[[Expr, Expr, Expr], Expr]) -> Builtin:
-    def builtin(translator: Translator, node: Node) -> Expr:
+    def builtin(reader: Reader, node: Node) -> Expr:
         before, after = arguments(node)
         if len(before) != 2:
             raise ArityError(f"{node.text} takes two values, as in {node.text}(X, Y)", node.place)
-        x, y = map(translator.number, before)
-        return term(x, y, condition(translator, after))
+        x, y = map(reader.number, before)
+        return term(x, y, condition(reader, after))
 
     return builtin
 
@@ -125,37 +121,37 @@ def _correlation(x: Expr, y: Expr, given: Expr) -> Expr:
     return _covariance(x, y, given) / functions.sqrt(Variance(x, given) * Variance(y, given))
 
 
-def cases(translator: Translator, nodes: Sequence[Node]) -> tuple[list[Expr], Expr]:
+def cases(reader: Reader, nodes: Sequence[Node]) -> tuple[list[Expr], Expr]:
     """What stands after a bar where a bare name means each of its values: those, and the rest."""
-    each = [translator.value(node, Kind.EVENT) for node in nodes if node.is_word]
-    return each, condition(translator, [node for node in nodes if not node.is_word])
+    each = [reader.value(node, Kind.EVENT) for node in nodes if node.is_word]
+    return each, condition(reader, [node for node in nodes if not node.is_word])
 
 
-def _independent(translator: Translator, node: Node) -> Expr:
+def _independent(reader: Reader, node: Node) -> Expr:
     before, after = arguments(node)
-    members = [translator.value(part, Kind.EVENT) for part in before]
+    members = [reader.value(part, Kind.EVENT) for part in before]
     for part, member in zip(before, members, strict=True):
         if isinstance(member, Const) and member.kind is not Kind.EVENT and not part.is_word:
             raise part.error(f"{member!r} is neither an event nor a variable")
-    each, given = cases(translator, after)
+    each, given = cases(reader, after)
     # A named event in brackets is that event alone.
     given = given == True if isinstance(given, Variable) else given  # noqa: E712
     return Independent(members, given=[*(part for part in each if part.flags), given])
 
 
-def _exclusive(translator: Translator, node: Node) -> Expr:
-    return functions.exclusive(map(translator.event, plain(node, "A, B, ...", 2, 10**9)))
+def _exclusive(reader: Reader, node: Node) -> Expr:
+    return functions.exclusive(map(reader.event, plain(node, "A, B, ...", 2, 10**9)))
 
 
-def _uniform(translator: Translator, node: Node) -> Expr:
+def _uniform(reader: Reader, node: Node) -> Expr:
     [among] = plain(node, "{a, b, c}), uniform(1..6) or uniform([0, 1]")
     if among.kind == "..":
-        return calculate(laws.INTEGERS, *map(translator.number, among.parts))
+        return calculate(laws.INTEGERS, *map(reader.number, among.parts))
     if among.kind == "interval":
-        return calculate(laws.INTERVAL, *map(translator.number, among.parts))
+        return calculate(laws.INTERVAL, *map(reader.number, among.parts))
     if among.kind == "name" and among.text.casefold() == "deck":
         return apply(laws.UNIFORM, *map(constant, deck))
-    pairs = collections.counted(translator, among)
+    pairs = counted(reader, among)
     if not pairs:
         raise among.error("uniform takes a set {a, b, c}, a range 1..6, or a real interval [0, 1]")
     if all(count is constant(1) for _, count in pairs):
@@ -163,15 +159,15 @@ def _uniform(translator: Translator, node: Node) -> Expr:
     return paired(laws.WEIGHTED, pairs)
 
 
-def _weights(translator: Translator, node: Node) -> Expr:
-    return paired(laws.WEIGHTED, translator.pairs(plain(node, "{red: 2, green: 1}")[0]))
+def _weights(reader: Reader, node: Node) -> Expr:
+    return paired(laws.WEIGHTED, reader.pairs(plain(node, "{red: 2, green: 1}")[0]))
 
 
 def _logarithm(base: int) -> Builtin:
-    return lambda translator, node: functions.log(translator.number(plain(node, "x")[0]), base)
+    return lambda reader, node: functions.log(reader.number(plain(node, "x")[0]), base)
 
 
-def _only_a_question(translator: Translator, node: Node) -> Expr:
+def _only_a_question(reader: Reader, node: Node) -> Expr:
     raise node.error(f"{node.text}( ) is a whole question, and cannot be part of anything else")
 
 
@@ -190,8 +186,8 @@ BUILTINS: dict[str, Builtin] = {
     "die": _numeric(laws.DIE, "sides"),
     "bernoulli": _numeric(laws.BERNOULLI, "p"),
     "binomial": _numeric(laws.BINOMIAL, "trials, p", 2),
-    "geometric": lambda translator, node: calculate(
-        laws.NEGATIVE_BINOMIAL, 1, translator.number(plain(node, "p")[0])
+    "geometric": lambda reader, node: calculate(
+        laws.NEGATIVE_BINOMIAL, 1, reader.number(plain(node, "p")[0])
     ),
     "negative_binomial": _numeric(laws.NEGATIVE_BINOMIAL, "successes, p", 2),
     "poisson": _numeric(laws.POISSON, "mean"),

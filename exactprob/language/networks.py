@@ -1,7 +1,7 @@
 """The rows of a network block, gathered into one conditional table for each variable."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from exactprob.algebra.ledger import Ledger as Domain
@@ -13,7 +13,7 @@ from exactprob.language.syntax import Node, Statement, arguments
 from exactprob.language.translate import Translator
 from exactprob.model import laws
 from exactprob.model.distributions import from_rows, paired
-from exactprob.model.expression import Const, Expr, constant
+from exactprob.model.expression import Const, Expr, constant, plain_state
 from exactprob.model.functions import total
 from exactprob.model.graph import Function
 from exactprob.model.states import State, find_state, match_state, spell_state, truth_of
@@ -183,6 +183,16 @@ def _law(row: str, states: Sequence[State], cells: dict[State, Expr]) -> Expr:
         missing = []  # so that the message gives the total, not a negative remainder
     chances = cells | dict.fromkeys(missing, rest)
     try:
+        _require_total(chances.values())
         return paired(laws.LISTED, [(constant(s), chances[s]) for s in states if s in chances])
     except InputError as error:
-        raise InputError(f"in the row {row}, {error.message.split('; to rescale')[0]}") from None
+        raise InputError(f"in the row {row}, {error.message}") from None
+
+
+def _require_total(chances: Collection[Expr]) -> None:
+    """Checked here, since a distribution's own error suggests `weights`, which no row can use."""
+    whole = total(chances)
+    if (whole == 1) is constant(False):
+        for chance in chances:
+            laws.check_probability(plain_state(chance))
+        raise InputError(f"the probabilities total {whole!r}, not 1")

@@ -1,0 +1,136 @@
+"""Statements to knowledge: the variables, the facts, the assumptions and the goals."""
+
+from collections.abc import Iterator, Sequence
+
+from exactprob.algebra.conditions import Condition, conjuncts
+from exactprob.algebra.formula import symbol, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.errors import InputError
+from exactprob.inference.evaluate import evaluate
+from exactprob.language.catalogue import Catalogue, Files
+from exactprob.language.definitions import Definitions
+from exactprob.language.outline import (
+    assumptions_in,
+    independent_numbers,
+    one_price_each,
+)
+from exactprob.language.statements import GOALS, explained
+from exactprob.language.syntax import Node, Statement
+from exactprob.language.translate import Translator
+from exactprob.language.unknowns import Mentions, states_listed
+from exactprob.model.expression import (
+    RANDOM,
+    STATED,
+    Expr,
+    as_event,
+    constant,
+    is_event,
+)
+from exactprob.model.knowledge import Fact, Knowledge
+from exactprob.model.states import Kind
+from exactprob.sensitivity.vary import Variation, locate, vary
+
+
+def read_program(layers: Sequence[Sequence[Statement]], files: Files) -> Knowledge:
+    """What these statements say. Each later layer is a scenario on top of the earlier ones."""
+    names = Definitions(Catalogue(layers, files))
+    assumed = [a for s in names.statements for a in assumptions_in(s)]
+    varied = [s for s in names.statements if s.form == "vary"]
+    naming = [*(s.parts[0] for s in assumed), *(s.parts[1] for s in varied)]
+    for node in (inner for root in naming for inner in root.descendants()):
+        if node.kind == "name" and node.text not in names.sources:
+            names.symbols[node.text] = constant(symbol(node.text))
+    names.expand_loops()
+    claims = _claims(names)
+    names.build_all()
+    knowledge = Knowledge(
+        {name: names.values[name] for name in names.sources},
+        tuple(c for statement in assumed for c in _assumed(names, statement)),
+        tuple(dict.fromkeys(names.catalogue.notes)),
+        tuple(fact for claim in claims for fact in _stated(names, claim)),
+        (
+            *names.catalogue.utilities,
+            *(_utility(names, s) for s in names.statements if s.form in GOALS),
+        ),
+        written_symbols=symbols_of(map(symbol, {*names.invented, *names.symbols})),
+    )
+    names.run_checks()
+    if varied:
+        knowledge = vary(knowledge, [_variation(names, statement) for statement in varied])
+    if knowledge.domain().is_empty():
+        place = (assumed or names.statements)[0].place
+        raise InputError("no value of the symbols meets all that the file asks of them", place)
+    return knowledge
+
+
+def _utility(names: Definitions, statement: Statement) -> Expr:
+    with explained(statement):
+        goal = Translator(names).number(statement.parts[0])
+    return goal if GOALS[statement.form] > 0 else -goal
+
+
+def _variation(names: Definitions, statement: Statement) -> Variation:
+    entry, value, _, uniformly = statement.parts
+    with explained(statement):
+        term = Translator(names).number(entry)
+        locate(term)  # so that a fault is reported at its own line
+        formula = evaluate(Translator(names).number(value), Domain())
+    return Variation(term, formula, uniformly.kind == "present")
+
+
+def _claims(names: Definitions) -> list[Statement]:
+    """The facts. The events and symbols that only they mention become names here."""
+    claims = [
+        split
+        for statement in names.statements
+        if statement.form == "fact" and not _lists_own_states(names, statement.parts[0])
+        for split in one_price_each(statement)
+    ]
+    mentions = Mentions(
+        lambda word: word in names.symbols or names.catalogue.spelling(word) is not None
+    )
+    for statement in (*claims, *(s for s in names.statements if s.form == "events")):
+        with explained(statement):
+            listed = statement.parts[0].parts if statement.form == "events" else statement.parts
+            mentions.claims(listed)
+    bodies = (s.parts[1] for s in names.statements if s.form in ("~", "="))
+    unknowns = mentions.unknowns(bodies)
+    for node in independent_numbers([s for s in names.statements if not s.is_question]):
+        if node.text in unknowns and unknowns[node.text].kind is Kind.EVENT:
+            raise node.error(
+                f"{node.text} could be a number or an event; list its values, as in "
+                f"`{node.text} in {{1, 2, 3}}`, or write `events {node.text}`"
+            )
+    for name, unknown in unknowns.items():
+        names.catalogue.add_unknown(name, unknown)
+    names.symbols |= {w: constant(symbol(w)) for w in mentions.symbols if w not in names.sources}
+    return claims
+
+
+def _lists_own_states(names: Definitions, claim: Node) -> bool:
+    """Whether it only lists the states of a variable of a network block."""
+    name = names.catalogue.spelling(claim.parts[0].text) if states_listed(claim) else None
+    return name is not None and bool(names.sources[name].rows)
+
+
+def _stated(names: Definitions, statement: Statement) -> Iterator[Fact]:
+    with explained(statement):
+        claim = Translator(names).value(statement.parts[0], Kind.EVENT)
+        if not is_event(claim):
+            raise InputError("this states nothing; a question ends in `?`")
+        yield Fact(as_event(claim), statement.place, statement.text)
+
+
+def _assumed(names: Definitions, statement: Statement) -> Iterator[Condition]:
+    with explained(statement):
+        for node in statement.parts[0].parts:
+            claim = Translator(names).event(node)
+            if claim.flags & (RANDOM | STATED):
+                raise node.error(
+                    "`assume` is for symbols; state a probability on a line of its own, "
+                    "and put a condition after a bar"
+                )
+            truth = evaluate(claim, Domain())
+            if truth is False:
+                raise node.error("this assumption is false")
+            yield from conjuncts(truth)
