@@ -48,7 +48,6 @@ from exactprob.model.functions import (
 )
 from exactprob.model.measures import Independent, Mean, Odds, Prob, Variance
 from exactprob.model.processes import chain, ever, forever, long_run, until
-from exactprob.model.results import IncoherentError
 from exactprob.model.sampling import (
     count,
     deal,
@@ -101,6 +100,7 @@ from exactprob.questions.networks import (
 )
 from exactprob.questions.searches import Best, Largest, Smallest
 from exactprob.questions.values import ByCase, DistributionOf, TableOf
+from exactprob.results.kinds import IncoherentError
 
 __version__ = "0.1.0"
 

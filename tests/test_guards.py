@@ -1,5 +1,6 @@
 """An impossible result is an internal error. Each test plants a fault, and asks as a user would."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -29,6 +30,6 @@ def test_a_distribution_that_loses_weight(monkeypatch):
 
 def test_working_that_ends_elsewhere():
     found = answer("D1, D2 ~ die(6)\nP(D1 = 6 and D2 = 6 | D1 > 3)?")
-    found.result.value = Fraction(1, 3)
+    found.result = replace(found.result, value=Fraction(1, 3))
     with pytest.raises(InternalError, match="working"):
         found.explain()

@@ -12,6 +12,7 @@ LAYERS = [
     {"workers"},
     {"algebra"},
     {"model"},
+    {"results"},
     {"inference"},
     {"beliefs", "sensitivity", "networks"},
     {"decisions"},

@@ -104,7 +104,7 @@ def test_applying_a_tuning_meets_the_target_exactly(case):
     now = model.ask(term).value
     prior = ep.Prob(term.target)
     for measured, target in [(term, (now + F(1, 2)) / 2 + F(1, 99)), (term - prior, F(1, 50))]:
-        rows = model.ask(ep.Tune(measured == target)).result.rows
+        rows = model.ask(ep.Tune(measured == target)).rows
         for row in [row for row in rows[:3] if isinstance(row["new"], F)]:
             assert numeric(model, {entry(model, row): row["new"]}, measured) == target
 

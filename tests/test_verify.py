@@ -57,7 +57,7 @@ def test_distributions_tables_and_verdicts():
     for question in ("table(W | R)?", "marginals(| W)?"):
         answer = answer_to(RAIN + question)
         first, second = answer.result.rows
-        swapped = [first | {"value": second["value"]}, second]
+        swapped = [replace(first, value=second.value), second]
         assert answer.verify() and altered(answer, rows=swapped).verify().agrees is False
     for question in ("independent(A, A + B = 7)?", "independent(A, A + B)?", "E(A) > E(B)?"):
         answer = answer_to(DICE + question)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -27,8 +26,21 @@ from exactprob.errors import ExactProbError, UndefinedError
 from exactprob.formats.files import suffix, write_bytes
 from exactprob.language.statements import parse_recorded
 from exactprob.libraries import sympy
-from exactprob.model.results import Bet, Book, Derived, Example, Response, Result, ResultKind, World
 from exactprob.model.states import public_state
+from exactprob.results.grounds import Bet, Book, Derived, Example, World
+from exactprob.results.kinds import (
+    Estimated,
+    Failure,
+    Interval,
+    Mode,
+    Result,
+    ResultKind,
+    Value,
+    Verdict,
+    grounds_of,
+    rows_of,
+)
+from exactprob.results.rows import Response
 from exactprob.verification.verdict import Verification
 
 
@@ -93,25 +105,29 @@ class Answer:
     @property
     def value(self) -> Any:
         """A Fraction or formula, a mapping of states to those, or a verdict's True or False."""
-        return (public_state if self.result.settings else exported)(self.result.value)
+        return (
+            public_state(self.result.value)
+            if isinstance(self.result, Mode)
+            else exported(self.result.value)
+        )
 
     @property
     def conditions(self) -> list[Sympy]:
         """Where a formula holds, or where a verdict that depends on symbols is yes."""
-        return list(exported(self.result.conditions))
+        return list(map(exported, self.result.scope.conditions))
 
     @property
     def symbols(self) -> list[str]:
-        return self.result.symbols
+        return list(self.result.scope.symbols)
 
     @property
     def domain(self) -> list[Sympy]:
         """The values that the symbols range over."""
-        return list(exported(self.result.domain))
+        return list(map(exported, self.result.scope.domain))
 
     @property
     def rows(self) -> list[dict[str, Any]]:
-        return list(map(exported, self.result.rows))
+        return [exported(row.columns()) for row in rows_of(self.result)]
 
     @property
     def low(self) -> Exact:
@@ -132,65 +148,66 @@ class Answer:
     @property
     def _range(self) -> Range:
         """An interval's ends. A value is a range of one point."""
-        if self.result.error_range:
-            return exported(self.result.error_range)  # type: ignore[no-any-return]
-        if self.kind not in ("value", "interval"):
-            raise AttributeError(f"an answer of kind {self.kind} has no ends")
-        value = self.value
-        return value if self.kind == "interval" else Range(value, value)
+        match self.result:
+            case Estimated(interval=span) | Interval(value=span):
+                ends: Range = exported(span)
+                return ends
+            case Value():
+                return Range(self.value, self.value)
+        raise AttributeError(f"an answer of kind {self.kind} has no ends")
 
     @property
     def conflict(self) -> list[int]:
         """The lines of a minimal set of facts that cannot all hold."""
-        return list(
-            dict.fromkeys(fact.place.line for fact in self.result.conflict if fact.place.line)
-        )
+        return grounds_of(self.result).conflict_lines
 
     @property
     def books(self) -> list[Book]:
         """The Dutch book; with symbols, one for each condition that can fail."""
-        return list(exported(self.result.books))
+        return list(map(exported, grounds_of(self.result).books))
 
     @property
     def book(self) -> list[Bet]:
-        return self.books[0].bets if len(self.result.books) == 1 else []
+        return self.books[0].bets if len(self.books) == 1 else []
 
     @property
     def loss(self) -> Exact | None:
-        return self.books[0].loss if len(self.result.books) == 1 else None
+        return self.books[0].loss if len(self.books) == 1 else None
 
     @property
     def null_conditions(self) -> list[str]:
-        return self.result.null_conditions
+        return list(grounds_of(self.result).null_conditions)
 
     @property
     def examples(self) -> list[Example]:
         """Distributions that bear the answer out, such as a counterexample."""
-        return list(exported(self.result.examples))
+        return list(map(exported, grounds_of(self.result).examples))
 
     @property
     def proof(self) -> list[Derived]:
-        return self.result.proof
+        return list(grounds_of(self.result).proof)
 
     @property
     def settings(self) -> list[dict[str, Any]]:
         """For `likeliest`: each variable's state, in the best setting and in any that tie."""
+        if not isinstance(self.result, Mode):
+            return []
         return [
             {n: public_state(s) for n, s in setting.items()} for setting in self.result.settings
         ]
 
     @property
     def probability(self) -> Exact | None:
-        return exported(self.result.probability)
+        return exported(self.result.probability) if isinstance(self.result, Mode) else None
 
     @property
     def notes(self) -> list[str]:
-        return self.result.notes
+        return list(self.result.notes)
 
     @property
     def error(self) -> ExactProbError | None:
         """Why a question of `solve` went unanswered."""
-        return self.result.error
+        return self.result.error if isinstance(self.result, Failure) else None
 
     @property
     def message(self) -> str | None:
@@ -202,7 +219,7 @@ class Answer:
             self.result.value,
             {symbol_named(n, self._symbols): exact(v) for n, v in values.items()},
         )
-        for condition in (*self.result.domain, *self.result.conditions):
+        for condition in (*self.result.scope.domain, *self.result.scope.conditions):
             if truth_at(condition, point) is False:
                 raise UndefinedError(f"this formula holds only where {as_sympy(condition)}")
         return exported(value.at(point) if isinstance(value, Formula) else value)
@@ -211,9 +228,10 @@ class Answer:
         """A formula's derivative, as an answer with the same domain and conditions."""
         value, by = self.result.value, symbol_named(name, self._symbols)
         slope = derivative_of(value, by) if isinstance(value, Formula) else 0
-        return Answer(
-            f"derivative {self.question} by {by}", replace(self.result, value=slope, chart=None)
+        result = Value(
+            slope, scope=self.result.scope, notes=self.result.notes, origin=self.result.origin
         )
+        return Answer(f"derivative {self.question} by {by}", result)
 
     @property
     def _symbols(self) -> dict[str, Sympy]:
@@ -226,7 +244,9 @@ class Answer:
         """
         ending = suffix(os.fspath(path))
         if ending == ".csv":
-            write_bytes(os.fspath(path), as_csv(self.question, self.result, 12).encode())
+            write_bytes(
+                os.fspath(path), as_csv(self.question, self.result, 12, self.scenario).encode()
+            )
         else:
             pictures.save(os.fspath(path), picture, self.question, self.result)
 
@@ -270,6 +290,6 @@ class Answer:
         return bool(self.value == other)
 
     def __bool__(self) -> bool:
-        if self.kind != "verdict" or self.result.value is None:
+        if not isinstance(self.result, Verdict) or self.result.value is None:
             raise TypeError(f"this answer is not a plain yes or no: {self!r}")
         return bool(self.result.value)

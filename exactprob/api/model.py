@@ -13,7 +13,7 @@ from exactprob import limits
 from exactprob.algebra.exact import Exact, NumberLike, exact, from_relation, symbol_named
 from exactprob.algebra.formula import Sympy
 from exactprob.api import pictures
-from exactprob.api.answer import Answer, exported, guarded
+from exactprob.api.answer import Answer, guarded
 from exactprob.api.saving import save
 from exactprob.display.amounts import amount, grid
 from exactprob.display.document import Style
@@ -36,12 +36,12 @@ from exactprob.model.expression import (
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Fact, Knowledge
 from exactprob.model.measures import Given, as_condition
-from exactprob.model.results import Result
 from exactprob.model.states import State, spell_state
 from exactprob.model.variables import Table, Variable, caption
 from exactprob.questions.base import Question, put
 from exactprob.questions.networks import Marginals
 from exactprob.questions.values import DistributionOf, ValueOf, distribution
+from exactprob.results.kinds import Origin, Value
 from exactprob.sensitivity.vary import Variation, vary
 
 
@@ -119,9 +119,8 @@ class Model:
 
     def draw(self, path: str | os.PathLike[str], given: Given = None) -> None:
         """Write the network, with each variable's distribution, as .svg, .png or .dot."""
-        result = Result(
-            "value", origin=(Marginals(self._evidence(given).as_event()), self._knowledge)
-        )
+        origin = Origin(Marginals(self._evidence(given).as_event()), self._knowledge)
+        result = Value(None, origin=origin)
         pictures.save(os.fspath(path), "network", "", result)
 
     def where(self, values: Mapping[str | Sympy, NumberLike]) -> Model:
@@ -192,7 +191,7 @@ class Model:
         if self._knowledge.facts:
             return {name: self.distribution(name, given=given) for name in self}
         answer = self.ask(Marginals(self._evidence(given).as_event()), time_limit=math.inf)
-        return {row["variable"]: exported(row["value"]) for row in answer.result.rows}
+        return {row["variable"]: row["value"] for row in answer.rows}
 
     def save(self, path: str | os.PathLike[str]) -> list[str]:
         """Write the model as .prob, .bif, .xmlbif or .net. The notes say what that could not hold."""

@@ -12,8 +12,9 @@ from exactprob.errors import ExactProbError, InputError, listing
 from exactprob.formats.files import suffix, write_bytes
 from exactprob.model.expression import TRUE
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.results import Result
 from exactprob.model.states import spell_state
+from exactprob.questions.base import question_of
+from exactprob.results.kinds import Distribution, Result
 from exactprob.working.pictures import diagram, subject, tree
 
 PICTURES = ("network", "tree", "bars")
@@ -33,7 +34,7 @@ def _drawn(picture: str | None, question: str, result: Result, format: str) -> b
         raise InputError("only a network is written as .dot")
     if format != "dot" and not picture and has_chart(result):
         return chart(result, format)
-    if format != "dot" and result.kind == "distribution" and picture in (None, "bars"):
+    if format != "dot" and isinstance(result, Distribution) and picture in (None, "bars"):
         return diagrams.bars(question, result.value, format)
     if picture == "bars" or not result.origin:
         raise InputError(
@@ -41,7 +42,7 @@ def _drawn(picture: str | None, question: str, result: Result, format: str) -> b
             if picture
             else "this answer has no picture"
         )
-    asked, knowledge = result.origin
+    asked, knowledge = question_of(result), result.origin.knowledge
     if format == "dot":
         return diagrams.dot(diagram(knowledge, subject(asked)[1], with_bars=False)).encode()
     if picture == "tree" or (not picture and knowledge.facts):
@@ -52,7 +53,7 @@ def _drawn(picture: str | None, question: str, result: Result, format: str) -> b
 def answer_html(question: str, result: Result) -> str:
     """The answer's own chart, if it has one."""
     with suppress(ExactProbError):
-        if has_chart(result) or result.kind == "distribution":
+        if has_chart(result) or isinstance(result, Distribution):
             return image(_drawn(None, question, result, "svg"))
     return ""
 

@@ -21,9 +21,9 @@ from exactprob.language.program import read_program
 from exactprob.language.statements import Program, parse_program
 from exactprob.language.syntax import Node, Statement
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.results import failure
 from exactprob.networks import fitting
 from exactprob.questions.base import put
+from exactprob.results.kinds import failure
 
 _PROGRAMS = {"prob": parse_program, "csv": sheet_program}
 _MOST_USES = 1000

@@ -12,7 +12,7 @@ from exactprob.display.steps import as_data, worked
 from exactprob.display.text import plain
 from exactprob.language.recorded import agrees
 from exactprob.language.syntax import Node
-from exactprob.model.results import Result
+from exactprob.results.kinds import Result, Scope, Value
 from exactprob.working.slips import slip
 from exactprob.working.steps import steps_of
 
@@ -74,7 +74,9 @@ def _marked(attempt: Node, result: Result) -> Mark:
     if agrees(attempt, result):
         return Mark(True)
     words = (node.text for node in attempt.descendants() if node.kind == "name")
-    for word in (word for word in words if len(word) > 1 and set(word) <= set(result.symbols)):
+    for word in (
+        word for word in words if len(word) > 1 and set(word) <= set(result.scope.symbols)
+    ):
         return Mark(False, f"{word} reads as one name; a product is written {'*'.join(word)}")
     rounded = (
         attempt
@@ -82,10 +84,10 @@ def _marked(attempt: Node, result: Result) -> Mark:
         else Node("rounded", attempt.place, "", (attempt,))
     )
     reason = slip(
-        result, lambda value: agrees(attempt, Result("value", value, domain=result.domain))
+        result, lambda value: agrees(attempt, Value(value, scope=Scope(domain=result.scope.domain)))
     )
     if reason is None and agrees(rounded, result):
         return Mark(False, "rounded, but not written as rounded: put ≈ before it")
     if reason is None and attempt.kind in ("number", "percent") and attempt.text not in ("0", "1"):
-        reason = slip(result, lambda value: agrees(rounded, Result("value", value)))
+        reason = slip(result, lambda value: agrees(rounded, Value(value)))
     return Mark(False, reason)

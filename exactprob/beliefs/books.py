@@ -13,7 +13,7 @@ from exactprob.beliefs.statements import Belief, Form, LinearClaim, Price, combi
 from exactprob.beliefs.tracing import Tracer
 from exactprob.beliefs.worlds import ListedWorlds, Worlds, as_floats
 from exactprob.model.expression import TRUE
-from exactprob.model.results import Bet, Book, Payoff
+from exactprob.results.grounds import Bet, Book, Payoff
 
 _MOST_PAYOFFS = 64
 

@@ -1,6 +1,7 @@
 """The tight range of any arithmetic over stated probabilities."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from exactprob.algebra.conditions import compare, every, some
@@ -30,7 +31,8 @@ from exactprob.beliefs.worlds import SearchedWorlds, worlds_for
 from exactprob.errors import UndefinedError, listing
 from exactprob.libraries import sympy
 from exactprob.model.expression import Expr
-from exactprob.model.results import Result
+from exactprob.results.grounds import Grounds
+from exactprob.results.kinds import Interval, Value
 
 POSITIVE = "over the distributions in which every condition used has a positive probability"
 
@@ -40,7 +42,7 @@ class End(NamedTuple):
     witness: WorldWeights | None  # None if the end is only approached
 
 
-def bounds(expression: Expr, premises: Premises, domain: Domain) -> Result:
+def bounds(expression: Expr, premises: Premises, domain: Domain) -> Value | Interval:
     reading, beliefs = Reading(expression, domain), premises.about(expression)
     names = symbols_in(beliefs, *(piece.value for piece in reading.pieces), *reading.conditions)
     if names:
@@ -53,23 +55,26 @@ def bounds(expression: Expr, premises: Premises, domain: Domain) -> Result:
             raise _undefined(reading)
         low, high = ends
         result = _result(Range(low.value, high.value, bool(low.witness), bool(high.witness)))
-        for role, (value, witness) in zip(("low", "high"), ends, strict=True):
-            if witness is not None:
-                found = _checked(space, reading, witness, value)
-                result.examples += [example(role, found)] * (result.kind == "interval")
+        examples = [
+            example(role, _checked(space, reading, witness, value))
+            for role, (value, witness) in zip(("low", "high"), ends, strict=True)
+            if witness is not None
+        ]
+        if isinstance(result, Interval):
+            result = replace(result, grounds=Grounds(examples))
         if space.rest is not True:
-            result.notes.append("that nothing lies beyond these bounds is z3's word")
-    if result.kind == "interval" and any(
+            result = result.noting("that nothing lies beyond these bounds is z3's word")
+    if isinstance(result, Interval) and any(
         r and r.conditions for r in (reading, *(b.reading for b in beliefs))
     ):
-        result.notes.append(POSITIVE)
+        result = result.noting(POSITIVE)
     return result
 
 
-def _result(span: Range) -> Result:
+def _result(span: Range) -> Value | Interval:
     if span.low is not None and span.high is not None and compare(span.low, "=", span.high) is True:
-        return Result("value", span.low)
-    return Result("interval", span)
+        return Value(span.low)
+    return Interval(span)
 
 
 def _undefined(reading: Reading) -> UndefinedError:
@@ -199,7 +204,7 @@ def _polynomial_end(space: CredalSet, reading: Reading, sign: int) -> End:
 
 def _with_symbols(
     reading: Reading, beliefs: list[Belief], names: list[object], domain: Domain
-) -> Result:
+) -> Value | Interval:
     def run(tracer: Tracer) -> tuple[End, End] | None:
         space = CredalSet(beliefs, tracer, reading.masses())
         return _ends(space, reading) if space.solve() else None
@@ -215,7 +220,9 @@ def _with_symbols(
     )
     reached = [[region.result.witness is not None for region in end] for end in ends]
     result = _result(Range(low, high, any(reached[0]), any(reached[1])))
-    result.conditions = conditions
-    if result.kind == "interval" and any(len(set(flags)) > 1 for flags in reached):
-        result.notes.append("whether an end is attained changes with the symbols; fix them to see")
+    result = result.provided(conditions)
+    if isinstance(result, Interval) and any(len(set(flags)) > 1 for flags in reached):
+        result = result.noting(
+            "whether an end is attained changes with the symbols; fix them to see"
+        )
     return result

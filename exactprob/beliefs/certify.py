@@ -14,8 +14,8 @@ from exactprob.errors import UndefinedError
 from exactprob.model.expression import Apply, Const, Expr
 from exactprob.model.graph import walk
 from exactprob.model.operations import outcome
-from exactprob.model.results import Bet, Payoff
 from exactprob.model.states import State
+from exactprob.results.grounds import Bet, Payoff
 
 WeightedWorlds = Sequence[tuple[Mapping[Expr, State], Number]]
 

@@ -13,7 +13,7 @@ from exactprob.beliefs.spaces import CredalSet
 from exactprob.beliefs.statements import Belief, Form, LinearClaim, groups
 from exactprob.beliefs.worlds import ListedWorlds, Worlds
 from exactprob.errors import OutOfReachError
-from exactprob.model.results import Book
+from exactprob.results.grounds import Book
 
 Beliefs = list[Belief]
 

@@ -13,7 +13,7 @@ from exactprob.beliefs.spaces import CredalSet, stripped
 from exactprob.beliefs.statements import Belief, as_number, combined, linear, row_of, signs_of
 from exactprob.beliefs.worlds import ListedWorlds, worlds_for
 from exactprob.model.expression import TRUE, Expr
-from exactprob.model.results import Derived
+from exactprob.results.grounds import Derived
 
 _MOST_CASES = 64
 _IMPLIES = {"=": ("=", "<=", ">="), ">": (">", ">=", "!="), "<": ("<", "<=", "!=")}

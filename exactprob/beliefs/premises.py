@@ -19,8 +19,9 @@ from exactprob.beliefs.worlds import Codes, SearchedWorlds, Worlds
 from exactprob.errors import InputError, listing
 from exactprob.model.expression import Expr
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.results import Example, IncoherentError, Result, World
 from exactprob.model.variables import Unknown
+from exactprob.results.grounds import Example, Grounds, World
+from exactprob.results.kinds import Depends, IncoherentError, Verdict
 
 _read: WeakKeyDictionary[Knowledge, Premises] = WeakKeyDictionary()
 
@@ -36,7 +37,7 @@ class Premises:
         self.domain = knowledge.domain()
         self.beliefs = [read(fact, self.domain) for fact in knowledge.facts]
         self.groups = list(groups(self.beliefs))
-        self._verdict: Result | None = None
+        self._verdict: Verdict | Depends | None = None
         self._pools: dict[tuple[Unknown, ...], list[Codes]] = {}
 
     def about(self, *roots: Expr) -> list[Belief]:
@@ -62,8 +63,8 @@ class Premises:
                 bounds.append(compare(row.price.value, "<=", 1))
         return [condition for bound in bounds for condition in conjuncts(bound)]
 
-    def verdict(self) -> Result:
-        """Whether the facts cohere. Treat it as read-only: it is kept for later questions."""
+    def verdict(self) -> Verdict | Depends:
+        """Whether the facts cohere."""
         if self._verdict is None:
             self._verdict = self._judge()
         return self._verdict
@@ -71,20 +72,22 @@ class Premises:
     def require_coherent(self) -> list[Condition]:
         """What the symbols must meet for the facts to cohere."""
         verdict = self.verdict()
-        if verdict.value is False:
-            lines = listing(fact.place.line or "the model" for fact in verdict.conflict)
+        if isinstance(verdict, Verdict) and verdict.value is False:
+            lines = listing(fact.place.line or "the model" for fact in verdict.grounds.conflict)
             blame = (
                 f"lines {lines} contradict each other"
-                if len(verdict.conflict) > 1
+                if len(verdict.grounds.conflict) > 1
                 else f"line {lines} cannot hold"
             )
             raise IncoherentError(
                 f"the statements are incoherent, so nothing follows: {blame}", verdict
             )
-        return verdict.conditions
+        return list(verdict.scope.conditions)
 
-    def _judge(self) -> Result:
-        result, symbolic = Result("verdict", True), []
+    def _judge(self) -> Verdict | Depends:
+        symbolic = []
+        examples: list[Example] = []
+        null_conditions: list[str] = []
         for group in self.groups:
             space = self.space(group)
             _require_possible_conditions(space)
@@ -96,7 +99,9 @@ class Premises:
                 return _refuted(few)
             if not space.solve():
                 return _refuted(group)
-            _record(space, result)
+            examples += _checked_examples(space)
+            null_conditions += [repr(mass.event) for mass in space.exempt]
+        result = Verdict(True, Grounds(examples, null_conditions))
         return conditions_for(symbolic, self.domain, result) if symbolic else result
 
 
@@ -130,7 +135,8 @@ def example(
     )
 
 
-def _record(space: CredalSet, result: Result) -> None:
+def _checked_examples(space: CredalSet) -> list[Example]:
+    examples = []
     untested = list(space.beliefs)
     logic = [belief for belief in untested if belief.logic is not None]
     for depth, layer in enumerate(space.layers):
@@ -138,13 +144,13 @@ def _record(space: CredalSet, result: Result) -> None:
         left = certify.check_distribution(found, untested, {})
         untested = logic + [layer.deferred.get(b, b) for b in left if b.rows or b.rest is not True]
         if space.worlds.circuit.variables:
-            result.examples.append(example("given null" if depth else "coherent", found))
+            examples.append(example("given null" if depth else "coherent", found))
     certify.require(len(untested) == len(logic))
-    result.null_conditions += [repr(mass.event) for mass in space.exempt]
+    return examples
 
 
-def _refuted(beliefs: list[Belief]) -> Result:
-    result = Result("verdict", False)
+def _refuted(beliefs: list[Belief]) -> Verdict:
+    notes = []
     try:
         with limits.time_limit(limits.time_left() / 2):  # leave time for the book
             while (
@@ -155,17 +161,15 @@ def _refuted(beliefs: list[Belief]) -> Result:
                 beliefs = few
             beliefs = conflicts.minimal(beliefs)
     except limits.OutOfTimeError:
-        result.notes.append("time ran out before the conflict was shown to be minimal")
+        notes.append("time ran out before the conflict was shown to be minimal")
     found = book(beliefs, Tracer())
-    result.conflict = [belief.fact for belief in beliefs]
-    result.books = [found] if found else []
-    result.rule = conflicts.rule_broken(beliefs, found)
+    grounds = Grounds(
+        conflict=[belief.fact for belief in beliefs],
+        rule=conflicts.rule_broken(beliefs, found),
+        books=[found] if found else [],
+    )
     if found and isinstance(CredalSet(beliefs).worlds, SearchedWorlds):
-        result.notes.append(
-            "there are too many outcomes to list; that all of them lose is z3's word"
-        )
+        notes.append("there are too many outcomes to list; that all of them lose is z3's word")
     elif not found and any(belief.rest is not True and belief.unknowns for belief in beliefs):
-        result.notes.append(
-            "there is no book for statements that are not prices; this is a solver's word"
-        )
-    return result
+        notes.append("there is no book for statements that are not prices; this is a solver's word")
+    return Verdict(False, grounds, notes=notes)

@@ -25,12 +25,13 @@ from exactprob.beliefs.tracing import Tracer, cover
 from exactprob.errors import OutOfReachError, UndefinedError
 from exactprob.model.expression import MEASURE, RANDOM, Expr
 from exactprob.model.measures import Prob
-from exactprob.model.results import Result
+from exactprob.results.grounds import Grounds
+from exactprob.results.kinds import Verdict
 
 _MOST_BRANCHES = 64
 
 
-def prove(claim: Expr, premises: Premises, domain: Domain) -> Result:
+def prove(claim: Expr, premises: Premises, domain: Domain) -> Verdict:
     if claim.flags & RANDOM and not claim.flags & MEASURE:
         claim = Prob(claim) == 1
     reading, beliefs = Reading(claim, domain), premises.about(claim)
@@ -53,7 +54,6 @@ def prove(claim: Expr, premises: Premises, domain: Domain) -> Result:
     proof = derive(claim, reading, space) if is_usual else []
     found = None if proof else _meeting(space, reading, negate(reading.truth))
     found = found or _found(space, every([exempting, negate(reading.truth)]))
-    result = Result("verdict", found is None, proof=[] if found else proof)
     if found:
         shown = distribution(space.worlds, found.weights)
         certify.check_distribution(shown, beliefs, found.symbols)
@@ -65,15 +65,15 @@ def prove(claim: Expr, premises: Premises, domain: Domain) -> Result:
                 "counterexample was found; give them values by adding `with` to the question"
             )
         certify.require(breaks)
-        result.examples.append(example("counterexample", shown, found.symbols))
-        return result
+        return Verdict(False, Grounds([example("counterexample", shown, found.symbols)]))
+    result = Verdict(True, Grounds(proof=proof))
     reading.require_whole_domain("this claim")
     if not proof:
-        result.notes.append(
+        result = result.noting(
             "a solver found that no counterexample exists; there is no short derivation"
         )
     if any(r and r.conditions for r in (reading, *(belief.reading for belief in beliefs))):
-        result.notes.append(POSITIVE)
+        result = result.noting(POSITIVE)
     return result
 
 

@@ -25,7 +25,8 @@ from exactprob.beliefs.worlds import Codes, Worlds
 from exactprob.errors import InputError, listing
 from exactprob.inference.factors import Array
 from exactprob.libraries import flint
-from exactprob.model.results import Result
+from exactprob.results.kinds import Result, Tabulated
+from exactprob.results.rows import RepairRow
 
 
 class Quote(NamedTuple):
@@ -57,11 +58,8 @@ def repair(premises: Premises) -> Result:
                     repaired[quote.belief] = _mass(quote.event, mixture, worlds) / chance
             mine = [quote for quote in mine if quote.belief not in repaired]
             worlds = worlds.within([quote.condition for quote in mine]) if mine else worlds
-    return Result(
-        "table",
-        rows=[_row(q, repaired[q.belief]) for q in quotes],
-        value=gain,
-        notes=_notes(quotes, gain),
+    return Tabulated(
+        [_row(q, repaired[q.belief]) for q in quotes], gain, notes=_notes(quotes, gain)
     )
 
 
@@ -80,19 +78,14 @@ def _quote(belief: Belief) -> Quote:
     return Quote(belief, Mass(*measure.args), row.condition, Fraction(low), Fraction(high))  # type: ignore[arg-type]
 
 
-def _row(quote: Quote, value: Fraction) -> dict[str, object]:
+def _row(quote: Quote, value: Fraction) -> RepairRow:
     fact, nearest = quote.belief.fact, min(max(value, quote.low), quote.high)
-    return {
-        "line": fact.place.line,
-        "statement": fact.text,
-        "repaired": value,
-        "change": value - nearest,
-    }
+    return RepairRow(fact.place.line, fact.text, value, value - nearest)
 
 
 def _notes(quotes: Sequence[Quote], gain: Fraction) -> list[str]:
     strict = any(row.relation == ">" for quote in quotes for row in quote.belief.rows)
-    notes = ["a strict bound counts as if it included its end"] * strict
+    notes = ["a strict bound counts as if it included its end"] if strict else []
     if not gain:
         return notes or ["nothing needs to change"]
     if all(quote.condition == WHOLE for quote in quotes):

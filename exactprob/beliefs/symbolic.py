@@ -13,7 +13,8 @@ from exactprob.beliefs.spaces import CredalSet
 from exactprob.beliefs.statements import Belief, symbols_in
 from exactprob.beliefs.tracing import Region, SymbolValues, Tracer, cover
 from exactprob.errors import OpenSymbolError
-from exactprob.model.results import Book, Result
+from exactprob.results.grounds import Book, Grounds
+from exactprob.results.kinds import Depends, Verdict
 
 
 class Clash(NamedTuple):
@@ -21,17 +22,20 @@ class Clash(NamedTuple):
     book: Book | None
 
 
-def conditions_for(groups: Sequence[list[Belief]], domain: Domain, otherwise: Result) -> Result:
+def conditions_for(
+    groups: Sequence[list[Belief]], domain: Domain, otherwise: Verdict
+) -> Verdict | Depends:
     """The verdict on groups with symbols. If they always cohere, it is `otherwise`."""
-    result = Result("depends")
+    required: list[Condition] = []
+    enforcing: list[Book] = []
     for group in groups:
         if not group[0].unknowns:  # a statement about the model's own variables
             truth = domain.simplify(every([domain.plainest(group[0].rest), group[0].needs]))
             if truth is False:
-                return Result("verdict", False, conflict=[group[0].fact])
-            result.conditions += conjuncts(truth)
+                return Verdict(False, Grounds(conflict=[group[0].fact]))
+            required += conjuncts(truth)
             continue
-        result.conditions += conjuncts(every(belief.needs for belief in group))
+        required += conjuncts(every(belief.needs for belief in group))
         regions = cover(symbols_in(group), domain, partial(_clash, group))
         good = [region for region in regions if region.result is None]
         bad = [region for region in regions if region.result is not None]
@@ -48,11 +52,11 @@ def conditions_for(groups: Sequence[list[Belief]], domain: Domain, otherwise: Re
             needed = (c for c in ranges if not prover.possible(anywhere, negate(c)))
             conditions = list(dict.fromkeys([*needed, *conditions]))
             books = list(_enforcing(conditions, bad, domain))
-        result.conditions += conditions
-        result.books += books
-    if Domain([*domain.constraints, *result.conditions]).is_empty():
-        return Result("verdict", False, conflict=[b.fact for group in groups for b in group])
-    return result if result.conditions else otherwise
+        required += conditions
+        enforcing += books
+    if Domain([*domain.constraints, *required]).is_empty():
+        return Verdict(False, Grounds(conflict=[b.fact for group in groups for b in group]))
+    return Depends(Grounds(books=enforcing)).provided(required) if required else otherwise
 
 
 def _clash(group: list[Belief], tracer: Tracer) -> Clash | None:
@@ -77,15 +81,14 @@ def _no_loss(region: Region, domain: Domain) -> Condition | bool:
     return domain.plainest(compare(region.result.book.loss, "<="))
 
 
-def _refuted(bad: Sequence[Region]) -> Result:
+def _refuted(bad: Sequence[Region]) -> Verdict:
     facts = list(dict.fromkeys(belief.fact for region in bad for belief in region.result.conflict))
-    result = Result("verdict", False, conflict=facts)
-    if len(bad) == 1:
-        result.rule = conflicts.rule_broken(*bad[0].result)
+    rule = conflicts.rule_broken(*bad[0].result) if len(bad) == 1 else None
+    books = []
     for region in (region for region in bad if region.result.book):
         unless = negate(region.where) if len(bad) > 1 else None
-        result.books.append(region.result.book._replace(unless=unless))
-    return result
+        books.append(region.result.book._replace(unless=unless))
+    return Verdict(False, Grounds(conflict=facts, rule=rule, books=books))
 
 
 def _enforcing(

@@ -7,7 +7,7 @@ from exactprob.api.sources import Posed, Source
 from exactprob.cli.report import Report, Task
 from exactprob.display.charts import has_chart
 from exactprob.language.statements import parse_question
-from exactprob.model.results import Result
+from exactprob.results.kinds import Origin, Value
 
 
 def draw(options: Namespace, report: Report) -> None:
@@ -30,5 +30,5 @@ def _draw(source: Source, options: Namespace) -> None:
             answers = [answer]
             break
     if not answers:
-        answers = [Answer("", Result("value", origin=(None, source.knowledge())))]
+        answers = [Answer("", Value(None, origin=Origin(None, source.knowledge())))]
     answers[0].save(options.output, options.picture)

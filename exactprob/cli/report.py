@@ -21,7 +21,7 @@ from exactprob.display.document import Block, Line, Style
 from exactprob.display.tables import as_csv
 from exactprob.display.text import harmless, plain
 from exactprob.errors import ExactProbError, InternalError, LimitError, Place
-from exactprob.model.results import failure
+from exactprob.results.kinds import Verdict, failure
 from exactprob.verification.verdict import OUT_OF_TIME, Verification
 from exactprob.workers import in_turn
 
@@ -120,7 +120,8 @@ class Report:
 
     def show(self, answer: Answer, once: tuple[str, ...] = ()) -> None:
         """Print an answer. The notes in `once` are about the model, and need saying only once."""
-        self.worsen(LIMIT * answer.result.out_of_time)
+        if isinstance(answer.result, Verdict) and answer.result.out_of_time:
+            self.worsen(LIMIT)
         if answer.error:
             self.fail(answer.error, answer.question)
             return
@@ -135,7 +136,11 @@ class Report:
             if second is not None:
                 self.data[-1]["verification"] = second._asdict()
         elif self.form == "csv":
-            print(as_csv(answer.question, answer.result, self.style.digits), end="", flush=True)
+            print(
+                as_csv(answer.question, answer.result, self.style.digits, answer.scenario),
+                end="",
+                flush=True,
+            )
             if second is not None:
                 complain(f"{answer.question}: {second}")
         else:

@@ -9,9 +9,9 @@ from exactprob.algebra.formula import Formula, Number
 from exactprob.algebra.reading import is_nested
 from exactprob.algebra.solutions import Range
 from exactprob.display.decimals import decimal
-from exactprob.display.document import Block, Cell, Grid, Line, Span, Style
-from exactprob.model.results import Response
+from exactprob.display.document import Block, Cell, Grid, Line, Span, Style, brackets
 from exactprob.model.states import State, spell_state
+from exactprob.results.rows import Response
 
 _LONG_DIGITS = 120
 _LONG_TERMS = 200
@@ -76,7 +76,8 @@ def _size_if_long(value: Number) -> str | None:
     top, bottom = (_digits(abs(part)) for part in (value.numerator, value.denominator))
     if top + bottom <= _LONG_DIGITS:
         return None
-    return f"exactly, {top:,} digits" + f" over {bottom:,}" * (value.denominator > 1)
+    over = f" over {bottom:,}" if value.denominator > 1 else ""
+    return f"exactly, {top:,} digits{over}"
 
 
 def _digits(value: int) -> int:
@@ -92,7 +93,7 @@ def grid(header: Sequence[Cell], rows: Sequence[Sequence[Cell]], style: Style) -
 
 
 def _range(span: Range, style: Style) -> Cell:
-    opening, closing = "[" if span.low_attained else "(", "]" if span.high_attained else ")"
+    opening, closing = brackets(span.low_attained, span.high_attained)
     low, high = "-oo" if span.low is None else span.low, "oo" if span.high is None else span.high
     near = [
         (end, True) if isinstance(end, str) else decimal(end, style.digits) for end in (low, high)
@@ -122,7 +123,8 @@ def rough(value: State, style: Style) -> Cell:
     """Just the decimal, for a crowded table; --full gives the fraction."""
     if isinstance(value, Range) and None not in value[:2]:
         low, high = (rough(end, style) for end in value[:2])
-        return ["[("[not value.low_attained], *low, ", ", *high, "])"[not value.high_attained]]
+        opening, closing = brackets(value.low_attained, value.high_attained)
+        return [opening, *low, ", ", *high, closing]
     near = decimal(value, style.digits) if type(value) in (int, Fraction, Formula) else None
     if near is None or style.full:
         return [str(value)] if isinstance(value, Response) else amount(value, style)

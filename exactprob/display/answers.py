@@ -1,6 +1,5 @@
 """What an answer says, as a document."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from exactprob.algebra.conditions import Condition, Sign, Whole, every, paired
@@ -11,33 +10,50 @@ from exactprob.display.amounts import amount, equals, grid, joined, rough, state
 from exactprob.display.beliefs import evidence
 from exactprob.display.charts import has_chart
 from exactprob.display.decimals import decimal
-from exactprob.display.document import Block, Cell, Line, Span, Style
+from exactprob.display.document import Block, Cell, Line, Span, Style, brackets
 from exactprob.display.tables import table
 from exactprob.libraries import sympy
-from exactprob.model.results import Result
 from exactprob.model.states import spell_state
+from exactprob.results.kinds import (
+    Depends,
+    Distribution,
+    Estimated,
+    Extremum,
+    Failure,
+    Found,
+    Interval,
+    Mode,
+    Result,
+    Solution,
+    Tabulated,
+    Value,
+    Verdict,
+    points_of,
+)
 
 _MOST_RANGES = 16
-_SEARCH = re.compile(r"(?i)(smallest|largest)\s|(arg)?(max|min)(imum)?\s.*\swhere\s")
 
 
 def document(question: str, result: Result, style: Style) -> list[Block]:
     blocks = [*_body(question, result, style), *evidence(result, style)]
-    ranges = _ranges(result.symbols * (result.kind != "depends"), result.domain)
-    for point in result.at:
+    conditions, symbols, domain = result.scope
+    is_exactly_when = isinstance(result, Depends)
+    ranges = _ranges(() if is_exactly_when else symbols, domain)
+    for point in points_of(result):
         cells = [[symbol(name), *equals(value, style)] for name, value in point.items()]
         blocks.append(Line(["reached at ", *joined(cells)], "note"))
     if ranges:
-        more = [[f"and so on for {len(ranges):,} in all"]] * (len(ranges) > _MOST_RANGES)
-        blocks.append(Line(["for ", *joined([*ranges[:_MOST_RANGES], *more])], "note"))
-    if result.conditions and result.kind != "depends":
-        blocks.append(Line(["provided that ", *joined([[c] for c in result.conditions])], "note"))
+        if len(ranges) > _MOST_RANGES:
+            ranges[_MOST_RANGES:] = [[f"and so on for {len(ranges):,} in all"]]
+        blocks.append(Line(["for ", *joined(ranges)], "note"))
+    if conditions and not is_exactly_when:
+        blocks.append(Line(["provided that ", *joined([[c] for c in conditions])], "note"))
     return blocks + [Line(["note: ", note], "note") for note in result.notes]
 
 
 def _body(question: str, result: Result, style: Style) -> Iterator[Block]:
-    match result.kind:
-        case "value" if result.settings:
+    match result:
+        case Mode():
             for setting in result.settings:
                 said = ", ".join(
                     f"{name} = {spell_state(value)}" for name, value in setting.items()
@@ -48,44 +64,49 @@ def _body(question: str, result: Result, style: Style) -> Iterator[Block]:
                     if setting is result.settings[0]
                     else Line(["or ", said])
                 )
-        case "value":
+        case Value():
             sign, *value = equals(result.value, style)
-            runs_on = sign == " = " and _SEARCH.match(question)  # as in "... > 1/2 = 23"
+            runs_on = sign == " = " and _ends_in_claim(result)  # as in "... > 1/2 = 23"
             yield Line([question, ": " if runs_on else sign, *value], "answer")
             yield from table(result, style)
-        case "estimate":
+        case Estimated():
             yield Line(
                 [
                     question,
                     " is about ",
                     *rough(result.value, style),
                     ", with 95% confidence in ",
-                    *rough(result.error_range, style),
+                    *rough(result.interval, style),
                 ],
                 "answer",
             )
-        case "interval":
+        case Interval():
             yield Line([question, " is in ", *amount(result.value, style)], "answer")
-        case "verdict":
+        case Verdict():
             word = {True: "yes", False: "no", None: "undecided"}[result.value]
             yield Line([question, ": ", word], "answer")
-            yield from [Line([f"This path is open: {result.path}"])] * bool(result.path)
-        case "depends":
+            if result.path:
+                yield Line([f"This path is open: {result.path}"])
+        case Depends():
             yield Line(
-                [question, ": yes exactly when ", every(paired(result.conditions))], "answer"
+                [question, ": yes exactly when ", every(paired(result.scope.conditions))], "answer"
             )
-        case "distribution":
+        case Distribution():
             yield Line([question, ":"], "answer")
             rows = [[state(key), amount(p, style)] for key, p in result.value.items()]
             yield from grid([], rows, style)
-        case "table":
+        case Tabulated():
             now = [", now ", *rough(result.value, style)] if has_chart(result) else []
             yield Line([question, *now, ":"], "answer")
             yield from table(result, style)
-        case "solution":
+        case Solution():
             yield Line([question, ": ", result.value, *_in_decimals(result.value, style)], "answer")
-        case _:
+        case Failure():
             yield Line([question, ": ", str(result.error)], "answer")
+
+
+def _ends_in_claim(result: Value) -> bool:
+    return isinstance(result, Found) or (isinstance(result, Extremum) and result.is_constrained)
 
 
 def _in_decimals(solutions: Sympy, style: Style) -> list[Span]:
@@ -101,10 +122,10 @@ def _in_decimals(solutions: Sympy, style: Style) -> list[Span]:
             return []
         near = [decimal(from_sympy(p), style.digits) if p.is_finite else None for p in points]
         inside = ", ".join(n[0] if n else str(p) for n, p in zip(near, points, strict=True))
-        brackets = (
-            "[("[bool(part.left_open)] + "])"[bool(part.right_open)] if part.is_Interval else "{}"
-        )
-        cells.append([inside.join(brackets)])
+        opening, closing = "{", "}"
+        if part.is_Interval:
+            opening, closing = brackets(not part.left_open, not part.right_open)
+        cells.append([opening + inside + closing])
         ends += points
     is_plain = all(end.is_Rational or not end.is_finite for end in ends)
     return [] if is_plain else [" ≈ ", *joined(cells, " or ")]
@@ -116,7 +137,7 @@ def _ranges(names: Sequence[str], constraints: Sequence[Condition]) -> list[Cell
     whole = {c.formula for c in domain.others if isinstance(c, Whole)}
     cells: list[Cell] = []
     for atom, (low, high, low_closed, high_closed) in domain.spans.items():
-        cell: list[Span] = ["whole "] * (symbol(atom) in whole)
+        cell: list[Span] = ["whole "] if symbol(atom) in whole else []
         whole.discard(symbol(atom))
         if low is not None and high is not None:
             cell += [low, " <= " if low_closed else " < "]

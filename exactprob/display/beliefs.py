@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from exactprob.algebra.formula import Formula
 from exactprob.display.amounts import amount, grid, joined, state
 from exactprob.display.document import Block, Cell, Line, Style
-from exactprob.model.results import Bet, Book, Example, Result
+from exactprob.results.grounds import Bet, Book, Example
+from exactprob.results.kinds import Interval, Result, grounds_of
 
 _ROLES = {
     "coherent": "A distribution that meets the statements",
@@ -20,14 +21,15 @@ _MOST_CELLS = 130
 
 
 def evidence(result: Result, style: Style) -> Iterator[Block]:
-    if result.null_conditions:
-        names = "; ".join(result.null_conditions)
+    grounds = grounds_of(result)
+    if grounds.null_conditions:
+        names = "; ".join(grounds.null_conditions)
         yield Line([f"but only because these conditions have probability 0: {names}"])
-    if result.conflict:
+    if grounds.conflict:
         yield Line(
             [
                 "These lines cannot all hold:"
-                if len(result.conflict) > 1
+                if len(grounds.conflict) > 1
                 else "This line cannot hold:"
             ]
         )
@@ -35,23 +37,23 @@ def evidence(result: Result, style: Style) -> Iterator[Block]:
             [],
             [
                 [[f"line {f.place.line}" if f.place.line else "the model"], [f.text]]
-                for f in result.conflict
+                for f in grounds.conflict
             ],
             style,
         )
-    if result.rule:
-        yield Line([f"The rule broken is {result.rule}."])
-    for book in result.books:
+    if grounds.rule:
+        yield Line([f"The rule broken is {grounds.rule}."])
+    for book in grounds.books:
         yield from _book(book, style)
-    if result.proof:
+    if grounds.proof:
         yield from grid(
-            [], [[[f"by {line.reason}:"], [line.claim]] for line in result.proof], style
+            [], [[[f"by {line.reason}:"], [line.claim]] for line in grounds.proof], style
         )
-    cells = sum(len(world.states) for example in result.examples for world in example.worlds)
-    if not style.full and (len(result.examples) > _MOST_EXAMPLES or cells > _MOST_CELLS):
+    cells = sum(len(world.states) for example in grounds.examples for world in example.worlds)
+    if not style.full and (len(grounds.examples) > _MOST_EXAMPLES or cells > _MOST_CELLS):
         yield Line(["--full or --json shows a distribution that bears this out"], "note")
-    elif result.kind != "interval" or style.full or style.steps:
-        for example in result.examples:
+    elif not isinstance(result, Interval) or style.full or style.steps:
+        for example in grounds.examples:
             yield from _example(example, style)
 
 
@@ -78,7 +80,9 @@ def _book(book: Book, style: Style) -> Iterator[Block]:
     )
     yield from grid([], [_bet(number, bet) for number, bet in enumerate(book.bets, 1)], style)
     if book.payoffs:
-        events = [[bet.event + f" | {bet.condition}" * bool(bet.condition)] for bet in book.bets]
+        events = [
+            [f"{bet.event} | {bet.condition}" if bet.condition else bet.event] for bet in book.bets
+        ]
         gains = [[f"bet {number}"] for number in range(1, len(book.bets) + 1)]
         words = {True: "true", False: "false", None: "off"}
         rows: list[list[Cell]] = [

@@ -4,6 +4,7 @@ import io
 import itertools
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from exactprob.algebra.formula import Formula, Number, Sympy
 from exactprob.display.tables import distinct_rows, parameter_name
 from exactprob.display.text import harmless
 from exactprob.errors import InputError
-from exactprob.model.results import Chart, Result
+from exactprob.results.kinds import Plotted, Ranking, Result
+from exactprob.results.rows import SlopeRow
 
 BLUE, ORANGE, GREY = "#2b6cb0", "#dd6b20", "#718096"
 _BARS = 12
@@ -40,25 +42,26 @@ def rendered(draw: Callable[[Any], object], format: str) -> bytes:
 
 
 def has_chart(result: Result) -> bool:
-    if result.chart and result.chart.kind == "tornado":
+    if isinstance(result, Ranking):
         return result.value is not None and bool(result.rows)
-    return result.chart is not None
+    return isinstance(result, Plotted)
 
 
 def chart(result: Result, format: str) -> bytes:
-    if result.chart is None or not has_chart(result):
-        raise InputError("this answer has no picture; `plot` and `sensitivity` have one")
-    spec = result.chart
-    draw = _tornado if spec.kind == "tornado" else _curve if len(spec.spans) == 1 else _map
-    return rendered(lambda figure: draw(figure, result, spec), format)
+    if isinstance(result, Plotted):
+        draw = _curve if len(result.spans) == 1 else _map
+        return rendered(partial(draw, result=result), format)
+    if isinstance(result, Ranking) and has_chart(result):
+        return rendered(partial(_tornado, result=result), format)
+    raise InputError("this answer has no picture; `plot` and `sensitivity` have one")
 
 
 def position(value: Number | None) -> float:
     return np.nan if value is None else approximate(value)
 
 
-def _sampler(result: Result, spec: Chart) -> Callable[[dict[Sympy, Number]], float]:
-    allowed = every([*spec.allowed, *result.conditions])
+def _sampler(result: Plotted) -> Callable[[dict[Sympy, Number]], float]:
+    allowed = every([*result.allowed, *result.scope.conditions])
 
     def height(point: dict[Sympy, Number]) -> float:
         if truth_at(allowed, point) is False:
@@ -70,9 +73,10 @@ def _sampler(result: Result, spec: Chart) -> Callable[[dict[Sympy, Number]], flo
     return height
 
 
-def _steps(spec: Chart, name: Sympy, count: int) -> list[Number]:
-    low, high = spec.spans[name][:2]
-    return [low + (high - low) * Fraction(step, count) for step in range(count + 1)]  # type: ignore[operator]
+def _steps(result: Plotted, name: Sympy, count: int) -> list[Number]:
+    low, high = result.spans[name][:2]
+    assert low is not None and high is not None
+    return [low + (high - low) * Fraction(step, count) for step in range(count + 1)]
 
 
 def _axes(figure: Any, across: object, up: object) -> Any:
@@ -81,18 +85,18 @@ def _axes(figure: Any, across: object, up: object) -> Any:
     return axes
 
 
-def _curve(figure: Any, result: Result, spec: Chart) -> None:
-    [name], height = spec.spans, _sampler(result, spec)
-    axes, steps = _axes(figure, name, ""), _steps(spec, name, 400)
-    axes.set_title(harmless(spec.title), wrap=True)
+def _curve(figure: Any, result: Plotted) -> None:
+    [name], height = result.spans, _sampler(result)
+    axes, steps = _axes(figure, name, ""), _steps(result, name, 400)
+    axes.set_title(harmless(result.title), wrap=True)
     axes.plot(
         list(map(position, steps)), [height({name: x}) for x in steps], color=BLUE, linewidth=2
     )
-    if spec.threshold is not None:
-        level = position(spec.threshold)
+    if result.threshold is not None:
+        level = position(result.threshold)
         axes.axhline(level, color=ORANGE, linestyle="--", label=f"threshold {level:.4g}")
-    if name in spec.present:
-        x, y = position(spec.present[name]), height(dict(spec.present))
+    if name in result.present:
+        x, y = position(result.present[name]), height(dict(result.present))
         axes.plot(
             x, y, "o", color="black", label=f"now: {y:.4g} at {name} = {x:.4g}", clip_on=False
         )
@@ -100,38 +104,38 @@ def _curve(figure: Any, result: Result, spec: Chart) -> None:
         axes.legend(frameon=False)
 
 
-def _map(figure: Any, result: Result, spec: Chart) -> None:
-    (across, up), height = spec.spans, _sampler(result, spec)
-    axes, xs, ys = _axes(figure, across, up), _steps(spec, across, 40), _steps(spec, up, 40)
-    axes.set_title(harmless(spec.title), wrap=True)
+def _map(figure: Any, result: Plotted) -> None:
+    (across, up), height = result.spans, _sampler(result)
+    axes, xs, ys = _axes(figure, across, up), _steps(result, across, 40), _steps(result, up, 40)
+    axes.set_title(harmless(result.title), wrap=True)
     grid = [
         list(map(position, xs)),
         list(map(position, ys)),
         np.array([[height({across: x, up: y}) for x in xs] for y in ys]),
     ]
     figure.colorbar(axes.contourf(*grid, levels=14, cmap="viridis"))
-    if spec.threshold is not None:
+    if result.threshold is not None:
         line = axes.contour(
-            *grid, levels=[position(spec.threshold)], colors="white", linestyles="--"
+            *grid, levels=[position(result.threshold)], colors="white", linestyles="--"
         )
         axes.clabel(line, fmt="threshold %.4g")
-    if len(spec.present) == 2:
-        now = position(spec.present[across]), position(spec.present[up])
+    if len(result.present) == 2:
+        now = position(result.present[across]), position(result.present[up])
         axes.plot(*now, "o", color="white", markeredgecolor="black", label="now", clip_on=False)
         axes.legend()
 
 
-def _tornado(figure: Any, result: Result, spec: Chart) -> None:
+def _tornado(figure: Any, result: Ranking) -> None:
     """The steepest parameters, each with the range that it alone can drive the answer over."""
-    rows = [row for row in itertools.islice(distinct_rows(result.rows), _BARS) if "low" in row]
-    rows.sort(key=lambda row: position(row["high"]) - position(row["low"]))
-    names, now = [harmless(parameter_name(row)) for row in rows], position(result.value)
+    steepest = itertools.islice(distinct_rows(result.rows), _BARS)
+    rows = [(row.entry, row.reach) for row in steepest if isinstance(row, SlopeRow) and row.reach]
+    rows.sort(key=lambda row: position(row[1].high) - position(row[1].low))
+    names, now = [harmless(parameter_name(entry)) for entry, _ in rows], position(result.value)
+    lows, highs = [reach.low for _, reach in rows], [reach.high for _, reach in rows]
     figure.set_size_inches(4.5 + 0.075 * max(map(len, names), default=0), 1.2 + 0.32 * len(rows))
-    axes = _axes(figure, spec.title, "")
-    for end, colour in (("low", ORANGE), ("high", BLUE)):
-        axes.barh(
-            range(len(rows)), [position(row[end]) - now for row in rows], 0.6, now, color=colour
-        )
+    axes = _axes(figure, result.title, "")
+    for ends, colour in ((lows, ORANGE), (highs, BLUE)):
+        axes.barh(range(len(rows)), [position(end) - now for end in ends], 0.6, now, color=colour)
     axes.set_yticks(range(len(rows)), names, fontsize=9)
     axes.axvline(now, color="black", linewidth=1)
     axes.set_title(f"now {now:.4g}; each parameter moved from 0 to 1", fontsize=10)

@@ -9,66 +9,87 @@ from exactprob.algebra.formula import Formula
 from exactprob.algebra.reading import is_nested
 from exactprob.algebra.solutions import Range
 from exactprob.algebra.writing import as_sympy, to_sympy
-from exactprob.model.results import Book, Response, Result
 from exactprob.model.states import spell_state
+from exactprob.results.grounds import Book
+from exactprob.results.kinds import (
+    Choice,
+    Depends,
+    Distribution,
+    Estimated,
+    Failure,
+    Interval,
+    Mode,
+    PolicyValue,
+    Result,
+    Solution,
+    Tabulated,
+    Value,
+    Verdict,
+    grounds_of,
+    points_of,
+)
+from exactprob.results.rows import Response
 
 
 def as_data(question: str, result: Result) -> dict[str, Any]:
     data: dict[str, Any] = {"question": question, "kind": result.kind}
-    match result.kind:
-        case "error":
+    match result:
+        case Failure():
             data["message"] = str(result.error)
-        case "verdict":
+        case Verdict():
             data["value"] = result.value
-        case "table":
-            data["rows"] = _exact(list(result.rows))
-        case "estimate" if result.error_range:
-            low, high = map(_exact, result.error_range[:2])
+        case Tabulated():
+            data["rows"] = _exact([row.columns() for row in result.rows])
+        case Estimated():
+            low, high = map(_exact, result.interval[:2])
             data |= {"value": _exact(result.value), "low": low, "high": high}
-        case "interval":
+        case Interval():
             data |= _exact(result.value)
-        case "value" | "distribution" | "solution":
+        case Value() | Distribution() | Solution():
             data["value"] = _exact(result.value)
-    for name in (
-        "conditions",
-        "symbols",
-        "domain",
-        "null_conditions",
-        "rule",
-        "proof",
-        "at",
-        "settings",
-        "probability",
-        "path",
-    ):
-        if getattr(result, name):
-            data[name] = _exact(getattr(result, name))
-    if result.rows and result.kind == "value":
-        data["rows"] = _exact(list(result.rows))
-    if result.enclosure:
+    data |= {name: _exact(part) for name, part in _details(result).items() if part}
+    if isinstance(result, Interval) and result.is_enclosure:
         data["enclosure"] = True
-    if (
-        isinstance(result.value, Formula)
-        and len(result.value.atoms) == 1
-        and is_nested(result.value)
-    ):
-        data["definitions"] = getattr(to_sympy(result.value), "listing", list)()
-    if result.conflict:
-        data["conflict"] = list(
-            dict.fromkeys(fact.place.line for fact in result.conflict if fact.place.line)
-        )
-    if result.kind == "depends":
-        books = {book.unless: _book(book) for book in result.books}
+    value = result.value
+    if isinstance(value, Formula) and len(value.atoms) == 1 and is_nested(value):
+        data["definitions"] = getattr(to_sympy(value), "listing", list)()
+    grounds = grounds_of(result)
+    if grounds.conflict:
+        data["conflict"] = grounds.conflict_lines
+    if isinstance(result, Depends):
+        books = {book.unless: _book(book) for book in grounds.books}
         data["conditions"] = [
-            {"condition": _exact(c)} | books.get(c, {}) for c in result.conditions
+            {"condition": _exact(c)} | books.get(c, {}) for c in result.scope.conditions
         ]
-    elif len(result.books) == 1 and result.books[0].unless is None:
-        data |= _book(result.books[0])
-    elif result.books:
-        data["books"] = [{"condition": _exact(b.unless)} | _book(b) for b in result.books]
-    if result.examples:
-        data["examples"] = _exact(result.examples)
-    return data | {"notes": result.notes}
+    elif len(grounds.books) == 1 and grounds.books[0].unless is None:
+        data |= _book(grounds.books[0])
+    elif grounds.books:
+        data["books"] = [{"condition": _exact(b.unless)} | _book(b) for b in grounds.books]
+    if grounds.examples:
+        data["examples"] = _exact(list(grounds.examples))
+    return data | {"notes": list(result.notes)}
+
+
+def _details(result: Result) -> dict[str, object]:
+    """The fields that are given only when they hold something."""
+    grounds = grounds_of(result)
+    details: dict[str, object] = {
+        "conditions": list(result.scope.conditions),
+        "symbols": list(result.scope.symbols),
+        "domain": list(result.scope.domain),
+        "null_conditions": list(grounds.null_conditions),
+        "rule": grounds.rule,
+        "proof": list(grounds.proof),
+        "at": list(points_of(result)),
+    }
+    match result:
+        case Mode():
+            details |= {"settings": list(result.settings), "probability": result.probability}
+        case Verdict():
+            details["path"] = result.path
+        case PolicyValue() | Choice():
+            details["rows"] = [row.columns() for row in result.rows]
+    return details
 
 
 def _book(book: Book) -> dict[str, Any]:

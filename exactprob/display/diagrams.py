@@ -14,7 +14,7 @@ from exactprob.display.text import cell_text, harmless, span_text
 from exactprob.errors import InputError
 from exactprob.libraries import networkx
 from exactprob.model.states import State, spell_state
-from exactprob.model.working import Branch, Diagram
+from exactprob.results.working import Branch, Diagram
 
 _LINE, _WIDTH, _GAP = 0.2, 1.9, 0.55  # inches
 _MOST_STATES = 8

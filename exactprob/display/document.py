@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from exactprob.algebra.formula import Formula
 from exactprob.algebra.writing import to_sympy
 from exactprob.display.decimals import DIGITS
-from exactprob.model.working import Calc
+from exactprob.results.working import Calc
 
 Span: TypeAlias = Any  # text, a Number, a Condition or a sympy object
 Cell: TypeAlias = Sequence[Span]
@@ -29,6 +29,11 @@ class Digits(NamedTuple):
     text: str
 
 
+def brackets(low_closed: bool, high_closed: bool) -> tuple[str, str]:
+    """What opens and closes an interval."""
+    return "[" if low_closed else "(", "]" if high_closed else ")"
+
+
 def needs_brackets(whole: Calc, index: int, stacked: bool = False) -> bool:
     """Whether a part of some arithmetic does. `stacked` is for fractions written one above another."""
     part = whole.parts[index]
@@ -44,7 +49,9 @@ def needs_brackets(whole: Calc, index: int, stacked: bool = False) -> bool:
         )
     elif isinstance(part, int | Fraction | Digits):
         negative = part.text[0] == "-" if isinstance(part, Digits) else part < 0
-        op = "+" if negative else "/" * (getattr(part, "denominator", 1) > 1)
+        op = "/" if isinstance(part, Fraction) and part.denominator > 1 else ""
+        if negative:
+            op = "+"
         if negative and whole.op == "+":
             return index > 0
     else:

@@ -12,7 +12,7 @@ from exactprob.algebra.writing import to_sympy
 from exactprob.display.document import Block, Cell, Digits, Grid, Span, needs_brackets
 from exactprob.display.text import harmless, span_text
 from exactprob.libraries import sympy
-from exactprob.model.working import Calc
+from exactprob.results.working import Calc
 
 PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}

@@ -9,7 +9,7 @@ from exactprob.algebra.exact import spell, terminating
 from exactprob.display.amounts import amount, equals, grid
 from exactprob.display.document import Block, Digits, Line, Style
 from exactprob.display.text import span_text
-from exactprob.model.working import Calc, Equation, Listing, Step
+from exactprob.results.working import Calc, Equation, Listing, Step
 
 _MOST_PLACES = 8
 _LONG_BITS = 100

@@ -15,10 +15,33 @@ from exactprob.algebra.writing import as_sympy
 from exactprob.display.amounts import amount, grid, rough, state
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Grid, Line, Style
-from exactprob.model.results import Response, Result
-from exactprob.model.states import spell_state
+from exactprob.model.states import State, spell_state
+from exactprob.results.kinds import (
+    Depends,
+    Distribution,
+    Estimated,
+    Failure,
+    Mode,
+    Result,
+    Tabulated,
+    Verdict,
+    grounds_of,
+    points_of,
+    rows_of,
+)
+from exactprob.results.rows import (
+    CaseRow,
+    Columns,
+    Entry,
+    InfluenceRow,
+    MarginalRow,
+    ParameterRow,
+    Response,
+    Row,
+    SlopeRow,
+    TuningRow,
+)
 
-Row = dict[str, Any]
 _TOP = 10
 _HEADINGS = {
     "stable": "likeliest state holds for",
@@ -28,68 +51,80 @@ _HEADINGS = {
 
 
 def table(result: Result, style: Style) -> list[Block]:
-    if not result.rows:
-        return []
-    if "parents" in result.rows[0]:
-        return _parameters(result.rows, style)
-    if "given" in result.rows[0]:
-        return _conditional(result.rows, style)
-    if list(result.rows[0]) == ["variable", "value"]:
-        cells = [(row["variable"], *pair) for row in result.rows for pair in row["value"].items()]
-        return grid([], [[[name], state(key), rough(p, style)] for name, key, p in cells], style)
-    names = list(result.rows[0])
-    show = rough if "finding" in names else amount
-    return grid(
-        [[n] for n in names], [[show(row[n], style) for n in names] for row in result.rows], style
-    )
+    rows = rows_of(result)
+    match rows[0] if rows else None:
+        case None:
+            return []
+        case ParameterRow():
+            return _parameters(rows, style)
+        case CaseRow():
+            return _conditional([row for row in rows if isinstance(row, CaseRow)], style)
+        case MarginalRow():
+            return _marginals([row for row in rows if isinstance(row, MarginalRow)], style)
+    show = rough if isinstance(rows[0], InfluenceRow) else amount
+    body = [[show(cell, style) for cell in row.columns().values()] for row in rows]
+    return grid([[name] for name in rows[0].columns()], body, style)
 
 
-def _conditional(rows: Sequence[Row], style: Style) -> list[Block]:
-    values = [row["value"] for row in rows]
+def _marginals(rows: Sequence[MarginalRow], style: Style) -> list[Block]:
+    cells = [(row.variable, *pair) for row in rows for pair in row.value.items()]
+    return grid([], [[[name], state(key), rough(p, style)] for name, key, p in cells], style)
+
+
+def _conditional(rows: Sequence[CaseRow], style: Style) -> list[Block]:
+    values = [row.value for row in rows]
     states = list(dict.fromkeys(s for value in values if isinstance(value, dict) for s in value))
-    header: list[Cell] = [[name] for name in rows[0]["given"]]
-    header += [state(key) for key in states] or [[rows[0].get("of", "probability")]]
+    header: list[Cell] = [[name] for name in rows[0].given]
+    header += [state(key) for key in states] or [[rows[0].of or "probability"]]
     body = []
     for row, value in zip(rows, values, strict=True):
         cells = [value and value.get(key, 0) for key in states] or [value]
-        body.append([*map(state, row["given"].values()), *(amount(c, style) for c in cells)])
+        body.append([*map(state, row.given.values()), *(amount(c, style) for c in cells)])
     return grid(header, body, style)
 
 
-def parameter_name(row: Row) -> str:
-    if row["state"] == "":
-        return str(row["variable"])
-    own, *parents = (
-        f"{'' if value else 'not '}{name}"
-        if isinstance(value, bool)
-        else f"{name} = {spell_state(value)}"
-        for name, value in [(row["variable"], row["state"]), *row["parents"].items()]
-    )
-    return f"P({own}{' | ' * bool(parents)}{', '.join(parents)})"
+def parameter_name(entry: Entry) -> str:
+    if entry.state == "":
+        return entry.variable
+    own = _setting(entry.variable, entry.state)
+    parents = ", ".join(itertools.starmap(_setting, entry.parents.items()))
+    return f"P({own} | {parents})" if parents else f"P({own})"
 
 
-def distinct_rows(rows: Iterable[Row]) -> Iterator[Row]:
+def _setting(name: str, value: State) -> str:
+    if isinstance(value, bool):
+        return name if value else f"not {name}"
+    return f"{name} = {spell_state(value)}"
+
+
+def distinct_rows(rows: Iterable[Row]) -> Iterator[ParameterRow]:
     """Without the second entry of a row of two, which only mirrors the first."""
-    seen = set()
+    seen: set[object] = set()
     for row in rows:
-        place = row["variable"], *row["parents"].values()
-        reach = row.get("low"), row.get("high"), row.get("distance")
-        if row["value"] is None or (place, reach, 1 - row["value"]) not in seen:
-            seen.add((place, reach, row["value"]))
+        assert isinstance(row, SlopeRow | TuningRow)
+        variable, _, parents, value = row.entry
+        place = variable, *parents.values()
+        effect = row.reach if isinstance(row, SlopeRow) else row.distance
+        if value is None or (place, effect, 1 - value) not in seen:
+            seen.add((place, effect, value))
             yield row
 
 
 def _parameters(rows: Sequence[Row], style: Style) -> list[Block]:
-    shown = list(rows if style.full else itertools.islice(distinct_rows(rows), _TOP))
-    skipped = ("variable", "state", "parents", *(["function"] * (shown[0]["value"] is not None)))
+    chosen = list(rows if style.full else itertools.islice(distinct_rows(rows), _TOP))
+    entries = [row.entry for row in chosen if isinstance(row, ParameterRow)]
+    shown = [row.columns() for row in chosen]
+    skipped = ["variable", "state", "parents"]
+    if entries[0].value is not None:
+        skipped.append("function")
     names = [name for name in dict.fromkeys(n for row in shown for n in row) if name not in skipped]
     names = [name for name in names if any(row.get(name) is not None for row in shown)]
     body = [
         [
-            [parameter_name(row)],
+            [parameter_name(entry)],
             *(rough(row[n], style) if row.get(n) is not None else [""] for n in names),
         ]
-        for row in shown
+        for entry, row in zip(entries, shown, strict=True)
     ]
     blocks: list[Block] = [Grid([["parameter"], *([_HEADINGS.get(n, n)] for n in names)], body)]
     if len(shown) < len(rows):
@@ -113,46 +148,55 @@ def as_csv(question: str, result: Result, digits: int, scenario: str = "") -> st
     return output.getvalue()
 
 
-def _csv_rows(result: Result) -> Sequence[Row]:
-    match result.kind:
-        case "distribution":
+def _csv_rows(result: Result) -> Sequence[Columns]:
+    match result:
+        case Distribution():
             return [{"state": spell_state(s), "probability": p} for s, p in result.value.items()]
-        case "table":
+        case Tabulated():
             return [_with_undefined(row) for row in result.rows]
-        case "verdict":
+        case Verdict():
             return [{"verdict": {True: "yes", False: "no", None: "undecided"}[result.value]}]
-        case "depends":
-            return [{"verdict": "depends", "yes exactly when": _conditions(result.conditions)}]
-        case "estimate" if result.error_range:
-            low, high, *_ = result.error_range
+        case Depends():
+            return [
+                {"verdict": "depends", "yes exactly when": _conditions(result.scope.conditions)}
+            ]
+        case Estimated():
+            low, high, *_ = result.interval
             numbers = {"estimate": result.value, "95% low": low, "95% high": high}
-            return [{name: _Inexact(number) for name, number in numbers.items()}]
-        case "error":
+            return [
+                {name: _Inexact(number) for name, number in numbers.items() if number is not None}
+            ]
+        case Failure():
             return [{"error": str(result.error)}]
-    if result.settings:
-        return [{"value": s, "probability": result.probability} for s in result.settings]
-    details = result.rows or [{"reached at": {str(n): v for n, v in p.items()}} for p in result.at]
-    return [{"value": result.value} | row for row in details or [{}]]
+        case Mode():
+            return [{"value": s, "probability": result.probability} for s in result.settings]
+    details = [row.columns() for row in rows_of(result)]
+    details += [{"reached at": {str(n): v for n, v in p.items()}} for p in points_of(result)]
+    return [{"value": result.value, **row} for row in details or [{}]]
 
 
-def _with_undefined(row: Row) -> Row:
+def _with_undefined(row: Row) -> Columns:
     """In a conditional table, no value means that the row's condition is impossible."""
-    return row | {"value": "undefined"} if "given" in row and row["value"] is None else row
+    if isinstance(row, CaseRow) and row.value is None:
+        return row.columns() | {"value": "undefined"}
+    return row.columns()
 
 
-def _qualifiers(result: Result) -> Row:
+def _qualifiers(result: Result) -> Columns:
     return _filled(
         **{
-            "for": _conditions(result.domain),
-            "provided that": "" if result.kind == "depends" else _conditions(result.conditions),
-            "open path": result.path or "",
-            "conflict": "; ".join(fact.text for fact in result.conflict),
+            "for": _conditions(result.scope.domain),
+            "provided that": ""
+            if isinstance(result, Depends)
+            else _conditions(result.scope.conditions),
+            "open path": (result.path or "") if isinstance(result, Verdict) else "",
+            "conflict": "; ".join(fact.text for fact in grounds_of(result).conflict),
             "notes": "; ".join(result.notes),
         }
     )
 
 
-def _filled(**cells: str) -> Row:
+def _filled(**cells: str) -> Columns:
     return {name: text for name, text in cells.items() if text}
 
 
@@ -180,7 +224,7 @@ def _cells(name: str, value: Any, digits: int) -> Iterator[tuple[str, str]]:
         yield name, _text(_words(value))
 
 
-def _ends(span: Range) -> Row:
+def _ends(span: Range) -> Columns:
     return {
         "low": "-oo" if span.low is None else span.low,
         "low included": span.low is not None and span.low_attained,

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from exactprob.algebra.conditions import Junction, Sign, Whole, sides
 from exactprob.algebra.exact import spell_plainly
-from exactprob.display.document import Block, Cell, Digits, Grid, Span, needs_brackets
-from exactprob.model.working import Calc
+from exactprob.algebra.formula import Sympy
+from exactprob.display.document import Block, Cell, Digits, Grid, Span, brackets, needs_brackets
+from exactprob.libraries import sympy
+from exactprob.results.working import Calc
 
 _INDENTS = {"answer": 0, "equation": 2, "continued": 3}
 _SIGNS = {"*": " × ", "^": "^"}
@@ -64,10 +66,22 @@ def span_text(span: Span) -> str:
         return " or ".join(map(span_text, span.args))
     if getattr(span, "is_Interval", False):
         ends = f"{span_text(span.start)}, {span_text(span.end)}"
-        return "[("[bool(span.left_open)] + ends + "])"[bool(span.right_open)]
+        return ends.join(brackets(not span.left_open, not span.right_open))
+    if getattr(span, "is_iterable", False) and isinstance(span, sympy.Range):
+        return _run(span)
     if getattr(span, "is_empty", False):
         return "no solution"
     return spell_plainly(span)
+
+
+def _run(numbers: Sympy) -> str:
+    """Consecutive whole numbers, as 6, 7, ..."""
+    first, last = numbers.inf, numbers.sup
+    if not (first.is_finite or last.is_finite):
+        return "..., -1, 0, 1, ..."
+    if not first.is_finite:
+        return f"..., {last - 1}, {last}"
+    return f"{first}, {first + 1}, ..." + (f", {last}" if last.is_finite else "")
 
 
 def harmless(text: str) -> str:

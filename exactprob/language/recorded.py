@@ -33,12 +33,28 @@ from exactprob.language.syntax import Node
 from exactprob.language.translate import Translator
 from exactprob.libraries import sympy
 from exactprob.model.expression import Expr, constant
+from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import odds_of
-from exactprob.model.results import Result
 from exactprob.model.states import Kind, State, find_state, truth_of
+from exactprob.questions.analysis import Solve
+from exactprob.questions.base import question_of
+from exactprob.results.kinds import (
+    Choice,
+    Depends,
+    Estimated,
+    Extremum,
+    Failure,
+    Interval,
+    Mode,
+    Result,
+    Solution,
+    Tabulated,
+    Value,
+    Verdict,
+)
+from exactprob.results.rows import StateRow
 
 _CONDITIONS = ("compare", "in", "and", "or", "not", "implies", "iff")
-_MAIN_COLUMNS = ("repaired", "derivative", "new", "value", "best when", "variables")
 
 
 class Nameless:
@@ -89,39 +105,40 @@ def _is_word(node: Node, word: str) -> bool:
 
 
 def agrees(node: Node, result: Result) -> bool:
-    if result.enclosure:
+    if isinstance(result, Interval) and result.is_enclosure:
         raise OutOfReachError("the exact range is out of reach, so no answer to it can be marked")
     is_chain = node.kind == "compare" and set(node.text.split()) == {"="}
-    if node.kind == "restated" or (is_chain and result.kind in ("value", "interval")):
+    if node.kind == "restated" or (is_chain and isinstance(result, Value | Interval)):
         parts = node.parts[1:] if _is_subject(node.parts[0], result) else node.parts
         return all(agrees(part, result) for part in parts)
     if node.kind == "rounded":
         node = _rounded_throughout(node.parts[0])
     if node.kind == "to":
-        asked = result.origin[0].expressions() if result.origin else []
+        question = question_of(result)
+        asked = question.expressions() if question else []
         is_odds = len(asked) == 1 and odds_of(asked[0]) is not None
         return is_odds and agrees(node._replace(kind="product", text="/"), result)
-    domain = Domain(result.domain)
-    match result.kind:
-        case "error":
+    domain = Domain(result.scope.domain)
+    match result:
+        case Failure():
             # An answer that is infinite, out of reach or waiting for a symbol's value is still one.
             has_answer = isinstance(result.error, OpenSymbolError | InfiniteError)
             is_undefined = isinstance(result.error, UndefinedError) and not has_answer
             return is_undefined and _is_word(node, "undefined")
-        case "verdict":
+        case Verdict():
             if result.value is None:
                 return _is_word(node, "undecided") and not result.out_of_time
             return node.kind == "name" and truth_of(node.text) is result.value
-        case "depends":
-            return _same(node, every(result.conditions), domain)
-        case "estimate" if result.error_range:
+        case Depends():
+            return _same(node, every(result.scope.conditions), domain)
+        case Estimated():
             said = _number(node.parts[0] if node.kind == "rounded" else node)
-            return said is not None and domain.decide(inside(said, result.error_range)) is True
-        case "solution":
+            return said is not None and domain.decide(inside(said, result.interval)) is True
+        case Solution():
             return _is_listed(node, result.value, domain) or _is_solution(node, result)
-        case "table":
+        case Tabulated():
             return _is_table(node, result, domain)
-    domain.narrow(every(result.conditions))
+    domain.narrow(every(result.scope.conditions))
     best = _ties(result) or [result.value]
     named = node.parts if len(best) > 1 and node.kind in ("set", "or") else ()
     return all(any(_same(part, value, domain) for value in best) for part in named or [node])
@@ -129,25 +146,33 @@ def agrees(node: Node, result: Result) -> bool:
 
 def _is_subject(node: Node, result: Result) -> bool:
     """Whether it names what was asked for, as the n of `n = 23` does."""
-    bound = map(str, result.origin[0].bound) if result.origin else ()
-    return node.kind == "name" and node.text in (*bound, *(n for s in result.settings for n in s))
+    question = question_of(result)
+    names = list(map(str, question.bound)) if question else []
+    if isinstance(result, Mode):
+        names += result.settings[0]
+    return node.kind == "name" and node.text in names
 
 
 def _ties(result: Result) -> list[State]:
     """Every outcome, place or action that is as good as the one that the result gives."""
-    if result.rows and "action" in result.rows[0]:
-        actions = result.origin[0].decision.states
-        worths = dict(zip(actions, (row["expected utility"] for row in result.rows), strict=True))
-        return [action for action in actions if worths[action] == worths[result.value]]
-    is_place = result.origin and getattr(result.origin[0], "place", False)
-    settings = [tuple(s.values()) for s in (result.at if is_place else result.settings)]
+    match result:
+        case Choice():
+            best = next(row.utility for row in result.rows if row.action == result.value)
+            return [row.action for row in result.rows if row.utility == best]
+        case Extremum(is_place=True):
+            settings = [tuple(point.values()) for point in result.at]
+        case Mode():
+            settings = [tuple(setting.values()) for setting in result.settings]
+        case _:
+            return []
     return [setting if len(setting) > 1 else setting[0] for setting in settings]
 
 
-def _is_table(node: Node, result: Result, domain: Domain) -> bool:
-    if node.kind == "map" and result.rows and "state" in result.rows[0]:
-        return _same(node, {row["state"]: row["value"] for row in result.rows}, domain)
-    values = [next((row[c] for c in _MAIN_COLUMNS if c in row), None) for row in result.rows]
+def _is_table(node: Node, result: Tabulated, domain: Domain) -> bool:
+    chances = {row.state: row.value for row in result.rows if isinstance(row, StateRow)}
+    if node.kind == "map" and chances:
+        return _same(node, chances, domain)
+    values = [row.main() for row in result.rows]
     if len(values) == 1 and _same(node, values[0], domain):
         return True
     parts = node.parts if node.kind in ("tuple", "set") else (node,)
@@ -285,9 +310,12 @@ def _is_listed(node: Node, found: Sympy, domain: Domain) -> bool:
     return len(said) == len(parts) and all(any(matches(n, part) for n in said) for part in parts)
 
 
-def _is_solution(node: Node, result: Result) -> bool:
+def _is_solution(node: Node, result: Solution) -> bool:
     """Whether it holds at just the same values, however it is put."""
-    names, allowed = result.origin[0].bound, _allowed(result)
+    question = question_of(result)
+    if not (result.origin and isinstance(question, Solve)):
+        return False
+    names, allowed = question.bound, _allowed(result, question, result.origin.knowledge)
     said = _condition(node)
     is_count = Whole(symbol(names[0])) in allowed.constraints
     if not is_count and any(part.kind == ".." for part in node.descendants()):
@@ -299,13 +327,12 @@ def _is_solution(node: Node, result: Result) -> bool:
         return False
     # A count is whole whatever the answer says, and the other symbols keep to their domain.
     others = (c for c in allowed.constraints if isinstance(c, Whole) or not is_about(c, names))
-    domain = Domain([*others, *(c for c in result.conditions if not is_about(c, names))])
+    domain = Domain([*others, *(c for c in result.scope.conditions if not is_about(c, names))])
     return are_equivalent(said, membership(names, result.value), domain)
 
 
-def _allowed(result: Result) -> Domain:
+def _allowed(result: Solution, question: Solve, knowledge: Knowledge) -> Domain:
     """The domain in which a claim was solved. Some of it shows only as the claim is worked out."""
-    question, knowledge = result.origin
     domain = knowledge.domain()
     with suppress(ExactProbError):
         evaluate(question.claim, domain)

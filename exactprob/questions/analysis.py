@@ -33,8 +33,8 @@ from exactprob.model.expression import (
 )
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge, symbols_in
-from exactprob.model.results import Chart, Result
 from exactprob.questions.base import Question
+from exactprob.results.kinds import Extremum, Plotted, Result, Value
 from exactprob.sensitivity import ranking, solving
 from exactprob.sensitivity.calculus import derivative, limit
 from exactprob.sensitivity.robustness import constant_of, extremes_over, range_of
@@ -67,10 +67,9 @@ class Sensitivity(_AboutTerm):
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         result = ranking.sensitivity(self.term, knowledge, self.values)
-        result.chart = Chart("tornado", repr(self.term))
         if FOLLOWS_POLICY in domain.notes:
             del domain.notes[FOLLOWS_POLICY]
-            result.notes.append(
+            return result.noting(
                 "this is for the policy that is best now, held fixed; "
                 "to see where another takes over, `vary` an entry and ask `policy?`"
             )
@@ -153,7 +152,7 @@ class Derivative(Question):
         knowledge.changed(self.values)  # raises if they lie outside the domain
         others = {name: value for name, value in self.values.items() if name not in self.bound}
         [term] = rewritten([self.term], {}, others)
-        return Result("value", derivative(term, self.bound, self.values, domain))
+        return Value(derivative(term, self.bound, self.values, domain))
 
 
 class Limit(Question):
@@ -169,7 +168,7 @@ class Limit(Question):
         return f"limit {self.term!r} as {self.bound[0]} -> {self.towards}"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        return Result("value", limit(self.term, self.bound[0], self.towards, domain))
+        return Value(limit(self.term, self.bound[0], self.towards, domain))
 
 
 def _point(value: NumberLike) -> Sympy:
@@ -187,7 +186,7 @@ class Maximum(Question):
         self.term, self.bound, self.place = as_number(term), as_symbols(over), place
 
     def __repr__(self) -> str:
-        word = ("minimum", "maximum")[self.side]
+        word = "maximum" if self.side else "minimum"
         return (
             f"{'arg' + word[:3] if self.place else word} {self.term!r} over {listing(self.bound)}"
         )
@@ -203,7 +202,7 @@ class Maximum(Question):
         if (value := constant_of(parts)) is not None:
             if self.place:
                 raise UndefinedError(f"the value is the same for every {listing(self.bound)}")
-            return Result("value", value)
+            return Value(value)
         best = extremes_over(parts, domain)[self.side]
         if not best.exact:
             raise OutOfReachError("the exact extreme is out of reach; `range` gives an enclosure")
@@ -218,22 +217,18 @@ class Maximum(Question):
 
     def found(self, value: Number | None, points: list[dict[Sympy, Number]]) -> Result:
         if not self.place:
-            top = (2 * self.side - 1) * sympy.oo if value is None else value
-            return Result(
-                "value", top, ["it is approached, and never reached"] * (not points), at=points
-            )
+            infinity = sympy.oo if self.side else -sympy.oo
+            notes = [] if points else ["it is approached, and never reached"]
+            return Extremum(infinity if value is None else value, points, notes=notes)
         if not points:
             raise UndefinedError("the extreme is approached, but never reached")
         places = [
             tuple(point.values()) if len(point) > 1 else next(iter(point.values()))
             for point in points
         ]
-        return Result(
-            "value",
-            places[0],
-            ["there is a tie"] * (len(points) > 1),
-            at=points * (len(points) > 1),
-        )
+        if len(points) == 1:
+            return Extremum(places[0], is_place=True)
+        return Extremum(places[0], points, is_place=True, notes=["there is a tie"])
 
 
 class Minimum(Maximum):
@@ -273,12 +268,11 @@ class Plot(Question):
         present = {
             name: knowledge.present[name] for name in self.bound if name in knowledge.present
         }
-        chart = Chart(
-            "formula",
+        return Plotted(
+            value,
             repr(shown[0]),
             spans,
             present,
             next(iter(threshold), None),
             domain.about(self.bound),
         )
-        return Result("value", value, chart=chart)

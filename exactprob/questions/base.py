@@ -1,8 +1,8 @@
 """What all questions share: they are data, and they are put to some knowledge."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -20,8 +20,18 @@ from exactprob.model.expression import ACTION, STATED, TRUE, Expr, Values, opera
 from exactprob.model.graph import rewrite, walk
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import Term
-from exactprob.model.results import Result
 from exactprob.questions import stated
+from exactprob.results.kinds import (
+    Depends,
+    Origin,
+    Result,
+    Scope,
+    Solution,
+    Verdict,
+    grounds_of,
+    rows_of,
+)
+from exactprob.results.rows import LazyRows
 
 
 class Question:
@@ -86,6 +96,12 @@ class Asked:
     text: str
 
 
+def question_of(result: Result) -> Question | None:
+    """The question that gave a result, if that is still at hand."""
+    question = result.origin.question if result.origin else None
+    return question if isinstance(question, Question) else None
+
+
 def put(question: Question, knowledge: Knowledge, values: Values | None = None) -> Result:
     """Answer a question, and say what the answer needs of its symbols."""
     question = question.about(knowledge)
@@ -111,9 +127,8 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
             stated.accept(knowledge, domain) if knowledge.facts and question.trusts_facts else []
         )
         if fixed := stated.fixed_symbols(needed, domain):
-            result = put(question, knowledge, fixed)
-            result.notes += [f"the statements make {n} = {spell(v)}" for n, v in fixed.items()]
-            return result
+            notes = (f"the statements make {n} = {spell(v)}" for n, v in fixed.items())
+            return put(question, knowledge, fixed).noting(*notes)
         if not question.plans and any(part.flags & ACTION for part in question.expressions()):
             is_changed = _sets_variables(question)
             question = question.acted(knowledge, domain)
@@ -126,21 +141,29 @@ def put(question: Question, knowledge: Knowledge, values: Values | None = None) 
     except OutOfTimeError as error:
         if not question.is_verdict:
             raise
-        return Result("verdict", None, [error.message], out_of_time=True)
+        return Verdict(None, notes=[error.message], out_of_time=True)
+    result = _scoped(result, needed, domain).noting(*domain.notes, *knowledge.notes)
+    return replace(result, origin=Origin(*origin, is_changed))
+
+
+def _scoped(result: Result, needed: Sequence[Condition], domain: Domain) -> Result:
+    """The result with its symbols, their domain, and the conditions that it needs of them."""
+    conditions = list(result.scope.conditions)
+    # "Yes exactly when" cannot hold what was only supposed, so there it narrows the domain.
+    is_exactly_when = isinstance(result, Depends)
     if needed or domain.divisors or domain.supposed:
-        # "Yes exactly when" cannot hold what was only supposed, so there it narrows the domain.
-        own = domain.divisor_conditions() if result.kind == "depends" else domain.conditions()
-        conditions = [*needed, *result.conditions, *own]
-        result.conditions = list(dict.fromkeys(map(_one_spelling, conditions)))
-    names = symbols_of(_formulas([result.value, result.rows, result.conditions, result.books]))
-    names |= getattr(result.value, "free_symbols", set())
-    if names:
-        result.symbols = sorted(map(str, names))
-        said = [*result.conditions, *domain.supposed * (result.kind != "depends")]
-        result.domain = [c for c in domain.about(names) if c not in said]
-    result.origin, result.is_changed = origin, is_changed
-    result.notes += [*domain.notes, *knowledge.notes]
-    return result
+        own = domain.divisor_conditions() if is_exactly_when else domain.conditions()
+        conditions = list(dict.fromkeys(map(_one_spelling, [*needed, *conditions, *own])))
+    rows = rows_of(result)
+    cells = [] if isinstance(rows, LazyRows) else [row.columns() for row in rows]
+    names = symbols_of(_formulas([result.value, cells, conditions, grounds_of(result).books]))
+    if isinstance(result, Solution):
+        names |= result.value.free_symbols
+    if not names:
+        return result.provided(conditions) if conditions else result
+    said = conditions if is_exactly_when else [*conditions, *domain.supposed]
+    unsaid = [condition for condition in domain.about(names) if condition not in said]
+    return replace(result, scope=Scope(conditions, sorted(map(str, names)), unsaid))
 
 
 def _sets_variables(question: Question) -> bool:

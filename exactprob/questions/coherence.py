@@ -1,7 +1,5 @@
 """The questions `coherent?`, `prove` and `repair?`."""
 
-from dataclasses import replace
-
 from exactprob.algebra.conditions import every
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.beliefs.premises import premises_of
@@ -10,9 +8,9 @@ from exactprob.beliefs.repair import repair
 from exactprob.beliefs.unlisted import require_listed
 from exactprob.model.expression import Expr, as_event
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.results import Result
 from exactprob.questions.base import Question
 from exactprob.questions.values import readings
+from exactprob.results.kinds import Result
 
 
 class Coherent(Question):
@@ -28,9 +26,12 @@ class Coherent(Question):
         verdict = premises_of(knowledge).verdict()
         domain.narrow(every(premises_of(knowledge).domain.constraints))
         said = [note for fact in knowledge.facts for note in readings(fact.claim)]
-        if 1 < len(knowledge.facts) == len(premises_of(knowledge).groups) and verdict.examples:
+        if (
+            1 < len(knowledge.facts) == len(premises_of(knowledge).groups)
+            and verdict.grounds.examples
+        ):
             said.append("no two statements share an event; if some events are exclusive, say so")
-        return replace(verdict, notes=[*verdict.notes, *dict.fromkeys(said)])
+        return verdict.noting(*dict.fromkeys(said))
 
 
 class Prove(Question):
@@ -48,8 +49,7 @@ class Prove(Question):
         if not knowledge.facts:  # a claim may bring in variables of its own
             require_listed([self.claim], knowledge)
         result = prove(self.claim, premises_of(knowledge), domain)
-        result.notes += readings(self.claim)
-        return result
+        return result.noting(*readings(self.claim))
 
 
 class Repair(Question):

@@ -1,8 +1,8 @@
 """Questions about decisions, and how the others treat them."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial, reduce
-from typing import Any
 
 from exactprob.algebra.branches import larger
 from exactprob.algebra.conditions import Truth, some
@@ -21,11 +21,12 @@ from exactprob.model.expression import TRUE, Expr, all_of, spread
 from exactprob.model.functions import total
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, Mean, as_condition
-from exactprob.model.results import Result
 from exactprob.model.states import State, spell_state
 from exactprob.model.variables import pinned
 from exactprob.questions.base import Question
 from exactprob.questions.values import bar
+from exactprob.results.kinds import Choice, PolicyValue, Result, Tabulated, Value
+from exactprob.results.rows import ActionRow, RuleRow
 
 Choices = list[tuple[Truth, list[State]]]  # the best actions in each part of the domain
 
@@ -35,12 +36,11 @@ def _value(cases: Iterable[tuple[Truth, Policy]]) -> Number:
     return reduce(larger, dict.fromkeys(policy.value for _, policy in cases))
 
 
-def _rows(when: Truth, policy: Policy) -> Iterator[dict[str, Any]]:
+def _rows(when: Truth, policy: Policy) -> Iterator[RuleRow]:
     for rule in policy.rules:
         for key, actions in rule.best.items():
-            row: dict[str, Any] = {} if when is True else {"when": when}
             known = dict(zip(map(repr, rule.known), key, strict=True))
-            yield row | {"decision": repr(rule.decision), "knowing": known, "best": actions}
+            yield RuleRow(when, repr(rule.decision), known, actions)
 
 
 def _one_policy(knowledge: Knowledge, domain: Domain) -> Policy:
@@ -63,7 +63,7 @@ class BestPolicy(Question):
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         cases = by_cases(partial(_one_policy, knowledge), domain)
-        return Result("value", _value(cases), rows=[row for case in cases for row in _rows(*case)])
+        return PolicyValue(_value(cases), [row for case in cases for row in _rows(*case)])
 
 
 class BestAction(Question):
@@ -82,17 +82,19 @@ class BestAction(Question):
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         actions = self.decision.states
         worths, choices = (self._blind if self.given is TRUE else self._informed)(knowledge, domain)
-        rows: list[dict[str, Any]] = [
-            {"action": spell_state(action), "expected utility": worth}
-            for action, worth in zip(actions, worths, strict=True)
-        ]
+        rows = [ActionRow(action, worth) for action, worth in zip(actions, worths, strict=True)]
         if len({tuple(best) for _, best in choices}) > 1:
-            for row, action in zip(rows, actions, strict=True):
-                row["best when"] = some(when for when, best in choices if action in best)
-            return Result("table", rows=rows)
+            return Tabulated(
+                [
+                    replace(
+                        row, best_when=some(when for when, best in choices if row.action in best)
+                    )
+                    for row in rows
+                ]
+            )
         best = choices[0][1]
         ties = [f"it ties with {', '.join(map(spell_state, best[1:]))}"] if best[1:] else []
-        return Result("value", best[0], ties, rows=rows)
+        return Choice(best[0], rows, notes=ties)
 
     def _blind(self, knowledge: Knowledge, domain: Domain) -> tuple[list[Number], Choices]:
         decision, choices = self.decision, []
@@ -159,8 +161,7 @@ class Worth(Question):
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         told = self._told(knowledge)
         without = _value(by_cases(lambda part: policies.solve(knowledge, part), domain))
-        return Result(
-            "value",
+        return Value(
             _value(by_cases(lambda part: policies.solve(knowledge, part, None, told), domain))
             - without,
         )

@@ -35,12 +35,12 @@ from exactprob.model.functions import if_
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, as_condition
-from exactprob.model.results import Result
 from exactprob.model.states import State
 from exactprob.model.variables import Table
 from exactprob.networks.graph import named_variables
 from exactprob.questions.base import Question
 from exactprob.questions.values import bar
+from exactprob.results.kinds import Mode, Result, Value
 from exactprob.sensitivity.optimum import extremes_of
 
 _LATER = "(later)"
@@ -82,15 +82,14 @@ class Likeliest(Question):
                 return _peak(targets[0], given, domain)
             settings, chance = listed
         names = list(map(repr, targets))
-        result = Result(
-            "value", settings[0] if len(targets) > 1 else settings[0][0], probability=chance
+        result = Mode(
+            settings[0] if len(targets) > 1 else settings[0][0],
+            [dict(zip(names, setting, strict=True)) for setting in settings[:MOST_TIES]],
+            chance,
         )
-        result.settings = [
-            dict(zip(names, setting, strict=True)) for setting in settings[:MOST_TIES]
-        ]
         if len(settings) > 1:
             count = len(settings) if len(settings) <= MOST_TIES else f"more than {MOST_TIES}"
-            result.notes.append(f"{count} settings tie")
+            return result.noting(f"{count} settings tie")
         return result
 
 
@@ -134,8 +133,8 @@ def _peak(value: Expr, given: Expr, domain: Domain) -> Result:
     if not highest or not all(highest):
         raise UndefinedError(f"the density of {value!r} has no single peak")
     first, *others = dict.fromkeys(place for places in highest for place in places)
-    return Result(
-        "value", first, ["the peak of its density", *(f"it ties with {spell(o)}" for o in others)]
+    return Value(
+        first, notes=["the peak of its density", *(f"it ties with {spell(o)}" for o in others)]
     )
 
 
@@ -158,7 +157,7 @@ class Median(Question):
             for state, mass in zip(states, below, strict=True):
                 if compare(2 * mass, ">=", 1):
                     tie = "exactly half lies above it, so anything up to the next value is one too"
-                    return Result("value", state, [tie] * (2 * mass == 1))
+                    return Value(state, notes=[tie] if 2 * mass == 1 else [])
         raise OutOfReachError("this median is too large to find by listing values")
 
 
@@ -192,9 +191,9 @@ class Density(Question):
         x = sympy.Symbol(next(name for name in ("x", "t", "x_") if name not in knowledge.symbols))
         pieces = density(self.value, self.given, x, domain)
         if self.at is not None:
-            return Result("value", density_at(pieces, x, self.at))
+            return Value(density_at(pieces, x, self.at))
         cases = [
             (to_sympy(height), sympy.And(low is None or x >= low, high is None or x <= high))
             for low, high, height in pieces
         ]
-        return Result("value", symbol(sympy.Piecewise(*cases, (0, True))))
+        return Value(symbol(sympy.Piecewise(*cases, (0, True))))

@@ -21,7 +21,6 @@ from exactprob.model.choices import setting
 from exactprob.model.expression import RANDOM, TRUE, Expr, all_of, apply, operands, spread
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, Independence, Measure, as_condition
-from exactprob.model.results import Result
 from exactprob.model.states import Kind
 from exactprob.model.variables import Variable
 from exactprob.networks import graph as graphs
@@ -29,7 +28,9 @@ from exactprob.networks import tables
 from exactprob.networks.estimates import estimate
 from exactprob.networks.junction_tree import junction_tree
 from exactprob.questions.base import Question
-from exactprob.questions.values import arranged, bar
+from exactprob.questions.values import after_bar, arranged, bar
+from exactprob.results.kinds import Estimated, Result, Tabulated, Value, Verdict
+from exactprob.results.rows import BlanketRow, CliqueRow, MarginalRow, PropertyRow
 
 
 class Marginals(Question):
@@ -71,9 +72,8 @@ class Marginals(Question):
         *targets, given = settled([*self.targets, self.given], domain)
         found = marginals(targets, evidence(given), domain)
         triples = zip(self.names, targets, found, strict=True)
-        return Result(
-            "table",
-            rows=[{"variable": n, "value": arranged([t], cells)} for n, t, cells in triples],
+        return Tabulated(
+            [MarginalRow(n, arranged([t], cells)) for n, t, cells in triples],
         )
 
 
@@ -90,14 +90,14 @@ class Separated(Question):
             raise InputError("separated needs at least two variables")
 
     def __repr__(self) -> str:
-        return f"separated({listing(self.variables)}{' | ' * bool(self.observed)}{listing(self.observed)})"
+        return f"separated({listing(self.variables)}{after_bar(listing(self.observed))})"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         graph, given = _informed_graph(knowledge, self.expressions()), set(self.observed)
         for a, b in itertools.combinations([v for v in self.variables if v not in given], 2):
             if path := graphs.open_path(graph, a, b, given):
-                return Result("verdict", False, path=graphs.written_path(graph, path))
-        return Result("verdict", True)
+                return Verdict(False, path=graphs.written_path(graph, path))
+        return Verdict(True)
 
 
 def _informed_graph(knowledge: Knowledge, also: Iterable[Expr]) -> Any:
@@ -134,9 +134,8 @@ class Blanket(Question):
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         graph = _informed_graph(knowledge, [self.variable])
         roles = graphs.blanket(graph, self.variable)
-        return Result(
-            "table",
-            rows=[{"value": repr(node), "role": roles[node]} for node in graph if node in roles],
+        return Tabulated(
+            [BlanketRow(repr(node), roles[node]) for node in graph if node in roles],
         )
 
 
@@ -151,7 +150,7 @@ class Structure(Question):
         if not flat:
             raise InputError("there are no variables")
         sizes = [clique["entries"] for clique in junction_tree(flat)]
-        facts = {
+        facts: dict[str, int | str] = {
             "variables": len(graph),
             "arcs": graph.number_of_edges(),
             "connected": "singly" if networkx.is_forest(graph) else "multiply",
@@ -162,9 +161,7 @@ class Structure(Question):
             "entries of all cliques": sum(sizes),
             "factorisation": graphs.factorisation(graph),
         }
-        return Result(
-            "table", rows=[{"property": name, "value": value} for name, value in facts.items()]
-        )
+        return Tabulated([PropertyRow(name, value) for name, value in facts.items()])
 
 
 class Parameters(Question):
@@ -176,10 +173,9 @@ class Parameters(Question):
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         flat = [table for table in tables.flatten(knowledge).tables if not table.derived]
         joint = math.prod(len(table.states) for table in flat) - 1
-        return Result(
-            "value",
+        return Value(
             tables.parameter_count(flat),
-            [f"the full joint table would need {spell(joint)}"],
+            notes=[f"the full joint table would need {spell(joint)}"],
         )
 
 
@@ -190,7 +186,7 @@ class JunctionTree(Question):
         return "cliques"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        return Result("table", rows=junction_tree(tables.flatten(knowledge).tables))
+        return Tabulated(list(map(CliqueRow, junction_tree(tables.flatten(knowledge).tables))))
 
 
 def Factorises(parents: Mapping[Expr, Iterable[Expr]]) -> Expr:
@@ -234,4 +230,4 @@ class Estimate(Question):
         method = "likelihood weighting" if self.weighting else "logic sampling"
         note = f"an estimate by {method}: {self.samples:,} samples, "
         note += f"worth {found.effective:,}; seed {self.seed}"
-        return Result("estimate", found.value, [note], error_range=Range(found.low, found.high))
+        return Estimated(found.value, Range(found.low, found.high), notes=[note])

@@ -37,9 +37,9 @@ from exactprob.inference.evaluate import evaluate
 from exactprob.model.expression import TRUE, Expr, Operand, as_event, as_number
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.results import Result
 from exactprob.questions.analysis import as_symbols
 from exactprob.questions.base import Question
+from exactprob.results.kinds import Extremum, Found, Result
 
 _FEW = 40  # tried in turn before looking for a formula
 _STAGES = (_FEW, 200, 1000)  # a formula may hold only from some number on
@@ -84,8 +84,8 @@ class Smallest(Question):
             found = next(filter(lambda n: self._holds(n, domain), self.among[:: self.step]), None)
             if found is None:
                 raise UndefinedError(f"{self._searched(self.among)}, and the claim holds for none")
-            return Result("value", found, [self._searched(self.among)])
-        return Result("value", self._search(domain))
+            return Found(found, notes=[self._searched(self.among)])
+        return Found(self._search(domain))
 
     def _search(self, domain: Domain) -> int:
         for n in range(1, limits.SEARCH_TRIES + 1):
@@ -223,21 +223,19 @@ class Best(Question):
                 best is not None and compare(found[0], ">" if self.least else "<", best)
             )
             if found is not None and not worse and _at([self.where], point, domain) == [True]:
-                best, points = (
-                    found[0],
-                    [*points * (best is not None and compare(found[0], "=", best) is True), point],
-                )
+                is_tie = best is not None and compare(found[0], "=", best) is True
+                best, points = found[0], [*points, point] if is_tie else [point]
         searched = listing(
             f"{n} from {r.start} to {r.stop - 1}"
             for n, r in zip(self.bound, self.ranges, strict=True)
         )
         if best is None:
             raise UndefinedError(f"searched {searched}, and no case is allowed")
-        result = Result("value", best, [f"searched {searched}"], at=points[:10])
+        points = points[:10]
         if self.place:
             first = tuple(points[0].values())
-            result.value, result.at = (
-                first if len(first) > 1 else first[0],
-                result.at * (len(points) > 1),
-            )
-        return result
+            best = first if len(first) > 1 else first[0]
+            points = points if len(points) > 1 else []
+        return Extremum(
+            best, points, self.place, self.where is not TRUE, notes=[f"searched {searched}"]
+        )

@@ -19,13 +19,14 @@ from exactprob.beliefs.masses import Reading
 from exactprob.beliefs.premises import premises_of
 from exactprob.beliefs.proofs import prove
 from exactprob.beliefs.spelling import misspellings
-from exactprob.errors import OpenSymbolError, UndefinedError
+from exactprob.errors import OpenSymbolError, OutOfReachError
 from exactprob.model.expression import STATED, Expr, constant, state_at
 from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Measure, Prob
-from exactprob.model.results import Result
 from exactprob.model.states import Kind
+from exactprob.results.grounds import Grounds
+from exactprob.results.kinds import Depends, Interval, Result, Value, Verdict
 
 
 def accept(knowledge: Knowledge, domain: Domain) -> list[Condition]:
@@ -54,17 +55,19 @@ def stated_value(expression: Expr, knowledge: Knowledge, domain: Domain) -> Resu
     premises = premises_of(knowledge)
     if expression.kind is not Kind.EVENT:
         result = bounds(expression, premises, domain)
-        result.notes += misspellings(knowledge) if result.kind == "interval" else []
-        return result
+        return result.noting(*misspellings(knowledge)) if isinstance(result, Interval) else result
     always = prove(expression, premises, domain)
     never = None if always.value else prove(~expression, premises, domain)
     if never is None or never.value:
-        return Result("verdict", never is None, (never or always).notes)
+        return Verdict(never is None, notes=(never or always).notes)
     if (truth := _by_formulas(expression, knowledge, domain)) is not None:
-        return Result("depends", conditions=list(conjuncts(truth)))
-    examples = [*(e._replace(role="holds") for e in never.examples), *always.examples]
+        return Depends().provided(list(conjuncts(truth)))
+    examples = [
+        *(e._replace(role="holds") for e in never.grounds.examples),
+        *always.grounds.examples,
+    ]
     notes = ["the statements allow both answers", *misspellings(knowledge)]
-    return Result("verdict", None, notes, examples=examples)
+    return Verdict(None, Grounds(examples), notes=notes)
 
 
 def _by_formulas(claim: Expr, knowledge: Knowledge, domain: Domain) -> Condition | None:
@@ -77,7 +80,7 @@ def _by_formulas(claim: Expr, knowledge: Knowledge, domain: Domain) -> Condition
             found = bounds(Prob(mass.event), premises_of(knowledge), domain)
         except OpenSymbolError:
             return None
-        if found.kind != "value" or found.conditions:
+        if not isinstance(found, Value) or found.scope.conditions:
             return None
         values[mass] = found.value
     for divisor in (*reading.conditions, *reading.divisors):
@@ -94,11 +97,11 @@ def formulas(
     for term in walk(roots, lambda node: not isinstance(node, Measure)):
         if isinstance(term, Measure) and term.flags & STATED:
             result = bounds(term, premises_of(knowledge), domain)
-            if result.kind != "value":
-                raise UndefinedError(
+            if not isinstance(result, Value):
+                raise OutOfReachError(
                     f"the statements leave {term!r} open; ask for it alone to see its range"
                 )
-            domain.narrow(every(result.conditions))
-            needed += result.conditions
+            domain.narrow(every(result.scope.conditions))
+            needed += result.scope.conditions
             found[term] = constant(result.value)
     return found

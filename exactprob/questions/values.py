@@ -13,7 +13,7 @@ from exactprob.algebra.solutions import Range
 from exactprob.beliefs.masses import event_for, states_of
 from exactprob.decisions.acting import possible
 from exactprob.decisions.turns import decisions_in
-from exactprob.errors import InfiniteError, MisuseError, UndefinedError
+from exactprob.errors import InfiniteError, MisuseError, OutOfReachError, UndefinedError
 from exactprob.inference.edges import truth_of_claim
 from exactprob.inference.evaluate import evaluate, settled
 from exactprob.inference.finite import Evidence, evidence
@@ -36,10 +36,11 @@ from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import require_cells
 from exactprob.model.measures import Given, Independence, Measure, Prob, Term, as_condition, odds_of
-from exactprob.model.results import Result
 from exactprob.model.states import OTHER, Kind, State, in_order
 from exactprob.questions.base import Question
 from exactprob.questions.stated import stated_value
+from exactprob.results.kinds import Depends, Distribution, Result, Tabulated, Value, Verdict
+from exactprob.results.rows import CaseRow, StateRow
 
 
 class ValueOf(Question):
@@ -61,10 +62,11 @@ class ValueOf(Question):
         elif expression.kind is Kind.EVENT:
             result = verdict(domain.plainest(truth_of_claim(expression, domain)))
         else:
-            result = Result("value", _value(expression, domain))
-        result.notes += readings(expression) if expression.kind is Kind.EVENT else []
-        if odds_of(expression) is not None and type(result.value) in (int, Fraction):
-            result.notes += quoted(Fraction(result.value))
+            result = Value(_value(expression, domain))
+        if expression.kind is Kind.EVENT:
+            return result.noting(*readings(expression))
+        if odds_of(expression) is not None and isinstance(result.value, int | Fraction):
+            return result.noting(*quoted(Fraction(result.value)))
         return result
 
 
@@ -83,8 +85,8 @@ def _value(expression: Expr, domain: Domain) -> State:
 
 def verdict(truth: Truth) -> Result:
     if isinstance(truth, bool):
-        return Result("verdict", truth)
-    return Result("depends", conditions=list(conjuncts(truth)))
+        return Verdict(truth)
+    return Depends().provided(list(conjuncts(truth)))
 
 
 def readings(claim: Expr) -> list[str]:
@@ -93,7 +95,8 @@ def readings(claim: Expr) -> list[str]:
     for node in walk([claim], lambda node: not isinstance(node, Term)):
         if isinstance(node, Independence):
             notes += [f"given each value of {variable!r}" for variable in node.each]
-            notes += [f"given the event {node.given!r} alone"] * bool(node.given.flags)
+            if node.given.flags:
+                notes.append(f"given the event {node.given!r} alone")
     return notes
 
 
@@ -111,10 +114,10 @@ class DistributionOf(Question):
         if any(part.flags & STATED for part in self.expressions()):
             cells = _stated(self.targets, self.given, knowledge, domain)
             if not any(isinstance(p, Range) for p in cells.values()):
-                return Result("distribution", cells)
-            return Result("table", rows=[{"state": s, "value": p} for s, p in cells.items()])
+                return Distribution(cells)
+            return Tabulated([StateRow(s, p) for s, p in cells.items()])
         *targets, given = settled([*self.targets, self.given], domain)
-        return Result("distribution", distribution(targets, evidence(given), domain))
+        return Distribution(distribution(targets, evidence(given), domain))
 
 
 def _stated(
@@ -128,6 +131,10 @@ def _stated(
         if OTHER not in states or value != 0:
             cells[states if len(targets) > 1 else states[0]] = value
     return cells
+
+
+def after_bar(text: str) -> str:
+    return f" | {text}" if text else ""
 
 
 def bar(given: Expr) -> str:
@@ -217,13 +224,13 @@ class TableOf(_ByCases):
 
     def __repr__(self) -> str:
         after = ", ".join(repr(part) for part in (*self.by, self.given) if part.flags)
-        return f"table({', '.join(map(repr, self.targets))}{' | ' * bool(after)}{after})"
+        return f"table({', '.join(map(repr, self.targets))}{after_bar(after)})"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         if any(part.flags & STATED for part in self.expressions()):
-            return Result("table", rows=list(self._stated_rows(knowledge, domain)))
+            return Tabulated(list(self._stated_rows(knowledge, domain)))
         if self.has_decisions():
-            return Result("table", rows=list(self._decided_rows(knowledge, domain)))
+            return Tabulated(list(self._decided_rows(knowledge, domain)))
         *parts, given = settled([*self.by, *self.targets, self.given], domain)
         split = len(self.by)
         by, targets = parts[:split], parts[split:]
@@ -244,12 +251,12 @@ class TableOf(_ByCases):
                 domain.nonzero(weights.number(total))
                 shares = {states: weights.number(w, total) for states, w in case.items()}
                 value = shares.get((True,), 0) if single else arranged(targets, shares)
-            rows.append({"given": self.named(key), "value": value})
-        if all(row["value"] is None for row in rows):
+            rows.append(CaseRow(self.named(key), value))
+        if all(row.value is None for row in rows):
             raise self.no_rows()
-        return Result("table", rows=rows)
+        return Tabulated(rows)
 
-    def _decided_rows(self, knowledge: Knowledge, domain: Domain) -> Iterator[dict[str, Any]]:
+    def _decided_rows(self, knowledge: Knowledge, domain: Domain) -> Iterator[CaseRow]:
         single = len(self.targets) == 1 and is_event(self.targets[0])
         for case, can_happen in self.decided_cases(knowledge, domain).items():
             given = self.condition(case)
@@ -259,9 +266,9 @@ class TableOf(_ByCases):
                 else DistributionOf(*self.targets, given=given)
             )
             value = _answered(row, knowledge, domain) if can_happen else None
-            yield {"given": self.named(case), "value": value}
+            yield CaseRow(self.named(case), value)
 
-    def _stated_rows(self, knowledge: Knowledge, domain: Domain) -> Iterator[dict[str, Any]]:
+    def _stated_rows(self, knowledge: Knowledge, domain: Domain) -> Iterator[CaseRow]:
         single = len(self.targets) == 1 and is_event(self.targets[0])
         targets = [as_event(self.targets[0])] if single else self.targets
         for key in itertools.product(*map(states_of, self.by)):
@@ -271,7 +278,7 @@ class TableOf(_ByCases):
                 cells = {}
             if cells or OTHER not in key:
                 value = cells.get(True) if single else cells or None
-                yield {"given": self.named(key), "value": value}
+                yield CaseRow(self.named(key), value)
 
 
 class ByCase(_ByCases):
@@ -292,15 +299,15 @@ class ByCase(_ByCases):
         for case in self._cases(knowledge, domain):
             row = ValueOf(Measure(self.symbol, self.target, self.condition(case)))
             value = _answered(row, knowledge, domain)
-            rows.append({"given": self.named(case), "of": self.symbol, "value": value})
-        return Result("table", rows=rows)
+            rows.append(CaseRow(self.named(case), value, self.symbol))
+        return Tabulated(rows)
 
     def _cases(self, knowledge: Knowledge, domain: Domain) -> list[tuple[State, ...]]:
         if self.has_decisions():
             cases = self.decided_cases(knowledge, domain)
             return [case for case, can_happen in cases.items() if can_happen]
         found = DistributionOf(*self.by, given=self.given).answer(knowledge, domain)
-        if found.kind != "distribution":
-            raise UndefinedError("the statements leave the cases open; ask about one at a time")
+        if not isinstance(found, Distribution):
+            raise OutOfReachError("the statements leave the cases open; ask about one at a time")
         outcomes = (case for case, chance in found.value.items() if chance != 0)
         return [case if len(self.by) > 1 else (case,) for case in outcomes]

@@ -31,8 +31,9 @@ from exactprob.model.expression import Apply, Const, Expr, new_key
 from exactprob.model.graph import walk
 from exactprob.model.measures import Measure
 from exactprob.model.operations import Undefined
-from exactprob.model.results import Response
+from exactprob.model.states import State
 from exactprob.model.variables import Table
+from exactprob.results.rows import Entry, Response
 
 
 class Parameter(NamedTuple):
@@ -43,12 +44,12 @@ class Parameter(NamedTuple):
     def value(self) -> Fraction:
         return Fraction(self.table.entries.weights.flat[self.position], self.table.entries.total)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Entry:
         table = self.table
         *row, column = np.unravel_index(self.position, table.entries.weights.shape)
         parents = {repr(p): p.states[index] for p, index in zip(table.args, row, strict=True)}
         state = table.states[column]
-        return {"variable": repr(table), "state": state, "parents": parents, "value": self.value}
+        return Entry(repr(table), state, parents, self.value)
 
 
 class Lines(NamedTuple):
@@ -107,7 +108,9 @@ class Analysis:
             scale = math.lcm(*(state.denominator for state in states))
             self.above, self.below = np.eye(2, dtype=int).astype(object)
             return np.array([[int(state * scale), scale] for state in states], dtype=object)
-        wanted = True if target is measure.target else measure.target.args[1].value  # type: ignore[attr-defined]
+        wanted: State = True
+        if target is not measure.target and isinstance(state := measure.target.args[1], Const):
+            wanted = state.value
         self.above = np.array([int(state == wanted) for state in states], dtype=object)
         self.below = np.ones(len(states), dtype=object)
         return np.eye(len(states), dtype=int).astype(object)

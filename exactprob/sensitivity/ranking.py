@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
 
 from exactprob.algebra.formula import Formula, Number, Sympy, symbols_of
 from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.solutions import Range
 from exactprob.algebra.writing import as_sympy
 from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, UndefinedError, listing
 from exactprob.inference.edges import pieces
@@ -17,16 +17,15 @@ from exactprob.model.expression import Expr, all_of, constant, operands
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import Measure
-from exactprob.model.results import Result, Rows
 from exactprob.model.variables import Draw, Table, name_row
+from exactprob.results.kinds import Ranking, Result, Tabulated
+from exactprob.results.rows import Entry, InfluenceRow, LazyRows, SlopeRow
 from exactprob.sensitivity.calculus import derivative
 from exactprob.sensitivity.parameters import Analysis, Parameter
 from exactprob.sensitivity.robustness import extremes_over
 
-Row = dict[str, Any]
 
-
-def sensitivity(term: Expr, knowledge: Knowledge, values: Mapping[Sympy, Number]) -> Result:
+def sensitivity(term: Expr, knowledge: Knowledge, values: Mapping[Sympy, Number]) -> Ranking:
     """A row for each symbol, and if they all have present values, for each table entry."""
     names, domain = sorted(symbols_in([term]), key=str), knowledge.domain()
     present = {
@@ -39,55 +38,54 @@ def sensitivity(term: Expr, knowledge: Knowledge, values: Mapping[Sympy, Number]
     rows = [_symbol_row(term, name, present, domain) for name in names]
     if len(present) < len(names):
         note = "give every symbol a value with `with` to rank the tables' entries too"
-        return Result("table", rows=rows, notes=[note, *domain.notes])
+        return Ranking(rows, notes=[note, *domain.notes])
     [fixed] = rewritten([term], {}, present)
     if rows and not isinstance(fixed, Measure):
-        return Result("table", evaluate(fixed, domain), list(domain.notes), rows=rows)
+        return Ranking(rows, evaluate(fixed, domain), repr(term), notes=list(domain.notes))
     analysis = Analysis(fixed, domain)
     ranked = analysis.ranked()
     tables = (node for node in walk([*knowledge.roots(), term]) if isinstance(node, Table))
     # `do` and decisions leave copies of tables, under the same names.
     sizes = {t.name or t: t.entries.weights.size for t in tables if not t.derived}
     idle = sum(sizes.values()) - len(ranked)
-    notes = [f"{idle:,} other parameters cannot change the answer"] * (idle > 0)
+    notes = [f"{idle:,} other parameters cannot change the answer"] if idle > 0 else []
     for node in walk([fixed]):
         if isinstance(node, Draw) and not node.is_definition:
             notes.append(f"{node!r} has no table of its own, so its numbers are not listed")
 
-    def row(index: int) -> Row:
+    def row(index: int) -> SlopeRow:
         return rows[index] if index < len(rows) else _entry_row(analysis, ranked[index - len(rows)])
 
     value = Fraction(analysis.top, analysis.bottom)
-    return Result("table", value, [*notes, *domain.notes], rows=Rows(len(rows) + len(ranked), row))
+    return Ranking(
+        LazyRows(len(rows) + len(ranked), row), value, repr(term), notes=[*notes, *domain.notes]
+    )
 
 
-def _entry_row(analysis: Analysis, parameter: Parameter) -> Row:
-    response, row = analysis.response(parameter), parameter.describe()
+def _entry_row(analysis: Analysis, parameter: Parameter) -> SlopeRow:
+    response = analysis.response(parameter)
     low, high = response.ends()
-    row |= {
-        "derivative": response.slope(row["value"]),
-        "function": response,
-        "low": low,
-        "high": high,
-    }
-    return row if analysis.is_mean else row | {"stable": analysis.stable(parameter)}
+    stable = None if analysis.is_mean else analysis.stable(parameter)
+    slope = response.slope(parameter.value)
+    return SlopeRow(parameter.describe(), slope, response, Range(low, high), stable)
 
 
-def _symbol_row(term: Expr, name: Sympy, present: Mapping[Sympy, Number], domain: Domain) -> Row:
+def _symbol_row(
+    term: Expr, name: Sympy, present: Mapping[Sympy, Number], domain: Domain
+) -> SlopeRow:
     others = {other: value for other, value in present.items() if other != name}
     [term], part = rewritten([term], {}, others), domain.at(others)
     function = evaluate(term, part)
     slope = derivative(term, [name], present, domain.at(others))
     for condition in part.supposed:
         domain.notes[f"the function of {name} holds where {as_sympy(condition)}"] = None
-    row: Row = {"variable": str(name), "state": "", "parents": {}, "value": present.get(name)}
-    row |= {"derivative": slope, "function": function}
+    reach = None
     if isinstance(function, Formula) and function.atoms == (name,):
         part = domain.at(others)
         with suppress(OutOfReachError):  # as for a count: the row then has no range
             low, high = extremes_over(pieces(term, [name], part), part)
-            row |= {"low": low.value, "high": high.value}
-    return row
+            reach = Range(low.value, high.value)
+    return SlopeRow(Entry(str(name), "", {}, present.get(name)), slope, function, reach)
 
 
 def influence(measure: Expr, domain: Domain) -> Result:
@@ -107,13 +105,13 @@ def influence(measure: Expr, domain: Domain) -> Result:
             except UndefinedError:
                 other = None
             change = None if other is None else other - value
-            rows.append(
-                {"finding": repr(finding), "instead": name, "value": other, "change": change}
-            )
+            rows.append(InfluenceRow(repr(finding), name, other, change))
         groups.append(rows)
-    if not any(isinstance(rows[0]["change"], Formula) for rows in groups):
-        groups.sort(key=lambda rows: -abs(rows[0]["change"] or 0))
-    return Result("table", value, rows=[row for rows in groups for row in rows])
+    changes = [rows[0].change or 0 for rows in groups]
+    sizes = [-abs(Fraction(change)) for change in changes if not isinstance(change, Formula)]
+    if len(sizes) == len(groups):
+        groups = [groups[place] for place in sorted(range(len(sizes)), key=sizes.__getitem__)]
+    return Tabulated([row for rows in groups for row in rows], value)
 
 
 def _alternatives(finding: Expr) -> Iterator[tuple[str, Sequence[Expr]]]:

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import reduce
 
 import numpy as np
 
 from exactprob.algebra.conditions import Sign, compare, conjuncts, every, formulas_in
-from exactprob.algebra.formula import Formula, Number, symbols_of
+from exactprob.algebra.formula import Formula, Number, divide, symbols_of
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.reading import is_nested
 from exactprob.algebra.solutions import Range
@@ -21,7 +20,7 @@ from exactprob.inference.finite import compiled, evidence
 from exactprob.model.expression import Expr
 from exactprob.model.knowledge import symbols_in
 from exactprob.model.measures import Measure
-from exactprob.model.results import Result
+from exactprob.results.kinds import Interval, Result, Value
 from exactprob.sensitivity.optimum import Extreme, extremes_of
 
 ENCLOSURE = "an enclosure: every value lies inside it, but its ends may be further out than any"
@@ -30,13 +29,13 @@ ENCLOSURE = "an enclosure: every value lies inside it, but its ends may be furth
 def range_of(term: Expr, domain: Domain) -> Result:
     parts = pieces(term, symbols_in([term]), domain)
     if (value := constant_of(parts)) is not None:
-        return Result("value", value)
+        return Value(value)
     try:
         low, high = extremes_over(parts, domain)
     except LimitError:
         if not isinstance(term, Measure) or term.symbol != "P":
             raise
-        return Result("interval", _by_entries(term, domain), [ENCLOSURE], enclosure=True)
+        return Interval(_by_entries(term, domain), is_enclosure=True, notes=[ENCLOSURE])
     exact = low.exact and high.exact
     span = Range(
         low.value,
@@ -45,7 +44,7 @@ def range_of(term: Expr, domain: Domain) -> Result:
         bool(high.points) or not high.exact,
     )
     points = [end.points[0] for end in (low, high) if end.points]
-    return Result("interval", span, [] if exact else [ENCLOSURE], enclosure=not exact, at=points)
+    return Interval(span, points, is_enclosure=not exact, notes=[] if exact else [ENCLOSURE])
 
 
 def constant_of(parts: Sequence[Piece]) -> Number | None:
@@ -108,7 +107,7 @@ def _by_entries(term: Measure, domain: Domain) -> Range:
     domain.divisors.clear()
 
     def share(yes: Number, no: Number, if_none: int) -> Number:
-        return Fraction(yes, yes + no) if yes + no else if_none  # type: ignore[arg-type]
+        return divide(yes, yes + no) if yes + no else if_none
 
     return Range(
         share(least.get(True, 0), most.get(False, 0), 0),

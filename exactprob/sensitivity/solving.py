@@ -36,12 +36,12 @@ from exactprob.algebra.writing import as_sympy, to_sympy
 from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, listing
 from exactprob.libraries import sympy
 from exactprob.model.expression import state_at
-from exactprob.model.results import Result
+from exactprob.results.kinds import Solution
 
 _MOST_POINTS = 32
 
 
-def solve(claim: Truth, names: Sequence[Sympy], domain: Domain) -> Result:
+def solve(claim: Truth, names: Sequence[Sympy], domain: Domain) -> Solution:
     claim = _without_exponentials(claim)
     bearing = [c for c in domain.constraints if symbols_of(formulas_in(c)) & set(names)]
     truth = every([claim, *bearing])
@@ -52,16 +52,14 @@ def solve(claim: Truth, names: Sequence[Sympy], domain: Domain) -> Result:
         )
     alone = symbols_of(formulas) <= set(names)
     if len(names) == 1 and alone:
-        return Result("solution", _in_one_symbol(truth, names[0], domain))
+        return Solution(_in_one_symbol(truth, names[0], domain))
     plain = all(formula.is_plain for formula in formulas)
     if (
         alone
         and plain
         and len(points := some_points(truth, names, _MOST_POINTS + 1)) <= _MOST_POINTS
     ):
-        return Result(
-            "solution", sympy.FiniteSet(*(tuple(map(to_sympy, p.values())) for p in points))
-        )
+        return Solution(sympy.FiniteSet(*(tuple(map(to_sympy, p.values())) for p in points)))
     equations = [c.formula for c in conjuncts(truth) if isinstance(c, Sign) and c.relation == "="]
     if equations := [formula for formula in equations if not formula.symbols.isdisjoint(names)]:
         return _by_algebra(truth, equations, names, domain)
@@ -118,7 +116,7 @@ class _Candidate(NamedTuple):
 
 def _by_algebra(
     truth: Truth, equations: list[Formula], names: Sequence[Sympy], domain: Domain
-) -> Result:
+) -> Solution:
     """Equations with other symbols in them, or with a whole family of solutions.
 
     sympy proposes solutions, and z3 proves that there are no more.
@@ -148,9 +146,8 @@ def _by_algebra(
             raise OpenSymbolError(
                 f"the solutions are {listing(cases)}; for one set, add `assume` or `with`"
             )
-    result = Result("solution", sympy.FiniteSet(*(c.written(names) for c in kept)))
-    result.conditions = list(conjuncts(every(valids[:1])))
-    return result
+    result = Solution(sympy.FiniteSet(*(c.written(names) for c in kept)))
+    return result.provided(list(conjuncts(every(valids[:1]))))
 
 
 def _proposals(
@@ -220,7 +217,7 @@ def _differs(candidate: _Candidate) -> Truth:
     )
 
 
-def _linear_inequality(truth: Truth, name: Sympy, domain: Domain) -> Result:
+def _linear_inequality(truth: Truth, name: Sympy, domain: Domain) -> Solution:
     """An interval whose ends are formulas in the other symbols."""
     ends: dict[str, list[tuple[Number, bool]]] = {">": [], "<": []}
     conditions: list[Condition] = []
@@ -247,9 +244,7 @@ def _linear_inequality(truth: Truth, name: Sympy, domain: Domain) -> Result:
         reduce(pick, (end for end, _ in kept)) if kept else None
         for pick, kept in zip((larger, smaller), sides, strict=True)
     )
-    return Result(
-        "solution", as_set([Range(low, high, low_closed, high_closed)]), conditions=conditions
-    )
+    return Solution(as_set([Range(low, high, low_closed, high_closed)])).provided(conditions)
 
 
 def _bound(part: Condition, name: Sympy, domain: Domain) -> tuple[str, Number] | None:

@@ -5,7 +5,6 @@ the change in that entry's log odds (Chan and Darwiche, "When do numbers really 
 """
 
 import math
-from typing import Any
 
 from exactprob import limits
 from exactprob.algebra.conditions import compare, every
@@ -21,14 +20,15 @@ from exactprob.libraries import sympy
 from exactprob.model.expression import Apply, Expr, constant
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.measures import Term
-from exactprob.model.results import Result, Rows
 from exactprob.model.variables import Draw
+from exactprob.results.kinds import Result, Tabulated
+from exactprob.results.rows import LazyRows, TuningRow
 from exactprob.sensitivity.parameters import Analysis, Parameter
 
 
 def tune(goal: Expr, domain: Domain) -> Result:
     if evaluate(goal, domain) is True:
-        return Result("table", notes=["the target is already met"])
+        return Tabulated([], notes=["the target is already met"])
     terms = [
         node for node in walk([goal], lambda n: isinstance(n, Apply)) if isinstance(node, Term)
     ]
@@ -46,9 +46,7 @@ def tune(goal: Expr, domain: Domain) -> Result:
             "put a symbol in its definition, and use `solve`"
         )
     notes = [] if found else ["no change to a single parameter meets the target"]
-    return Result(
-        "table", notes=notes, rows=Rows(len(found), lambda index: _row(*found[index][1:]))
-    )
+    return Tabulated(LazyRows(len(found), lambda index: _row(*found[index][1:])), notes=notes)
 
 
 def _allowed(goal: Expr, analyses: dict[Term, Analysis], parameter: Parameter) -> list[Range]:
@@ -98,7 +96,7 @@ def _log(value: Number) -> float:
     return math.log(value.numerator) - math.log(value.denominator)
 
 
-def _row(parameter: Parameter, allowed: Range, new: Number) -> dict[str, Any]:
+def _row(parameter: Parameter, allowed: Range, new: Number) -> TuningRow:
     ratio = _odds_ratio(parameter.value, new)
     distance = sympy.oo if ratio is None else 0 if ratio == 1 else symbol(Log(ratio))
-    return parameter.describe() | {"new": new, "distance": distance, "allowed": allowed}
+    return TuningRow(parameter.describe(), new, distance, allowed)

@@ -31,11 +31,12 @@ from exactprob.model.expression import (
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import Independence, Mean, Measure, Term, Variance
-from exactprob.model.results import Result
 from exactprob.model.states import State, spell_state
 from exactprob.questions.base import Question
 from exactprob.questions.networks import Marginals
 from exactprob.questions.values import ByCase, DistributionOf, TableOf, ValueOf
+from exactprob.results.kinds import Depends, Distribution, Result, rows_of
+from exactprob.results.rows import CaseRow, MarginalRow
 from exactprob.verification.chance import NoRouteError
 from exactprob.verification.tallies import (
     DisagreementError,
@@ -58,9 +59,9 @@ def verify(result: Result) -> Verification:
     check = _Check()
     try:
         question, knowledge = _checkable(result)
-        conditions = [*knowledge.constraints, *result.domain]
-        if result.kind != "depends":
-            conditions += result.conditions
+        conditions = [*knowledge.constraints, *result.scope.domain]
+        if not isinstance(result, Depends):
+            conditions += result.scope.conditions
         check.over(_points(question, conditions), question, result)
         if not check.tallies:
             raise NoRouteError("nothing in it is random")
@@ -78,9 +79,9 @@ def verify(result: Result) -> Verification:
 
 
 def _checkable(result: Result) -> tuple[Question, Knowledge]:
-    if result.error or not result.origin:
+    if not result.origin:
         raise NoRouteError("there is no answer to check, or its model is not at hand")
-    question, knowledge = result.origin
+    question, knowledge, _ = result.origin
     if not isinstance(question, ValueOf | DistributionOf | TableOf | ByCase | Marginals):
         raise NoRouteError("this kind of question has none")
     if any(part.flags & STATED for part in question.expressions()):
@@ -155,24 +156,25 @@ class _Check:
 
     def _at(self, point: Values, question: Question, result: Result) -> None:
         if isinstance(question, ValueOf):
-            holds = _meets(point, result.conditions)
-            claimed = holds if result.kind == "depends" else self._claim(result.value)
+            holds = _meets(point, result.scope.conditions)
+            claimed = holds if isinstance(result, Depends) else self._claim(result.value)
             self._value(question.expression, claimed)
-        elif isinstance(question, DistributionOf):
+        elif isinstance(question, DistributionOf) and isinstance(result, Distribution):
             found = self._tally(question.targets, question.given)
             self._distribution(found, result.value, len(question.targets))
         elif isinstance(question, Marginals):
             found = self._tally(question.targets, question.given)
-            for place, row in enumerate(result.rows):
-                self._distribution(_part(found, slice(place, place + 1)), row["value"], 1)
+            for place, row in enumerate(rows_of(result)):
+                assert isinstance(row, MarginalRow)
+                self._distribution(_part(found, slice(place, place + 1)), row.value, 1)
         elif isinstance(question, TableOf):
             self._table(question, result)
         elif isinstance(question, ByCase):
-            for row in result.rows:
-                case = zip(question.by, row["given"].values(), strict=True)
+            for row in _cases(result):
+                case = zip(question.by, row.given.values(), strict=True)
                 seen = (apply(ops.EQUAL, part, constant(self._claim(s))) for part, s in case)
                 term = Measure(question.symbol, question.target, all_of(*seen, question.given))
-                self._value(term, self._claim(row["value"]))
+                self._value(term, self._claim(row.value))
 
     def _claim(self, value: State) -> State:
         if not isinstance(value, int | Fraction | Formula | str | tuple):
@@ -252,17 +254,21 @@ class _Check:
         single = len(question.targets) == 1 and is_event(question.targets[0])
         targets = [as_event(question.targets[0])] if single else question.targets
         found = self._tally([*question.by, *targets], question.given)
-        for row in result.rows:
-            case = _within(found, self._claim(tuple(row["given"].values())))
-            if row["value"] is None:
+        for row in _cases(result):
+            case = _within(found, self._claim(tuple(row.given.values())))
+            if row.value is None:
                 if case.weights:
                     raise DisagreementError("a row that is said to be undefined can happen")
             elif not case.weights:
                 continue  # too rare to simulate, or impossible at this point
             elif single:
-                case.check_probability((True,), self._claim(row["value"]), "one row")
+                case.check_probability((True,), self._claim(row.value), "one row")
             else:
-                self._distribution(case, row["value"], len(targets))
+                self._distribution(case, row.value, len(targets))
+
+
+def _cases(result: Result) -> list[CaseRow]:
+    return [row for row in rows_of(result) if isinstance(row, CaseRow)]
 
 
 def _part(found: Tally, places: slice) -> Tally:

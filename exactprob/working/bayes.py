@@ -8,7 +8,7 @@ from exactprob.algebra.conditions import is_zero
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Formula, Number, divide
 from exactprob.model.expression import STATED, TRUE, Expr
-from exactprob.model.working import Equation, Listing, Step, calc
+from exactprob.results.working import Equation, Listing, Step, calc
 from exactprob.working.problem import Problem, ancestry, both, name, named_in, opposite, require
 
 _MOST_PEOPLE = 10**9

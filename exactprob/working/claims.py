@@ -12,12 +12,13 @@ from exactprob.model.expression import (
     constant,
 )
 from exactprob.model.measures import Independence
-from exactprob.model.results import Book
 from exactprob.model.states import Kind, spell_state
-from exactprob.model.working import Equation, Listing, Step, calc, worked_out
 from exactprob.questions.base import put
 from exactprob.questions.coherence import Prove
 from exactprob.questions.modes import Likeliest
+from exactprob.results.grounds import Book
+from exactprob.results.kinds import grounds_of
+from exactprob.results.working import Equation, Listing, Step, calc, worked_out
 from exactprob.working.problem import (
     MOST_CASES,
     Problem,
@@ -30,7 +31,7 @@ _SIGNS = {ops.ADD: "+", ops.MULTIPLY: "*", ops.DIVIDE: "/", ops.POWER: "^"}
 
 
 def proof(problem: Problem, claim: Expr) -> list[Step]:
-    lines = put(Prove(claim), problem.knowledge).proof
+    lines = grounds_of(put(Prove(claim), problem.knowledge)).proof
     return [Listing([], [[f"by {line.reason}:", line.claim] for line in lines])] if lines else []
 
 

@@ -15,7 +15,7 @@ from exactprob.model.laws import Law
 from exactprob.model.sampling import RANKS, deck
 from exactprob.model.states import State, spell_state
 from exactprob.model.variables import Table
-from exactprob.model.working import Equation, Listing, Step, calc, worked_out
+from exactprob.results.working import Equation, Listing, Step, calc, worked_out
 from exactprob.working.problem import Problem, ancestry, name, named_in, require
 
 _MOST_MIXES = 150

@@ -13,7 +13,7 @@ from exactprob.inference.plan import quick_plan
 from exactprob.model.expression import ACTION, LAZY, STATED, TRUE, Expr
 from exactprob.model.states import spell_state
 from exactprob.model.variables import Table
-from exactprob.model.working import Listing, Step
+from exactprob.results.working import Listing, Step
 from exactprob.working import rules
 from exactprob.working.problem import Problem, named_in, require
 

@@ -3,7 +3,7 @@
 from exactprob.inference.posterior import summands
 from exactprob.model.expression import Expr
 from exactprob.model.measures import Mean, Variance
-from exactprob.model.working import Equation, Listing, Step, calc
+from exactprob.results.working import Equation, Listing, Step, calc
 from exactprob.working.problem import Problem, require
 
 _MOST_VALUES = 20

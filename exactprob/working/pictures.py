@@ -10,10 +10,12 @@ from exactprob.model.expression import RANDOM, STATED, TRUE, Expr
 from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Measure
-from exactprob.model.working import Branch, Diagram
 from exactprob.networks.graph import graph_of
 from exactprob.questions.base import Question, put
 from exactprob.questions.networks import Marginals
+from exactprob.results.kinds import rows_of
+from exactprob.results.rows import MarginalRow
+from exactprob.results.working import Branch, Diagram
 from exactprob.working.problem import Problem, UnsuitedError, ancestry, both, named_in
 
 _MOST_NODES = 250
@@ -36,8 +38,8 @@ def diagram(knowledge: Knowledge, given: Expr, with_bars: bool = True) -> Diagra
         )
     chances = {}
     with suppress(LimitError):  # the graph is still worth seeing
-        rows = put(Marginals(given), knowledge).rows if with_bars else ()
-        chances = {row["variable"]: row["value"] for row in rows}
+        rows = rows_of(put(Marginals(given), knowledge)) if with_bars else ()
+        chances = {row.variable: row.value for row in rows if isinstance(row, MarginalRow)}
     parents = {_title(node): list(map(_title, graph.pred[node])) for node in graph}
     return Diagram(
         parents,

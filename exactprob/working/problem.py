@@ -25,6 +25,7 @@ from exactprob.model.states import State, truth_of
 from exactprob.model.variables import Variable
 from exactprob.questions.base import put
 from exactprob.questions.values import DistributionOf, ValueOf
+from exactprob.results.kinds import Distribution, Value
 
 MOST_CASES = 16
 
@@ -46,7 +47,7 @@ class Problem:
 
     def value(self, term: Expr) -> Any:
         result = put(ValueOf(term), self.knowledge)
-        require(result.kind == "value")
+        require(isinstance(result, Value))
         return result.value
 
     def chance(self, event: Expr, given: Expr = TRUE) -> Number:
@@ -61,7 +62,8 @@ class Problem:
     def outcomes(self, targets: Sequence[Expr], given: Expr, most: int) -> dict[State, Number]:
         """The possible values of some expressions, if they are few."""
         result = put(DistributionOf(*targets, given=given), self.knowledge)
-        require(result.kind == "distribution")
+        if not isinstance(result, Distribution):
+            raise UnsuitedError("the statements leave the distribution open")
         possible = {state: p for state, p in result.value.items() if not is_zero(p)}
         require(len(possible) <= most)
         return possible

@@ -9,7 +9,7 @@ from exactprob.model.graph import walk
 from exactprob.model.measures import Measure
 from exactprob.model.states import Kind, spell_state
 from exactprob.model.variables import Draw
-from exactprob.model.working import Equation, Listing, Step, calc
+from exactprob.results.working import Equation, Listing, Step, calc
 from exactprob.working.problem import (
     Problem,
     UnsuitedError,

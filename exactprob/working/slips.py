@@ -10,7 +10,9 @@ from exactprob.errors import ExactProbError
 from exactprob.model import operations as ops
 from exactprob.model.expression import TRUE, Expr, operands
 from exactprob.model.measures import Measure
-from exactprob.model.results import Result
+from exactprob.questions.base import question_of
+from exactprob.questions.values import ValueOf
+from exactprob.results.kinds import Result
 from exactprob.working.bayes import rivals
 from exactprob.working.problem import Problem, both, name
 
@@ -19,10 +21,11 @@ _SECONDS = 5
 
 def slip(result: Result, matches: Callable[[Number], bool]) -> str | None:
     """The first mistake that leads to an answer that `matches`."""
-    term = result.origin and getattr(result.origin[0], "expression", None)
+    question = question_of(result)
+    term = question.expression if isinstance(question, ValueOf) else None
     if not (result.origin and isinstance(term, Measure) and term.symbol == "P"):
         return None
-    for words, value in _slips(Problem(result.origin[1]), term.target, term.given):
+    for words, value in _slips(Problem(result.origin.knowledge), term.target, term.given):
         with suppress(ExactProbError), limits.time_limit(_SECONDS):
             if matches(value()):
                 return words

@@ -7,7 +7,7 @@ from exactprob.errors import InputError, UndefinedError
 from exactprob.model import operations as ops
 from exactprob.model.expression import MEASURE, TRUE, Apply, Expr, any_of, is_negation, operands
 from exactprob.model.measures import Independence, Measure, Prob
-from exactprob.model.working import Equation, Step, calc
+from exactprob.results.working import Equation, Step, calc
 from exactprob.working import bayes, rules
 from exactprob.working.problem import (
     Problem,

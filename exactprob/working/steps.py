@@ -18,14 +18,14 @@ from exactprob.model.expression import (
 )
 from exactprob.model.graph import walk
 from exactprob.model.measures import Independence, Mean, Measure, Prob, Term
-from exactprob.model.results import Result
 from exactprob.model.states import Kind
-from exactprob.model.working import Equation, Step, renamed
-from exactprob.questions.base import Question
+from exactprob.questions.base import Question, question_of
 from exactprob.questions.coherence import Prove
 from exactprob.questions.decisions import BestAction
 from exactprob.questions.modes import Likeliest
 from exactprob.questions.values import DistributionOf, ValueOf
+from exactprob.results.kinds import Interval, Mode, Result, Value, grounds_of
+from exactprob.results.working import Equation, Step, renamed
 from exactprob.working import bayes, claims, means, rules, stated
 from exactprob.working.counting import counting, successes
 from exactprob.working.elimination import elimination
@@ -55,15 +55,14 @@ def steps_of(text: str, result: Result, view: str | None = None) -> list[Step]:
     """The working for a result. If that is a number, the last equation comes to it."""
     if view is not None and view not in VIEWS:
         raise InputError(f"there is no view called {view}; the views are {listing(list(VIEWS))}")
-    steps = [step for book in result.books for step in claims.book_of(book)]
-    if result.origin and not result.error:
-        question, knowledge = result.origin
-        worked = _question(Problem(knowledge), question, result, view)
-        if result.is_changed and any(getattr(step, "general", True) for step in worked):
+    steps = [step for book in grounds_of(result).books for step in claims.book_of(book)]
+    if result.origin and (question := question_of(result)):
+        worked = _question(Problem(result.origin.knowledge), question, result, view)
+        if result.origin.is_changed and any(getattr(step, "general", True) for step in worked):
             starred = renamed(renamed(worked, "P(", "P*("), "E(", "E*(")
             worked = ["A star marks the model as changed by the actions after the bar.", *starred]
         steps += worked
-    if result.kind == "value" and not result.settings and _is_number(result.value):
+    if isinstance(result, Value) and not isinstance(result, Mode) and _is_number(result.value):
         last = steps[-1] if steps else None
         if isinstance(last, Equation) and is_zero(last.value - result.value):
             steps[-1] = last._replace(name=text)
@@ -80,7 +79,7 @@ def steps_of(text: str, result: Result, view: str | None = None) -> list[Step]:
 
 def _is_one_term(result: Result) -> bool:
     """Whether the question is a single P, E or Var, whose working has to end in its value."""
-    question = result.origin[0] if result.origin else None
+    question = question_of(result)
     return isinstance(question, ValueOf) and isinstance(question.expression, Measure)
 
 
@@ -117,7 +116,7 @@ def _question(problem: Problem, question: Question, result: Result, view: str | 
         return []  # the proof is part of the answer
     found = walk(question.expressions(), lambda node: not isinstance(node, Term))
     terms = [node for node in found if isinstance(node, Term)]
-    if result.kind == "interval" and isinstance(question, ValueOf):
+    if isinstance(result, Interval) and isinstance(question, ValueOf):
         ends = zip((">=", "<="), result.value[:2], strict=True)
         sides = [
             compare(question.expression, sign, constant(end))
@@ -125,12 +124,10 @@ def _question(problem: Problem, question: Question, result: Result, view: str | 
             if end is not None
         ]
         return [step for claim in sides for step in _attempt(claims.proof, problem, claim)]
-    is_mixed = result.is_changed and len(terms) > 1  # each may be in a model of its own
-    steps = [
-        step
-        for term in terms[: _MOST_TERMS * (not is_mixed)]
-        for step in _term(problem, term, view)
-    ]
+    steps = []
+    # After an action, each of several terms may be in a model of its own.
+    if len(terms) == 1 or not (result.origin and result.origin.is_changed):
+        steps = [step for term in terms[:_MOST_TERMS] for step in _term(problem, term, view)]
     if isinstance(question, ValueOf) and terms and question.expression is not terms[0]:
         steps += _attempt(claims.combined, problem, question.expression)
     return steps
@@ -147,7 +144,8 @@ def _term(problem: Problem, term: Term, view: str | None) -> list[Step]:
         return _first(views, problem, target, given)
     steps = _attempt(VIEWS[view], problem, target, given) if view else []
     if not steps:
-        steps += [f"The {view} view does not fit this question."] * bool(view)
+        if view:
+            steps.append(f"The {view} view does not fit this question.")
         steps += _probability(problem, target, given)
     for part, word in ((given, "the evidence"), (target, "the event")):
         is_unwieldy = len(repr(part)) > _LONG_NAME or re.search(r"\.\.\.|<variable>", repr(part))
@@ -199,9 +197,8 @@ def _distribution(problem: Problem, question: DistributionOf) -> list[Step]:
     variable, given = question.targets[0], question.given
     if len(question.targets) > 1:
         return []
-    return _first(
-        [diagnosed] * bayes.is_diagnostic(variable, given) + [by_case], problem, variable, given
-    )
+    views = [diagnosed, by_case] if bayes.is_diagnostic(variable, given) else [by_case]
+    return _first(views, problem, variable, given)
 
 
 def _actions(problem: Problem, decision: Expr, known: Expr) -> list[Step]:

@@ -1,0 +1,235 @@
+"""One frozen class for each kind of result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import ClassVar, Literal, NamedTuple, Self, TypeAlias
+
+from exactprob.algebra.conditions import Condition
+from exactprob.algebra.formula import Number, Sympy
+from exactprob.algebra.solutions import Range
+from exactprob.algebra.spans import Span
+from exactprob.errors import ExactProbError, UndefinedError
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.states import State
+from exactprob.results.grounds import Grounds
+from exactprob.results.rows import ActionRow, Chances, Row, RuleRow, SlopeRow
+
+ResultKind: TypeAlias = Literal[
+    "value",
+    "interval",
+    "distribution",
+    "verdict",
+    "depends",
+    "solution",
+    "table",
+    "estimate",
+    "error",
+]
+Point: TypeAlias = dict[Sympy, Number]
+
+
+class Scope(NamedTuple):
+    """The values of the symbols for which a result holds."""
+
+    conditions: Sequence[Condition] = ()  # under which it holds, or is "yes"
+    symbols: Sequence[str] = ()
+    domain: Sequence[Condition] = ()  # of those symbols
+
+
+class Origin(NamedTuple):
+    """What was asked of what, so that a result can be explained, drawn and checked."""
+
+    question: object  # a Question, which lies in a higher layer
+    knowledge: Knowledge
+    is_changed: bool = False  # whether `do` or a decision has changed the model in the question
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Result:
+    kind: ClassVar[ResultKind]  # as JSON and `Answer.kind` name it
+    scope: Scope = field(default_factory=Scope)
+    notes: Sequence[str] = ()
+    origin: Origin | None = field(default=None, compare=False, repr=False)
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes)) if notes else self
+
+    def provided(self, conditions: Sequence[Condition]) -> Self:
+        return replace(self, scope=self.scope._replace(conditions=tuple(conditions)))
+
+    def __getstate__(self) -> dict[str, object]:
+        """An answer sent to another process does not take its whole model along."""
+        return self.__dict__ | {"origin": None}
+
+
+@dataclass(frozen=True)
+class Value(_Result):
+    """A number, a formula or a state."""
+
+    kind = "value"
+    value: State
+
+
+@dataclass(frozen=True)
+class Found(Value):
+    """The first or last whole number at which a claim holds."""
+
+
+@dataclass(frozen=True)
+class Extremum(Value):
+    """A greatest or least value, or with `is_place`, where that is reached."""
+
+    at: Sequence[Point] = ()
+    is_place: bool = False
+    is_constrained: bool = False  # by a claim after `where`
+
+
+@dataclass(frozen=True)
+class Mode(Value):
+    """The likeliest setting of some variables, with any that tie."""
+
+    settings: Sequence[dict[str, State]]
+    probability: Number  # of each
+
+
+@dataclass(frozen=True)
+class PolicyValue(Value):
+    """The expected utility of the best policy, with its rules."""
+
+    rows: Sequence[RuleRow]
+
+
+@dataclass(frozen=True)
+class Choice(Value):
+    """The best action, with what each action is worth."""
+
+    rows: Sequence[ActionRow]
+
+
+@dataclass(frozen=True)
+class Plotted(Value):
+    """A formula, with what a picture of it needs."""
+
+    title: str
+    spans: Mapping[Sympy, Span]
+    present: Mapping[Sympy, Number]
+    threshold: Number | None
+    allowed: Sequence[Condition]
+
+
+@dataclass(frozen=True)
+class Interval(_Result):
+    """The range of a value that is left open."""
+
+    kind = "interval"
+    value: Range
+    at: Sequence[Point] = ()  # where its ends are reached
+    is_enclosure: bool = False  # if so, it may be wider than the true range
+    grounds: Grounds = field(default_factory=Grounds)
+
+
+@dataclass(frozen=True)
+class Distribution(_Result):
+    """Each outcome with its probability."""
+
+    kind = "distribution"
+    value: Chances
+
+
+@dataclass(frozen=True)
+class Verdict(_Result):
+    """Yes, no, or None for undecided."""
+
+    kind = "verdict"
+    value: bool | None
+    grounds: Grounds = field(default_factory=Grounds)
+    path: str | None = None  # that is open between two variables
+    out_of_time: bool = False
+
+
+@dataclass(frozen=True)
+class Depends(_Result):
+    """Yes exactly where the conditions of its scope hold."""
+
+    kind = "depends"
+    value: ClassVar[None] = None
+    grounds: Grounds = field(default_factory=Grounds)
+
+
+@dataclass(frozen=True)
+class Solution(_Result):
+    """The set of values at which a claim holds."""
+
+    kind = "solution"
+    value: Sympy
+
+
+@dataclass(frozen=True)
+class Tabulated(_Result):
+    """Rows of one class, and any value that they are about."""
+
+    kind = "table"
+    rows: Sequence[Row]
+    value: Number | None = None
+
+
+@dataclass(frozen=True)
+class Ranking(Tabulated):
+    """The parameters of the term called `title`, steepest first."""
+
+    rows: Sequence[SlopeRow]
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Estimated(_Result):
+    """A value from sampling, with its 95% interval."""
+
+    kind = "estimate"
+    value: Fraction
+    interval: Range
+
+
+@dataclass(frozen=True)
+class Failure(_Result):
+    """Why a question has no answer."""
+
+    kind = "error"
+    value: ClassVar[None] = None
+    error: ExactProbError
+    grounds: Grounds = field(default_factory=Grounds)
+
+
+Result: TypeAlias = (
+    Value | Interval | Distribution | Verdict | Depends | Solution | Tabulated | Estimated | Failure
+)
+
+
+def grounds_of(result: Result) -> Grounds:
+    if isinstance(result, Interval | Verdict | Depends | Failure):
+        return result.grounds
+    return Grounds()
+
+
+def rows_of(result: Result) -> Sequence[Row]:
+    return result.rows if isinstance(result, Tabulated | PolicyValue | Choice) else ()
+
+
+def points_of(result: Result) -> Sequence[Point]:
+    return result.at if isinstance(result, Extremum | Interval) else ()
+
+
+class IncoherentError(UndefinedError):
+    """The premises contradict each other, so nothing follows. `verdict` has the Dutch book."""
+
+    def __init__(self, message: str, verdict: Verdict | None = None) -> None:
+        super().__init__(message)
+        self.verdict = verdict
+
+
+def failure(error: ExactProbError) -> Failure:
+    """An error as a result. Contradictory premises keep their conflict and their book."""
+    if isinstance(error, IncoherentError) and error.verdict:
+        return Failure(error, error.verdict.grounds, notes=error.verdict.notes)
+    return Failure(error)
