@@ -6,6 +6,7 @@ from fractions import Fraction
 import pytest
 
 import exactprob as ep
+from exactprob.beliefs import simplex
 from exactprob.errors import InternalError
 from exactprob.inference import evaluate, finite
 from tests.helpers import answer
@@ -33,3 +34,12 @@ def test_working_that_ends_elsewhere():
     found.result = replace(found.result, value=Fraction(1, 3))
     with pytest.raises(InternalError, match="working"):
         found.explain()
+
+
+def test_a_solver_whose_example_breaks_a_statement(monkeypatch):
+    weights = simplex._Simplex._weights
+    monkeypatch.setattr(
+        simplex._Simplex, "_weights", lambda self: dict.fromkeys(weights(self), Fraction(1, 7))
+    )
+    with pytest.raises(InternalError, match="exact check"):
+        answer("P(A) = 1/2\nP(B) = 1/3\nP(A and B)?")

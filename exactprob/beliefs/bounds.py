@@ -11,7 +11,7 @@ from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.solutions import Range
 from exactprob.beliefs import certify, polynomial
 from exactprob.beliefs.conflicts import suspect_rows
-from exactprob.beliefs.masses import WHOLE, Reading
+from exactprob.beliefs.masses import WHOLE
 from exactprob.beliefs.premises import Premises, distribution, example
 from exactprob.beliefs.programs import Constraint, weakly
 from exactprob.beliefs.regions import describe, one_formula
@@ -27,6 +27,7 @@ from exactprob.beliefs.statements import (
     symbols_in,
 )
 from exactprob.beliefs.tracing import Tracer, cover
+from exactprob.beliefs.translation import Reading
 from exactprob.beliefs.worlds import SearchedWorlds, worlds_for
 from exactprob.errors import UndefinedError, listing
 from exactprob.libraries import sympy

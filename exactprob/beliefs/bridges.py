@@ -60,13 +60,10 @@ def _tied(knowledge: Knowledge, roots: Sequence[Expr]) -> tuple[Knowledge, dict[
     causes = unknowns_in(*draws)
     free = [draw for draw in draws if not draw.flags & STATED]
     cases = _cases(causes, draws, knowledge)
+    outcomes = [key for cells in cases.values() for key in cells]
     states = [
-        in_order(
-            dict.fromkeys(
-                [*(d.states or ()), *(key[i] for cells in cases.values() for key in cells)]
-            )
-        )
-        for i, d in enumerate(draws)
+        in_order(dict.fromkeys([*(draw.states or ()), *(key[axis] for key in outcomes)]))
+        for axis, draw in enumerate(draws)
     ]
     limits.require(
         len(cases) * math.prod(map(len, states)),
@@ -77,6 +74,7 @@ def _tied(knowledge: Knowledge, roots: Sequence[Expr]) -> tuple[Knowledge, dict[
     stated: dict[Expr, Expr] = {
         d: Unknown(repr(d), tuple(among)) for d, among in zip(draws, states, strict=True)
     }
+    # P(draws | causes, free draws) is the model's. It is multiplied out, since `share` may be 0.
     claims = []
     for cause, cells in cases.items():
         for key in itertools.product(*states):
@@ -108,6 +106,7 @@ def _share(
     free: Sequence[Expr],
     chosen: dict[Expr, State],
 ) -> State:
+    """The probability that the free draws take their chosen states."""
     axes = [axis for axis, draw in enumerate(draws) if draw in set(free)]
     return sum(
         p for key, p in cells.items() if all(key[axis] == chosen[draws[axis]] for axis in axes)

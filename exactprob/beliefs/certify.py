@@ -10,7 +10,7 @@ from exactprob.algebra.formula import Formula, Number, Sympy
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.beliefs.masses import Mass
 from exactprob.beliefs.statements import Belief
-from exactprob.errors import UndefinedError
+from exactprob.errors import InternalError
 from exactprob.model.expression import Apply, Const, Expr
 from exactprob.model.graph import walk
 from exactprob.model.operations import outcome
@@ -76,4 +76,4 @@ def payoff(bets: Sequence[Bet], happens: Sequence[bool | None]) -> Payoff:
 
 def require(holds: bool) -> None:
     if not holds:
-        raise UndefinedError("a solver's answer failed its exact check, so there is no verdict")
+        raise InternalError("a solver's answer failed its exact check")

@@ -1,10 +1,14 @@
-"""Events over stated variables as a circuit, to be run on many worlds at once or given to z3."""
+"""Events over stated variables as a circuit, to be run on many worlds at once or given to z3.
+
+`Rain and Die > 4` has three gates beside the two variables' own: the constant 4, a table that gives
+`Die > 4` for each face, and the `and`. Each gate is one numpy operation on a whole row of worlds.
+"""
 
 import itertools
 import math
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,6 +24,8 @@ from exactprob.model.operations import Undefined, outcome
 from exactprob.model.states import Kind, State
 from exactprob.model.variables import Unknown
 
+Z3Bool: TypeAlias = Any  # z3 ships no types
+
 _TRUTHS = (False, True)  # so that an event's code is its truth
 _CONNECTIVES = {ops.AND: np.logical_and, ops.OR: np.logical_or}
 
@@ -29,7 +35,7 @@ class Gate(NamedTuple):
 
     op: ops.Op | None
     inputs: Sequence[int]
-    table: Any
+    table: Array | None
     states: Sequence[State]
 
 
@@ -84,10 +90,12 @@ class Circuit:
         ]
         for op, inputs, table, _ in self.gates[len(values) :]:
             operands = [values[gate] for gate in inputs]
-            if op is None:
+            if table is not None:
                 values.append(table[tuple(np.asarray(o, dtype=np.intp) for o in operands)])
-            else:
-                values.append(~operands[0] if op is ops.NOT else reduce(_CONNECTIVES[op], operands))
+            elif op is ops.NOT:
+                values.append(~operands[0])
+            elif op is not None:
+                values.append(reduce(_CONNECTIVES[op], operands))
         truths = np.empty((len(self.outputs), worlds.shape[1]), dtype=bool)
         for row, output in zip(truths, self.outputs, strict=True):
             row[:] = values[output]
@@ -97,23 +105,25 @@ class Circuit:
         named = zip(self.variables, self.gates, world, strict=False)
         return {variable: gate.states[code] for variable, gate, code in named}
 
-    def for_z3(self, context: Any) -> tuple[list[list[Any]], list[Any], list[Any]]:
+    def for_z3(self, context: object) -> tuple[list[list[Z3Bool]], list[Z3Bool], list[Z3Bool]]:
         """For each variable a flag for each code; the rules that the flags obey; and the events."""
-        flags: list[list[Any]] = []
+        flags: list[list[Z3Bool]] = []
         rules = []
         for index, (op, inputs, table, states) in enumerate(self.gates):
             if table is not None:
-                cases: list[list[Any]] = [[z3.BoolVal(False, context)] for _ in states]
+                cases: list[list[Z3Bool]] = [[z3.BoolVal(False, context)] for _ in states]
                 for codes in np.ndindex(table.shape):
                     parts = [flags[gate][code] for gate, code in zip(inputs, codes, strict=True)]
                     cases[int(table[codes])].append(z3.And(*parts, context))
                 flags.append([z3.Or(options) for options in cases])
             elif op is ops.NOT:
                 flags.append(flags[inputs[0]][::-1])
-            elif states is _TRUTHS:
-                parts = [flags[gate][1] for gate in inputs]
+            elif op is not None:
                 join = z3.And if op is ops.AND else z3.Or
-                true = join(parts) if op else z3.Bool(f"v{index}", context)
+                true = join([flags[gate][1] for gate in inputs])
+                flags.append([z3.Not(true), true])
+            elif states is _TRUTHS:
+                true = z3.Bool(f"v{index}", context)
                 flags.append([z3.Not(true), true])
             else:
                 flags.append([z3.Bool(f"v{index}_{code}", context) for code in range(len(states))])

@@ -3,15 +3,20 @@
 Conditional probabilities become ratios, and probabilities become sums over cases. The claim then
 either cancels, or is what a premise says, or is a sum of premises and of cases, which are never
 negative.
+
+So P(A) - P(A and B) is the one case P(A and not B), which proves P(A and B) <= P(A). Where premises
+are needed, the multipliers of a linear program say how much of each to take.
 """
 
 from exactprob.algebra.conditions import MIRRORED, Sign
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Atoms, Formula, Number, Polynomial, divide
-from exactprob.beliefs.masses import WHOLE, Mass, Reading, event_for, masses_in
+from exactprob.beliefs.masses import WHOLE, Mass, event_for, masses_in
+from exactprob.beliefs.programs import rational
 from exactprob.beliefs.spaces import CredalSet, stripped
 from exactprob.beliefs.statements import Belief, as_number, combined, linear, row_of, signs_of
-from exactprob.beliefs.worlds import ListedWorlds, worlds_for
+from exactprob.beliefs.translation import Reading
+from exactprob.beliefs.worlds import Codes, ListedWorlds, worlds_for
 from exactprob.model.expression import TRUE, Expr
 from exactprob.results.grounds import Derived
 
@@ -46,14 +51,15 @@ class _Cases:
 
     def __init__(self, space: CredalSet) -> None:
         self.worlds = worlds_for(space.worlds.masses, space.logic, merge=False)
-        self.masses: list[Mass] = []
+        self.codes: list[Codes] = []  # none, if there are too many to write out
         if isinstance(self.worlds, ListedWorlds) and len(self.worlds.worlds) <= _MOST_CASES:
-            named = map(self.worlds.circuit.states, self.worlds.worlds)
-            self.masses = [Mass(*map(event_for, states, states.values())) for states in named]
+            self.codes = self.worlds.worlds
+        named = map(self.worlds.circuit.states, self.codes)
+        self.masses = [Mass(*map(event_for, states, states.values())) for states in named]
 
     def of(self, value: Number) -> Number:
         """A linear value's weight on each case, as a sum of their masses."""
-        weights = self.worlds.values(linear(value) or {}, self.worlds.worlds)  # type: ignore[attr-defined]
+        weights = self.worlds.values(linear(value) or {}, self.codes)
         return as_number(dict(zip(self.masses, weights, strict=True)))
 
     def expanded(self, value: Number) -> Number:
@@ -101,10 +107,11 @@ def _by_cases(goal: Sign, reading: Reading, cases: _Cases) -> list[Derived]:
 def _by_premise(goal: Sign, reading: Reading, space: CredalSet, cases: _Cases) -> list[Derived]:
     wanted = _core(goal, reading)
     for belief in space.beliefs:
-        for sign in signs_of(belief.reading.truth) or () if belief.reading else ():
-            assert belief.reading is not None
-            if any(Mass(event) in space.exempt for event in belief.reading.conditions.values()):
-                continue
+        if belief.reading is None:
+            continue
+        if any(Mass(event) in space.exempt for event in belief.reading.conditions.values()):
+            continue
+        for sign in signs_of(belief.reading.truth) or ():
             given = _core(sign, belief.reading)
             if cases.expanded(given) == 0:
                 continue
@@ -136,7 +143,7 @@ def _by_sum(goal: Sign, reading: Reading, space: CredalSet, cases: _Cases) -> li
     for relation in ("<=", ">=") if goal.relation == "=" else (goal.relation,):
         gap = row_of(form, relation).form
         found = space.highest(combined((-1, gap)), {WHOLE: 1})
-        if found.t is None or found.t > 0 or (found.t == 0 and "=" not in relation):  # type: ignore[operator]
+        if found.t is None or rational(found.t) > 0 or (found.t == 0 and "=" not in relation):
             return []
         used = [(y, row) for y, row in zip(found.multipliers, space.rows, strict=False) if y != 0]
         for _, row in used:
@@ -172,18 +179,22 @@ def written(value: Number) -> str:
     if value.bottom.is_constant():
         return _sum(value.atoms, value.top, int(value.bottom.leading_coefficient()))
     top, bottom = _sum(value.atoms, value.top), _sum(value.atoms, value.bottom)
-    single = len(value.bottom) == 1 and "*" not in bottom
-    return f"{f'({top})' if len(value.top) > 1 else top}/{bottom if single else f'({bottom})'}"
+    if len(value.top) > 1:
+        top = f"({top})"
+    if len(value.bottom) > 1 or "*" in bottom:
+        bottom = f"({bottom})"
+    return f"{top}/{bottom}"
 
 
 def _sum(atoms: Atoms, polynomial: Polynomial, scale: int = 1) -> str:
     terms = []
     for powers, coefficient in sorted(polynomial.terms(), key=lambda term: term[1] < 0):
         factors = [
-            str(atom) + f"^{p}" * (p > 1) for atom, p in zip(atoms, powers, strict=True) if p
+            f"{atom}^{p}" if p > 1 else str(atom)
+            for atom, p in zip(atoms, powers, strict=True)
+            if p
         ]
-        size = [spell(divide(abs(int(coefficient)), scale))] * (
-            abs(coefficient) != scale or not factors
-        )
-        terms.append(("- " if coefficient < 0 else "+ ") + "*".join(size + factors))
+        if abs(coefficient) != scale or not factors:
+            factors.insert(0, spell(divide(abs(int(coefficient)), scale)))
+        terms.append(("- " if coefficient < 0 else "+ ") + "*".join(factors))
     return " ".join(terms).removeprefix("+ ") or "0"

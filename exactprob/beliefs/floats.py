@@ -1,7 +1,12 @@
-"""Column generation with HiGHS, in floats. It proposes a basis, and decides nothing."""
+"""Column generation with HiGHS, in floats. It proposes a basis, and decides nothing.
+
+HiGHS solves the program on the worlds found so far. Its multipliers give each event a score, and
+the worlds that score above 0 are added for the next round. `simplex` starts from the last basis and
+checks it in integers, so a rounding error here can cost time but cannot change an answer.
+"""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,13 +36,14 @@ def propose(program: LinearProgram, *, positive: bool = False, settle: bool = Fa
     master.add_worlds(program.worlds.pool)
     if master.improve(lambda value, gain: value < _ZERO) and program.margins.any():
         master.turn_to_t()
-        # One unit of weight can raise t by at most the best world's gain.
-        master.improve(
-            lambda value, gain: (
-                (positive and value < -_CLEAR_MARGIN)
-                or (settle and (value < _ZERO or gain < value / 2))
-            )
-        )
+
+        def is_enough(minus_t: float, gain: float) -> bool:
+            if positive and minus_t < -_CLEAR_MARGIN:
+                return True
+            # One unit of weight can raise t by at most the best world's gain.
+            return settle and (minus_t < _ZERO or gain < minus_t / 2)
+
+        master.improve(is_enough)
     return Proposal(master.basis(), -master.solver.getObjectiveValue(), master.multipliers)
 
 
@@ -49,7 +55,7 @@ class _Master:
         self.matrix, margins = program.in_floats()
         self.multipliers = np.zeros(size)
         self.columns: list[SimplexColumn] = []
-        self.solver: Any = highspy.Highs()
+        self.solver = highspy.Highs()
         for option, value in _OPTIONS.items():
             self.solver.setOptionValue(option, value)
         lower = np.append(np.zeros(size - 1), 1)
@@ -113,7 +119,5 @@ class _Master:
         basis = [column for column, state in states if state == basic]
         for row, state in enumerate(status.row_status):
             if state == basic:
-                basis.append(
-                    SimplexColumn("slack" if row in self.program.slacks else "excess", row)
-                )
+                basis.append(self.program.idle_column(row))
         return basis if len(basis) == self.program.size else None

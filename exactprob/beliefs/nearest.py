@@ -2,7 +2,11 @@
 
 The residual of the best fit so far points steadily at the worlds that are missing, where a linear
 program's multipliers jump about. So this fills the pool in fewer and far cheaper rounds, and HiGHS
-is left with little to do. The fit is Lawson and Hanson's non-negative least squares.
+is left with little to do. If the fit gives A too little and B too much, the next worlds sought have
+A true and B false.
+
+The fit is non-negative least squares (Lawson and Hanson, "Solving Least Squares Problems", 1974,
+chapter 23).
 """
 
 import numpy as np
@@ -19,7 +23,8 @@ _ROUNDS = 400
 
 def gather(program: LinearProgram) -> bool:
     """Fill the pool with worlds that can meet the rows with no margin. False if none seem to."""
-    worlds, (matrix, margins) = program.worlds, program.in_floats()
+    worlds = program.worlds
+    matrix, margins = program.in_floats()
     rows = np.flatnonzero(margins == 0)
     matrix, target = matrix[rows], (rows == program.size - 1).astype(float)
     slacks = -np.eye(len(rows))[:, np.isin(rows, program.slacks)]
@@ -62,6 +67,7 @@ def _fit(columns: Array, target: Array, weights: Array) -> Array:
         first = falling[np.lexsort((best[falling], steps))[0]]
         weights = np.maximum(weights + steps.min() * (best - weights), 0)
         weights[first], active[first] = 0, False
+        # The inverse without that column, by a change of rank one.
         inverse -= np.outer(inverse[:, first], inverse[first] / inverse[first, first])
         inverse[first] = inverse[:, first] = 0
     return best

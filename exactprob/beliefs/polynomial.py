@@ -3,6 +3,10 @@
 No one method is quick on all of these, so several take turns, each with more time in every round:
 guessing small whole weights; z3 on the worlds' weights; and z3 on the conditional probabilities of
 the chain rule, in which an independence factors into something linear.
+
+With a = P(A), b = P(B | A) and c = P(B | not A), the independence of A and B is a(1 - a)(b - c) = 0.
+z3 decides such conditions over the reals (Jovanović and de Moura, "Solving non-linear arithmetic",
+2012). A guess is sifted in floats, and counts only once it has been checked exactly.
 """
 
 import itertools
@@ -42,7 +46,7 @@ class Witness(NamedTuple):
 
 
 class Coordinates:
-    """Coordinates for the distributions on some worlds: a formula for each world's weight."""
+    """A formula for each world's weight: a free one, or the chain rule in this order of variables."""
 
     def __init__(self, worlds: ListedWorlds, order: Sequence[int] | None = None) -> None:
         self.worlds = worlds
@@ -81,7 +85,8 @@ class Coordinates:
 
     def truth(self, truth: Truth) -> Truth:
         if isinstance(truth, Junction):
-            return (every if truth.every else some)(map(self.truth, truth.parts))
+            join = every if truth.every else some
+            return join(map(self.truth, truth.parts))
         if not isinstance(truth, Sign):
             return truth
         top, bottom = self.value(truth.formula.numerator), self.value(truth.formula.denominator)
@@ -122,7 +127,7 @@ def listed(worlds: Worlds) -> ListedWorlds:
 
 
 def attempts(worlds: ListedWorlds) -> Iterator[tuple[Coordinates, float]]:
-    """Charts to try, each with the seconds that it gets, until the time limit."""
+    """Coordinates to try, each with the seconds that it gets, until the time limit."""
     chance, seconds = random.Random(0), _FIRST_SECONDS
     order = list(range(len(worlds.circuit.variables)))
     while True:
@@ -139,13 +144,13 @@ def find(worlds: Worlds, truth: Truth) -> Witness | None:
     if truth is False or not worlds.worlds:
         return None
     guesser = _guesses(worlds)
-    for chart, seconds in attempts(worlds):
+    for coordinates, seconds in attempts(worlds):
         if found := _guessed(worlds, truth, next(guesser)):
             return found
-        solver = chart.solver(truth)
+        solver = coordinates.solver(truth)
         verdict = solver.satisfiable(seconds)
         if verdict is not None:
-            return chart.found(solver, truth) if verdict else None
+            return coordinates.found(solver, truth) if verdict else None
     raise AssertionError("the attempts never end")
 
 
@@ -167,7 +172,7 @@ def _guessed(worlds: ListedWorlds, truth: Truth, guesses: Array) -> Witness | No
     hits = np.flatnonzero(np.broadcast_to(_seems(truth, masses), guesses.shape[1]))
     for hit in hits[np.argsort(guesses[:, hits].sum(axis=0), kind="stable")][:5]:
         whole = dict(zip(worlds.worlds, map(int, guesses[:, hit]), strict=True))
-        weights: dict[tuple[int, ...], Number] = {
+        weights: dict[Codes, Number] = {
             world: divide(w, sum(whole.values())) for world, w in whole.items() if w
         }
         if truth_at(truth, {m: total(worlds, m, weights) for m in worlds.masses}) is True:

@@ -2,18 +2,22 @@
 
 Over weights on worlds that give the `norm` the value 1, make t as large as it can be, where each
 constraint says `form >= margin * t`, or `form = 0`. With no margins, it asks only for a solution.
+
+How large can P(A and B) be if P(A) = 1/2? The unknowns are the weights of the four worlds, and the
+norm is their total. The constraints are P(A) - total/2 = 0 and P(A and B) >= t, so t is 1/2.
+(Hailperin, "Best possible inequalities for the probability of a logical function of events", 1965.)
 """
 
 import math
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from exactprob.algebra.formula import Number
+from exactprob.algebra.formula import Formula, Number, Rational
 from exactprob.beliefs.statements import Form, LinearClaim
 from exactprob.beliefs.worlds import Codes, Worlds
+from exactprob.errors import InternalError
 from exactprob.inference.factors import Array
 
 
@@ -40,11 +44,13 @@ class ProgramSolution(NamedTuple):
 class SimplexColumn(NamedTuple):
     """An unknown: a world's weight, a constraint's slack, a part of t, or a temporary excess."""
 
-    kind: str  # "world", "slack", "t" or "excess"
+    kind: Literal["world", "slack", "t", "excess"]
     which: Codes | int  # the world, the row, or the sign of t
 
 
 class LinearProgram:
+    """The constraints in integers: a row for each and last for the norm, and a column for each mass."""
+
     def __init__(self, worlds: Worlds, constraints: Sequence[Constraint], norm: Form) -> None:
         self.worlds, self.constraints = worlds, constraints
         self.size = len(constraints) + 1
@@ -53,7 +59,9 @@ class LinearProgram:
         for row, form in zip(self.matrix, [*(c.form for c in constraints), norm], strict=True):
             row[:], scale = integer_weights(form, worlds)
             self.scales.append(scale)
-        margins = [-scale * c.margin for scale, c in zip(self.scales, constraints, strict=False)]
+        margins = [
+            -scale if c.margin else 0 for scale, c in zip(self.scales, constraints, strict=False)
+        ]
         self.margins = np.array([*margins, 0], dtype=object)
         self.slacks = [row for row, constraint in enumerate(constraints) if not constraint.equal]
 
@@ -61,6 +69,10 @@ class LinearProgram:
         """The matrix and the margins, at the rows' own scale."""
         scales = np.array(self.scales, dtype=object)
         return (self.matrix / scales[:, None]).astype(float), (self.margins / scales).astype(float)
+
+    def idle_column(self, row: int) -> SimplexColumn:
+        """What takes up this row while no world does."""
+        return SimplexColumn("slack" if row in self.slacks else "excess", row)
 
     def column(self, column: SimplexColumn) -> Array:
         kind, which = column
@@ -75,8 +87,16 @@ class LinearProgram:
 
 def integer_weights(form: Form, worlds: Worlds) -> tuple[Array, int]:
     """A form as a whole weight for each mass, and the factor that made them whole."""
-    scale = math.lcm(*(Fraction(c).denominator for c in form.values()))  # type: ignore[arg-type]
+    coefficients = {mass: rational(coefficient) for mass, coefficient in form.items()}
+    scale = math.lcm(*(coefficient.denominator for coefficient in coefficients.values()))
     weights = np.zeros(len(worlds.masses), dtype=object)
-    for mass, coefficient in form.items():
-        weights[worlds.position[mass]] = int(coefficient * scale)  # type: ignore[arg-type]
+    for mass, coefficient in coefficients.items():
+        weights[worlds.position[mass]] = int(coefficient * scale)
     return weights, scale
+
+
+def rational(value: Number) -> Rational:
+    """A number in a program whose symbols have all been given values."""
+    if isinstance(value, Formula):
+        raise InternalError("a formula has reached a linear program")
+    return value

@@ -17,11 +17,11 @@ from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.beliefs import certify, polynomial
 from exactprob.beliefs.bounds import POSITIVE
 from exactprob.beliefs.derivations import derive
-from exactprob.beliefs.masses import Reading
 from exactprob.beliefs.premises import Premises, distribution, example
 from exactprob.beliefs.spaces import CredalSet, defined
 from exactprob.beliefs.statements import Belief, symbols_in
 from exactprob.beliefs.tracing import Tracer, cover
+from exactprob.beliefs.translation import Reading
 from exactprob.errors import OutOfReachError, UndefinedError
 from exactprob.model.expression import MEASURE, RANDOM, Expr
 from exactprob.model.measures import Prob

@@ -1,4 +1,8 @@
-"""From the regions that `tracing` finds, to the formula and the conditions that a person would write."""
+"""From the regions that `tracing` finds, to the formula and the conditions that a person would write.
+
+For the least P(A and B) with P(A) = a and P(B) = b, one region has 0 and another has a + b - 1.
+z3 shows that each is the larger of the two all over its own region, so the answer is their Max.
+"""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -101,10 +105,13 @@ def one_formula(regions: Sequence[Region], domain: Domain) -> Number:
 
 
 def _shapes(formulas: Sequence[Number]) -> Iterator[tuple[Sequence[Number], str]]:
+    """Options for a Max (">=") or a Min ("<="), the fewest first."""
     for size in range(1, len(formulas) + 1):
         if size <= 4 or size == len(formulas):
             for options in itertools.combinations(formulas, size):
-                yield from ((options, relation) for relation in (">=", "<=")[: min(size, 2)])
+                yield options, ">="
+                if size > 1:
+                    yield options, "<="
 
 
 def _is_extreme(value: Number, options: Sequence[Number], relation: str) -> Truth:

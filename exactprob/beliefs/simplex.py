@@ -1,7 +1,14 @@
 """The simplex method in integers, with worlds brought in as they are needed.
 
-The inverse of the basis is kept as integers over one denominator. A large program starts from the
-basis that HiGHS proposes, and then needs few pivots or none.
+With n events there are 2^n worlds, but a basic solution gives weight to no more of them than the
+program has rows. For P(A) = 1/2 and P(B) = 1/3, three of the four are enough. So only the basis is
+stored, and at each pivot `Worlds.beyond` looks for a world that would improve it. This is column
+generation (Jaumard, Hansen and Poggi de Aragão, "Column generation methods for probabilistic
+logic", 1991).
+
+Phase one drives the excesses to 0. If it cannot, its multipliers prove that there is no solution.
+Phase two raises t. The inverse of the basis is kept as integers over one denominator. A large
+program starts from the basis that HiGHS proposes, and then needs few pivots or none.
 """
 
 import math
@@ -28,14 +35,11 @@ def maximise(
 ) -> ProgramSolution:
     """Solve the program. With `positive`, any solution with t > 0 will do."""
     program = LinearProgram(worlds, constraints, norm)
-    basis = [
-        SimplexColumn("slack" if r in program.slacks else "excess", r) for r in range(program.size)
-    ]
+    basis = [program.idle_column(row) for row in range(program.size)]
     if program.size >= FLOATS_FROM or isinstance(worlds, SearchedWorlds):
         try:
-            return _Simplex(program, propose(program, positive=positive).basis or basis).solve(
-                positive
-            )
+            proposed = propose(program, positive=positive).basis
+            return _Simplex(program, proposed or basis).solve(positive)
         except ZeroDivisionError:  # what floats took for a basis is singular
             pass
     return _Simplex(program, basis).solve(positive)
@@ -65,7 +69,10 @@ class _Simplex:
 
     def _costs(self, kind: str) -> Array:
         """The multipliers that make the basis break even, times the denominator."""
-        signs = [(-1 if c == SimplexColumn("t", 1) else 1) * (c.kind == kind) for c in self.basis]
+        signs = [0] * len(self.basis)
+        for row, column in enumerate(self.basis):
+            if column.kind == kind:
+                signs[row] = -1 if column == SimplexColumn("t", 1) else 1
         return np.array(signs, dtype=object) @ self.inverse
 
     def solve(self, positive: bool) -> ProgramSolution:
@@ -85,6 +92,7 @@ class _Simplex:
                 return ProgramSolution(self._weights(), None, [])
 
     def _entering(self, costs: Array, worth_of_t: int) -> SimplexColumn | None:
+        """A column that would improve the solution, if there is one."""
         limits.time_left()
         if gain := costs @ self.program.margins + worth_of_t:
             return SimplexColumn("t", 1 if gain > 0 else -1)
@@ -96,21 +104,26 @@ class _Simplex:
         world = self.program.worlds.beyond(weights // (math.gcd(*weights) or 1), inside)
         return None if world is None else SimplexColumn("world", world)
 
+    def _leaving(self, direction: Array) -> int | None:
+        """The row whose value reaches 0 first, by the ratio test. The nudges break ties."""
+        values, nudges = self.inverse[:, -1], self.nudges
+        row: int | None = None
+        for other in np.flatnonzero(direction > 0).tolist():
+            if row is None or (
+                (values[other] * direction[row], nudges[other] * direction[row])
+                < (values[row] * direction[other], nudges[row] * direction[other])
+            ):
+                row = other
+        return row
+
     def _pivot(self, entering: SimplexColumn, feasible: bool) -> bool:
         """Bring a column into the basis. False if it can grow for ever."""
         direction = self.inverse @ self.program.column(entering)
-        values = self.inverse[:, -1]
         # Once an excess has reached 0 it must stay there, so it leaves at the first touch.
         stuck = [
             r for r, c in enumerate(self.basis) if feasible and c.kind == "excess" and direction[r]
         ]
-        row = stuck[0] if stuck else None
-        for other in () if stuck else np.flatnonzero(direction > 0).tolist():
-            if row is None or (
-                (values[other] * direction[row], self.nudges[other] * direction[row])
-                < (values[row] * direction[other], self.nudges[row] * direction[other])
-            ):
-                row = other
+        row = stuck[0] if stuck else self._leaving(direction)
         if row is None:
             return False
         table = np.column_stack([self.inverse, self.nudges])

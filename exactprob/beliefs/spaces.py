@@ -4,6 +4,9 @@ A conditional price asks nothing of a distribution in which its condition is nul
 cohere with the other prices on null conditions, so those are tested again among themselves, layer
 by layer (Gilio 1995; Coletti and Scozzafava 2002). Any other statement with a null condition goes down
 with them, once its terms on positive conditions have been replaced by their values.
+
+Take P(A) = 0, P(B | A) = 0.7 and P(not B | A) = 0.7. The first layer meets them all, by giving A no
+weight. The second spreads a weight of 1 over the worlds of A, where the last two cannot both hold.
 """
 
 from __future__ import annotations
@@ -16,7 +19,7 @@ from typing import NamedTuple
 from exactprob.algebra.conditions import Truth, compare, every, some, truth_at
 from exactprob.algebra.formula import Number, without
 from exactprob.beliefs import certify, polynomial
-from exactprob.beliefs.masses import WHOLE, Mass, Reading, masses_in
+from exactprob.beliefs.masses import WHOLE, Mass, masses_in
 from exactprob.beliefs.programs import Constraint, ProgramSolution, weakly
 from exactprob.beliefs.statements import (
     Belief,
@@ -31,6 +34,7 @@ from exactprob.beliefs.statements import (
     signs_of,
 )
 from exactprob.beliefs.tracing import Tracer
+from exactprob.beliefs.translation import Reading
 from exactprob.beliefs.worlds import Codes, Worlds, worlds_for
 from exactprob.errors import OpenSymbolError, OutOfReachError, UndefinedError, listing
 from exactprob.model.expression import STATED, Expr, any_of, constant
@@ -149,6 +153,7 @@ class CredalSet:
             )
 
     def _firm(self, null: set[Mass]) -> list[LinearClaim]:
+        """The rows with no escapes: these conditions are 0, and all the others are positive."""
         conditions = dict.fromkeys(row.condition for row in self.rows if row.condition != WHOLE)
         rows = [
             LinearClaim(r.form, r.relation, WHOLE, r.fact)
@@ -158,6 +163,7 @@ class CredalSet:
         return rows + [LinearClaim({c: 1}, "=" if c in null else ">") for c in conditions]
 
     def _layered(self) -> bool:
+        """Whether the linear rows cohere, in every layer."""
         first = self._layer(self.rows, {WHOLE: 1})
         return first is not None and self._stack(first)
 
@@ -280,31 +286,29 @@ class CredalSet:
         ratios = [*reading.ratios, *((mass.number, 1) for mass in reading.masses())]
         for top, bottom in dict.fromkeys(ratios):
             masses = masses_in(top)
-            if (
-                len(masses) == 1
-                and top == masses[0].number
-                and top != bottom
-                and _is_linear(bottom)
-            ):
-                if (top, bottom) not in self._pinned:
-                    self._pinned[top, bottom] = self._only_value(
-                        {masses[0]: 1}, linear(bottom) or {}
-                    )
-                if (value := self._pinned[top, bottom]) is not None:
-                    yield {masses[0]: value * bottom}
+            is_one_mass = len(masses) == 1 and top == masses[0].number
+            if not is_one_mass or top == bottom or not _is_linear(bottom):
+                continue
+            [mass] = masses
+            if (top, bottom) not in self._pinned:
+                self._pinned[top, bottom] = self._only_value({mass: 1}, linear(bottom) or {})
+            if (value := self._pinned[top, bottom]) is not None:
+                yield {mass: value * bottom}
 
     def _only_value(self, top: Form, bottom: Form) -> Number | None:
+        """The ratio, if its least and greatest values are the same."""
         high = self.highest(top, bottom).t
-        low = None if high is None else self.highest(combined((-1, top)), bottom).t
-        return (
-            high
-            if high is not None and low is not None and self.tracer.holds(high + low, "=")
-            else None
-        )
+        if high is None:
+            return None
+        minus_low = self.highest(combined((-1, top)), bottom).t
+        if minus_low is None or not self.tracer.holds(high + minus_low, "="):
+            return None
+        return high
 
     def _cleared(
         self, truth: Truth, positive: Sequence[Number], cells: Sequence[Number], fact: Fact | None
     ) -> list[LinearClaim] | None:
+        """The truth as rows, if dividing out its positive factors leaves it linear."""
         if isinstance(truth, bool):
             return [] if truth else [LinearClaim({WHOLE: -1}, ">=", WHOLE, fact)]
         rows = []
@@ -320,26 +324,33 @@ class CredalSet:
         return rows or None
 
     def _polynomial(self, hard: Sequence[Belief]) -> bool:
-        self.rest = every(every([belief.rest, defined(belief.reading)]) for belief in hard)  # type: ignore[arg-type]
+        """Whether these statements, which stay nonlinear, can hold together with the rows."""
+        self.rest = every(every([b.rest, defined(b.reading)]) for b in hard if b.reading)
         if self.tracer.point:
             raise self.tracer.refusal("these statements are not linear, and have symbols")
         null = self.layers[0].null
         found = polynomial.find(self.worlds, self.truth(self._firm(null)))
         conditions = {row.condition for row in self.rows} - null - {WHOLE}
         if found is None and conditions:  # perhaps it takes more null conditions
-            weak = every([self.rest, *map(_or_null, self.rows)])
-            loosest, found = weak, polynomial.find(self.worlds, weak)
-            for condition in conditions if found else ():
-                wider = every([weak, compare(condition.number, ">")])
-                if better := polynomial.find(self.worlds, wider):
-                    weak, found = wider, better
-                else:
-                    null.add(condition)
-                    if polynomial.find(
-                        self.worlds, every([loosest, compare(condition.number, ">")])
-                    ):
-                        self.rivals = sorted(conditions, key=repr)
+            found = self._with_more_null(conditions, null)
         return found is not None and self._stack(Layer(found.weights, null))
+
+    def _with_more_null(self, conditions: set[Mass], null: set[Mass]) -> polynomial.Witness | None:
+        """A solution that keeps each condition positive in turn if it can. The rest join `null`."""
+        loosest = kept = every([self.rest, *map(_or_null, self.rows)])
+        found = polynomial.find(self.worlds, loosest)
+        if found is None:
+            return None
+        for condition in conditions:
+            positive = compare(condition.number, ">")
+            stricter = every([kept, positive])
+            if better := polynomial.find(self.worlds, stricter):
+                kept, found = stricter, better
+            else:
+                null.add(condition)
+                if polynomial.find(self.worlds, every([loosest, positive])):
+                    self.rivals = sorted(conditions, key=repr)
+        return found
 
     def truth(self, rows: Sequence[LinearClaim] | None = None) -> Truth:
         """The whole set as one condition on masses."""

@@ -1,4 +1,10 @@
-"""Each fact sorted by what it takes: logic, prices, linear rows, or polynomials."""
+"""Each fact sorted by what it takes: logic, prices, linear rows, or polynomials.
+
+A implies B            logic: it rules out some worlds
+    P(A | B) >= 0.3        a price: the row P(A and B) - 0.3*P(B) >= 0, unless P(B) is 0
+    P(A) + P(B) = 1        a linear row
+    independent(A, B)      a polynomial: P(A and B) = P(A)*P(B)
+"""
 
 from __future__ import annotations
 
@@ -18,14 +24,8 @@ from exactprob.algebra.conditions import (
 )
 from exactprob.algebra.formula import Formula, Number, Sympy, collect, symbols_of
 from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.beliefs.masses import (
-    WHOLE,
-    Mass,
-    Reading,
-    is_plain,
-    masses_in,
-    unknowns_in,
-)
+from exactprob.beliefs.masses import WHOLE, Mass, is_plain, masses_in, unknowns_in
+from exactprob.beliefs.translation import Reading
 from exactprob.errors import located
 from exactprob.model.expression import MEASURE, RANDOM, STATED, Expr
 from exactprob.model.knowledge import Fact
@@ -162,6 +162,7 @@ def _prices(reading: Reading, fact: Fact, domain: Domain) -> list[LinearClaim] |
             return None
         price, side = domain.divide(-top.get(WHOLE, 0), top[alone]), 1
         if sign.relation != "=":
+            # The comparison turns round if the slope over the bottom is negative on [0, 1].
             ends = [
                 top[alone] * (bottom.get(WHOLE, 0) + end * bottom.get(alone, 0)) for end in (0, 1)
             ]

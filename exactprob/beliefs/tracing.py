@@ -4,6 +4,11 @@ Solve at one point, and see which worlds and constraints carry the solution. Sol
 equations again with the symbols left in gives a formula, and checking it against everything else
 gives the region around the point in which it holds. z3 then picks a point outside all regions so
 far, until there is none. So the numeric algorithms are written once, and run unchanged on symbols.
+
+Take the least P(A and B) with P(A) = a and P(B) = b. At a = b = 0.7 the world "neither" has no weight.
+The same equations in symbols give a + b - 1, which holds where that is not negative. A point outside
+gives 0, and the two regions fill the square. This is parametric linear programming (Gal and Nedoma,
+"Multiparametric linear programming", 1972).
 """
 
 import random
@@ -12,9 +17,10 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from exactprob.algebra.conditions import Truth, compare, every, negate, truth_at
-from exactprob.algebra.formula import Call, Formula, Number, Sympy, divide, symbol
+from exactprob.algebra.formula import Call, Formula, Number, Sympy, symbol
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.solver import Solver, certain
+from exactprob.beliefs.equations import echelon, row_value, solution_near, vertex
 from exactprob.beliefs.programs import Constraint, ProgramSolution
 from exactprob.beliefs.simplex import maximise
 from exactprob.beliefs.statements import Form, form_at
@@ -24,12 +30,15 @@ from exactprob.errors import OpenSymbolError, listing
 SymbolValues = dict[Sympy, Number]
 
 
-def needs_values(names: object, why: str) -> OpenSymbolError:
+def needs_values(names: str, why: str) -> OpenSymbolError:
     return OpenSymbolError(f"{why}; give {names} a value by adding `with` to the question")
 
 
 class _PoleError(Exception):
-    """A price such as 1/n means nothing at this point. The argument says where it does."""
+    """A price such as 1/n means nothing at this point."""
+
+    def __init__(self, defined: Truth) -> None:
+        self.defined = defined  # where it does mean something
 
 
 class Tracer:
@@ -48,14 +57,12 @@ class Tracer:
     def holds(self, value: Number, relation: str) -> bool:
         """Whether `value relation 0` here. The path keeps to where that stays the same."""
         if isinstance(value, Formula) and isinstance(bottom := value.denominator, Formula):
-            self.path.append(compare(bottom, ">" if self._sign(bottom) else "<"))
-            value = value.numerator if self._sign(bottom) else -value.numerator
+            is_positive = compare(self.here(bottom), ">") is True
+            self.path.append(compare(bottom, ">" if is_positive else "<"))
+            value = value.numerator if is_positive else -value.numerator
         condition, verdict = compare(value, relation), compare(self.here(value), relation)
         self.path.append(condition if verdict else negate(condition))
         return verdict is True
-
-    def _sign(self, value: Number) -> bool:
-        return compare(self.here(value), ">") is True
 
     def maximise(
         self, worlds: Worlds, constraints: Sequence[Constraint], norm: Form, positive: bool = False
@@ -85,8 +92,9 @@ class Tracer:
     def _primal(
         self, worlds: Worlds, constraints: Sequence[Constraint], norm: Form, found: ProgramSolution
     ) -> tuple[list[Number], Number]:
+        """Formulas for the weights of the worlds that the solution uses, and for t."""
         support = list(found.weights or ())
-        rows = [[*worlds.values(c.form, support), -c.margin, 0] for c in constraints]
+        rows = [[*worlds.values(c.form, support), -int(c.margin), 0] for c in constraints]
         rows.append([*worlds.values(norm, support), 0, -1])
         relations = ["=" if c.equal else ">=" for c in constraints] + ["="]
         *weights, t = self._solved(rows, relations, [*(found.weights or {}).values(), found.t or 0])
@@ -101,6 +109,7 @@ class Tracer:
         norm: Form,
         found: ProgramSolution,
     ) -> list[Number]:
+        """Formulas for the multipliers, which prove that no solution does better."""
         forms = [*(constraint.form for constraint in constraints), norm]
         used = [i for i, y in enumerate(found.multipliers) if y or i == len(constraints)]
         columns = [worlds.values(forms[i], worlds.worlds) for i in used]
@@ -114,7 +123,7 @@ class Tracer:
             rows.append([*(-int(i == signed) for i in used), 0])
             relations.append("<=")
         here = [list(map(self.here, row)) for row in rows]
-        corner = _corner(here, [found.multipliers[i] for i in used])
+        corner = vertex(here, [found.multipliers[i] for i in used])
         multipliers = dict(zip(used, self._solved(rows, relations, corner), strict=True))
         return [multipliers.get(i, 0) for i in range(len(forms))]
 
@@ -125,54 +134,14 @@ class Tracer:
 
         Each row is coefficients and then a constant; its relation compares their total with 0.
         """
-        tight = [row for row in rows if _dot(list(map(self.here, row)), numeric) == 0]
-        values = _meeting(_pivots(tight, self.here), numeric)
+        tight = [row for row in rows if row_value(list(map(self.here, row)), numeric) == 0]
+        values = solution_near(echelon(tight, self.here), numeric)
         for value in values:  # a pole can cancel in every row, but there is no solution at it
             if isinstance(value, Formula):
                 self.holds(value.denominator, "!=")
         for row, relation in zip(rows, relations, strict=True):
-            self.holds(_dot(row, values), relation)
+            self.holds(row_value(row, values), relation)
         return values
-
-
-def _pivots(
-    rows: Sequence[list[Number]], here: Callable[[Number], Number]
-) -> dict[int, list[Number]]:
-    pivots: dict[int, list[Number]] = {}
-    for row in rows:
-        for column, pivot in pivots.items():
-            row = [a - row[column] * b for a, b in zip(row, pivot, strict=True)]
-        lead = next((i for i, entry in enumerate(row[:-1]) if here(entry) != 0), None)
-        if lead is not None:
-            pivots[lead] = [divide(entry, row[lead]) for entry in row]
-    return pivots
-
-
-def _meeting(pivots: dict[int, list[Number]], start: Sequence[Number]) -> list[Number]:
-    """The solution of these rows that agrees with `start` in the columns that they leave free."""
-    values = list(start)
-    for column, row in reversed(pivots.items()):
-        values[column] -= _dot(row, values)
-    return values
-
-
-def _corner(rows: Sequence[list[Number]], values: list[Number]) -> list[Number]:
-    """Slide a solution of `rows <= 0` until its tight rows fix it.
-
-    A value left free would stay a constant, and could serve only a sliver of the symbols' domain.
-    """
-    for free in range(len(values)):
-        pivots = _pivots([row for row in rows if _dot(row, values) == 0], lambda entry: entry)
-        if free not in pivots:
-            moved = _meeting(pivots, [v + (i == free) for i, v in enumerate(values)])
-            changes = ((_dot(row, values), _dot(row, moved)) for row in rows)
-            step: Any = min((divide(a, a - b) for a, b in changes if a != b), key=abs, default=0)  # type: ignore[arg-type]
-            values = [v + step * (m - v) for v, m in zip(values, moved, strict=True)]
-    return values
-
-
-def _dot(row: Sequence[Number], values: Sequence[Number]) -> Number:
-    return sum((a * b for a, b in zip(row, values, strict=False) if a != 0), row[-1])
 
 
 class Region(NamedTuple):
@@ -192,12 +161,21 @@ def cover(names: Sequence[Sympy], domain: Domain, run: Callable[[Tracer], Any]) 
             try:
                 result = run(tracer)
             except _PoleError as pole:
-                solver.add(pole.args[0])
+                solver.add(pole.defined)
                 continue
             where = every(c for c in dict.fromkeys(tracer.path) if domain.plainly(c) is not True)
             regions.append(Region(where, point, result))
             solver.add(negate(where))
     return regions
+
+
+def _sampling_range(name: Sympy, domain: Domain) -> tuple[Number, Number]:
+    """Its start and its width, which is 1 where the symbol lacks a bound."""
+    span = domain.spans.get(name)
+    low, high = (span.low, span.high) if span else (None, None)
+    if low is None:
+        return (0, 1) if high is None else (high - 1, 1)
+    return low, 1 if high is None else high - low
 
 
 def _points(names: Sequence[Sympy], domain: Domain, solver: Solver) -> Iterator[SymbolValues]:
@@ -206,10 +184,7 @@ def _points(names: Sequence[Sympy], domain: Domain, solver: Solver) -> Iterator[
     for _ in range(30):
         point: SymbolValues = {}
         for name in names:
-            span = domain.spans.get(name)
-            low, high = (span.low, span.high) if span else (None, None)
-            low = low if low is not None else 0 if high is None else high - 1
-            width = 1 if high is None else high - low
+            low, width = _sampling_range(name, domain)
             point[name] = low + width * Fraction(chance.randrange(1, 997), 997)
         if truth_at(every(domain.about(names)), point) is True:
             yield point

@@ -3,6 +3,8 @@
 One stand-in state serves for all of those, and a value that a question names is split off from it.
 That is exact until the variable is compared with another or with a symbol, or independence is claimed
 for each of its states.
+
+After `P(N = 1) = 0.3`, N is 1 or the stand-in. Asking `P(N = 2)?` makes it 1, 2 or the stand-in.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -46,8 +48,10 @@ def _is_literal(node: Expr) -> bool:
 
 def require_listed(roots: Sequence[Expr], knowledge: Knowledge) -> None:
     """Refuse such a use, unless the other facts leave no probability for the unnamed states."""
-    used = {fact: list(_used_whole([fact.claim], False)) for fact in knowledge.facts}
-    variables = dict.fromkeys([*_used_whole(roots, True), *(v for vs in used.values() for v in vs)])
+    used = {fact: list(_used_whole([fact.claim], is_asked=False)) for fact in knowledge.facts}
+    variables = dict.fromkeys(
+        [*_used_whole(roots, is_asked=True), *(v for vs in used.values() for v in vs)]
+    )
     if not variables:
         return
     others = tuple(fact for fact in used if not used[fact])
@@ -65,6 +69,7 @@ def require_listed(roots: Sequence[Expr], knowledge: Knowledge) -> None:
 
 
 def _used_whole(roots: Iterable[Expr], is_asked: bool) -> Iterator[Expr]:
+    """The variables with a stand-in that are used state by state."""
     for node in walk(roots, lambda node: node.flags & STATED):
         parts: Sequence[Expr] = ()
         if isinstance(node, Independence):

@@ -2,18 +2,23 @@
 
 A linear program over worlds needs only this: given a weight for each event, find a world whose
 true events add up to more than 0. Few worlds are listed; many are searched.
+
+With the weights 2 for A, -1 for B and -1 for certainty, the world "A and not B" scores 1. If the
+facts say that A implies B, no world scores above 0. This is weighted satisfiability (Georgakopoulos,
+Kavvadias and Papadimitriou, "Probabilistic satisfiability", 1988).
 """
 
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
 from exactprob import limits
 from exactprob.algebra.formula import Number
 from exactprob.algebra.solver import checked
-from exactprob.beliefs.circuits import Circuit
+from exactprob.beliefs.circuits import Circuit, Z3Bool
 from exactprob.beliefs.masses import WHOLE, Mass, unknowns_in
 from exactprob.beliefs.statements import Form
 from exactprob.inference.factors import Array
@@ -27,7 +32,8 @@ Codes: TypeAlias = tuple[int, ...]  # a world: the position of each variable's s
 TOLERANCE = 1e-9  # for floats that only propose; far above their rounding error
 _WALKERS = 48
 _STEPS = 120
-_NEIGHBOURS = 40_000
+_NEIGHBOURS = 40_000  # worlds scored in one step of the search
+_ILLOGICAL, _BARRED = -1e18, -1e17  # scores: even a barred move beats breaking the logic
 
 
 class Worlds:
@@ -126,9 +132,18 @@ class SearchedWorlds(Worlds):
         moves = [(v, step) for v, size in enumerate(self._sizes) for step in range(1, size)]
         self._moved, self._step = np.array(moves).T
         self._random = np.random.default_rng(0)
-        self._z3: tuple[Any, ...] | None = None
+
+    @cached_property
+    def _in_z3(self) -> tuple[object, list[list[Z3Bool]], list[Z3Bool], list[Z3Bool]]:
+        context = z3.Context()
+        return context, *self.circuit.for_z3(context)
 
     def promising(self, weights: Array, starts: Sequence[Codes]) -> list[Codes]:
+        """Many walkers each take the best change of one variable, again and again.
+
+        A variable that has just changed is barred for a few steps, unless changing it sets a record,
+        so a walker does not fall straight back (Glover, "Tabu search, part I", 1989).
+        """
         moved, moves, random = self._moved, np.arange(len(self._moved)), self._random
         count = max(4, min(_WALKERS, _NEIGHBOURS // len(moves)))
         walkers = random.integers(self._sizes, size=(count, len(self._sizes))).astype(np.int32)
@@ -139,12 +154,17 @@ class SearchedWorlds(Worlds):
         used = np.flatnonzero(weights)
         for step in range(_STEPS):
             limits.time_left()
+            # Each walker's neighbours, by variable, walker and move.
             around = np.repeat(walkers.T[:, :, None], len(moves), axis=2)
             around[moved, :, moves] = ((walkers[:, moved] + self._step) % self._sizes[moved]).T
             truths = self.circuit.run(around.reshape(len(self._sizes), -1))
-            scores = np.where(truths[0], weights[used] @ truths[used], -1e18).reshape(count, -1)
+            scores = np.where(truths[0], weights[used] @ truths[used], _ILLOGICAL).reshape(
+                count, -1
+            )
             barred = (barred_until[:, moved] > step) & (scores <= record[:, None] + TOLERANCE)
-            move = (np.where(barred, -1e17, scores) + random.random(scores.shape) * 1e-12).argmax(1)
+            move = (np.where(barred, _BARRED, scores) + random.random(scores.shape) * 1e-12).argmax(
+                1
+            )
             walkers = around[:, everyone, move].T
             barred_until[everyone, moved[move]] = step + random.integers(3, 12, count)
             better = scores[everyone, move] > record + TOLERANCE
@@ -155,12 +175,9 @@ class SearchedWorlds(Worlds):
         return list(dict.fromkeys(tuple(best[i].tolist()) for i in order if record[i] > TOLERANCE))
 
     def beyond(self, weights: Array, starts: Sequence[Codes] = ()) -> Codes | None:
-        for world in self.promising(as_floats(weights), starts)[:1]:
-            return world
-        if self._z3 is None:
-            context = z3.Context()
-            self._z3 = (context, *self.circuit.for_z3(context))
-        context, flags, rules, events = self._z3
+        if found := self.promising(as_floats(weights), starts):
+            return found[0]
+        context, flags, rules, events = self._in_z3
         solver = z3.Optimize(ctx=context)
         solver.add(*rules, events[0])
         for event, weight in zip(events[1:], weights[1:].tolist(), strict=True):

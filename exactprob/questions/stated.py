@@ -15,10 +15,10 @@ from exactprob.algebra.formula import Number, Sympy, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.solver import Solver
 from exactprob.beliefs.bounds import bounds
-from exactprob.beliefs.masses import Reading
 from exactprob.beliefs.premises import premises_of
 from exactprob.beliefs.proofs import prove
 from exactprob.beliefs.spelling import misspellings
+from exactprob.beliefs.translation import Reading
 from exactprob.errors import OpenSymbolError, OutOfReachError
 from exactprob.model.expression import STATED, Expr, constant, state_at
 from exactprob.model.graph import walk
