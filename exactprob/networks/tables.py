@@ -31,24 +31,20 @@ def flatten(knowledge: Knowledge) -> Flat:
     rank = {node: place for place, node in enumerate(graph)}
     tables: dict[Expr, Table] = {}
     scoring = _scoring(graph, knowledge.utilities)
-    for node in networkx.topological_sort(graph):
+    seen = {
+        node: _seen(node, graph, scoring, knowledge) for node in graph if isinstance(node, Decision)
+    }
+    for node in _in_order(graph, seen):
         parents = sorted(graph.pred[node], key=rank.__getitem__)
         if isinstance(node, Table) and set(node.args) == set(parents):
             if isinstance(node, Decision):
-                tables[node] = Decision(repr(node), node.states, ())
+                known = tuple(tables[part] for part in seen[node])
+                tables[node] = Decision(repr(node), node.states, known)
             else:
                 twins = tuple(tables[parent] for parent in node.args)
                 tables[node] = Table(repr(node), node.states, twins, node.entries, node.derived)
         elif node not in scoring:
             tables[node] = _tabulated(node, {parent: tables[parent] for parent in parents}, domain)
-    for node, table in tables.items():
-        if isinstance(node, Decision) and isinstance(table, Decision):
-            seen = rewritten(node.seen, knowledge.successors)
-            if not all(part in tables for part in seen):
-                raise InputError(
-                    f"what {node!r} sees must be named variables to be written as a network"
-                )
-            table.seen = tuple(tables[part] for part in seen)
     utilities = []
     for index, node in enumerate(knowledge.utilities, 1):
         inner = {node} | (networkx.ancestors(graph, node) & scoring)
@@ -65,6 +61,26 @@ def flatten(knowledge: Knowledge) -> Flat:
             )
         )
     return Flat([tables[node] for node in graph if node in tables], utilities)
+
+
+def _seen(
+    decision: Decision, graph: DiGraph, scoring: set[Expr], knowledge: Knowledge
+) -> list[Expr]:
+    seen = rewritten(decision.seen, knowledge.successors)
+    if any(part not in graph or part in scoring for part in seen):
+        raise InputError(
+            f"what {decision!r} sees must be named variables to be written as a network"
+        )
+    return seen
+
+
+def _in_order(graph: DiGraph, seen: dict[Decision, list[Expr]]) -> list[Expr]:
+    """Each node after its parents, and each decision after what it sees."""
+    informed = graph.copy()
+    informed.add_edges_from((part, decision) for decision in seen for part in seen[decision])
+    if not networkx.is_directed_acyclic_graph(informed):
+        raise InputError("a decision sees something that depends on it, so this is not a network")
+    return list(networkx.topological_sort(informed))
 
 
 def _scoring(graph: DiGraph, utilities: Sequence[Expr]) -> set[Expr]:
