@@ -19,6 +19,7 @@ from exactprob.model.expression import (
     any_of,
     apply,
     calculate,
+    look_up,
 )
 from exactprob.model.states import Kind
 
@@ -79,7 +80,7 @@ def _repeat(reader: Reader, node: Node) -> Expr:
         raise trial.error(
             f"{trial.text} is one draw, and would be the same each time; write its distribution"
         )
-    if times.kind == "name" and times.text.casefold() in ("oo", "infinity"):
+    if times.is_infinity:
         return processes.forever(lambda: reader.anything(trial))
     return sampling.repeat(
         reader.number(times), law if law.kind is Kind.LAW else lambda: reader.value(trial)
@@ -156,6 +157,15 @@ def _tested(statistic: Callable[..., Expr]) -> Builtin:
     return builtin
 
 
+def _first(whole: Expr, test: sampling.Test | None) -> Expr:
+    """What goes in square brackets to pick the first member that passes: its index or position."""
+    position, indices = sampling.first(whole, test), bags.indices_of(whole)
+    if indices is None:
+        return position
+    numbered = enumerate([*indices, indices[-1] + 1], 1)
+    return look_up("first", [position], {(at,): index for at, index in numbered})
+
+
 def _folding(function: Callable[..., Expr]) -> Builtin:
     def builtin(reader: Reader, node: Node) -> Expr:
         parts = plain(node, "x, y, ...", 1, 10**9)
@@ -195,7 +205,7 @@ BUILTINS: dict[str, Builtin] = {
     "count": _tested(sampling.count),
     "any": _tested(sampling.some),
     "all": _tested(sampling.every),
-    "first": _tested(sampling.first),
+    "first": _tested(_first),
     "sum": _folding(functions.total),
     "mean": _folding(functions.average),
     "product": _folding(functions.product),

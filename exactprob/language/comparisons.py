@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
+from exactprob.algebra.conditions import RELATIONS
+from exactprob.errors import InputError
 from exactprob.language import ambiguity
 from exactprob.language.reader import Reader
 from exactprob.language.sets import collection
@@ -13,6 +16,7 @@ from exactprob.model import operations as ops
 from exactprob.model import processes, sampling
 from exactprob.model.collections import element_of
 from exactprob.model.expression import (
+    MEASURE,
     Const,
     Expr,
     all_of,
@@ -22,14 +26,16 @@ from exactprob.model.expression import (
     constant,
     members,
 )
+from exactprob.model.graph import walk
 from exactprob.model.sampling import RANKS
 from exactprob.model.states import Kind, find_state, match_state
 
 
 def comparison(reader: Reader, node: Node, want: Kind | None) -> Expr:
     relations, parts = node.text.split(), node.parts
-    if node.text == "<" and parts[1].text == "oo" and reader.lookup(parts[1]) is None:
-        return processes.ever(reader.value(parts[0]))
+    if any(_infinite(reader, part) for part in parts):
+        sides = [_side(reader, part) for part in parts]
+        return all_of(map(_ordered, sides, relations, sides[1:]))
     if any(part.is_call("odds") for part in parts):
         parts = tuple(p._replace(kind="product", text="/") if p.kind == "to" else p for p in parts)
     if node.text in ("=", "!="):
@@ -37,9 +43,13 @@ def comparison(reader: Reader, node: Node, want: Kind | None) -> Expr:
         if _is_backwards(reader, left, right):
             left, right = right, left
         subject = reader.value(left, None if right.is_word or left.is_word else _guess(right))
-        if subject.kind is not Kind.TUPLE:
-            return compare(subject, node.text, against(reader, subject, right))
-        same = _equals(reader, subject, right)
+        if subject.kind is Kind.TUPLE:
+            same = _equals(reader, subject, right)
+        else:
+            other = against(reader, subject, right)
+            if not sampling.needs_matching(subject, other):
+                return compare(subject, node.text, other)
+            same = sampling.matches(subject, other)
         return same if node.text == "=" else ~same
     if set(relations) <= {"=", "!="}:
         first = reader.value(parts[0])
@@ -51,6 +61,37 @@ def comparison(reader: Reader, node: Node, want: Kind | None) -> Expr:
             for index, part in enumerate(parts)
         ]
     return all_of(map(compare, values, relations, values[1:]))
+
+
+def _infinite(reader: Reader, node: Node) -> float | None:
+    """Plus or minus infinity, if the node is `oo` or `-oo`."""
+    if node.kind in ("negative", "group"):
+        inner = _infinite(reader, node.parts[0])
+        return -inner if inner and node.kind == "negative" else inner
+    return math.inf if node.is_infinity and reader.lookup(node) is None else None
+
+
+def _side(reader: Reader, node: Node) -> Expr | float:
+    return _infinite(reader, node) or reader.number(node)
+
+
+def _ordered(left: Expr | float, relation: str, right: Expr | float) -> Expr:
+    """A comparison in which a side may be infinite."""
+    if isinstance(left, Expr) and isinstance(right, Expr):
+        return compare(left, relation, right)
+    if isinstance(left, Expr) and _may_be_infinite(left) and (relation, right) == ("<", math.inf):
+        return processes.ever(left)
+    if any(isinstance(side, Expr) and _may_be_infinite(side) for side in (left, right)):
+        raise InputError(
+            "this value may itself be infinite; ask for it alone, or for a time T from `until`, "
+            "write T < oo"
+        )
+    a, b = (0 if isinstance(side, Expr) else side for side in (left, right))
+    return constant(RELATIONS[relation](a, b))
+
+
+def _may_be_infinite(value: Expr) -> bool:
+    return bool(value.flags & MEASURE) or any(isinstance(n, processes.Stop) for n in walk([value]))
 
 
 def _is_backwards(reader: Reader, left: Node, right: Node) -> bool:
@@ -70,8 +111,9 @@ def _equals(reader: Reader, subject: Expr, node: Node) -> Expr:
     if node.kind == "group" and node.parts[0].kind == "number" and subject.kind is Kind.TUPLE:
         return subject == (reader.value(node),)  # as in groups(Rolls) = (5)
     other = sampling.lone(against(reader, subject, node))
-    is_half = subject.kind is Kind.TUPLE and other.kind is not Kind.TUPLE
-    return sampling.matches(subject, other) if is_half else subject == other
+    if isinstance(other, Const) and other.kind is Kind.TUPLE:
+        return subject == other
+    return sampling.matches(subject, other)
 
 
 def against(reader: Reader, subject: Expr, node: Node) -> Expr:
@@ -122,15 +164,15 @@ def membership(reader: Reader, node: Node, want: Kind | None) -> Expr:
 def inside(reader: Reader, subject: Expr, among: Node) -> Expr:
     if among.kind not in ("interval", "tuple", "..") or len(among.parts) != 2:
         raise among.error("after `in` comes a set {1, 2}, a range 1..6 or an interval [0, 1]")
-    low, high = (_beside(reader, [subject], end) for end in among.parts)
+    low, high = (_infinite(reader, end) or _beside(reader, [subject], end) for end in among.parts)
     is_whole = subject.states and all(type(state) is int for state in subject.states)
     if among.kind == "tuple" and is_whole:
         raise among.error(
             "on whole numbers this is ambiguous; write {a, b} for a set, or a < X < b"
         )
     brackets = among.text or "[]"
-    above = compare(subject, ">=" if brackets[0] == "[" else ">", low)
-    below = compare(subject, "<=" if brackets[1] == "]" else "<", high)
+    above = _ordered(subject, ">=" if brackets[0] == "[" else ">", low)
+    below = _ordered(subject, "<=" if brackets[1] == "]" else "<", high)
     if among.kind == "..":
         return all_of(above, below, subject % 1 == 0)
     return all_of(above, below)

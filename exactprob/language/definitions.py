@@ -27,15 +27,13 @@ from exactprob.language.statements import explained
 from exactprob.language.syntax import Node
 from exactprob.language.translate import Translator
 from exactprob.language.unknowns import folded
-from exactprob.model import operations as ops
-from exactprob.model.collections import Sample
+from exactprob.model.collections import Sample, indexed
 from exactprob.model.distributions import components
 from exactprob.model.expression import (
     LAZY,
     MEASURE,
     Const,
     Expr,
-    apply,
     constant,
     new_key,
 )
@@ -194,9 +192,8 @@ class Definitions:
         statement, name = definition.statement, definition.names[0]
         translator = self._translator(definition)
         if statement.form == "family":
-            return [
-                apply(ops.TUPLE, *(self._value(m.names[0]) for m in self._families[name].values()))
-            ]
+            family = self._families[name]
+            return [indexed(list(family), [self._value(m.names[0]) for m in family.values()])]
         if definition.rows:
             states = self.catalogue.declared.get(folded(name))
             listed, mentioned = states.parts if states else (), self._mentions.get(name, ())

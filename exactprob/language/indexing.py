@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from exactprob.language.reader import Reader
 from exactprob.language.sets import whole_numbers
 from exactprob.language.syntax import Node
 from exactprob.model import operations as ops
 from exactprob.model import processes, sampling
+from exactprob.model.collections import indices_of
 from exactprob.model.expression import (
     Const,
     Expr,
@@ -24,19 +25,25 @@ def subscript(reader: Reader, node: Node, want: Kind | None) -> Expr:
         raise node.error("one index stands in square brackets, as in Rolls[1] or Rolls[1..3]")
     base, place = node.parts
     if base.is_word and (indices := reader.names.indices(base.text)):
-        return _indexed(reader, base, place, indices)
+        return _indexed(reader, node, indices, lambda i: reader.names.exactly(f"{base.text}[{i}]"))
     whole = reader.value(base)
     if isinstance(whole, processes.Process) and place.kind != "..":
-        endless = place.kind == "name" and place.text.casefold() in ("oo", "infinity")
-        return processes.long_run(whole) if endless else whole[reader.number(place)]
+        return processes.long_run(whole) if place.is_infinity else whole[reader.number(place)]
+    if own := indices_of(whole):
+        by_index = {index: sampling.item(whole, at) for at, index in enumerate(own, 1)}
+        return _indexed(reader, node, own, by_index.get)
     if place.kind == "..":
         return sampling.part(whole, *map(reader.number, place.parts))
     return sampling.item(whole, reader.number(place))
 
 
-def _indexed(reader: Reader, base: Node, place: Node, indices: Collection[int]) -> Expr:
+def _indexed(
+    reader: Reader, node: Node, indices: Collection[int], find: Callable[[int], Expr | None]
+) -> Expr:
+    base, place = node.parts
+
     def member(index: State) -> Expr:
-        found = reader.names.exactly(f"{base.text}[{index}]")
+        found = find(index)
         if found is None:
             span = f"{min(indices)} to {max(indices)}"
             raise place.error(f"there is no {base.text}[{index}]; its indices run from {span}")

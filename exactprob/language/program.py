@@ -38,7 +38,7 @@ def read_program(layers: Sequence[Sequence[Statement]], files: Files) -> Knowled
     varied = [s for s in names.statements if s.form == "vary"]
     naming = [*(s.parts[0] for s in assumed), *(s.parts[1] for s in varied)]
     for node in (inner for root in naming for inner in root.descendants()):
-        if node.kind == "name" and node.text not in names.sources:
+        if node.kind == "name" and node.text not in names.sources and not node.is_infinity:
             names.symbols[node.text] = constant(symbol(node.text))
     names.expand_loops()
     claims = _claims(names)

@@ -103,6 +103,11 @@ class Reader(ABC):
             self._require_variable(node, found, want)
         if found is None and node.text.casefold() in RANKS:
             return constant(RANKS[node.text.casefold()])
+        if found is None and node.is_infinity:
+            raise node.error(
+                f"{node.text} is infinity, which is no number; it can be one side of a comparison, "
+                "or the end of an interval"
+            )
         found = self.names.invent(node, want) if found is None else found
         if found is None:
             hint = suggestion(node.text, self.names.known())

@@ -9,6 +9,7 @@ from exactprob.language.reader import Reader
 from exactprob.language.syntax import Node
 from exactprob.model import laws, sampling
 from exactprob.model import operations as ops
+from exactprob.model.collections import indexed, indices_of
 from exactprob.model.expression import (
     TRUE,
     Const,
@@ -52,15 +53,14 @@ def _generated(reader: Reader, node: Node) -> Iterator[tuple[Expr, Expr]]:
 
 def comprehension(reader: Reader, node: Node) -> Expr:
     body, name, source, test = node.parts
-    if source.kind in ("set", "..") or members(collection(reader, source)) is not None:
+    whole = None if source.kind in ("set", "..") else collection(reader, source)
+    if whole is None or members(whole) is not None:
         pairs = list(_generated(reader, node))
         if all(passes is TRUE for _, passes in pairs):
-            return apply(ops.TUPLE, *(value for value, _ in pairs))
+            indices = indices_of(whole) if whole is not None and test.kind == "absent" else None
+            return indexed(indices, [value for value, _ in pairs])
     elif test.kind == "absent":
-        return sampling.each(
-            collection(reader, source),
-            lambda member: reader.within(name.text, member).value(body),
-        )
+        return sampling.each(whole, lambda member: reader.within(name.text, member).value(body))
     raise test.error(
         "a random `if` cannot drop members; put it in the value, as in count(x > 2 and x < 5 for ...)"
     )

@@ -20,6 +20,10 @@ class Node(NamedTuple):
     def is_word(self) -> bool:
         return self.kind in ("name", "string")
 
+    @property
+    def is_infinity(self) -> bool:
+        return self.kind == "name" and self.text.casefold() in ("oo", "infinity")
+
     def is_call(self, *names: str) -> bool:
         return self.kind == "call" and self.text.casefold() in names
 

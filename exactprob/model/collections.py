@@ -7,7 +7,7 @@ that the enumerator needs. The tuned engine recognises the statistics, and never
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cmp_to_key, reduce
 from typing import Any
@@ -28,8 +28,10 @@ from exactprob.model.expression import (
     Expr,
     Signature,
     Values,
+    apply,
     members,
     plain_state,
+    set_field,
 )
 from exactprob.model.graph import Function, rewritten, walk
 from exactprob.model.laws import Law, as_law
@@ -125,6 +127,46 @@ class Sample(Variable):
         return Sample, (*self.args, self.name)
 
 
+class Indexed(Apply):
+    """The variables X[i] as a collection, where their indices are not their positions 1, 2, 3, ..."""
+
+    __slots__ = ("indices",)
+    indices: tuple[int, ...]
+
+    def __init__(self, indices: tuple[int, ...], args: tuple[Expr, ...]) -> None:
+        super().__init__(ops.TUPLE, args)
+        set_field(self, "indices", indices)
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        return Indexed(self.indices, args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Indexed, (self.indices, self.args)
+
+
+def indexed(indices: Sequence[int] | None, parts: Sequence[Expr]) -> Expr:
+    """The collection of these members, under these indices if they have any."""
+    if indices is None or list(indices) == list(range(1, len(parts) + 1)):
+        return apply(ops.TUPLE, *parts)
+    return Indexed(tuple(indices), tuple(parts))
+
+
+def indices_of(collection: Expr) -> tuple[int, ...] | None:
+    """Its members' indices, if those are not their positions."""
+    node = unnamed(collection)
+    if isinstance(node, Apply) and node.op is EACH:
+        return indices_of(node.args[0])
+    if isinstance(node, Apply) and node.op is ops.IF:
+        first, second = map(indices_of, node.args[1:])
+        if first != second:
+            raise InputError(
+                f"the branches of {collection!r} have different indices; take a range of each, "
+                "as in X[0..2], whose positions count from 1"
+            )
+        return first
+    return node.indices if isinstance(node, Indexed) else None
+
+
 class Element(Variable):
     """Stands for one member of a collection, or for a chain's present state, inside a function."""
 
@@ -211,6 +253,10 @@ def length(collection: Expr) -> int | None:
         return len(listed)
     if op is EACH:
         return length(node.args[0])
+    if node.states and all(isinstance(state, tuple) for state in node.states):
+        return _common(map(len, node.states))
+    if op is ops.IF:
+        return _common(map(length, node.args[1:]))
     numbers: list[Any] = [getattr(arg, "value", None) for arg in node.args]
     if isinstance(node, Sample):
         return numbers[0] if type(numbers[0]) is int else None
@@ -220,9 +266,24 @@ def length(collection: Expr) -> int | None:
     return None
 
 
+def _common(lengths: Iterable[int | None]) -> int | None:
+    different = set(lengths)
+    return different.pop() if len(different) == 1 else None
+
+
 def _vet(node: Expr, parts: Sequence[Expr]) -> None:
     if length(node) not in (None, len(parts)):
         raise InputError(f"this compares {length(node)} values with {len(parts)}")
+    for part in parts:
+        if part.kind is Kind.TUPLE and element_of(node).kind in (
+            Kind.NUMBER,
+            Kind.LABEL,
+            Kind.EVENT,
+        ):
+            raise InputError(
+                f"{part!r} is a collection, and each member of {node!r} is a single value; "
+                "pick a member, as in C[1]"
+            )
     op = node.op if isinstance(node, Apply) else None
     values = [p.value for p in parts if isinstance(p, Const) and type(p.value) is int]
     if op not in (HIGHEST, LOWEST, GROUPS) or len(values) < len(parts):
@@ -285,18 +346,32 @@ def element_of(collection: Expr) -> Element:
         return Element(*_contents(node.args[1]))
     elif isinstance(node, Apply) and node.op is GROUPS:
         return Element(Kind.NUMBER, None)
+    elif isinstance(node, Apply) and node.op is ops.IF and node.kind is Kind.TUPLE:
+        return Element(*_either([_of_members(branch) for branch in node.args[1:]]))
     elif node.kind is Kind.TUPLE and not isinstance(node, Variable):
         return Element(Kind.MIXED, None)
     return Element(node.kind, node.states)
+
+
+def _of_members(collection: Expr) -> Signature:
+    if listed := members(collection):
+        return _either([member.signature for member in listed])
+    return element_of(collection).signature
+
+
+def _either(options: Sequence[Signature]) -> Signature:
+    kinds = {kind for kind, _ in options}
+    kind = kinds.pop() if len(kinds) == 1 else Kind.MIXED
+    if not all(states for _, states in options):
+        return kind, None
+    return kind, tuple(dict.fromkeys(state for _, states in options for state in states or ()))
 
 
 def _contents(source: Expr) -> Signature:
     if isinstance(source, Const) and isinstance(source.value, Urn):
         return kind_of(source.value.states), source.value.states
     if isinstance(source, Apply) and source.op is ops.IF:
-        (kind, first), (other, second) = map(_contents, source.args[1:])
-        both = first and second and tuple(dict.fromkeys((*first, *second)))
-        return kind if kind is other else Kind.MIXED, both
+        return _either([_contents(branch) for branch in source.args[1:]])
     if isinstance(source, Apply) and source.op is URN:
         return outcomes(Apply(laws.LISTED, source.args))
     return outcomes(source)

@@ -476,6 +476,11 @@ def compare(left: Operand, relation: str, right: Operand) -> Expr:
     for whole, other, parts in ((a, b, right_parts), (b, a, left_parts)):
         if parts is not None:
             whole.vet(parts)
+        if whole.kind is Kind.TUPLE and other.kind in _SINGLE and whole.states and other.flags:
+            raise InputError(
+                f"{whole!r} is a tuple, and {other!r} is a single value; pick one part, as in "
+                "T[1], or of a card, its rank( ) or suit( )"
+            )
         if whole.kind is Kind.TUPLE and not whole.states and other.kind in _SINGLE:
             raise InputError(
                 f"{whole!r} is a collection, and {other!r} is a single value; "

@@ -13,10 +13,11 @@ from exactprob.algebra.formula import Number, Sympy, symbols_of
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.writing import as_sympy
 from exactprob.errors import InputError, Place, listing, suggestion
+from exactprob.model.constraints import constraints_of
 from exactprob.model.expression import SYMBOLIC, Const, Expr, Values
 from exactprob.model.graph import rewrite, walk
 from exactprob.model.states import same_but_for_case
-from exactprob.model.variables import Table, constraints_of
+from exactprob.model.variables import Table
 
 
 @dataclass(frozen=True, eq=False)

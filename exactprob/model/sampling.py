@@ -25,6 +25,7 @@ from exactprob.model.expression import (
     calculate,
     constant,
     lift,
+    look_up,
     members,
     plain_state,
 )
@@ -184,24 +185,78 @@ def part(collection: Expr, first: Operand, last: Operand) -> Expr:
 
 
 def matches(member: Expr, wanted: Operand) -> Expr:
-    """Equality, except that a card also matches its rank, its suit and its colour."""
-    value = lift(wanted)
-    if not (member.states and isinstance(value, Const)):
-        return member == value
-    if member.states[0] not in deck:  # a pack of the user's own: a word matches either half
-        pairs = [s for s in member.states if isinstance(s, tuple) and len(s) == 2]
-        halves = [i for i in (0, 1) if value.value in {pair[i] for pair in pairs}]
-        is_half = len(pairs) == len(member.states) and len(halves) == 1
-        return (item(member, halves[0] + 1) if is_half else member) == value
-    if isinstance(value.value, tuple):
-        return all_of(matches(member, constant(half)) for half in value.value)
-    word = str(value.value).casefold()
+    """Equality as people mean it.
+
+    A card also matches its rank, its suit and its colour, whether those are fixed or random, and
+    a collection of one matches its member.
+    """
+    a, b = member, lift(wanted)
+    if (a.kind is Kind.TUPLE) != (b.kind is Kind.TUPLE):
+        a, b = lone(a), lone(b)
+    if isinstance(b, Const):
+        return _matches_state(a, b) if a.states else a == b
+    if b.kind is Kind.TUPLE and (a.kind is not Kind.TUPLE or _is_card(b)):
+        a, b = b, a
+    if a.kind is not Kind.TUPLE:
+        return _ranked(a, b) == _ranked(b, a)
+    if _is_card(a) and _is_card(b):
+        return a == b
+    if _is_card(a) and b.kind is Kind.NUMBER:
+        return item(a, 1) == b
+    if a.states and b.states and (_is_card(a) or b.kind is not Kind.TUPLE):
+        options = map(constant, b.states)
+        return any_of(apply(ops.EQUAL, b, one) & _matches_state(a, one) for one in options)
+    return _matches_by_place(a, b)
+
+
+def _is_card(value: Expr) -> bool:
+    return bool(value.states) and all(state in deck for state in value.states or ())
+
+
+def _matches_by_place(a: Expr, b: Expr) -> Expr:
+    for whole, other in ((a, b), (b, a)):
+        parts = members(other)
+        if parts is not None and whole.kind is Kind.TUPLE and bags.length(whole) == len(parts):
+            pairs = [(item(whole, place), part) for place, part in enumerate(parts, 1)]
+            if any(x.kind is Kind.TUPLE or needs_matching(x, y) for x, y in pairs):
+                return all_of(matches(x, y) for x, y in pairs)
+    return a == b
+
+
+def needs_matching(a: Expr, b: Expr) -> bool:
+    """Whether `matches` may mean more than plain equality for these."""
+    return Kind.TUPLE in (a.kind, b.kind) or _ranked(a, b) is not a or _ranked(b, a) is not b
+
+
+def _ranked(value: Expr, other: Expr) -> Expr:
+    """The value with labels such as `ace` as numbers, if the other is a card's rank."""
+    if other.kind is not Kind.NUMBER or value.kind not in (Kind.LABEL, Kind.MIXED):
+        return value
+    ranks = {(state,): RANKS.get(str(state).casefold(), state) for state in value.states or ()}
+    if all(old == new for (old,), new in ranks.items()) or not is_rank(other):
+        return value
+    return look_up(repr(value), [value], ranks)
+
+
+def _matches_state(member: Expr, value: Expr) -> Expr:
+    state = plain_state(value)
+    states = member.states or ()
+    if not _is_card(member):  # a pack of the user's own: a word matches either half
+        pairs = [s for s in states if isinstance(s, tuple) and len(s) == 2]
+        halves = [i for i in (0, 1) if state in {pair[i] for pair in pairs}]
+        if len(pairs) == len(states) and len(halves) == 1:
+            return item(member, halves[0] + 1) == value
+        if states[0] not in deck or value.kind is Kind.TUPLE:
+            return member == value
+    if isinstance(state, tuple):
+        return all_of(matches(member, constant(half)) for half in state)
+    word = str(state).casefold()
     if find_state(word.removesuffix("s") + "s", SUITS):
         return item(member, 2) == word.removesuffix("s") + "s"
     if word in _COLOURS:
         return item(member, 2).isin(_COLOURS[word])
-    if type(value.value) is int and not 2 <= value.value <= 14:
-        raise InputError(f"no card has rank {value.value}: ranks run from 2 to 14, the ace")
+    if type(state) is int and not 2 <= state <= 14:
+        raise InputError(f"no card has rank {state}: ranks run from 2 to 14, the ace")
     return item(member, 1) == RANKS.get(word.removesuffix("s"), value)
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from exactprob.algebra.conditions import Condition, conjuncts, truth_at
+from exactprob.algebra.conditions import Condition, truth_at
 from exactprob.algebra.formula import Formula, Number, divide
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.writing import as_sympy
@@ -438,10 +438,3 @@ def name_row(parents: Sequence[Expr], states: Sequence[State]) -> str:
         for parent, state in zip(parents, states, strict=True)
     ]
     return ", ".join(parts)
-
-
-def constraints_of(roots: Sequence[Expr]) -> tuple[Condition, ...]:
-    """What the tables among these nodes and their ancestors ask of the symbols."""
-    nodes = walk(roots, lambda node: node.flags & SYMBOLIC)
-    found = (c for node in nodes if isinstance(node, Table) for c in node.entries.constraints)
-    return tuple(dict.fromkeys(part for c in found for part in conjuncts(c)))

@@ -5,8 +5,6 @@ import pytest
 from .trials import TOPICS, trials
 
 QUESTIONS = {"finite": 1200, "networks": 300, "statistics": 600, "samples": 300, "far-search": 8}
-# `product` of a collection whose source is chosen by `if` is out of reach.
-REFUSED_SHARE = {"samples": 0.15}
 STILL_WRONG = {
     "formulas": "factoring a formula with coefficients above 2^31 can overflow",
     "general-n": "a formula for die(n) leaves out the small n at which a value cannot come up",
@@ -21,4 +19,4 @@ def test_random_questions_get_the_expected_answers(topic):
         pytest.xfail(STILL_WRONG[topic])
     assert not wrong, str(wrong[0])
     refused = [trial for trial in done if trial.verdict == "refused"]
-    assert len(refused) <= REFUSED_SHARE.get(topic, 0) * len(done), str(refused[0])
+    assert not refused, str(refused[0])
