@@ -59,6 +59,7 @@ def test_indexed_constants_keep_their_indices():
         ("P(H[1] = K)", Fraction(1, 52)),
         ("P(K = H[1])", Fraction(1, 52)),
         ("P(Low = H[1])", Fraction(1, 52)),
+        ("P(Trump = H[1] = K)", Fraction(1, 2 * 2 * 52)),
         ("P(Low = ace)", Fraction(1, 2)),
         ("P(rank(H[1]) = R)", Fraction(1, 13)),
         ("P(H[1] = (R, Trump))", Fraction(1, 52)),

@@ -43,13 +43,9 @@ def comparison(reader: Reader, node: Node, want: Kind | None) -> Expr:
         if _is_backwards(reader, left, right):
             left, right = right, left
         subject = reader.value(left, None if right.is_word or left.is_word else _guess(right))
-        if subject.kind is Kind.TUPLE:
-            same = _equals(reader, subject, right)
-        else:
-            other = against(reader, subject, right)
-            if not sampling.needs_matching(subject, other):
-                return compare(subject, node.text, other)
-            same = sampling.matches(subject, other)
+        if subject.kind is not Kind.TUPLE:
+            return _related(subject, node.text, against(reader, subject, right))
+        same = _equals(reader, subject, right)
         return same if node.text == "=" else ~same
     if set(relations) <= {"=", "!="}:
         first = reader.value(parts[0])
@@ -60,7 +56,14 @@ def comparison(reader: Reader, node: Node, want: Kind | None) -> Expr:
             others[index] if index in others else _beside(reader, list(others.values()), part)
             for index, part in enumerate(parts)
         ]
-    return all_of(map(compare, values, relations, values[1:]))
+    return all_of(map(_related, values, relations, values[1:]))
+
+
+def _related(left: Expr, relation: str, right: Expr) -> Expr:
+    if relation not in ("=", "!=") or not sampling.needs_matching(left, right):
+        return compare(left, relation, right)
+    same = sampling.matches(left, right)
+    return same if relation == "=" else ~same
 
 
 def _infinite(reader: Reader, node: Node) -> float | None:
