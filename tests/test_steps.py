@@ -43,7 +43,7 @@ def test_every_equation_holds_and_the_last_is_the_answer(path):
             for last in equations[-1:]:
                 assert_equal(last["value"], answer.to_json()["value"])
             # A view that went wrong would leave a second value under the question's own name.
-            term = repr(getattr(answer.result.origin[0], "expression", None))
+            term = repr(getattr(answer.result.origin.question, "expression", None))
             for own in (e for e in equations if e["name"] == term):
                 assert_equal(own["value"], answer.to_json()["value"])
 

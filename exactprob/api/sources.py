@@ -22,7 +22,7 @@ from exactprob.language.statements import Program, parse_program
 from exactprob.language.syntax import Node, Statement
 from exactprob.model.knowledge import Knowledge
 from exactprob.networks import fitting
-from exactprob.questions.base import put
+from exactprob.questions.stages import put
 from exactprob.results.kinds import failure
 
 _PROGRAMS = {"prob": parse_program, "csv": sheet_program}

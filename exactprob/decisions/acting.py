@@ -231,6 +231,33 @@ def term_acted(
     return term.rebuilt(tuple(acted(args, knowledge, domain, told, symbol)), {})
 
 
+def follows_policy(expression: Expr, knowledge: Knowledge) -> bool:
+    """Whether some term in it leaves a decision to the best policy."""
+    for term in _terms([expression]):
+        taken, given = _taken(term.given)
+        plain = _with_taken([*term.args[:-1], given], taken, Domain())
+        if knowledge.utilities and decisions_in(plain):
+            return True
+    return False
+
+
+def tie_breaks(term: Expr, knowledge: Knowledge, domain: Domain) -> list[Expr]:
+    """A measure under each best policy that differs from the even-handed one in a single case."""
+    if not isinstance(term, Measure):
+        return []
+    taken, given = _taken(term.given)
+    found: list[Expr] = []
+    for policy in policies.in_each_order(knowledge, domain, taken):
+        parts = rewritten([term.target, given], policy.replaced)
+        at_stake = set(walk(parts))
+        for rule in policy.rules:
+            follower = policy.replaced[rule.decision]
+            for other in policies.tie_breakers(rule, policy) if follower in at_stake else ():
+                args = intervened(rewritten(parts, {follower: other}), domain)
+                found.append(Measure(term.symbol, *args))
+    return found
+
+
 def _terms(roots: Sequence[Expr]) -> list[Term]:
     nodes = walk(roots, lambda node: node.flags & MEASURE and not isinstance(node, Term))
     return [node for node in nodes if isinstance(node, Term)]

@@ -6,7 +6,7 @@ equally often, and `ties` makes sure that no answer rests on that.
 """
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -151,6 +151,16 @@ def _follower(decision: Decision, known: Sequence[Expr], best: Mapping[Key, list
         rows = [choices[key] for key in itertools.product(*(table.states for table in tables))]
         return table_of(decision.name, tables, rows, derived=True)
     return Draw(look_up(repr(decision), known, choices), decision.name, decision.signature)
+
+
+def tie_breakers(rule: Rule, policy: Policy) -> Iterator[Expr]:
+    """Variables that act by the rule, but settle one tie. In a case never reached, all actions tie."""
+    known = [policy.replaced.get(part, part) for part in rule.known]
+    cases = itertools.product(*(part.states or () for part in known))
+    for key in dict.fromkeys([*rule.best, *cases]):
+        # The even mixture and all but one of the actions settle what the last would do.
+        for action in rule.best.get(key, rule.decision.states)[1:]:
+            yield _follower(rule.decision, known, {**rule.best, key: [action]})
 
 
 def requisite(

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 from exactprob.algebra.conditions import Junction, Sign, Whole, sides
 from exactprob.algebra.exact import spell_plainly
-from exactprob.algebra.formula import Sympy
+from exactprob.algebra.formula import Formula, Sympy
 from exactprob.display.document import Block, Cell, Digits, Grid, Span, brackets, needs_brackets
 from exactprob.libraries import sympy
 from exactprob.results.working import Calc
@@ -62,16 +63,20 @@ def span_text(span: Span) -> str:
                 f"({span_text(p)})" if isinstance(p, Junction) else span_text(p) for p in parts
             ]
             return (" and " if every else " or ").join(texts)
-    if getattr(span, "is_Union", False):
-        return " or ".join(map(span_text, span.args))
-    if getattr(span, "is_Interval", False):
-        ends = f"{span_text(span.start)}, {span_text(span.end)}"
-        return ends.join(brackets(not span.left_open, not span.right_open))
-    if getattr(span, "is_iterable", False) and isinstance(span, sympy.Range):
-        return _run(span)
-    if getattr(span, "is_empty", False):
-        return "no solution"
-    return spell_plainly(span)
+        case int() | Fraction() | Formula():
+            return spell_plainly(span)
+    return _sympy_text(span)
+
+
+def _sympy_text(part: Sympy) -> str:
+    if isinstance(part, sympy.Union):
+        return " or ".join(map(_sympy_text, part.args))
+    if isinstance(part, sympy.Interval):
+        opening, closing = brackets(not part.left_open, not part.right_open)
+        return f"{opening}{spell_plainly(part.start)}, {spell_plainly(part.end)}{closing}"
+    if isinstance(part, sympy.Range):
+        return _run(part)
+    return "no solution" if part is sympy.EmptySet else spell_plainly(part)
 
 
 def _run(numbers: Sympy) -> str:

@@ -147,7 +147,7 @@ def agrees(node: Node, result: Result) -> bool:
 def _is_subject(node: Node, result: Result) -> bool:
     """Whether it names what was asked for, as the n of `n = 23` does."""
     question = question_of(result)
-    names = list(map(str, question.bound)) if question else []
+    names = list(map(str, question.unknowns())) if question else []
     if isinstance(result, Mode):
         names += result.settings[0]
     return node.kind == "name" and node.text in names
@@ -335,7 +335,7 @@ def _allowed(result: Solution, question: Solve, knowledge: Knowledge) -> Domain:
     """The domain in which a claim was solved. Some of it shows only as the claim is worked out."""
     domain = knowledge.domain()
     with suppress(ExactProbError):
-        evaluate(question.claim, domain)
+        evaluate(question.expression, domain)
     counts = [Whole(symbol(question.bound[0]))] if result.value.has(sympy.Range) else []
     return Domain([*counts, *(c for c in domain.constraints if c not in domain.supposed)])
 

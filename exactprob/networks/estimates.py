@@ -18,7 +18,7 @@ from exactprob import limits
 from exactprob.algebra.formula import Formula
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.writing import to_sympy
-from exactprob.errors import InputError, UndefinedError
+from exactprob.errors import InputError, OutOfReachError
 from exactprob.inference.factors import Array
 from exactprob.inference.finite import evidence
 from exactprob.inference.posterior import summands, weigh
@@ -60,7 +60,7 @@ def estimate(target: Expr, given: Expr, samples: int, seed: int, weighting: bool
         parts.append((_numbers(columns[target], kept)[kept], logs[kept]))
     values, logs = map(np.concatenate, zip(*parts, strict=True))
     if not len(values):
-        raise UndefinedError(
+        raise OutOfReachError(
             f"none of {samples:,} samples met the condition; it is impossible, or needs more"
         )
     relative = np.exp(logs - logs.max())
@@ -70,7 +70,7 @@ def estimate(target: Expr, given: Expr, samples: int, seed: int, weighting: bool
     weights = np.exp(logs - _log_greatest_weight(findings))
     above, below = (lower_bound(side, weights, samples, _RISK) for side in (shares, 1 - shares))
     if width and max(above, below) < _LEAST_GAIN:
-        raise UndefinedError(
+        raise OutOfReachError(
             f"{samples:,} samples say nothing about this: too few met the condition, or a rare "
             "cause that was not drawn could outweigh them all; take more, or ask without `estimate`"
         )

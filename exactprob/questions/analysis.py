@@ -1,6 +1,7 @@
 """Questions about how an answer depends on its inputs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, Self
 
 from exactprob.algebra.conditions import compare, every, formulas_in, some
 from exactprob.algebra.exact import NumberLike, exact
@@ -9,7 +10,13 @@ from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.solver import some_points
 from exactprob.algebra.spans import Span
 from exactprob.algebra.writing import to_sympy
-from exactprob.decisions.acting import FOLLOWS_POLICY
+from exactprob.decisions.acting import (
+    FOLLOWS_POLICY,
+    follows_policy,
+    is_intervention,
+    term_acted,
+    tie_breaks,
+)
 from exactprob.errors import (
     InputError,
     MisuseError,
@@ -23,9 +30,11 @@ from exactprob.inference.evaluate import evaluate
 from exactprob.libraries import sympy
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
+    ACTION,
     Apply,
     Expr,
     Operand,
+    Values,
     all_of,
     as_event,
     as_number,
@@ -33,10 +42,16 @@ from exactprob.model.expression import (
 )
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge, symbols_in
-from exactprob.questions.base import Question
+from exactprob.questions.base import (
+    AboutExpression,
+    AboutFormula,
+    LeavesDecisions,
+    frozen,
+)
 from exactprob.results.kinds import Extremum, Plotted, Result, Value
 from exactprob.sensitivity import ranking, solving
 from exactprob.sensitivity.calculus import derivative, limit
+from exactprob.sensitivity.parameters import require_unnested
 from exactprob.sensitivity.robustness import constant_of, extremes_over, range_of
 from exactprob.sensitivity.tuning import tune
 
@@ -50,125 +65,163 @@ def as_symbols(names: Symbols) -> tuple[Sympy, ...]:
     return found
 
 
-class _AboutTerm(Question):
-    word = ""
+@frozen
+class _KeepsSymbols(AboutExpression):
+    """A question that needs its symbols as they are, and puts their `values` in when it is ready."""
+
+    values: Values
+
+    def with_values(self, values: Values, knowledge: Knowledge) -> tuple[Self, Knowledge]:
+        question = self.rewritten(knowledge.successors, {})
+        return question._replace(values={**self.values, **values}), knowledge
+
+
+@frozen
+class _AboutTerm(AboutExpression):
+    word: ClassVar[str]
 
     def __init__(self, term: Operand) -> None:
-        self.term = as_number(term)
+        self._fill(expression=as_number(term))
 
     def __repr__(self) -> str:
-        return f"{self.word} {self.term!r}"
+        return f"{self.word} {self.expression!r}"
 
 
-class Sensitivity(_AboutTerm):
+@frozen
+class Sensitivity(_AboutTerm, _KeepsSymbols):
     """For every parameter: the answer as a function of it, its slope, and its reach."""
 
-    word, keeps_symbols = "sensitivity", True
+    # If it follows a policy: the term again, for each way of settling one of the ties.
+    tie_breaks: Sequence[Expr] | None
+
+    word = "sensitivity"
+
+    def __init__(self, term: Operand) -> None:
+        self._fill(expression=as_number(term), values={}, tie_breaks=None)
+
+    def acted(self, knowledge: Knowledge, domain: Domain) -> Self:
+        require_unnested(self.expression)
+        question = super().acted(knowledge, domain)
+        if not follows_policy(self.expression, knowledge):
+            return question
+        domain.notes.pop(FOLLOWS_POLICY, None)  # the answer says it more exactly
+        return question._replace(tie_breaks=tie_breaks(self.expression, knowledge, domain))
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        result = ranking.sensitivity(self.term, knowledge, self.values)
-        if FOLLOWS_POLICY in domain.notes:
-            del domain.notes[FOLLOWS_POLICY]
-            return result.noting(
-                "this is for the policy that is best now, held fixed; "
-                "to see where another takes over, `vary` an entry and ask `policy?`"
-            )
-        return result
+        result = ranking.sensitivity(self.expression, knowledge, self.values, self.tie_breaks or ())
+        if self.tie_breaks is None:
+            return result
+        return result.noting(
+            "this is for the policy that is best now, held fixed; "
+            "to see where another takes over, `vary` an entry and ask `policy?`"
+        )
 
 
-class Influence(_AboutTerm):
+@frozen
+class Influence(LeavesDecisions, _AboutTerm):
     """What withdrawing or changing each finding would do."""
 
     word = "influence"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        return ranking.influence(self.term, domain)
+        def value_of(term: Expr) -> Number:
+            """Each condition has to be one on which all the best policies agree."""
+            if term.flags & ACTION:
+                term = term_acted(term, knowledge, domain)
+            value: Number = evaluate(term, domain)
+            return value
+
+        return ranking.influence(self.expression, value_of, is_intervention)
 
 
-class RangeOf(_AboutTerm):
+@frozen
+class RangeOf(_AboutTerm, AboutFormula):
     """All the values that a term takes as the symbols run over their domain."""
 
-    needs_formulas = True
     word = "range"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        return range_of(self.term, domain)
+        return range_of(self.expression, domain)
 
 
-class Tune(Question):
+@frozen
+class Tune(_KeepsSymbols):
     """Each change to a single parameter that would make a comparison true."""
 
-    keeps_symbols = True
-
     def __init__(self, goal: Expr) -> None:
-        self.goal = as_event(goal)
+        self._fill(expression=as_event(goal), values={})
 
     def __repr__(self) -> str:
-        return f"tune {self.goal!r}"
+        return f"tune {self.expression!r}"
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        if FOLLOWS_POLICY in domain.notes:
+    def acted(self, knowledge: Knowledge, domain: Domain) -> Self:
+        require_unnested(self.expression)
+        if follows_policy(self.expression, knowledge):
             raise InputError(
                 "a change can change the best policy; fix each decision after the bar, as in "
                 "tune E(U | D = a) >= E(U | D = b), or `vary` an entry and ask `policy?`"
             )
-        [goal] = rewritten([self.goal], {}, {**knowledge.present, **self.values})
+        return super().acted(knowledge, domain)
+
+    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+        [goal] = rewritten([self.expression], {}, {**knowledge.present, **self.values})
         if names := symbols_in([goal]):
             names_ = listing(sorted(map(str, names)))
             raise OpenSymbolError(f"`tune` needs numbers; give {names_} a value, or use `solve`")
         return tune(goal, domain)
 
 
-class Solve(Question):
+@frozen
+class Solve(AboutFormula):
     """The values of some symbols at which comparisons hold."""
 
-    needs_formulas = True
-
     def __init__(self, claims: Expr | Iterable[Expr], names: Symbols) -> None:
-        self.claim, self.bound = all_of(claims), as_symbols(names)
+        self._fill(expression=all_of(claims), bound=as_symbols(names))
 
     def __repr__(self) -> str:
-        return f"solve {self.claim!r} for {listing(self.bound)}"
+        return f"solve {self.expression!r} for {listing(self.bound)}"
+
+    def settable(self, fixed: Values) -> Values:
+        """What the statements make of an unknown is in its domain, and so bears on the solution."""
+        return {name: value for name, value in fixed.items() if name not in self.bound}
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        parts = pieces(self.claim, self.bound, domain)
+        parts = pieces(self.expression, self.bound, domain)
         claim = some(every([piece.where, piece.value]) for piece in parts)
         return solving.solve(claim, self.bound, domain)
 
 
-class Derivative(Question):
+@frozen
+class Derivative(_KeepsSymbols, AboutFormula):
     """The derivative by a symbol. Values for the symbols go in after it is taken."""
 
-    needs_formulas = True
-    keeps_symbols = True
-
     def __init__(self, term: Operand, by: Sympy) -> None:
-        self.term, self.bound = as_number(term), as_symbols(by)
+        self._fill(expression=as_number(term), bound=as_symbols(by), values={})
 
     def __repr__(self) -> str:
-        return f"derivative {self.term!r} by {listing(self.bound)}"
+        return f"derivative {self.expression!r} by {listing(self.bound)}"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         knowledge.changed(self.values)  # raises if they lie outside the domain
         others = {name: value for name, value in self.values.items() if name not in self.bound}
-        [term] = rewritten([self.term], {}, others)
+        [term] = rewritten([self.expression], {}, others)
         return Value(derivative(term, self.bound, self.values, domain))
 
 
-class Limit(Question):
+@frozen
+class Limit(AboutFormula):
     """The limit as a symbol tends to a number, or to sympy.oo."""
 
-    needs_formulas = True
+    towards: Sympy
 
     def __init__(self, term: Operand, name: Sympy, towards: NumberLike) -> None:
-        self.term, self.bound = as_number(term), as_symbols(name)
-        self.towards = _point(towards)
+        self._fill(expression=as_number(term), bound=as_symbols(name), towards=_point(towards))
 
     def __repr__(self) -> str:
-        return f"limit {self.term!r} as {self.bound[0]} -> {self.towards}"
+        return f"limit {self.expression!r} as {self.bound[0]} -> {self.towards}"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        return Value(limit(self.term, self.bound[0], self.towards, domain))
+        return Value(limit(self.expression, self.bound[0], self.towards, domain))
 
 
 def _point(value: NumberLike) -> Sympy:
@@ -176,23 +229,23 @@ def _point(value: NumberLike) -> Sympy:
     return infinite[0] if infinite else to_sympy(exact(value))
 
 
-class Maximum(Question):
+@frozen
+class Maximum(AboutFormula):
     """The greatest value over some symbols. With `place`, the answer is where it is reached."""
 
-    needs_formulas = True
-    side = 1
+    place: bool
+
+    side: ClassVar[int] = 1
 
     def __init__(self, term: Operand, over: Symbols, *, place: bool = False) -> None:
-        self.term, self.bound, self.place = as_number(term), as_symbols(over), place
+        self._fill(expression=as_number(term), bound=as_symbols(over), place=place)
 
     def __repr__(self) -> str:
         word = "maximum" if self.side else "minimum"
-        return (
-            f"{'arg' + word[:3] if self.place else word} {self.term!r} over {listing(self.bound)}"
-        )
+        return f"{'arg' + word[:3] if self.place else word} {self.expression!r} over {listing(self.bound)}"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        parts = pieces(self.term, self.bound, domain)
+        parts = pieces(self.expression, self.bound, domain)
         formulas = [f for piece in parts for f in (piece.value, *formulas_in(piece.where))]
         ranges = formulas_in(every(domain.about(self.bound)))
         if others := symbols_of([*formulas, *ranges]) - set(self.bound):
@@ -201,7 +254,7 @@ class Maximum(Question):
             )
         if (value := constant_of(parts)) is not None:
             if self.place:
-                raise UndefinedError(f"the value is the same for every {listing(self.bound)}")
+                raise OutOfReachError(f"the value is the same for every {listing(self.bound)}")
             return Value(value)
         best = extremes_over(parts, domain)[self.side]
         if not best.exact:
@@ -231,30 +284,30 @@ class Maximum(Question):
         return Extremum(places[0], points, is_place=True, notes=["there is a tie"])
 
 
+@frozen
 class Minimum(Maximum):
     """The least value over some symbols."""
 
     side = 0
 
 
-class Plot(Question):
+@frozen
+class Plot(AboutFormula):
     """A formula to draw over one symbol or two. A comparison also marks its threshold."""
 
-    needs_formulas = True
-
     def __init__(self, term: Expr, over: Symbols) -> None:
-        self.term, self.bound = term, as_symbols(over)
+        self._fill(expression=term, bound=as_symbols(over))
         if len(self.bound) > 2:
             raise InputError("a plot is over one symbol or two")
 
     def __repr__(self) -> str:
-        return f"plot {self.term!r} over {listing(self.bound)}"
+        return f"plot {self.expression!r} over {listing(self.bound)}"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         others = {
             name: value for name, value in knowledge.present.items() if name not in self.bound
         }
-        [term] = rewritten([self.term], {}, others)
+        [term] = rewritten([self.expression], {}, others)
         compared = isinstance(term, Apply) and term.op in ops.COMPARISONS.values()
         shown = term.args if compared else (term,)
         value, *threshold = (evaluate(as_number(part), domain) for part in shown)

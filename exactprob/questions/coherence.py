@@ -1,23 +1,33 @@
 """The questions `coherent?`, `prove` and `repair?`."""
 
-from exactprob.algebra.conditions import every
+from exactprob.algebra.conditions import Condition, every
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.beliefs.premises import premises_of
 from exactprob.beliefs.proofs import prove
 from exactprob.beliefs.repair import repair
 from exactprob.beliefs.unlisted import require_listed
+from exactprob.limits import OutOfTimeError
 from exactprob.model.expression import Expr, as_event
 from exactprob.model.knowledge import Knowledge
-from exactprob.questions.base import Question
+from exactprob.questions.base import AboutExpression, Question, frozen, undecided
 from exactprob.questions.values import readings
 from exactprob.results.kinds import Result
 
 
-class Coherent(Question):
+@frozen
+class _AboutStatements(Question):
+    """A question about the statements themselves, which therefore does not take them as true."""
+
+    def accept_statements(self, knowledge: Knowledge, domain: Domain) -> list[Condition]:
+        return []
+
+
+@frozen
+class Coherent(_AboutStatements):
     """Can all the facts hold together? If not, the answer has the conflict and the Dutch book."""
 
-    trusts_facts = False
-    is_verdict = True
+    def out_of_time(self, error: OutOfTimeError) -> Result:
+        return undecided(error)
 
     def __repr__(self) -> str:
         return "coherent"
@@ -34,28 +44,29 @@ class Coherent(Question):
         return verdict.noting(*dict.fromkeys(said))
 
 
-class Prove(Question):
+@frozen
+class Prove(AboutExpression):
     """Does the claim hold in every distribution that meets the facts?"""
 
-    is_verdict = True
-
     def __init__(self, claim: Expr) -> None:
-        self.claim = as_event(claim)
+        self._fill(expression=as_event(claim))
 
     def __repr__(self) -> str:
-        return f"prove {self.claim!r}"
+        return f"prove {self.expression!r}"
+
+    def out_of_time(self, error: OutOfTimeError) -> Result:
+        return undecided(error)
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         if not knowledge.facts:  # a claim may bring in variables of its own
-            require_listed([self.claim], knowledge)
-        result = prove(self.claim, premises_of(knowledge), domain)
-        return result.noting(*readings(self.claim))
+            require_listed([self.expression], knowledge)
+        result = prove(self.expression, premises_of(knowledge), domain)
+        return result.noting(*readings(self.expression))
 
 
-class Repair(Question):
+@frozen
+class Repair(_AboutStatements):
     """The coherent prices that are nearest to the stated ones."""
-
-    trusts_facts = False
 
     def __repr__(self) -> str:
         return "repair"

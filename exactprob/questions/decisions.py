@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
+from typing import Self
 
 from exactprob.algebra.branches import larger
 from exactprob.algebra.conditions import Truth, some
@@ -23,7 +24,7 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, Mean, as_condition
 from exactprob.model.states import State, spell_state
 from exactprob.model.variables import pinned
-from exactprob.questions.base import Question
+from exactprob.questions.base import AboutVariables, Change, LeavesDecisions, Question, frozen
 from exactprob.questions.values import bar
 from exactprob.results.kinds import Choice, PolicyValue, Result, Tabulated, Value
 from exactprob.results.rows import ActionRow, RuleRow
@@ -53,10 +54,9 @@ def _one_policy(knowledge: Knowledge, domain: Domain) -> Policy:
     return policies.of_equal_value(found, domain)
 
 
+@frozen
 class BestPolicy(Question):
     """The best action for each decision and all that it may know, with the expected utility."""
-
-    plans = True
 
     def __repr__(self) -> str:
         return "policy"
@@ -66,15 +66,20 @@ class BestPolicy(Question):
         return PolicyValue(_value(cases), [row for case in cases for row in _rows(*case)])
 
 
-class BestAction(Question):
+@frozen
+class BestAction(LeavesDecisions, AboutVariables):
     """The best action for a decision, blind or given what is known, with each one's expected utility."""
-
-    plans = True
 
     def __init__(self, decision: Expr, *, given: Given = None) -> None:
         if not isinstance(decision, Decision):
             raise InputError(f"{decision!r} is not a decision")
-        self.decision, self.given = decision, as_condition(given)
+        self._fill(targets=(decision,), given=as_condition(given))
+
+    @property
+    def decision(self) -> Decision:
+        [decision] = self.targets
+        assert isinstance(decision, Decision)
+        return decision
 
     def __repr__(self) -> str:
         return f"best({self.decision!r}{bar(self.given)})"
@@ -139,20 +144,29 @@ class BestAction(Question):
         )
 
 
-class Worth(Question):
+@frozen
+class Worth(LeavesDecisions):
     """What knowing some variables would add to the expected utility.
 
     They are known `before` a decision, or else each before every decision that can wait for it.
     """
 
-    plans = True
+    variables: tuple[Expr, ...]
+    before: Expr | None
 
     def __init__(self, *variables: Expr | Iterable[Expr], before: Expr | None = None) -> None:
-        self.variables, self.before = tuple(spread(variables)), before
+        self._fill(variables=tuple(spread(variables)), before=before)
         if not self.variables or not (before is None or isinstance(before, Decision)):
             raise InputError(
                 "worth is written worth(X), or worth(X | Decision) to learn X just before it"
             )
+
+    def expressions(self) -> list[Expr]:
+        return list(self.variables) if self.before is None else [*self.variables, self.before]
+
+    def mapped(self, change: Change) -> Self:
+        before = None if self.before is None else change(self.before)
+        return self._replace(variables=tuple(map(change, self.variables)), before=before)
 
     def __repr__(self) -> str:
         before = "" if self.before is None else bar(self.before)

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 from exactprob.algebra.conditions import compare
 from exactprob.algebra.exact import NumberLike, exact, spell
@@ -16,8 +16,8 @@ from exactprob.inference.evaluate import settled
 from exactprob.inference.finite import Evidence, evidence
 from exactprob.inference.likeliest import MOST_TIES, best_states, likeliest
 from exactprob.inference.posterior import joint
+from exactprob.inference.updates import interventions
 from exactprob.libraries import sympy
-from exactprob.model import operations as ops
 from exactprob.model.choices import Update, setting
 from exactprob.model.expression import (
     LAZY,
@@ -28,7 +28,6 @@ from exactprob.model.expression import (
     as_number,
     lift,
     members,
-    operands,
     spread,
 )
 from exactprob.model.functions import if_
@@ -36,9 +35,9 @@ from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, as_condition
 from exactprob.model.states import State
-from exactprob.model.variables import Table
+from exactprob.model.variables import Draw
 from exactprob.networks.graph import named_variables
-from exactprob.questions.base import Question
+from exactprob.questions.base import AboutVariables, frozen
 from exactprob.questions.values import bar
 from exactprob.results.kinds import Mode, Result, Value
 from exactprob.sensitivity.optimum import extremes_of
@@ -46,26 +45,33 @@ from exactprob.sensitivity.optimum import extremes_of
 _LATER = "(later)"
 
 
-class Likeliest(Question):
+@frozen
+class Likeliest(AboutVariables):
     """The most probable joint setting of the targets; with none, of every variable not observed."""
 
     def __init__(self, *targets: Expr | Iterable[Expr], given: Given = None) -> None:
-        self.targets = tuple(m for t in spread(targets) for m in members(lift(t)) or [lift(t)])
-        self.given = as_condition(given)
+        self._fill(
+            targets=tuple(m for t in spread(targets) for m in members(lift(t)) or [lift(t)]),
+            given=as_condition(given),
+        )
 
     def __repr__(self) -> str:
         return f"likeliest({', '.join(map(repr, self.targets))}{bar(self.given)})"
 
-    def about(self, knowledge: Knowledge) -> "Likeliest":
+    def about(self, knowledge: Knowledge) -> Self:
         if self.targets:
             return self
         given = rewritten([self.given], knowledge.successors)[0]
-        parts = (
-            part.args[0] if isinstance(part, Update) else part for part in operands(ops.AND, given)
+        done, seen = interventions(given)
+        observed = (setting(part) for part in seen if not isinstance(part, Update))
+        fixed = {*done, *(pair[0] for pair in observed if pair)}
+        # A definition with no listed states follows from the variables that it is made of.
+        named = (
+            v
+            for v in named_variables(knowledge)
+            if v.states or not (isinstance(v, Draw) and v.is_definition)
         )
-        fixed = {pair[0] for pair in map(setting, parts) if pair}
-        named = (v for v in named_variables(knowledge) if v.states or isinstance(v, Table))
-        return Likeliest([v for v in named if v not in fixed], given=self.given)
+        return type(self)([v for v in named if v not in fixed], given=self.given)
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         *targets, given = settled([*self.targets, self.given], domain)
@@ -138,11 +144,19 @@ def _peak(value: Expr, given: Expr, domain: Domain) -> Result:
     )
 
 
-class Median(Question):
+@frozen
+class _AboutValue(AboutVariables):
+    @property
+    def value(self) -> Expr:
+        return self.targets[0]
+
+
+@frozen
+class Median(_AboutValue):
     """The least value of a discrete variable that has half the probability at or below it."""
 
     def __init__(self, value: Operand, *, given: Given = None) -> None:
-        self.value, self.given = as_number(value), as_condition(given)
+        self._fill(targets=(as_number(value),), given=as_condition(given))
 
     def __repr__(self) -> str:
         return f"median({self.value!r}{bar(self.given)})"
@@ -173,14 +187,20 @@ def _distributions(value: Expr, given: Evidence, domain: Domain) -> Iterator[dic
             ) from None
 
 
-class Density(Question):
+@frozen
+class Density(_AboutValue):
     """The density of a continuous value: at a point, or as a formula in x."""
+
+    at: Number | None
 
     def __init__(
         self, value: Operand, at: NumberLike | None = None, *, given: Given = None
     ) -> None:
-        self.value, self.given = as_number(value), as_condition(given)
-        self.at = None if at is None else exact(at)
+        self._fill(
+            targets=(as_number(value),),
+            given=as_condition(given),
+            at=None if at is None else exact(at),
+        )
 
     def __repr__(self) -> str:
         return (

@@ -4,13 +4,13 @@ import itertools
 import math
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, Self
 
 from exactprob.algebra.exact import spell
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.solutions import Range
 from exactprob.decisions import turns
-from exactprob.decisions.acting import each_acted, terms_acted
+from exactprob.decisions.acting import each_acted
 from exactprob.errors import InputError, listing
 from exactprob.inference.evaluate import settled
 from exactprob.inference.finite import evidence
@@ -27,24 +27,32 @@ from exactprob.networks import graph as graphs
 from exactprob.networks import tables
 from exactprob.networks.estimates import estimate
 from exactprob.networks.junction_tree import junction_tree
-from exactprob.questions.base import Question
+from exactprob.questions.base import (
+    AboutExpression,
+    AboutVariables,
+    Change,
+    LeavesDecisions,
+    Question,
+    frozen,
+)
 from exactprob.questions.values import after_bar, arranged, bar
 from exactprob.results.kinds import Estimated, Result, Tabulated, Value, Verdict
 from exactprob.results.rows import BlanketRow, CliqueRow, MarginalRow, PropertyRow
 
 
-class Marginals(Question):
+@frozen
+class Marginals(AboutVariables):
     """The distribution of every named variable, from one pass up and one down."""
 
+    names: tuple[str, ...]  # of the targets
+
     def __init__(self, given: Given = None) -> None:
-        self.given = as_condition(given)
-        self.names: list[str] = []
-        self.targets: tuple[Expr, ...] = ()
+        self._fill(given=as_condition(given), names=(), targets=())
 
     def __repr__(self) -> str:
         return f"marginals({bar(self.given).lstrip()})"
 
-    def about(self, knowledge: Knowledge) -> "Marginals":
+    def about(self, knowledge: Knowledge) -> Self:
         named = {
             n: v for n, v in knowledge.names.items() if isinstance(v, Variable) and not v.is_process
         }
@@ -54,19 +62,16 @@ class Marginals(Question):
             for n, v in named.items()
             if v not in skipped and (v.states or v.kind is not Kind.TUPLE)
         }
-        twin = Marginals(self.given)
-        twin.names, twin.targets = list(listed), tuple(listed.values())
-        return twin
+        return self._replace(names=tuple(listed), targets=tuple(listed.values()))
 
-    def acted(self, knowledge: Knowledge, domain: Domain) -> "Marginals":
-        asked = self.rewritten(terms_acted(self.expressions(), knowledge, domain), {})
+    def acted(self, knowledge: Knowledge, domain: Domain) -> Self:
+        asked = self._with_terms_acted(knowledge, domain)
         kept, given = each_acted(asked.targets, asked.given, knowledge, domain)
         if tied := [name for place, name in enumerate(self.names) if place not in kept]:
             note = f"left out, since policies that are equally good differ on them: {listing(tied)}"
             domain.notes[note] = None
-        twin = Marginals(given)
-        twin.names, twin.targets = [self.names[place] for place in kept], tuple(kept.values())
-        return twin
+        names = tuple(self.names[place] for place in kept)
+        return self._replace(names=names, targets=tuple(kept.values()), given=given)
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         *targets, given = settled([*self.targets, self.given], domain)
@@ -77,17 +82,29 @@ class Marginals(Question):
         )
 
 
-class Separated(Question):
+@frozen
+class Separated(LeavesDecisions):
     """Whether the graph alone makes the variables independent. If not, an open path shows why."""
 
-    plans = True
+    variables: tuple[Expr, ...]
+    observed: tuple[Expr, ...]
 
     def __init__(self, *variables: Expr, given: Expr | Iterable[Expr] = ()) -> None:
         observed = (part for node in spread([given]) for part in operands(ops.AND, node))
-        self.variables = tuple(map(_variable, variables))
-        self.observed = tuple(_variable(part) for part in observed if part is not TRUE)
+        self._fill(
+            variables=tuple(map(_variable, variables)),
+            observed=tuple(_variable(part) for part in observed if part is not TRUE),
+        )
         if len(variables) < 2:
             raise InputError("separated needs at least two variables")
+
+    def expressions(self) -> list[Expr]:
+        return [*self.variables, *self.observed]
+
+    def mapped(self, change: Change) -> Self:
+        return self._replace(
+            variables=tuple(map(change, self.variables)), observed=tuple(map(change, self.observed))
+        )
 
     def __repr__(self) -> str:
         return f"separated({listing(self.variables)}{after_bar(listing(self.observed))})"
@@ -120,25 +137,25 @@ def _variable(node: Expr) -> Expr:
     return pair[0]
 
 
-class Blanket(Question):
+@frozen
+class Blanket(LeavesDecisions, AboutExpression):
     """A variable's Markov blanket: given these, nothing else bears on it."""
 
-    plans = True
-
     def __init__(self, variable: Expr) -> None:
-        self.variable = _variable(variable)
+        self._fill(expression=_variable(variable))
 
     def __repr__(self) -> str:
-        return f"blanket({self.variable!r})"
+        return f"blanket({self.expression!r})"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        graph = _informed_graph(knowledge, [self.variable])
-        roles = graphs.blanket(graph, self.variable)
+        graph = _informed_graph(knowledge, [self.expression])
+        roles = graphs.blanket(graph, self.expression)
         return Tabulated(
             [BlanketRow(repr(node), roles[node]) for node in graph if node in roles],
         )
 
 
+@frozen
 class Structure(Question):
     """The network's size and connectedness, what inference costs in it, and its factorisation."""
 
@@ -164,6 +181,7 @@ class Structure(Question):
         return Tabulated([PropertyRow(name, value) for name, value in facts.items()])
 
 
+@frozen
 class Parameters(Question):
     """How many numbers the network's tables need."""
 
@@ -179,6 +197,7 @@ class Parameters(Question):
         )
 
 
+@frozen
 class JunctionTree(Question):
     """The cliques into which the network clusters, and how they join."""
 
@@ -209,8 +228,13 @@ def Factorises(parents: Mapping[Expr, Iterable[Expr]]) -> Expr:
     return all_of(claims)
 
 
-class Estimate(Question):
+@frozen
+class Estimate(AboutExpression):
     """A probability or mean by sampling, with a 95% interval. The same seed gives the same result."""
+
+    samples: int
+    seed: int
+    weighting: bool
 
     def __init__(
         self, term: Expr, samples: int = 100_000, *, seed: int = 0, weighting: bool = True
@@ -219,13 +243,13 @@ class Estimate(Question):
             raise InputError(
                 "`estimate` takes a probability or a mean, 2 or more samples, and a seed from 0 up"
             )
-        self.term, self.samples, self.seed, self.weighting = term, samples, seed, weighting
+        self._fill(expression=term, samples=samples, seed=seed, weighting=weighting)
 
     def __repr__(self) -> str:
-        return f"estimate {self.term!r}"
+        return f"estimate {self.expression!r}"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
-        target, given = settled(self.term.args, domain)
+        target, given = settled(self.expression.args, domain)
         found = estimate(target, given, self.samples, self.seed, self.weighting)
         method = "likelihood weighting" if self.weighting else "logic sampling"
         note = f"an estimate by {method}: {self.samples:,} samples, "

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from exactprob import limits
 from exactprob.algebra.conditions import (
@@ -38,7 +38,7 @@ from exactprob.model.expression import TRUE, Expr, Operand, as_event, as_number
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge
 from exactprob.questions.analysis import as_symbols
-from exactprob.questions.base import Question
+from exactprob.questions.base import AboutFormula, Change, frozen
 from exactprob.results.kinds import Extremum, Found, Result
 
 _FEW = 40  # tried in turn before looking for a formula
@@ -67,17 +67,21 @@ def _at(
     return found
 
 
-class Smallest(Question):
+@frozen
+class Smallest(AboutFormula):
     """The least positive whole number, or the least in a range, at which a claim holds."""
 
-    needs_formulas = True
-    step = 1
+    among: range | None
+
+    step: ClassVar[int] = 1
 
     def __init__(self, name: Sympy, claim: Expr, among: range | None = None) -> None:
-        self.bound, self.claim, self.among = as_symbols(name), as_event(claim), among
+        self._fill(bound=as_symbols(name), expression=as_event(claim), among=among)
 
     def __repr__(self) -> str:
-        return f"{'smallest' if self.step > 0 else 'largest'} {self.bound[0]} with {self.claim!r}"
+        return (
+            f"{'smallest' if self.step > 0 else 'largest'} {self.bound[0]} with {self.expression!r}"
+        )
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         if self.among is not None:
@@ -108,7 +112,7 @@ class Smallest(Question):
         return found
 
     def _holds(self, n: int, domain: Domain) -> bool:
-        return _at([self.claim], {self.bound[0]: n}, domain) == [True]
+        return _at([self.expression], {self.bound[0]: n}, domain) == [True]
 
     def _searched(self, among: range) -> str:
         return f"searched {self.bound[0]} from {among.start} to {among.stop - 1}"
@@ -123,7 +127,7 @@ class Smallest(Question):
             return 0
         try:
             with limits.time_limit(limits.PROOF_SECONDS):
-                parts = pieces(self.claim, self.bound, later)
+                parts = pieces(self.expression, self.bound, later)
         except ExactProbError:
             limits.time_left()
             return None
@@ -160,6 +164,7 @@ def _last(number: int | None) -> int:
     return number
 
 
+@frozen
 class Largest(Smallest):
     """The greatest whole number at which a claim holds. Without a range, it has to be proved."""
 
@@ -183,10 +188,14 @@ class Largest(Smallest):
         return next((n for n in range(end - 1, 0, -1) if self._holds(n, domain)), 0)
 
 
-class Best(Question):
+@frozen
+class Best(AboutFormula):
     """The greatest or least value of a term over ranges of whole numbers, among those `where` allows."""
 
-    needs_formulas = True
+    where: Expr
+    ranges: tuple[range, ...]
+    least: bool
+    place: bool
 
     def __init__(
         self,
@@ -197,12 +206,23 @@ class Best(Question):
         least: bool = False,
         place: bool = False,
     ) -> None:
-        self.term, self.where = as_number(term), as_event(where)
-        self.bound, self.ranges = as_symbols(list(over)), list(over.values())
-        self.least, self.place = least, place
+        self._fill(
+            expression=as_number(term),
+            where=as_event(where),
+            bound=as_symbols(list(over)),
+            ranges=tuple(over.values()),
+            least=least,
+            place=place,
+        )
+
+    def expressions(self) -> list[Expr]:
+        return [self.expression, self.where]
+
+    def mapped(self, change: Change) -> Self:
+        return super().mapped(change)._replace(where=change(self.where))
 
     def __repr__(self) -> str:
-        return f"{'minimum' if self.least else 'maximum'} {self.term!r} over {listing(self.bound)}"
+        return f"{'minimum' if self.least else 'maximum'} {self.expression!r} over {listing(self.bound)}"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         cases = math.prod(map(len, self.ranges))
@@ -214,7 +234,7 @@ class Best(Question):
         for numbers in itertools.product(*self.ranges):
             point: dict[Sympy, Number] = dict(zip(self.bound, numbers, strict=True))
             try:
-                found = _at([self.term], point, domain, finite=True)
+                found = _at([self.expression], point, domain, finite=True)
             except InfiniteError:  # no number is the extreme, unless this case is ruled out
                 if _at([self.where], point, domain) == [True]:
                     raise

@@ -39,7 +39,7 @@ def accept(knowledge: Knowledge, domain: Domain) -> list[Condition]:
     return needed
 
 
-def fixed_symbols(needed: list[Condition], domain: Domain) -> dict[Sympy, Number]:
+def fixed_symbols(needed: Sequence[Condition], domain: Domain) -> dict[Sympy, Number]:
     """The symbols that the facts leave with just one value."""
     names = symbols_of(formulas_in(every(needed)))
     # What the solver cannot know of exp(m) only allows more values, so a lone one is right.
@@ -90,9 +90,10 @@ def _by_formulas(claim: Expr, knowledge: Knowledge, domain: Domain) -> Condition
 
 
 def formulas(
-    roots: Sequence[Expr], knowledge: Knowledge, domain: Domain, needed: list[Condition]
-) -> dict[Expr, Expr]:
-    """The value that the facts give each stated term. What that needs is added to `needed`."""
+    roots: Sequence[Expr], knowledge: Knowledge, domain: Domain
+) -> tuple[dict[Expr, Expr], list[Condition]]:
+    """The value that the facts give each stated term, and what that needs of the symbols."""
+    needed: list[Condition] = []
     found: dict[Expr, Expr] = {}
     for term in walk(roots, lambda node: not isinstance(node, Measure)):
         if isinstance(term, Measure) and term.flags & STATED:
@@ -104,4 +105,4 @@ def formulas(
             domain.narrow(every(result.scope.conditions))
             needed += result.scope.conditions
             found[term] = constant(result.value)
-    return found
+    return found, needed

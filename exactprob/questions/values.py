@@ -2,25 +2,34 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, Self
 
-from exactprob.algebra.conditions import Truth, compare, conjuncts, is_zero
+from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts, is_zero
 from exactprob.algebra.formula import Number
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.solutions import Range
 from exactprob.beliefs.masses import event_for, states_of
 from exactprob.decisions.acting import possible
 from exactprob.decisions.turns import decisions_in
-from exactprob.errors import InfiniteError, MisuseError, OutOfReachError, UndefinedError
+from exactprob.errors import (
+    InfiniteError,
+    MisuseError,
+    OpenSymbolError,
+    OutOfReachError,
+    UndefinedError,
+)
 from exactprob.inference.edges import truth_of_claim
 from exactprob.inference.evaluate import evaluate, settled
 from exactprob.inference.finite import Evidence, evidence
 from exactprob.inference.posterior import joint, summands, weigh
 from exactprob.inference.updates import interventions
 from exactprob.libraries import sympy
+from exactprob.limits import OutOfTimeError
+from exactprob.model import operations as ops
 from exactprob.model.bets import quoted
+from exactprob.model.choices import Update
 from exactprob.model.expression import (
     RANDOM,
     STATED,
@@ -30,6 +39,7 @@ from exactprob.model.expression import (
     as_event,
     is_event,
     lift,
+    operands,
     spread,
 )
 from exactprob.model.graph import rewritten, walk
@@ -37,23 +47,33 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import require_cells
 from exactprob.model.measures import Given, Independence, Measure, Prob, Term, as_condition, odds_of
 from exactprob.model.states import OTHER, Kind, State, in_order
-from exactprob.questions.base import Question
+from exactprob.questions.base import (
+    AboutExpression,
+    AboutVariables,
+    Change,
+    Question,
+    frozen,
+    undecided,
+)
 from exactprob.questions.stated import stated_value
 from exactprob.results.kinds import Depends, Distribution, Result, Tabulated, Value, Verdict
 from exactprob.results.rows import CaseRow, StateRow
 
 
-class ValueOf(Question):
+@frozen
+class ValueOf(AboutExpression):
     """Arithmetic or a comparison over `Prob`, `Mean` and the like."""
 
     def __init__(self, expression: Operand) -> None:
-        self.expression = lift(expression)
-        self.is_verdict = self.expression.kind is Kind.EVENT and bool(
-            self.expression.flags & STATED
-        )
+        self._fill(expression=lift(expression))
 
     def __repr__(self) -> str:
         return repr(self.expression)
+
+    def out_of_time(self, error: OutOfTimeError) -> Result:
+        if self.expression.kind is Kind.EVENT and self.expression.flags & STATED:
+            return undecided(error)
+        raise error
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         expression = self.expression
@@ -100,37 +120,40 @@ def readings(claim: Expr) -> list[str]:
     return notes
 
 
-class DistributionOf(Question):
+@frozen
+class DistributionOf(AboutVariables):
     """The distribution of a variable, or the joint distribution of several."""
 
     def __init__(self, *targets: Operand, given: Given = None) -> None:
-        self.targets = tuple(map(lift, targets))
-        self.given = as_condition(given)
+        self._fill(targets=tuple(map(lift, targets)), given=as_condition(given))
 
     def __repr__(self) -> str:
         return f"P({', '.join(map(repr, self.targets))}{bar(self.given)})"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         if any(part.flags & STATED for part in self.expressions()):
-            cells = _stated(self.targets, self.given, knowledge, domain)
+            cells, needed = _stated(self.targets, self.given, knowledge, domain)
             if not any(isinstance(p, Range) for p in cells.values()):
-                return Distribution(cells)
-            return Tabulated([StateRow(s, p) for s, p in cells.items()])
+                return Distribution(cells).provided(needed)
+            return Tabulated([StateRow(s, p) for s, p in cells.items()]).provided(needed)
         *targets, given = settled([*self.targets, self.given], domain)
         return Distribution(distribution(targets, evidence(given), domain))
 
 
 def _stated(
     targets: Sequence[Expr], given: Expr, knowledge: Knowledge, domain: Domain
-) -> dict[State, Any]:
-    """The value or range of each outcome's probability."""
+) -> tuple[dict[State, Any], list[Condition]]:
+    """The value or range of each outcome's probability, and what those need of the symbols."""
     cells = {}
+    needed: list[Condition] = []
     for states in itertools.product(*map(states_of, targets)):
         event = all_of(map(event_for, targets, states))
-        value = stated_value(Prob(event, given), knowledge, domain).value
+        result = stated_value(Prob(event, given), knowledge, domain)
+        value = result.value
+        needed += result.scope.conditions
         if OTHER not in states or value != 0:
             cells[states if len(targets) > 1 else states[0]] = value
-    return cells
+    return cells, list(dict.fromkeys(needed))
 
 
 def after_bar(text: str) -> str:
@@ -166,7 +189,8 @@ def _states(targets: Sequence[Expr], seen: Iterable[tuple[State, ...]]) -> list[
     ]
 
 
-class _ByCases(Question):
+@frozen
+class _ByCases(AboutVariables):
     """A question with a row for each case of some variables.
 
     With decisions, each row is the question with that case after its bar, where an action is taken
@@ -174,13 +198,22 @@ class _ByCases(Question):
     """
 
     by: tuple[Expr, ...]
-    given: Expr
+
+    def subjects(self) -> list[Expr]:
+        return [*self.targets, *self.by]
+
+    def mapped(self, change: Change) -> Self:
+        return super().mapped(change)._replace(by=tuple(map(change, self.by)))
 
     def has_decisions(self) -> bool:
         return bool(decisions_in(self.expressions()))
 
     def acted(self, knowledge: Knowledge, domain: Domain) -> Self:
         return self if self.has_decisions() else super().acted(knowledge, domain)
+
+    def has_revision(self) -> bool:
+        """Whether Jeffrey's rule is used. It comes after all findings, a row's case among them."""
+        return any(isinstance(part, Update) for part in interventions(self.given)[1])
 
     def condition(self, case: Sequence[State]) -> Expr:
         return all_of(*map(event_for, self.by, case), self.given)
@@ -208,19 +241,20 @@ class _ByCases(Question):
         )
 
 
-def _answered(question: Question, knowledge: Knowledge, domain: Domain) -> Any:
-    return question.acted(knowledge, domain).answer(knowledge, domain).value
+def _answered(question: Question, knowledge: Knowledge, domain: Domain) -> Result:
+    return question.acted(knowledge, domain).answer(knowledge, domain)
 
 
+@frozen
 class TableOf(_ByCases):
     """A distribution for each combination of the states of `by`, from their joint distribution."""
 
     def __init__(
         self, *targets: Operand, by: Expr | Iterable[Expr] = (), given: Given = None
     ) -> None:
-        self.targets = tuple(map(lift, targets))
-        self.by = tuple(spread([by]))
-        self.given = as_condition(given)
+        self._fill(
+            targets=tuple(map(lift, targets)), by=tuple(spread([by])), given=as_condition(given)
+        )
 
     def __repr__(self) -> str:
         after = ", ".join(repr(part) for part in (*self.by, self.given) if part.flags)
@@ -228,9 +262,11 @@ class TableOf(_ByCases):
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         if any(part.flags & STATED for part in self.expressions()):
-            return Tabulated(list(self._stated_rows(knowledge, domain)))
+            return self._stated_table(knowledge, domain)
         if self.has_decisions():
-            return Tabulated(list(self._decided_rows(knowledge, domain)))
+            return self._row_by_row(self.decided_cases(knowledge, domain), knowledge, domain)
+        if self.has_revision():
+            return self._row_by_row(self._revised_cases(domain), knowledge, domain)
         *parts, given = settled([*self.by, *self.targets, self.given], domain)
         split = len(self.by)
         by, targets = parts[:split], parts[split:]
@@ -256,51 +292,87 @@ class TableOf(_ByCases):
             raise self.no_rows()
         return Tabulated(rows)
 
-    def _decided_rows(self, knowledge: Knowledge, domain: Domain) -> Iterator[CaseRow]:
+    def _revised_cases(self, domain: Domain) -> dict[tuple[State, ...], bool]:
+        """Each case, and whether it can happen before Jeffrey's rule is used."""
+        seen = (part for part in operands(ops.AND, self.given) if not isinstance(part, Update))
+        *by, given = settled([*self.by, all_of(seen)], domain)
+        cases = weigh(by, evidence(given), domain).chances()
+        axes = _states(by, cases)
+        require_cells(math.prod(map(len, axes)))
+        return {case: case in cases for case in itertools.product(*axes)}
+
+    def _row_by_row(
+        self, cases: dict[tuple[State, ...], bool], knowledge: Knowledge, domain: Domain
+    ) -> Result:
+        """Each row as the question with its case after the bar."""
         single = len(self.targets) == 1 and is_event(self.targets[0])
-        for case, can_happen in self.decided_cases(knowledge, domain).items():
-            given = self.condition(case)
+        rows = []
+        for case, can_happen in cases.items():
+            given, value = self.condition(case), None
             row = (
                 ValueOf(Prob(self.targets[0], given))
                 if single
                 else DistributionOf(*self.targets, given=given)
             )
-            value = _answered(row, knowledge, domain) if can_happen else None
-            yield CaseRow(self.named(case), value)
+            try:
+                value = _answered(row, knowledge, domain).value if can_happen else None
+            except OpenSymbolError:
+                raise
+            except (
+                UndefinedError
+            ):  # the case rules out a state to which Jeffrey's rule gives weight
+                if not self.has_revision():
+                    raise
+            rows.append(CaseRow(self.named(case), value))
+        if all(row.value is None for row in rows):
+            raise self.no_rows()
+        return Tabulated(rows)
 
-    def _stated_rows(self, knowledge: Knowledge, domain: Domain) -> Iterator[CaseRow]:
+    def _stated_table(self, knowledge: Knowledge, domain: Domain) -> Result:
+        rows = []
+        needed: list[Condition] = []
         single = len(self.targets) == 1 and is_event(self.targets[0])
         targets = [as_event(self.targets[0])] if single else self.targets
         for key in itertools.product(*map(states_of, self.by)):
             try:
-                cells = _stated(targets, self.condition(key), knowledge, domain)
+                cells, own = _stated(targets, self.condition(key), knowledge, domain)
+                needed += own
+            except OpenSymbolError:
+                raise
             except UndefinedError:
                 cells = {}
             if cells or OTHER not in key:
                 value = cells.get(True) if single else cells or None
-                yield CaseRow(self.named(key), value)
+                rows.append(CaseRow(self.named(key), value))
+        return Tabulated(rows).provided(list(dict.fromkeys(needed)))
 
 
+@frozen
 class ByCase(_ByCases):
     """A mean or a variance given each possible value of some variables."""
+
+    symbol: str
 
     def __init__(self, term: Expr, by: Expr | Iterable[Expr]) -> None:
         if not isinstance(term, Measure):
             raise MisuseError(f"expected a term such as Mean(x), not {term!r}")
-        self.symbol, self.by = term.symbol, tuple(spread([by]))
-        self.target, self.given = term.args
+        self._fill(
+            symbol=term.symbol, by=tuple(spread([by])), targets=(term.target,), given=term.given
+        )
 
     def __repr__(self) -> str:
         after = ", ".join(repr(part) for part in (*self.by, self.given) if part.flags)
-        return f"{self.symbol}({self.target!r} | {after})"
+        return f"{self.symbol}({self.targets[0]!r} | {after})"
 
     def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
         rows = []
+        needed: list[Condition] = []
         for case in self._cases(knowledge, domain):
-            row = ValueOf(Measure(self.symbol, self.target, self.condition(case)))
-            value = _answered(row, knowledge, domain)
-            rows.append(CaseRow(self.named(case), value, self.symbol))
-        return Tabulated(rows)
+            row = ValueOf(Measure(self.symbol, self.targets[0], self.condition(case)))
+            result = _answered(row, knowledge, domain)
+            needed += result.scope.conditions
+            rows.append(CaseRow(self.named(case), result.value, self.symbol))
+        return Tabulated(rows).provided(list(dict.fromkeys(needed)))
 
     def _cases(self, knowledge: Knowledge, domain: Domain) -> list[tuple[State, ...]]:
         if self.has_decisions():

@@ -16,7 +16,7 @@ import numpy as np
 from exactprob.algebra.formula import Formula
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.solutions import Range
-from exactprob.errors import InputError
+from exactprob.errors import InputError, OutOfReachError
 from exactprob.inference.backward import backward, forward
 from exactprob.inference.eliminate import prepare
 from exactprob.inference.evaluate import settled
@@ -27,9 +27,9 @@ from exactprob.inference.pruning import bearing
 from exactprob.inference.updates import interventions
 from exactprob.model import operations as ops
 from exactprob.model.choices import Update
-from exactprob.model.expression import Apply, Const, Expr, new_key
+from exactprob.model.expression import MEASURE, Apply, Const, Expr, new_key
 from exactprob.model.graph import walk
-from exactprob.model.measures import Measure
+from exactprob.model.measures import Measure, Term
 from exactprob.model.operations import Undefined
 from exactprob.model.states import State
 from exactprob.model.variables import Table
@@ -43,6 +43,11 @@ class Parameter(NamedTuple):
     @property
     def value(self) -> Fraction:
         return Fraction(self.table.entries.weights.flat[self.position], self.table.entries.total)
+
+    @property
+    def identity(self) -> tuple[str | Table, int]:
+        """`do` and decisions leave copies of tables under the same names, whose entries are one."""
+        return self.table.name or self.table, self.position
 
     def describe(self) -> Entry:
         table = self.table
@@ -74,6 +79,7 @@ class Analysis:
                 "under Jeffrey's rule an answer is no simple ratio in each entry; "
                 "`vary` the entry, and then use `derivative`, `range` or `solve`"
             )
+        require_unnested(measure)
         measure = Measure(measure.symbol, *settled(measure.args, domain))
         self.is_mean = measure.symbol == "E"
         target, given = _subject(measure), evidence(measure.given)
@@ -101,6 +107,7 @@ class Analysis:
             seen = whole[tuple(given.findings.get(t, slice(None)) for t in (*table.args, table))]
             seen[...] = as_ints(slope).reshape(seen.shape)
             self.lines[table] = _lines(table, whole, self.weights)
+        self._by_name = {table.name: lines for table, lines in self.lines.items() if table.name}
 
     def _outcomes(self, measure: Measure, target: Expr, states: Sequence[Any]) -> Array:
         """What each state adds to each outcome; `above` and `below` make the answer from those."""
@@ -130,9 +137,10 @@ class Analysis:
         return [Parameter(table, position) for _, table, position in found]
 
     def response(self, parameter: Parameter) -> Response:
-        if parameter.table not in self.lines:
+        lines = self.lines.get(parameter.table) or self._by_name.get(parameter.table.name or "")
+        if lines is None:
             return Response(0, self.top, 0, self.bottom)
-        slopes, intercepts = (part[parameter.position] for part in self.lines[parameter.table][:2])
+        slopes, intercepts = (part[parameter.position] for part in lines[:2])
         parts = [line @ side for side in (self.above, self.below) for line in (slopes, intercepts)]
         common = math.gcd(*parts)
         return Response(*(part // common for part in parts))
@@ -147,6 +155,24 @@ class Analysis:
             elif lead + gain < 0:
                 high = min(high, Fraction(-lead, gain))
         return Range(low, high)
+
+
+def has_inner_term(expression: Expr) -> bool:
+    """Whether a probability or a mean lies inside another, perhaps in a variable's definition."""
+    terms = (
+        node
+        for node in walk([expression], lambda n: not isinstance(n, Term))
+        if isinstance(node, Term)
+    )
+    return any(arg.flags & MEASURE for term in terms for arg in term.args)
+
+
+def require_unnested(expression: Expr) -> None:
+    if has_inner_term(expression):
+        raise OutOfReachError(
+            "with one probability or mean inside another, an answer is no simple ratio in each "
+            "entry; `vary` the entry, and then use `derivative`, `range` or `solve`"
+        )
 
 
 def _log_size(value: int) -> float:

@@ -1,9 +1,10 @@
 """The rows of a sensitivity analysis, and of a look at each finding."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
+from exactprob import limits
 from exactprob.algebra.formula import Formula, Number, Sympy, symbols_of
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.solutions import Range
@@ -21,12 +22,20 @@ from exactprob.model.variables import Draw, Table, name_row
 from exactprob.results.kinds import Ranking, Result, Tabulated
 from exactprob.results.rows import Entry, InfluenceRow, LazyRows, SlopeRow
 from exactprob.sensitivity.calculus import derivative
-from exactprob.sensitivity.parameters import Analysis, Parameter
+from exactprob.sensitivity.parameters import Analysis, Parameter, has_inner_term
 from exactprob.sensitivity.robustness import extremes_over
 
 
-def sensitivity(term: Expr, knowledge: Knowledge, values: Mapping[Sympy, Number]) -> Ranking:
-    """A row for each symbol, and if they all have present values, for each table entry."""
+def sensitivity(
+    term: Expr,
+    knowledge: Knowledge,
+    values: Mapping[Sympy, Number],
+    tie_breaks: Sequence[Expr] = (),
+) -> Ranking:
+    """A row for each symbol, and if they all have present values, for each table entry.
+
+    An entry is left out if its effect on the term and on one of the `tie_breaks` differs.
+    """
     names, domain = sorted(symbols_in([term]), key=str), knowledge.domain()
     present = {
         name: value for name, value in {**knowledge.present, **values}.items() if name in names
@@ -40,15 +49,26 @@ def sensitivity(term: Expr, knowledge: Knowledge, values: Mapping[Sympy, Number]
         note = "give every symbol a value with `with` to rank the tables' entries too"
         return Ranking(rows, notes=[note, *domain.notes])
     [fixed] = rewritten([term], {}, present)
-    if rows and not isinstance(fixed, Measure):
+    if rows and (not isinstance(fixed, Measure) or has_inner_term(fixed)):
         return Ranking(rows, evaluate(fixed, domain), repr(term), notes=list(domain.notes))
     analysis = Analysis(fixed, domain)
+    disputed = _disputed(
+        analysis, [rewritten([other], {}, present)[0] for other in tie_breaks], domain
+    )
     ranked = analysis.ranked()
+    if disputed:
+        ranked = [parameter for parameter in ranked if parameter.identity not in disputed]
     tables = (node for node in walk([*knowledge.roots(), term]) if isinstance(node, Table))
     # `do` and decisions leave copies of tables, under the same names.
     sizes = {t.name or t: t.entries.weights.size for t in tables if not t.derived}
-    idle = sum(sizes.values()) - len(ranked)
+    idle = sum(sizes.values()) - len(ranked) - len(disputed)
     notes = [f"{idle:,} other parameters cannot change the answer"] if idle > 0 else []
+    if disputed:
+        variables = listing(dict.fromkeys(repr(p.table) for p in disputed.values()))
+        notes.append(
+            f"{len(disputed):,} entries of {variables} are left out, "
+            "since policies that are equally good differ on their effect"
+        )
     for node in walk([fixed]):
         if isinstance(node, Draw) and not node.is_definition:
             notes.append(f"{node!r} has no table of its own, so its numbers are not listed")
@@ -60,6 +80,27 @@ def sensitivity(term: Expr, knowledge: Knowledge, values: Mapping[Sympy, Number]
     return Ranking(
         LazyRows(len(rows) + len(ranked), row), value, repr(term), notes=[*notes, *domain.notes]
     )
+
+
+def _disputed(
+    analysis: Analysis, others: Sequence[Expr], domain: Domain
+) -> dict[object, Parameter]:
+    """The parameters, by identity, to which some other term responds differently."""
+    points = [Fraction(k, 4) for k in (1, 2, 3)]  # three values fix a ratio of two lines
+    found: dict[object, Parameter] = {}
+    for term in others:
+        limits.time_left()
+        try:
+            other = Analysis(term, domain)
+        except OpenSymbolError:
+            raise
+        except UndefinedError:  # this policy never meets the condition
+            continue
+        for parameter in (*analysis.ranked(), *other.ranked()):
+            one, two = analysis.response(parameter), other.response(parameter)
+            if any(one(x) != two(x) for x in points):
+                found[parameter.identity] = parameter
+    return found
 
 
 def _entry_row(analysis: Analysis, parameter: Parameter) -> SlopeRow:
@@ -88,18 +129,26 @@ def _symbol_row(
     return SlopeRow(Entry(str(name), "", {}, present.get(name)), slope, function, reach)
 
 
-def influence(measure: Expr, domain: Domain) -> Result:
+def influence(
+    measure: Expr, value_of: Callable[[Expr], Number], is_action: Callable[[Expr], bool]
+) -> Result:
     """What the answer would be without each finding, and with each other state of it."""
-    if not isinstance(measure, Measure) or not measure.given.flags:
+    if (
+        not isinstance(measure, Measure)
+        or not measure.given.flags
+        or all(map(is_action, operands(ops.AND, measure.given)))
+    ):
         raise InputError("`influence` takes a term with findings, such as P(A | B, C)")
-    findings, value = operands(ops.AND, measure.given), evaluate(measure, domain)
+    findings, value = operands(ops.AND, measure.given), value_of(measure)
     groups = []
     for index, finding in enumerate(findings):
+        if is_action(finding):
+            continue
         rows = []
         for name, instead in _alternatives(finding):
             given = all_of([*findings[:index], *instead, *findings[index + 1 :]])
             try:
-                other = evaluate(Measure(measure.symbol, measure.target, given), domain)
+                other = value_of(Measure(measure.symbol, measure.target, given))
             except OpenSymbolError:
                 raise
             except UndefinedError:

@@ -64,7 +64,7 @@ def solve(claim: Truth, names: Sequence[Sympy], domain: Domain) -> Solution:
     if equations := [formula for formula in equations if not formula.symbols.isdisjoint(names)]:
         return _by_algebra(truth, equations, names, domain)
     if len(names) > 1:
-        raise InputError("inequalities are solved for one symbol at a time")
+        raise OutOfReachError("inequalities are solved for one symbol at a time")
     return _linear_inequality(truth, names[0], domain)
 
 

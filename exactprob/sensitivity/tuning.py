@@ -5,6 +5,7 @@ the change in that entry's log odds (Chan and Darwiche, "When do numbers really 
 """
 
 import math
+from collections.abc import Sequence
 
 from exactprob import limits
 from exactprob.algebra.conditions import compare, every
@@ -20,7 +21,7 @@ from exactprob.libraries import sympy
 from exactprob.model.expression import Apply, Expr, constant
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.measures import Term
-from exactprob.model.variables import Draw
+from exactprob.model.variables import Draw, Table
 from exactprob.results.kinds import Result, Tabulated
 from exactprob.results.rows import LazyRows, TuningRow
 from exactprob.sensitivity.parameters import Analysis, Parameter
@@ -34,10 +35,11 @@ def tune(goal: Expr, domain: Domain) -> Result:
     ]
     analyses = {term: Analysis(term, domain) for term in terms}
     found = []
-    for parameter in dict.fromkeys(p for analysis in analyses.values() for p in analysis.ranked()):
+    parameters = {p.identity: p for analysis in analyses.values() for p in analysis.ranked()}
+    _require_matched(goal, [parameter.table for parameter in parameters.values()])
+    for parameter in parameters.values():
         limits.time_left()
-        options = [_nearest(parameter, span) for span in _allowed(goal, analyses, parameter)]
-        found += [min(options, key=lambda option: option[0])] if options else []
+        found += [_nearest(parameter, span) for span in _allowed(goal, analyses, parameter)]
     found.sort(key=lambda option: option[0])
     untabled = [node for node in walk([goal]) if isinstance(node, Draw) and not node.is_definition]
     if untabled and not found:
@@ -47,6 +49,21 @@ def tune(goal: Expr, domain: Domain) -> Result:
         )
     notes = [] if found else ["no change to a single parameter meets the target"]
     return Tabulated(LazyRows(len(found), lambda index: _row(*found[index][1:])), notes=notes)
+
+
+def _require_matched(goal: Expr, tables: Sequence[Table]) -> None:
+    """An entry has to move in every copy that an action makes of its table."""
+    nodes = list(walk([goal]))
+    drawn = {node.name for node in nodes if isinstance(node, Draw) and node.name}
+    nameless = [node for node in nodes if isinstance(node, Table) and node.args and not node.name]
+    for table in dict.fromkeys(tables):
+        if table.name in drawn or any(
+            t is not table and t.entries is table.entries for t in nameless
+        ):
+            raise OutOfReachError(
+                f"the entries of {table!r} cannot be matched between the terms; "
+                "`vary` an entry, and use `solve`"
+            )
 
 
 def _allowed(goal: Expr, analyses: dict[Term, Analysis], parameter: Parameter) -> list[Range]:

@@ -1,15 +1,15 @@
 """Turning table entries into symbols. The rest of each row makes up the total."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from exactprob.algebra.conditions import is_zero
-from exactprob.algebra.formula import Formula, Number, divide, symbol
+from exactprob.algebra.formula import Formula, Number, Sympy, divide, symbol
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InputError, listing
 from exactprob.inference.finite import evidence
-from exactprob.model.expression import Expr
+from exactprob.model.expression import Expr, Values
 from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge, VariedRow
 from exactprob.model.laws import check_probability
@@ -44,7 +44,7 @@ def locate(entry: Expr) -> tuple[Table, tuple[int, ...], int]:
 
 
 def vary(knowledge: Knowledge, variations: Iterable[Variation]) -> Knowledge:
-    rows, present = dict(knowledge.varied), dict(knowledge.present)
+    rows = dict(knowledge.varied)
     touched: dict[Table, set[tuple[int, ...]]] = {}
     for entry, value, uniformly in variations:
         table, place, column = locate(rewritten([entry], knowledge.successors)[0])
@@ -55,10 +55,32 @@ def vary(knowledge: Knowledge, variations: Iterable[Variation]) -> Knowledge:
         entries = {**row.entries, column: value}
         rows[repr(table), place] = VariedRow(row.original, entries, uniformly or row.uniformly)
         touched.setdefault(table, set()).add(place)
-        if isinstance(value, Formula) and value == symbol(value.atoms[0]):
-            present.setdefault(value.atoms[0], row.original[column])
     new = {t: _with_rows(t, {p: rows[repr(t), p] for p in places}) for t, places in touched.items()}
-    return replace(knowledge.changed(edits=new), varied=rows, present=present)
+    return replace(
+        knowledge.changed(edits=new), varied=rows, present=_present(knowledge, rows.values())
+    )
+
+
+def _present(knowledge: Knowledge, rows: Iterable[VariedRow]) -> Values:
+    """The number that each symbol replaced. One that replaced several, or an unknown, has none."""
+    replaced: dict[Sympy, set[Number | None]] = {
+        name: {value} for name, value in knowledge.present.items()
+    }
+    for row in rows:
+        for column, value in row.entries.items():
+            if isinstance(value, Formula) and value == symbol(value.atoms[0]):
+                old = None if _is_unknown(row.original) else row.original[column]
+                replaced.setdefault(value.atoms[0], set()).add(old)
+    return {
+        name: old
+        for name, olds in replaced.items()
+        for old in olds
+        if len(olds) == 1 and old is not None
+    }
+
+
+def _is_unknown(row: Sequence[Number]) -> bool:
+    return all(map(is_zero, row))
 
 
 def _with_rows(table: Table, rows: dict[tuple[int, ...], VariedRow]) -> Table:
@@ -74,6 +96,8 @@ def _with_rows(table: Table, rows: dict[tuple[int, ...], VariedRow]) -> Table:
         for value in (*entries.values(), left):
             for condition in check_probability(value):
                 domain.narrow(condition)
+        if _is_unknown(original) and len(others) > 1 and not (uniformly or is_zero(left)):
+            continue  # nothing says how the others share what is left, so the row stays unknown
         rest = sum(original[column] for column in others)
         for column in others:
             even = uniformly or is_zero(rest)

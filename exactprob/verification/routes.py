@@ -173,7 +173,7 @@ class _Check:
             for row in _cases(result):
                 case = zip(question.by, row.given.values(), strict=True)
                 seen = (apply(ops.EQUAL, part, constant(self._claim(s))) for part, s in case)
-                term = Measure(question.symbol, question.target, all_of(*seen, question.given))
+                term = Measure(question.symbol, question.targets[0], all_of(*seen, question.given))
                 self._value(term, self._claim(row.value))
 
     def _claim(self, value: State) -> State:

@@ -13,9 +13,9 @@ from exactprob.model.expression import (
 )
 from exactprob.model.measures import Independence
 from exactprob.model.states import Kind, spell_state
-from exactprob.questions.base import put
 from exactprob.questions.coherence import Prove
 from exactprob.questions.modes import Likeliest
+from exactprob.questions.stages import put
 from exactprob.results.grounds import Book
 from exactprob.results.kinds import grounds_of
 from exactprob.results.working import Equation, Listing, Step, calc, worked_out

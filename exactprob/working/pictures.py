@@ -11,8 +11,10 @@ from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Measure
 from exactprob.networks.graph import graph_of
-from exactprob.questions.base import Question, put
+from exactprob.questions.base import AboutVariables, Question
 from exactprob.questions.networks import Marginals
+from exactprob.questions.stages import put
+from exactprob.questions.values import ValueOf
 from exactprob.results.kinds import rows_of
 from exactprob.results.rows import MarginalRow
 from exactprob.results.working import Branch, Diagram
@@ -24,10 +26,10 @@ _MOST_LEAVES = 64
 
 def subject(question: Question | None) -> tuple[Expr | None, Expr]:
     """The event that a question asks about, if any, and its condition."""
-    term = getattr(question, "expression", None)
+    term = question.expression if isinstance(question, ValueOf) else None
     if isinstance(term, Measure):
         return term.target if term.symbol == "P" else None, term.given
-    return None, getattr(question, "given", TRUE)
+    return None, question.given if isinstance(question, AboutVariables) else TRUE
 
 
 def diagram(knowledge: Knowledge, given: Expr, with_bars: bool = True) -> Diagram:

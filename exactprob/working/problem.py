@@ -23,7 +23,7 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Prob
 from exactprob.model.states import State, truth_of
 from exactprob.model.variables import Variable
-from exactprob.questions.base import put
+from exactprob.questions.stages import put
 from exactprob.questions.values import DistributionOf, ValueOf
 from exactprob.results.kinds import Distribution, Value
 

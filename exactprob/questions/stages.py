@@ -1,0 +1,166 @@
+"""The stages that every question passes through. `put` lists them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from exactprob.algebra.conditions import Condition, Sign, formulas_in
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import Formula, Sympy, symbols_of
+from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.beliefs.bridges import bridged
+from exactprob.beliefs.unlisted import require_listed
+from exactprob.errors import InputError, listing, suggestion
+from exactprob.limits import OutOfTimeError
+from exactprob.model.expression import ACTION, STATED, Values
+from exactprob.model.knowledge import Knowledge, symbols_in
+from exactprob.questions import stated
+from exactprob.questions.base import AboutFormula, Question
+from exactprob.results.kinds import (
+    Depends,
+    Origin,
+    Result,
+    Scope,
+    Solution,
+    grounds_of,
+    rows_of,
+)
+from exactprob.results.rows import LazyRows
+
+
+class _Case(NamedTuple):
+    """A question on its way to an answer."""
+
+    question: Question
+    knowledge: Knowledge
+    domain: Domain
+    origin: Origin
+    needed: Sequence[Condition] = ()  # of the symbols, for the statements to hold
+    notes: Sequence[str] = ()
+
+
+def put(question: Question, knowledge: Knowledge, values: Values | None = None) -> Result:
+    """Answer a question, and say what the answer needs of its symbols."""
+    case = _with_values(question.about(knowledge), knowledge, values or {})
+    try:
+        case = _under_statements(case)
+        case = _with_fixed_symbols(case)
+        case = _with_actions_taken(case)
+        case = _with_stated_formulas(case)
+        result = case.question.answer(case.knowledge, case.domain)
+    except OutOfTimeError as error:
+        return case.question.out_of_time(error)
+    return _qualified(result, case)
+
+
+def _with_values(question: Question, knowledge: Knowledge, values: Values) -> _Case:
+    """Put in the values of symbols, and the present version of each variable."""
+    if values:
+        _require_symbols(values, knowledge, question)
+        question, knowledge = question.with_values(values, knowledge)
+    elif knowledge.successors:
+        question = question.rewritten(knowledge.successors, {})
+    if question.unknowns():
+        _require_symbols(question.unknowns(), knowledge, question)
+    return _Case(question, knowledge, knowledge.domain(), Origin(question, knowledge))
+
+
+def _under_statements(case: _Case) -> _Case:
+    """Tie any stated probabilities to the model, and narrow the domain to where they cohere."""
+    if not case.knowledge.facts:
+        return case
+    question = case.question
+    knowledge, stated_now = bridged(case.knowledge, question.expressions())
+    if any(part.flags & STATED for part in question.expressions()):
+        question = question.rewritten(stated_now, {})
+    require_listed(question.expressions(), knowledge)
+    needed = question.accept_statements(knowledge, case.domain)
+    return case._replace(question=question, knowledge=knowledge, needed=needed)
+
+
+def _with_fixed_symbols(case: _Case) -> _Case:
+    """A symbol that the statements leave with one value gets it, as if by `with`."""
+    fixed = case.question.settable(stated.fixed_symbols(case.needed, case.domain))
+    if not fixed:
+        return case
+    notes = [f"the statements make {name} = {spell(value)}" for name, value in fixed.items()]
+    case = _under_statements(_with_values(case.question, case.knowledge, fixed))
+    return case._replace(notes=notes)
+
+
+def _with_actions_taken(case: _Case) -> _Case:
+    """Carry out each `do`, and make each decision."""
+    if not any(part.flags & ACTION for part in case.question.expressions()):
+        return case
+    question = case.question.acted(case.knowledge, case.domain)
+    if question is case.question:
+        return case
+    origin = Origin(question, case.origin.knowledge, case.question.sets_variables())
+    return case._replace(question=question, origin=origin)
+
+
+def _with_stated_formulas(case: _Case) -> _Case:
+    """For a question about a formula, replace each stated probability by its value."""
+    if not isinstance(case.question, AboutFormula):
+        return case
+    found, needed = stated.formulas(case.question.expressions(), case.knowledge, case.domain)
+    return case._replace(
+        question=case.question.rewritten(found, {}), needed=[*case.needed, *needed]
+    )
+
+
+def _qualified(result: Result, case: _Case) -> Result:
+    """The result with all that it rests on."""
+    notes = (*result.notes, *case.domain.notes, *case.knowledge.notes, *case.notes)
+    scope = _scope(result, case.needed, case.domain)
+    return replace(result, scope=scope, notes=notes, origin=case.origin)
+
+
+def _scope(result: Result, needed: Sequence[Condition], domain: Domain) -> Scope:
+    """A result's symbols, their domain, and the conditions that it needs of them."""
+    conditions = list(result.scope.conditions)
+    # "Yes exactly when" cannot hold what was only supposed, so there it narrows the domain.
+    is_exactly_when = isinstance(result, Depends)
+    if needed or domain.divisors or domain.supposed:
+        own = domain.divisor_conditions() if is_exactly_when else domain.conditions()
+        conditions = list(dict.fromkeys(map(_one_spelling, [*needed, *conditions, *own])))
+    rows = rows_of(result)
+    cells = [] if isinstance(rows, LazyRows) else [row.columns() for row in rows]
+    names = symbols_of(_formulas([result.value, cells, conditions, grounds_of(result).books]))
+    if isinstance(result, Solution):
+        names |= result.value.free_symbols
+    if not names:
+        return Scope(conditions)
+    said = conditions if is_exactly_when else [*conditions, *domain.supposed]
+    unsaid = [condition for condition in domain.about(names) if condition not in said]
+    return Scope(conditions, sorted(map(str, names)), unsaid)
+
+
+def _one_spelling(condition: Condition) -> Condition:
+    if (
+        isinstance(condition, Sign)
+        and condition.relation == "!="
+        and condition.formula.top.leading_coefficient() < 0
+    ):
+        return Sign(-condition.formula, "!=")
+    return condition
+
+
+def _require_symbols(values: Iterable[Sympy], knowledge: Knowledge, question: Question) -> None:
+    known = {*knowledge.symbols.values(), *symbols_in(question.expressions())}
+    for name in set(values) - known:
+        names = sorted(map(str, known))
+        hint = suggestion(str(name), names)
+        if names and not hint:
+            hint = f"; the symbols are {listing(names)}"
+        raise InputError(f"{name} is not a symbol of the model or the question{hint}")
+
+
+def _formulas(part: Any) -> Iterator[Formula]:
+    if isinstance(part, Formula):
+        yield part
+    elif isinstance(part, Condition):
+        yield from formulas_in(part)
+    elif isinstance(part, list | tuple | dict):
+        for inner in part.items() if isinstance(part, dict) else part:
+            yield from _formulas(inner)
