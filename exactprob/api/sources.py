@@ -86,7 +86,9 @@ class Source:
         if self.format == "csv":
             statements = [s for s in self._program().common if s.form != "note"]
             rows = [s.text for s in statements if s.form == "row"]
-            others = [s.text + "?" * s.is_question for s in statements if s.form != "row"]
+            others = [
+                f"{s.text}?" if s.is_question else s.text for s in statements if s.form != "row"
+            ]
             return "\n".join([*(["network", *rows, "end"] if rows else []), *others, ""])
         text = str(self.content)
         for first, *rest in reversed(list(tokens.statements(text, self.file))):
@@ -173,7 +175,7 @@ def _fitted(source: Source, parents: Mapping[str, Sequence[str]] | str, prior: N
     columns, cases = read_cases(str(source.content), source.file, list(dict.fromkeys(wanted)))
     if isinstance(parents, str):
         label = fitting.column_named(parents, columns)
-        parents = {column: [label] * (column != label) for column in columns}
+        parents = {column: [] if column == label else [label] for column in columns}
     return fitting.fit(columns, cases, parents, prior)
 
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 from exactprob.algebra.formula import Number, align, divide, quotient
 from exactprob.beliefs import certify
 from exactprob.beliefs.masses import WHOLE
-from exactprob.beliefs.programs import Constraint, integer_weights
+from exactprob.beliefs.programs import Constraint, integer_weights, rational
 from exactprob.beliefs.spaces import CredalSet
 from exactprob.beliefs.statements import Belief, Form, LinearClaim, Price, combined
 from exactprob.beliefs.tracing import Tracer
@@ -53,7 +53,7 @@ def book(conflict: Sequence[Belief], tracer: Tracer) -> Book | None:
 
 def _roundings(stakes: dict[LinearClaim, Number]) -> Iterator[dict[LinearClaim, Number]]:
     """Whole stakes in about these proportions, smallest first, and at last in exactly them."""
-    shares = [Fraction(stake) for stake in stakes.values()]  # type: ignore[arg-type]
+    shares = [Fraction(rational(stake)) for stake in stakes.values()]
     largest = max(map(abs, shares))
     exact, size = math.lcm(*((share / largest).denominator for share in shares)), 0
     while size < exact:
@@ -77,10 +77,10 @@ def _cleared(stakes: dict[LinearClaim, Number], tracer: Tracer) -> dict[LinearCl
 def _written(stakes: dict[LinearClaim, Number], worlds: Worlds, tracer: Tracer) -> Book | None:
     """The book with these stakes, if it loses wherever any bet is on."""
     prices = [row.price for row in stakes if row.price]
-    bets = [
-        Bet(row.fact, *_names(price), price.value, stake * price.side)  # type: ignore[arg-type]
-        for (row, stake), price in zip(stakes.items(), prices, strict=True)
-    ]
+    bets = []
+    for (row, stake), price in zip(stakes.items(), prices, strict=True):
+        assert row.fact is not None  # a price comes from a statement
+        bets.append(Bet(row.fact, *_names(price), price.value, stake * price.side))
     gain = combined(*((stake, row.form) for row, stake in stakes.items()))
     if not isinstance(worlds, ListedWorlds):
         loss = _least_loss(gain, {row.condition: 1 for row in stakes}, worlds)
@@ -89,7 +89,7 @@ def _written(stakes: dict[LinearClaim, Number], worlds: Worlds, tracer: Tracer) 
         return None  # a quick look first, since most roundings fail
     payoffs = _payoffs(bets, prices, worlds)
     totals = [sum(p.gains) for p in payoffs if any(won is not None for won in p.happens)]
-    best = max(totals, key=tracer.here)  # type: ignore[arg-type]
+    best = max(totals, key=lambda total: rational(tracer.here(total)))
     if not tracer.holds(best, "<"):
         return None
     for total in dict.fromkeys(totals):

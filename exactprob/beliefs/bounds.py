@@ -128,9 +128,10 @@ def _as_ratio(
     value = reading.pieces[0].value
     for values in space.pinnings(reading):
         value = value.at(values) if isinstance(value, Formula) else value
-        top, bottom = linear(value), {WHOLE: 1}
+        top = linear(value)
+        bottom: Form | None = {WHOLE: 1}
         if top is None:
-            top, bottom = linear(value.numerator), linear(value.denominator)  # type: ignore[assignment]
+            top, bottom = linear(value.numerator), linear(value.denominator)
         if (
             top is None
             or bottom is None
@@ -138,10 +139,10 @@ def _as_ratio(
         ):
             continue
         for sign in (1, -1):
-            is_needed = combined((sign, bottom)) in [row.form for row in needs]  # type: ignore[arg-type]
-            below = LinearClaim(combined((-sign, bottom)), ">=")  # type: ignore[arg-type]
+            is_needed = combined((sign, bottom)) in [row.form for row in needs]
+            below = LinearClaim(combined((-sign, bottom)), ">=")
             if bottom == {WHOLE: 1} or is_needed or space.find([*needs, below]) is None:
-                return combined((sign, top)), combined((sign, bottom))  # type: ignore[arg-type]
+                return combined((sign, top)), combined((sign, bottom))
     return None
 
 

@@ -65,7 +65,7 @@ def rule_broken(conflict: Sequence[Belief], book: Book | None) -> str | None:
     priced = [belief for belief in conflict if belief.logic is None]
     if not priced or not all(belief.is_price for belief in priced):
         return None
-    terms = [belief.rows[0].price.measure for belief in priced]  # type: ignore[union-attr]
+    terms = [price.measure for belief in priced if (price := belief.rows[0].price)]
     events, givens = [Mass(t.target, t.given) for t in terms], [Mass(t.given) for t in terms]
     if len(terms) == 1:
         return "range: a probability lies in [0, 1], and is 1 for a certainty and 0 for an impossibility"

@@ -17,7 +17,7 @@ from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Number
 from exactprob.beliefs.masses import WHOLE, Mass
 from exactprob.beliefs.premises import Premises
-from exactprob.beliefs.programs import integer_weights
+from exactprob.beliefs.programs import integer_weights, rational
 from exactprob.beliefs.spaces import CredalSet
 from exactprob.beliefs.statements import Belief, Form, combined, symbols_in
 from exactprob.beliefs.tracing import needs_values
@@ -66,16 +66,20 @@ def repair(premises: Premises) -> Result:
 def _quote(belief: Belief) -> Quote:
     if not belief.is_price:
         raise InputError("only prices can be repaired, and this is not one", belief.fact.place)
-    lows, highs = [], []
+    lows: list[Fraction] = []
+    highs: list[Fraction] = []
     for row in belief.rows:
         assert row.price is not None
-        lows += [row.price.value] * (row.price.side > 0)
-        highs += [row.price.value] * (row.price.side < 0 or row.relation == "=")
-    low, high = max(lows, default=min([0, *highs])), min(highs, default=max([1, *lows]))  # type: ignore[type-var]
-    if low > high:  # type: ignore[operator]
+        price, measure = Fraction(rational(row.price.value)), row.price.measure
+        if row.price.side > 0:
+            lows.append(price)
+        if row.price.side < 0 or row.relation == "=":
+            highs.append(price)
+    low = max(lows, default=min([Fraction(0), *highs]))
+    high = min(highs, default=max([Fraction(1), *lows]))
+    if low > high:
         raise InputError("this interval is empty, so it has no nearest price", belief.fact.place)
-    measure = row.price.measure  # type: ignore[union-attr]
-    return Quote(belief, Mass(*measure.args), row.condition, Fraction(low), Fraction(high))  # type: ignore[arg-type]
+    return Quote(belief, Mass(*measure.args), row.condition, low, high)
 
 
 def _row(quote: Quote, value: Fraction) -> RepairRow:
@@ -131,7 +135,9 @@ def _opposing(
     world = worlds.beyond(integer_weights(pull, worlds)[0])
     if world is None:
         return None
-    return world, np.array([Fraction(worlds.values(f, [world])[0]) for f in forms], dtype=object)  # type: ignore[arg-type]
+    return world, np.array(
+        [Fraction(rational(worlds.values(f, [world])[0])) for f in forms], dtype=object
+    )
 
 
 def _affine_nearest(vectors: Sequence[Array]) -> Array:

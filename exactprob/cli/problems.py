@@ -48,7 +48,8 @@ def _questions(options: Namespace) -> list[Posed]:
 
 
 def _title(number: int, posed: Posed) -> str:
-    return f"{number}. {f'[{posed.scenario}] ' * bool(posed.scenario)}{posed.statement.text}"
+    scenario = f"[{posed.scenario}] " if posed.scenario else ""
+    return f"{number}. {scenario}{posed.statement.text}"
 
 
 def _list(options: Namespace, report: Report) -> None:

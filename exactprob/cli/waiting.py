@@ -20,7 +20,8 @@ def progress(job: str) -> Iterator[None]:
     def tick() -> None:
         for seconds in itertools.count(1):
             if done.wait(1):
-                print("\r\x1b[K" * (seconds > 1), end="", file=sys.stderr, flush=True)
+                if seconds > 1:
+                    print("\r\x1b[K", end="", file=sys.stderr, flush=True)
                 return
             print(
                 f"\rworking on {harmless(job)[:50]}: {seconds} s",

@@ -40,7 +40,7 @@ def amount(value: State, style: Style) -> Cell:
     if isinstance(value, dict):
         return [", ".join(f"{name} = {spell_state(state)}" for name, state in value.items())]
     sign, *spans = equals(value, style)
-    return spans if sign == " = " else [sign.lstrip(), *spans]
+    return spans if sign == " = " else ["≈ ", *spans]
 
 
 def equals(value: State, style: Style) -> list[Span]:
@@ -61,7 +61,7 @@ def equals(value: State, style: Style) -> list[Span]:
     rounded = [" = " if near[1] else " ≈ ", near[0]]
     if size:
         return [*rounded, f" ({size}; --full shows it)"]
-    return [" = ", value, *([] if getattr(value, "denominator", 0) == 1 else rounded)]
+    return [" = ", value] if value.denominator == 1 else [" = ", value, *rounded]
 
 
 def _size_if_long(value: Number) -> str | None:
@@ -94,28 +94,20 @@ def grid(header: Sequence[Cell], rows: Sequence[Sequence[Cell]], style: Style) -
 
 def _range(span: Range, style: Style) -> Cell:
     opening, closing = brackets(span.low_attained, span.high_attained)
-    low, high = "-oo" if span.low is None else span.low, "oo" if span.high is None else span.high
-    near = [
+    low: Number | str = "-oo" if span.low is None else span.low
+    high: Number | str = "oo" if span.high is None else span.high
+    cell: list[Span] = [opening, low, ", ", high, closing]
+    lower, upper = (
         (end, True) if isinstance(end, str) else decimal(end, style.digits) for end in (low, high)
-    ]
-    cell = [opening, low, ", ", high, closing]
-    if (
-        near[0]
-        and near[1]
-        and not style.full
-        and any(not isinstance(e, str) and _size_if_long(e) for e in (low, high))
-    ):
-        return [f"≈ {opening}{near[0][0]}, {near[1][0]}{closing} (--full shows it exactly)"]
-    if (
-        near[0]
-        and near[1]
-        and not all(
-            getattr(end, "denominator", 1) == 1 and not isinstance(end, Formula)
-            for end in (low, high)
-        )
-    ):
-        sign = " = " if near[0][1] and near[1][1] else " ≈ "
-        cell.append(f"{sign}{opening}{near[0][0]}, {near[1][0]}{closing}")
+    )
+    if not (lower and upper):
+        return cell
+    near = f"{opening}{lower[0]}, {upper[0]}{closing}"
+    ends = [end for end in (span.low, span.high) if end is not None]
+    if not style.full and any(map(_size_if_long, ends)):
+        return [f"≈ {near} (--full shows it exactly)"]
+    if any(isinstance(end, Formula) or end.denominator > 1 for end in ends):
+        cell.append(f" = {near}" if lower[1] and upper[1] else f" ≈ {near}")
     return cell
 
 

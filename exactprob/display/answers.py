@@ -59,11 +59,10 @@ def _body(question: str, result: Result, style: Style) -> Iterator[Block]:
                     f"{name} = {spell_state(value)}" for name, value in setting.items()
                 )
                 chance = [", with probability ", *amount(result.probability, style)]
-                yield (
-                    Line([question, ": ", said, *chance], "answer")
-                    if setting is result.settings[0]
-                    else Line(["or ", said])
-                )
+                if setting is result.settings[0]:
+                    yield Line([question, ": ", said, *chance], "answer")
+                else:
+                    yield Line(["or ", said])
         case Value():
             sign, *value = equals(result.value, style)
             runs_on = sign == " = " and _ends_in_claim(result)  # as in "... > 1/2 = 23"
@@ -144,7 +143,7 @@ def _ranges(names: Sequence[str], constraints: Sequence[Condition]) -> list[Cell
         cell.append(symbol(atom))
         if high is not None:
             cell += [" <= " if high_closed else " < ", high]
-        else:
+        elif low is not None:
             cell += [" >= " if low_closed else " > ", low]
         cells.append(cell)
     cells += [["whole ", formula] for formula in whole]

@@ -113,12 +113,11 @@ def _exact(part: Any) -> Any:
         return _exact({name: value for name, value in part._asdict().items() if value is not None})
     if isinstance(part, dict):
         clash = {spell_state(k) for k in part if not isinstance(k, str)}  # as of 1 and "1"
-        return {
-            f'"{k}"' if k in clash else spell_state(k): v
-            if k == "line" and type(v) is int
-            else _exact(v)
-            for k, v in part.items()
-        }
+        data = {}
+        for key, value in part.items():
+            name = f'"{key}"' if key in clash else spell_state(key)
+            data[name] = value if key == "line" and type(value) is int else _exact(value)
+        return data
     if isinstance(part, list):
         return [_exact(item) for item in part]
     if isinstance(part, Condition):

@@ -51,7 +51,8 @@ def _rounded(value: Fraction, digits: int) -> tuple[str, bool]:
     figures = spell(whole)
     exponent += len(figures) - digits
     figures = figures[:digits] if rest else figures.rstrip("0")
-    return "-" * (value < 0) + _placed(figures, exponent), not rest
+    sign = "-" if value < 0 else ""
+    return sign + _placed(figures, exponent), not rest
 
 
 def _placed(figures: str, exponent: int) -> str:

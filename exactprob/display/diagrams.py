@@ -92,11 +92,11 @@ def network(diagram: Diagram, format: str) -> bytes:
                     tall[node],
                     facecolor="#fff3e6" if seen else "white",
                     edgecolor=ORANGE if seen else GREY,
-                    linewidth=1 + seen,
+                    linewidth=2 if seen else 1,
                     zorder=2,
                 )
             )
-            title = _label(node, 22 - 7 * seen) + " (given)" * seen
+            title = f"{_label(node, 15)} (given)" if seen else _label(node, 22)
             axes.text(
                 x + _WIDTH / 2, y + 0.15, title, ha="center", va="center", size=9, weight="bold"
             )
@@ -126,7 +126,8 @@ def network(diagram: Diagram, format: str) -> bytes:
             for parent in diagram.parents[node]:
                 start = corners[parent][0] + _WIDTH / 2, corners[parent][1] + tall[parent]
                 end = x + _WIDTH / 2 + max(-0.6, min(0.6, (corners[parent][0] - x) / 6)), y
-                bend = 0.6 * (y - start[1] > 2 * _GAP and abs(start[0] - end[0]) < 0.3)
+                passes_a_node = y - start[1] > 2 * _GAP and abs(start[0] - end[0]) < 0.3
+                bend = 0.6 if passes_a_node else 0.0
                 axes.add_patch(
                     FancyArrowPatch(
                         start,
@@ -146,7 +147,10 @@ def dot(diagram: Diagram) -> str:
     def quoted(name: str) -> str:
         return '"' + harmless(name).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
-    lines = [quoted(n) + " [style=filled]" * (n in diagram.observed) for n in diagram.parents]
+    lines = [
+        f"{quoted(n)} [style=filled]" if n in diagram.observed else quoted(n)
+        for n in diagram.parents
+    ]
     lines += [
         f"{quoted(p)} -> {quoted(n)}" for n, parents in diagram.parents.items() for p in parents
     ]

@@ -6,15 +6,13 @@ Text stays a `str` and everything else is mathematics, so a renderer knows what 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
-from exactprob.algebra.formula import Formula
+from exactprob.algebra.conditions import Truth
+from exactprob.algebra.formula import Formula, Number
 from exactprob.algebra.writing import to_sympy
 from exactprob.display.decimals import DIGITS
 from exactprob.results.working import Calc
-
-Span: TypeAlias = Any  # text, a Number, a Condition or a sympy object
-Cell: TypeAlias = Sequence[Span]
 
 
 class Style(NamedTuple):
@@ -29,6 +27,17 @@ class Digits(NamedTuple):
     text: str
 
 
+class SympyObject(Protocol):
+    """A set of solutions, or an infinity."""
+
+    @property
+    def free_symbols(self) -> set[object]: ...
+
+
+Span: TypeAlias = str | Number | Digits | Calc | Truth | SympyObject
+Cell: TypeAlias = Sequence[Span]
+
+
 def brackets(low_closed: bool, high_closed: bool) -> tuple[str, str]:
     """What opens and closes an interval."""
     return "[" if low_closed else "(", "]" if high_closed else ")"
@@ -40,13 +49,10 @@ def needs_brackets(whole: Calc, index: int, stacked: bool = False) -> bool:
     if isinstance(part, Calc):
         op = part.op
     elif isinstance(part, Formula):
-        op = (
-            "+"
-            if len(part.top) > 1 or part.top.leading_coefficient() < 0
-            else ""
-            if part.atoms == (to_sympy(part),)
-            else "/"
-        )
+        if len(part.top) > 1 or part.top.leading_coefficient() < 0:
+            op = "+"
+        else:
+            op = "" if part.atoms == (to_sympy(part),) else "/"
     elif isinstance(part, int | Fraction | Digits):
         negative = part.text[0] == "-" if isinstance(part, Digits) else part < 0
         op = "/" if isinstance(part, Fraction) and part.denominator > 1 else ""

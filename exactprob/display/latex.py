@@ -47,7 +47,8 @@ def _block(block: Block) -> Iterator[str]:
     if isinstance(block, Grid):
         width = len(block.header or (block.rows or [[[]]])[0])
         yield rf"\begin{{longtable}}[l]{{{'l' * width}}}"
-        yield from [" & ".join(map(_cell, block.header)) + r" \\ \hline"] * bool(block.header)
+        if block.header:
+            yield " & ".join(map(_cell, block.header)) + r" \\ \hline"
         yield from (" & ".join(map(_cell, row)) + r" \\[1ex]" for row in block.rows)
         yield r"\end{longtable}"
     else:
@@ -85,16 +86,15 @@ def _math(span: Span) -> str:
             for index, part in enumerate(span.parts)
         ]
         form = {"/": r"\frac{%s}{%s}", "choose": r"\binom{%s}{%s}", "^": "{%s}^{%s}"}.get(span.op)
-        return (
-            form % tuple(parts)
-            if form
-            else (r" \times " if span.op == "*" else f" {span.op} ").join(parts)
-        )
+        if form:
+            return form % tuple(parts)
+        return (r" \times " if span.op == "*" else f" {span.op} ").join(parts)
     if isinstance(span, Digits):
         return span.text
     if isinstance(span, int | Fraction):
         top, bottom = spell(abs(span.numerator)), spell(span.denominator)
-        return "-" * (span < 0) + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")
+        sign = "-" if span < 0 else ""
+        return sign + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")
     if isinstance(span, Formula) and not is_nested(span):
         formula = to_sympy(with_phi(span))
         names = {

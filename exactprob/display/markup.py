@@ -77,7 +77,7 @@ def _elements(block: Block) -> Iterator[str]:
         yield f'<p class="{block.role}">{_html(block.spans)}</p>'
         return
     yield "<table>"
-    for tag, rows in (("th", [block.header] * bool(block.header)), ("td", block.rows)):
+    for tag, rows in (("th", [block.header] if block.header else []), ("td", block.rows)):
         yield from (
             "<tr>" + "".join(f"<{tag}>{_html(c)}</{tag}>" for c in row) + "</tr>" for row in rows
         )

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from exactprob.algebra.exact import spell, terminating
+from exactprob.algebra.formula import Formula
 from exactprob.display.amounts import amount, equals, grid
 from exactprob.display.document import Block, Digits, Line, Style
 from exactprob.display.text import span_text
@@ -13,6 +14,7 @@ from exactprob.results.working import Calc, Equation, Listing, Step
 
 _MOST_PLACES = 8
 _LONG_BITS = 100
+_LONG_TERMS = 30
 
 
 def worked(steps: Sequence[Step], style: Style) -> Iterator[Block]:
@@ -29,10 +31,9 @@ def worked(steps: Sequence[Step], style: Style) -> Iterator[Block]:
             ]
             yield from grid([[title] for title in step.header], rows, style)
         elif isinstance(step, Equation):
-            sides = [step.general] * (step.general is not None)
-            sides += [shown(step.numbers)] * (
-                isinstance(step.numbers, Calc) and (style.full or not _is_long(step.numbers))
-            )
+            sides = [] if step.general is None else [step.general]
+            if isinstance(step.numbers, Calc) and (style.full or not _is_long(step.numbers)):
+                sides.append(shown(step.numbers))
             yield Line([f"{step.rule[0].upper()}{step.rule[1:]}:"], "note")
             if len(sides) > 1:
                 yield Line([step.name, " = ", sides.pop(0)], "equation")
@@ -59,12 +60,12 @@ def _leaves(part: Any) -> Iterator[Any]:
 
 
 def _is_long(part: Any) -> bool:
-    return any(
-        leaf.denominator.bit_length() > _LONG_BITS
-        if isinstance(leaf, Fraction)
-        else len(getattr(leaf, "top", ())) > 30
-        for leaf in _leaves(part)
-    )
+    for leaf in _leaves(part):
+        if isinstance(leaf, Fraction) and leaf.denominator.bit_length() > _LONG_BITS:
+            return True
+        if isinstance(leaf, Formula) and len(leaf.top) > _LONG_TERMS:
+            return True
+    return False
 
 
 def _digits(value: Fraction) -> str | None:

@@ -48,11 +48,9 @@ def span_text(span: Span) -> str:
                 f"({span_text(p)})" if needs_brackets(span, i) else span_text(p)
                 for i, p in enumerate(operands)
             ]
-            return (
-                f"C({', '.join(texts)})"
-                if op == "choose"
-                else _SIGNS.get(op, f" {op} ").join(texts)
-            )
+            if op == "choose":
+                return f"C({', '.join(texts)})"
+            return _SIGNS.get(op, f" {op} ").join(texts)
         case Sign():
             left, relation, right = sides(span)
             return f"{span_text(left)} {relation} {span_text(right)}"

@@ -265,7 +265,7 @@ def _rounded_throughout(node: Node) -> Node:
         return Node("rounded", node.place, "", (node,))
     if node.kind not in ("map", "pair", "interval", "tuple", "set", "or"):
         return node
-    kept = node.kind == "pair"  # its key
+    kept = 1 if node.kind == "pair" else 0  # its key
     return node._replace(parts=(*node.parts[:kept], *map(_rounded_throughout, node.parts[kept:])))
 
 

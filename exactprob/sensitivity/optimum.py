@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cmp_to_key
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +21,7 @@ from exactprob.algebra.writing import to_sympy
 from exactprob.errors import LimitError, OutOfReachError, UndefinedError
 from exactprob.libraries import sympy
 
+_MOST_CORNERS = 64
 _SOLVER_SECONDS = 1.0
 _SOLVER_SYMBOLS = 5
 
@@ -46,7 +46,7 @@ def extremes_of(formula: Formula, domain: Domain) -> tuple[Extreme, Extreme]:
         )
     if not all(part.is_plain for part in formulas_in(every(constraints))):
         raise OutOfReachError("the symbols' ranges are not polynomial; give some of them values")
-    low, high = (_highest(sign * formula, domain) for sign in (-1, 1))  # type: ignore[arg-type]
+    low, high = _highest(-formula, domain), _highest(formula, domain)
     return low._replace(value=None if low.value is None else -low.value), high
 
 
@@ -62,8 +62,10 @@ def _in_one_symbol(formula: Formula, ranges: list[Range]) -> tuple[Extreme, Extr
         if any(value is sign * sympy.oo for value, _ in candidates):
             return Extreme(None, [])
         finite = [(value, point) for value, point in candidates if value is not -sign * sympy.oo]
-        order = cmp_to_key(lambda a, b: 1 if compare(sign * a, ">", sign * b) else -1)  # type: ignore[operator]
-        top = max((value for value, _ in finite), key=order)
+        top = finite[0][0]
+        for value, _ in finite[1:]:
+            if compare(sign * value, ">", sign * top):
+                top = value
         points = (p for value, p in finite if p is not None and compare(value, "=", top))
         return Extreme(top, [{name: point} for point in dict.fromkeys(points)])
 
@@ -75,8 +77,10 @@ def _candidates(
 ) -> Iterator[tuple[Sympy, Number | None]]:
     [name] = formula.atoms
     for point in flat:
-        above = span.low is None or compare(point, ">", span.low)  # type: ignore[arg-type]
-        if point is not None and above and (span.high is None or compare(point, "<", span.high)):
+        if point is None:
+            continue
+        above = span.low is None or compare(point, ">", span.low)
+        if above and (span.high is None or compare(point, "<", span.high)):
             yield formula.at({name: point}), point
     for end, closed, side in (
         (span.low, span.low_attained, 1),
@@ -130,13 +134,14 @@ def _by_coefficients(
         return None, []
     cells = np.flatnonzero(bottoms.ravel() != 0)
     pairs = list(zip(tops.ravel()[cells], bottoms.ravel()[cells], strict=True))
-    top, bottom = max(pairs, key=cmp_to_key(lambda a, b: a[0] * b[1] - b[0] * a[1]))  # type: ignore[index]
-    corners = []
-    for cell in [cell for cell, (a, b) in zip(cells, pairs, strict=True) if a * bottom == top * b][
-        :64
-    ]:
+    top, bottom = max(pairs, key=lambda pair: Fraction(*pair))
+    corners: list[dict[Sympy, Number]] = []
+    highest = [cell for cell, (a, b) in zip(cells, pairs, strict=True) if a * bottom == top * b]
+    for cell in highest[:_MOST_CORNERS]:
         places = list(zip(np.unravel_index(cell, tops.shape), degrees, spans, strict=True))
         if all(index in (0, degree) for index, degree, _ in places):
             ends = (span.high if index else span.low for index, _, span in places)
-            corners.append(dict(zip(formula.atoms, ends, strict=True)))
-    return Fraction(top, bottom), corners  # type: ignore[return-value]
+            corners.append(
+                dict(zip(formula.atoms, (end for end in ends if end is not None), strict=True))
+            )
+    return Fraction(top, bottom), corners

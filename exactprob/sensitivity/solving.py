@@ -274,7 +274,7 @@ def _tightest(
     domain = Domain([*domain.constraints, *(compare(d, "!=") for d in domain.divisors)])
     for end in ends:
         if any(
-            domain.decide(compare(other[0], side + "=" * (end[1] or not other[1]), end[0]))
+            domain.decide(compare(other[0], f"{side}=" if end[1] or not other[1] else side, end[0]))
             for other in kept
             if other is not end
         ):

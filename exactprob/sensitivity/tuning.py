@@ -115,5 +115,7 @@ def _log(value: Number) -> float:
 
 def _row(parameter: Parameter, allowed: Range, new: Number) -> TuningRow:
     ratio = _odds_ratio(parameter.value, new)
-    distance = sympy.oo if ratio is None else 0 if ratio == 1 else symbol(Log(ratio))
+    distance = sympy.oo
+    if ratio is not None:
+        distance = 0 if ratio == 1 else symbol(Log(ratio))
     return TuningRow(parameter.describe(), new, distance, allowed)

@@ -1,7 +1,6 @@
 """Four views of reasoning from an effect back to its cause."""
 
 import math
-from fractions import Fraction
 from typing import NamedTuple
 
 from exactprob.algebra.conditions import is_zero
@@ -112,8 +111,9 @@ def odds(problem: Problem, target: Expr, given: Expr) -> list[Step]:
 def frequencies(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     cases, chosen = rivals(problem, target, given)
     shares = [share for case in cases for share in (case.prior, case.product)]
-    require(not any(isinstance(share, Formula) for share in shares))
-    least = math.lcm(*(Fraction(share).denominator for share in shares))  # type: ignore[arg-type]
+    numbers = [share for share in shares if not isinstance(share, Formula)]
+    require(len(numbers) == len(shares))
+    least = math.lcm(*(number.denominator for number in numbers))
     require(least <= _MOST_PEOPLE)
     size = next((10**k for k in range(3, 10) if 10**k % least == 0), least)
 

@@ -73,10 +73,12 @@ def _uses(target: Expr, sample: Expr) -> tuple[bool, list[Any] | None]:
         if ordered.isdisjoint(node.args):
             continue
         op = node.op if isinstance(node, Apply) else None
-        is_test = op is bags.EACH and len(node.args) == 2 and isinstance(node.args[1], Const)
+        test = node.args[1] if op is bags.EACH and len(node.args) == 2 else None
         if sample in set(node.args):
-            only_tests &= is_test
-            rules += [node.args[1].value] if is_test else []  # type: ignore[attr-defined]
+            if isinstance(test, Const):
+                rules.append(test.value)
+            else:
+                only_tests = False
         if op is bags.EACH or op is None:
             ordered.add(node)
         else:
@@ -143,7 +145,9 @@ def successes(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     total = calc("+", *(term.value for term in terms))
     if not is_direct:
         return [*terms, Equation("the complement", name(target), calc("-", 1, total))]
-    return [*terms, *[Equation("exclusive cases", name(target), total)] * (len(terms) > 1)]
+    if len(terms) == 1:
+        return [*terms]
+    return [*terms, Equation("exclusive cases", name(target), total)]
 
 
 def _without_replacement(

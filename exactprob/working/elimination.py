@@ -82,4 +82,4 @@ def _trace(network: Network, keep: Scope) -> list[Step]:
 
 def _title(table: Table) -> str:
     parents = ", ".join(map(repr, table.args))
-    return f"P({table!r}{' | ' * bool(parents)}{parents})"
+    return f"P({table!r} | {parents})" if parents else f"P({table!r})"

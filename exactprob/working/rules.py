@@ -109,15 +109,18 @@ def joint(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     header = [*map(repr, variables), "probability"]
     if len(set(worlds.values())) == 1 and len(worlds) > 2:
         among = len(worlds) if given is TRUE else len(rows)
-        where = f" in which {given!r}" * (given is not TRUE)
+        where = "" if given is TRUE else f" in which {given!r}"
         shown = [list(map(spell_state, key[:-1])) for key in rows if key[-1]]
+        listed = [Listing(header[:-1], shown)] if 0 < len(shown) <= _MOST_ROWS else []
         return [
             f"There are {among} equally likely outcomes{where}, and {target!r} holds in {len(hits)}.",
-            *[Listing(header[:-1], shown)] * (0 < len(shown) <= _MOST_ROWS),
+            *listed,
             Equation("equally likely outcomes", name(target, given), calc("/", len(hits), among)),
         ]
     require(len(rows) <= _MOST_ROWS)
-    table = [[*map(spell_state, key[:-1]), p, "counts" * key[-1]] for key, p in rows.items()]
+    table = [
+        [*map(spell_state, key[:-1]), p, "counts" if key[-1] else ""] for key, p in rows.items()
+    ]
     if given is TRUE:
         return [
             f"The rows of the joint table in which {target!r} holds:",

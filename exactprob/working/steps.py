@@ -1,7 +1,7 @@
 """Choosing the view that suits a question."""
 
-import re
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any
 
 from exactprob import limits
@@ -19,6 +19,7 @@ from exactprob.model.expression import (
 from exactprob.model.graph import walk
 from exactprob.model.measures import Independence, Mean, Measure, Prob, Term
 from exactprob.model.states import Kind
+from exactprob.model.variables import Variable
 from exactprob.questions.base import Question, question_of
 from exactprob.questions.coherence import Prove
 from exactprob.questions.decisions import BestAction
@@ -58,7 +59,9 @@ def steps_of(text: str, result: Result, view: str | None = None) -> list[Step]:
     steps = [step for book in grounds_of(result).books for step in claims.book_of(book)]
     if result.origin and (question := question_of(result)):
         worked = _question(Problem(result.origin.knowledge), question, result, view)
-        if result.origin.is_changed and any(getattr(step, "general", True) for step in worked):
+        if result.origin.is_changed and any(
+            not isinstance(step, Equation) or step.general for step in worked
+        ):
             starred = renamed(renamed(worked, "P(", "P*("), "E(", "E*(")
             worked = ["A star marks the model as changed by the actions after the bar.", *starred]
         steps += worked
@@ -84,11 +87,7 @@ def _is_one_term(result: Result) -> bool:
 
 
 def _is_number(value: object) -> bool:
-    return (
-        not isinstance(value, bool)
-        and (isinstance(value, Formula) or hasattr(value, "denominator"))
-        and not is_nested(value)
-    )
+    return type(value) in (int, Fraction, Formula) and not is_nested(value)
 
 
 def _attempt(work: Callable[..., list[Step]], *arguments: Any) -> list[Step]:
@@ -148,10 +147,17 @@ def _term(problem: Problem, term: Term, view: str | None) -> list[Step]:
             steps.append(f"The {view} view does not fit this question.")
         steps += _probability(problem, target, given)
     for part, word in ((given, "the evidence"), (target, "the event")):
-        is_unwieldy = len(repr(part)) > _LONG_NAME or re.search(r"\.\.\.|<variable>", repr(part))
-        if is_unwieldy and repr(given) not in repr(target):
+        if _is_unwieldy(part) and repr(given) not in repr(target):
             steps = renamed(steps, repr(part), word)
     return steps
+
+
+def _is_unwieldy(event: Expr) -> bool:
+    """Whether it is long to write, or has a part that cannot be written at all."""
+    for node in walk([event], lambda node: not isinstance(node, Variable)):
+        if node.kind is Kind.LAW or (isinstance(node, Variable) and not node.name):
+            return True
+    return len(repr(event)) > _LONG_NAME
 
 
 def _probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
