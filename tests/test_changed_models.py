@@ -78,6 +78,16 @@ def test_a_table_applies_jeffreys_rule_as_its_rows_would():
     assert [row["value"] for row in rows] == [F(1, 3), F(1, 3)]
 
 
+def test_a_table_says_why_jeffreys_rule_leaves_it_no_row():
+    with pytest.raises(ep.UndefinedError, match="cannot raise"):
+        answer(CHAIN + "table(X | Y, jeffrey(Y, {true: 1/3, false: 2/3}))?")
+
+
+def test_jeffreys_rule_can_be_withdrawn():
+    [row] = answer(CHAIN + "influence P(X | jeffrey(Y, {true: 1/3, false: 2/3}))?").rows
+    assert (row["value"], row["change"]) == (F(1, 2), F(1, 2) - (F(1, 4) + F(1, 6)))
+
+
 def test_the_likeliest_of_all_includes_a_variable_under_jeffreys_rule():
     model = "A ~ {a: 1/3, b: 1/3, c: 1/3}\nB ~ bernoulli(if A = a then 1 else 2/5)\n"
     found = answer(model + "likeliest(| jeffrey(A, {a: 0.2, b: 0.41, c: 0.39}))?")

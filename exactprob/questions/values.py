@@ -306,7 +306,7 @@ class TableOf(_ByCases):
     ) -> Result:
         """Each row as the question with its case after the bar."""
         single = len(self.targets) == 1 and is_event(self.targets[0])
-        rows = []
+        rows, obstacle = [], self.no_rows()
         for case, can_happen in cases.items():
             given, value = self.condition(case), None
             row = (
@@ -318,14 +318,13 @@ class TableOf(_ByCases):
                 value = _answered(row, knowledge, domain).value if can_happen else None
             except OpenSymbolError:
                 raise
-            except (
-                UndefinedError
-            ):  # the case rules out a state to which Jeffrey's rule gives weight
+            except UndefinedError as error:  # the case rules out a state that the rule weights
                 if not self.has_revision():
                     raise
+                obstacle = error
             rows.append(CaseRow(self.named(case), value))
         if all(row.value is None for row in rows):
-            raise self.no_rows()
+            raise obstacle
         return Tabulated(rows)
 
     def _stated_table(self, knowledge: Knowledge, domain: Domain) -> Result:

@@ -14,6 +14,7 @@ from exactprob.inference.edges import pieces
 from exactprob.inference.evaluate import evaluate
 from exactprob.inference.finite import evidence
 from exactprob.model import operations as ops
+from exactprob.model.choices import Update
 from exactprob.model.expression import Expr, all_of, constant, operands
 from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge, symbols_in
@@ -165,6 +166,8 @@ def influence(
 
 def _alternatives(finding: Expr) -> Iterator[tuple[str, Sequence[Expr]]]:
     yield "withdrawn", []
+    if isinstance(finding, Update):  # Jeffrey's rule has no opposite
+        return
     found = evidence(finding).findings
     for table, index in found.items():
         for state in table.states[:index] + table.states[index + 1 :]:
