@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 
 from exactprob.errors import InputError
 from exactprob.language.syntax import Node
-from exactprob.model.expression import Expr, is_event
+from exactprob.model.expression import RANDOM, Expr, is_event
 from exactprob.model.sampling import RANKS
 from exactprob.model.states import OTHER, Kind
 
-Find = Callable[[str], Expr | None]  # the variable spelled just so, if it could be meant here
+Find = Callable[
+    [str], Expr | None
+]  # the variable or symbol spelled just so, if it could be meant here
 
 
 def require_labels(members: Sequence[Node], values: Sequence[Expr], find: Find) -> None:
@@ -23,7 +25,7 @@ def require_labels(members: Sequence[Node], values: Sequence[Expr], find: Find) 
             continue
         fellows = {value.kind for value in (*values[:index], *values[index + 1 :])}
         if len(kinds) == 1 or variable.kind in fellows:
-            raise label_or_variable(node)
+            raise label_or_variable(node, "variable" if variable.flags & RANDOM else "name")
 
 
 def require_state(subject: Expr, word: Node, find: Find) -> None:
@@ -35,9 +37,9 @@ def require_state(subject: Expr, word: Node, find: Find) -> None:
         raise label_or_variable(word)
 
 
-def label_or_variable(word: Node) -> InputError:
+def label_or_variable(word: Node, noun: str = "variable") -> InputError:
     return word.error(
-        f"{word.text} could be a label or a variable; write ({word.text}) for the variable's "
+        f"{word.text} could be a label or a {noun}; write ({word.text}) for the {noun}'s "
         f'value, or "{word.text}" for the label'
     )
 

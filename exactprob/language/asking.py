@@ -7,6 +7,7 @@ from exactprob.algebra.formula import Number, Sympy, symbol
 from exactprob.algebra.gamma import natural
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.inference.evaluate import evaluate
+from exactprob.language import constants, fresh
 from exactprob.language.ambiguity import Find
 from exactprob.language.builtins import cases, condition
 from exactprob.language.choices import arcs
@@ -52,11 +53,14 @@ from exactprob.questions.values import ByCase, DistributionOf, TableOf, ValueOf
 
 
 class Finished:
-    """The names that a question can use. It cannot bring in new ones by accident."""
+    """The names that a question can use. It may bring in a symbol, but not by accident."""
 
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Knowledge, parts: Sequence[Node]) -> None:
         self.knowledge = knowledge
         self.local: dict[str, Expr] = {}
+        self._misspelt = fresh.misspelt(
+            parts, lambda word: knowledge.find(word) is not None or word in knowledge.indexed
+        )
 
     def exactly(self, word: str) -> Expr | None:
         found = self.local.get(word, self.knowledge.names.get(word))
@@ -68,6 +72,12 @@ class Finished:
         return self.knowledge.find(word)
 
     def invent(self, node: Node, kind: Kind | None) -> Expr | None:
+        if node.kind != "name" or kind is Kind.EVENT:
+            return None
+        if node.text in constants.WORDS:
+            return constants.value_of(node.text)
+        if kind is Kind.NUMBER and fresh.may_be_symbol(node.text) and node not in self._misspelt:
+            return constant(symbol(node.text))
         return None
 
     def is_numeric(self, word: str) -> bool:
@@ -77,7 +87,7 @@ class Finished:
         return [*self.knowledge.names, *self.knowledge.symbols]
 
     def when_built(self, words: Collection[str], check: Callable[[Find], None]) -> None:
-        check(self.knowledge.names.get)
+        check(self.exactly)
 
     def is_used_elsewhere(self, word: str) -> bool:
         return True
@@ -99,7 +109,7 @@ class Finished:
 def translate_question(statement: Statement, knowledge: Knowledge) -> Asked:
     if statement.error:
         raise statement.error
-    names = Finished(knowledge)
+    names = Finished(knowledge, statement.parts)
     translator = Translator(names)
     with explained(statement):
         values: dict[Sympy, Number] = {}

@@ -167,6 +167,15 @@ def _logarithm(base: int) -> Builtin:
     return lambda reader, node: functions.log(reader.number(plain(node, "x")[0]), base)
 
 
+def _normal_cdf(reader: Reader, node: Node) -> Expr:
+    if node.text[0].islower():
+        raise node.error(
+            f"books write {node.text} for the normal density; write Phi(x) for the cdf, "
+            "or exp(-x^2/2)/sqrt(2*pi) for the density"
+        )
+    return functions.Phi(reader.number(plain(node, "x")[0]))
+
+
 def _only_a_question(reader: Reader, node: Node) -> Expr:
     raise node.error(f"{node.text}( ) is a whole question, and cannot be part of anything else")
 
@@ -212,6 +221,14 @@ BUILTINS: dict[str, Builtin] = {
     "ln": _numeric(ops.LOGARITHM, "x"),
     "log2": _logarithm(2),
     "log10": _logarithm(10),
+    "sin": _numeric(functions.SINE, "x"),
+    "cos": _numeric(functions.COSINE, "x"),
+    "tan": _numeric(functions.TANGENT, "x"),
+    **dict.fromkeys(("asin", "arcsin"), _numeric(functions.ARCSINE, "x")),
+    **dict.fromkeys(("acos", "arccos"), _numeric(functions.ARCCOSINE, "x")),
+    **dict.fromkeys(("atan", "arctan"), _numeric(functions.ARCTANGENT, "x")),
+    "erf": _numeric(functions.ERF, "x"),
+    **dict.fromkeys(("phi", "φ"), _normal_cdf),
     "factorial": _numeric(ops.FACTORIAL, "n"),
     "choose": _numeric(ops.CHOOSE, "n, k", 2),
     "harmonic": _numeric(ops.HARMONIC, "n"),

@@ -12,7 +12,7 @@ from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import InputError, LimitError, OpenSymbolError
 from exactprob.inference.finite import Evidence
 from exactprob.inference.posterior import weigh
-from exactprob.language import networks
+from exactprob.language import constants, networks
 from exactprob.language.ambiguity import Find
 from exactprob.language.catalogue import Catalogue
 from exactprob.language.outline import (
@@ -52,6 +52,7 @@ class Definitions:
         self.values = catalogue.ready
         self.symbols: dict[str, Expr] = {}
         self.invented: set[str] = set()  # the symbols that no `assume` or claim brings in
+        self.constants = constants.constants_in(self.statements)
         self._active: list[Definition] = []
         self._families: dict[str, dict[int, Definition]] = {}
         self._unbuilt: dict[str, list[int]] = {}  # of each family, last first
@@ -72,6 +73,8 @@ class Definitions:
         return None if word in self.invented else value  # and so it is on every other line
 
     def invent(self, node: Node, kind: Kind | None) -> Expr | None:
+        if kind is not Kind.EVENT and node.kind == "name" and node.text in self.constants:
+            return constants.value_of(node.text)
         if kind is Kind.NUMBER and node.kind == "name" and node.text[0].islower():
             self.invented.add(node.text)
             return constant(symbol(node.text))
@@ -84,7 +87,7 @@ class Definitions:
         return [*self.sources, *self.symbols]
 
     def when_built(self, words: Collection[str], check: Callable[[Find], None]) -> None:
-        if any(word in self.sources for word in words):
+        if any(word in self.sources or word in self.symbols or word[0].islower() for word in words):
             self._checks.append((check, self._active[-1].names if self._active else []))
 
     def run_checks(self) -> None:
@@ -92,7 +95,12 @@ class Definitions:
             check(partial(self._apart_from, owners))
 
     def _apart_from(self, owners: Sequence[str], word: str) -> Expr | None:
-        """A variable that the definition of these names could use without a cycle."""
+        """A symbol, or a variable that the definition of these names could use without a cycle."""
+        if word not in self.sources:
+            if word in self.symbols or word in self.invented:
+                return constant(symbol(word))
+            is_constant = word in self.constants and (word != "e" or word in self._numeric)
+            return constants.value_of(word) if is_constant else None
         found, own = self.values.get(word), {self.values[name] for name in owners}
         return found if found is not None and own.isdisjoint(walk([found])) else None
 

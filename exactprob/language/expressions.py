@@ -183,11 +183,26 @@ class Parser:
                     raise InputError(message, self.next.place)
                 signs.append("*")
             else:
+                if self.word() == "%":
+                    self._require_remainder()
                 signs.append(self.word())
                 self.take()
             parts.append(self.expression(level))
         kind = {COMPARE: "compare", SUM: "sum", PRODUCT: "product"}.get(level, word)
         return Node(kind, left.place, " ".join(signs), tuple(parts))
+
+    def _require_remainder(self) -> None:
+        """Refuse a `%` between two operands that may be a percentage, as in 50% E(X)."""
+        before, sign, after = self.tokens[self.position - 1 : self.position + 2]
+        is_exponent = self.tokens[max(self.position - 2, 0)].kind == "^"
+        follows_numeral = before.kind == "number" and not is_exponent and after.kind != "number"
+        if follows_numeral or (before.end == sign.start and sign.end < after.start):
+            left = before.text if before.kind in ("number", "name") else "(...)"
+            raise InputError(
+                f"`%` could be a percentage or a remainder; write `{left}% * ...` for a share, "
+                f"or `{left} mod ...` for the remainder",
+                sign.place,
+            )
 
     def _prefixed(self) -> Node:
         token, word = self.next, self.word()
@@ -240,6 +255,8 @@ class Parser:
             if any(pairs) and not all(pairs):
                 raise parts[pairs.index(False)].error("expected `state: probability`")
             return Node("map" if any(pairs) else "set", token.place, "", parts)
+        if token.kind == "[" and self.word(1) == "[":
+            return self._matrix()
         if token.kind in ("(", "["):
             parts = self._bracketed(")]")
             brackets = token.kind + self.tokens[self.position - 1].kind
@@ -249,6 +266,17 @@ class Parser:
                 raise ArityError("an interval has two ends, as in [0.5, 0.6]", token.place)
             return Node("interval", token.place, brackets, parts)
         raise self.unexpected("a name or a number")
+
+    def _matrix(self) -> Node:
+        place, rows = self.take().place, list[Node]()
+        while not rows or self.accept(","):
+            if self.word() != "[":
+                raise self.unexpected("a row in square brackets")
+            rows.append(Node("row", self.next.place, "", self._bracketed("]")))
+            if len(rows[-1].parts) != len(rows[0].parts):
+                raise ArityError("the rows of a matrix all have the same length", rows[-1].place)
+        self.expect("]")
+        return Node("matrix", place, "", tuple(rows))
 
     def _measure_follows(self) -> bool:
         """Whether E[...] is a mean, as in many books, rather than an item of something named E."""
@@ -278,13 +306,19 @@ class Parser:
             return Node("pair", node.place, "", (node, self.expression()))
         if self.word() != "for":
             return node
-        loop = self.loop()
+        loop = [*self.loop()]
+        while self.word() in (",", "for") and self.word(2) == "in":
+            self.take()
+            loop += self._range()
         test = self.expression() if self.accept("if") else Node("absent", node.place)
         return Node("for", node.place, "", (node, *loop, test))
 
     def loop(self) -> tuple[Node, Node]:
         """The name and the source of `for i in 1..n`."""
         self.expect("for")
+        return self._range()
+
+    def _range(self) -> tuple[Node, Node]:
         if self.next.kind != "name":
             raise self.unexpected("a name")
         name = self.take()

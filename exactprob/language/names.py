@@ -46,8 +46,11 @@ class Within:
     def __init__(self, outer: Names, word: str, value: Expr) -> None:
         self.outer, self.word, self.value = outer, word, value
         self.loosely, self.invent, self.is_numeric = outer.loosely, outer.invent, outer.is_numeric
-        self.known, self.indices = outer.known, outer.indices
+        self.known = outer.known
         self.when_built, self.is_used_elsewhere = outer.when_built, outer.is_used_elsewhere
+
+    def indices(self, word: str) -> Collection[int]:
+        return () if word == self.word else self.outer.indices(word)
 
     def is_local(self, word: str) -> bool:
         return word == self.word or (isinstance(self.outer, Within) and self.outer.is_local(word))

@@ -88,7 +88,7 @@ _STATE_LIKE = ("name", "string", "tuple")
 def words_used(statement: Statement) -> Iterator[str]:
     """The words of a statement, without the names that it defines."""
     parts = statement.parts[1:] if statement.form in ("~", "=") else statement.parts
-    return (node.text for part in parts for node in part.descendants() if node.is_word)
+    return (node.text for part in parts for node in part.free() if node.is_word)
 
 
 def varied_words(statement: Statement) -> list[str]:
@@ -111,9 +111,17 @@ def independent_numbers(statements: Sequence[Statement]) -> Iterator[Node]:
 
 def numeric_words(root: Node) -> Iterator[str]:
     """The words that stand where only a number can."""
+    free = {node.place for node in root.free() if node.kind == "name"}
     for node in root.descendants():
         ordered = node.kind == "compare" and ("<" in node.text or ">" in node.text)
         function = node.kind == "call" and not node.is_call(*_TAKE_ANYTHING)
-        if ordered or function or node.kind in ARITHMETIC or node.kind == "pair":
+        if (
+            ordered
+            or function
+            or node.kind in ARITHMETIC
+            or node.kind in ("pair", "keyword", "row")
+        ):
             operands = node.parts[node.kind == "pair" :]
-            yield from (part.text for part in operands if part.kind == "name")
+            yield from (
+                part.text for part in operands if part.kind == "name" and part.place in free
+            )

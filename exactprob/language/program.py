@@ -37,8 +37,9 @@ def read_program(layers: Sequence[Sequence[Statement]], files: Files) -> Knowled
     assumed = [a for s in names.statements for a in assumptions_in(s)]
     varied = [s for s in names.statements if s.form == "vary"]
     naming = [*(s.parts[0] for s in assumed), *(s.parts[1] for s in varied)]
-    for node in (inner for root in naming for inner in root.descendants()):
-        if node.kind == "name" and node.text not in names.sources and not node.is_infinity:
+    for node in (inner for root in naming for inner in root.free()):
+        is_taken = node.text in names.sources or node.text in names.constants
+        if node.kind == "name" and not is_taken and not node.is_infinity:
             names.symbols[node.text] = constant(symbol(node.text))
     names.expand_loops()
     claims = _claims(names)
@@ -103,7 +104,9 @@ def _claims(names: Definitions) -> list[Statement]:
             )
     for name, unknown in unknowns.items():
         names.catalogue.add_unknown(name, unknown)
-    names.symbols |= {w: constant(symbol(w)) for w in mentions.symbols if w not in names.sources}
+    names.symbols |= {
+        w: constant(symbol(w)) for w in mentions.symbols - names.constants if w not in names.sources
+    }
     return claims
 
 

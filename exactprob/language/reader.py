@@ -113,6 +113,8 @@ class Reader(ABC):
             hint = suggestion(node.text, self.names.known())
             if want is Kind.NUMBER and len(node.text) == 1 and node.text.islower():
                 hint = f"; to make it a symbol, add a line such as `assume {node.text} >= 1`"
+                if node.text.upper() in self.names.known():
+                    hint = f"; did you mean {node.text.upper()}? If not{hint.replace(';', ',', 1)}"
             if len(node.text) > 1 and set(node.text) <= set(self.names.known()):
                 hint = f"; did you mean {' and '.join(node.text)}?"
             if want is Kind.NUMBER and not hint and not node.text[:1].islower():
@@ -176,7 +178,11 @@ class Reader(ABC):
     def pairs(self, node: Node) -> list[tuple[Expr, Expr]]:
         if node.kind != "map":
             raise node.error("expected states with their numbers, as in {red: 2, green: 1}")
-        keys = self.states([pair.parts[0] for pair in node.parts])
+        # In {red: red, blue: blue}, each word is a label and then its count.
+        names_counts = all(
+            p.parts[0].is_word and p.parts[0].text == p.parts[1].text for p in node.parts
+        )
+        keys = (self.of_states() if names_counts else self).states([p.parts[0] for p in node.parts])
         seen: set[State] = set()
         for key, pair in zip(keys, node.parts, strict=True):
             if isinstance(key, Const):

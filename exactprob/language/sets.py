@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from exactprob.errors import MisuseError
 from exactprob.language.reader import Reader
-from exactprob.language.syntax import Node
+from exactprob.language.syntax import Node, loop_of
 from exactprob.model import laws, sampling
 from exactprob.model import operations as ops
 from exactprob.model.collections import indexed, indices_of
@@ -43,17 +43,27 @@ def _listed(reader: Reader, node: Node) -> list[Expr] | None:
 
 def _generated(reader: Reader, node: Node) -> Iterator[tuple[Expr, Expr]]:
     """Each value of `body for name in source if test`, with its test, where the source is listed."""
-    body, name, source, test = node.parts
-    for member in _listed(reader, source) or members(collection(reader, source)) or ():
-        inner = reader.within(name.text, member)
+    body, ranges, test = loop_of(node)
+    readers = [reader]
+    for name, source in ranges:
+        nested: list[Reader] = []
+        for outer in readers:
+            listed: Sequence[Expr] | None = _listed(outer, source)
+            listed = members(collection(outer, source)) if listed is None else listed
+            if listed is None:
+                raise source.error("here `for` goes through a set, a range or listed values")
+            nested += (outer.within(name.text, member) for member in listed)
+            laws.require_states(len(nested))
+        readers = nested
+    for inner in readers:
         passes = TRUE if test.kind == "absent" else inner.event(test)
         if passes is not constant(False):
             yield inner.value(body), passes
 
 
 def comprehension(reader: Reader, node: Node) -> Expr:
-    body, name, source, test = node.parts
-    whole = None if source.kind in ("set", "..") else collection(reader, source)
+    body, [(name, source), *others], test = loop_of(node)
+    whole = None if others or source.kind in ("set", "..") else collection(reader, source)
     if whole is None or members(whole) is not None:
         pairs = list(_generated(reader, node))
         if all(passes is TRUE for _, passes in pairs):

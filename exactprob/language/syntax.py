@@ -34,8 +34,37 @@ class Node(NamedTuple):
             yield node
             stack += reversed(node.parts)
 
+    def free(self) -> Iterator[Node]:
+        """Its descendants, without the names that a `for` in it binds."""
+        stack: list[tuple[Node, frozenset[str]]] = [(self, frozenset())]
+        while stack:
+            node, bound = stack.pop()
+            if node.kind != "name" or node.text not in bound:
+                yield node
+            if node.kind == "for":
+                body, ranges, test = loop_of(node)
+                for name, source in ranges:
+                    stack.append((source, bound))
+                    bound |= {name.text}
+                stack += [(test, bound), (body, bound)]
+            else:
+                stack += [(part, bound) for part in reversed(node.parts)]
+
     def error(self, message: str) -> InputError:
         return InputError(message, self.place)
+
+
+class Loop(NamedTuple):
+    """The parts of `body for x in A, y in B if test`."""
+
+    body: Node
+    ranges: list[tuple[Node, Node]]  # each name, with its source
+    test: Node
+
+
+def loop_of(node: Node) -> Loop:
+    body, *ranges, test = node.parts
+    return Loop(body, list(zip(ranges[::2], ranges[1::2], strict=True)), test)
 
 
 class ArityError(InputError):

@@ -57,6 +57,10 @@ def _misplaced(reader: Reader, node: Node, want: Kind | None) -> Expr:
     )
 
 
+def _matrix(reader: Reader, node: Node, want: Kind | None) -> Expr:
+    raise node.error("a matrix stands after `cov =`, as in normal((0, 0), cov = [[4, 1], [1, 9]])")
+
+
 def _to(reader: Reader, node: Node, want: Kind | None) -> Expr:
     raise node.error("odds are compared with odds, as in odds(A) = 3 to 1 against")
 
@@ -83,6 +87,7 @@ FORMS: dict[str, Callable[[Reader, Node, Kind | None], Expr]] = {
     "compare": comparisons.comparison,
     "in": comparisons.membership,
     "to": _to,
+    "matrix": _matrix,
     "set": _misplaced,
     "interval": _misplaced,
     "..": _misplaced,

@@ -32,6 +32,7 @@ class Mentions:
         self.spellings: dict[str, str] = {}
         self.states: dict[str, list[State]] = {}
         self.closed: set[str] = set()
+        self.events: set[str] = set()  # the names that stand alone where only an event can
         self.symbols: set[str] = set()  # words that stand as numbers, outside any P( )
         self._comparisons: list[Node] = []
 
@@ -48,6 +49,9 @@ class Mentions:
                 self.states[name] = _range(among) if among.kind == ".." else []
                 self._add_states(name, among.parts if among.kind == "set" else ())
             else:
+                if claim.is_word:
+                    self.events.add(folded(claim.text))
+                self._note_events(claim)
                 self._scan(claim, True, not any(n.is_call(*_MEASURES) for n in claim.descendants()))
 
     def unknowns(self, elsewhere: Iterable[Node] = ()) -> dict[str, Unknown]:
@@ -55,15 +59,29 @@ class Mentions:
         for node in self._comparisons:
             if self._is_new(subject := _sides(node)[0]):
                 self._compared(self._name(subject), node)
-        for node in (inner for root in elsewhere for inner in root.descendants()):
+        bodies = list(elsewhere) if self.states else []
+        for body in bodies:
+            self._note_events(body)
+        for node in (inner for root in bodies for inner in root.descendants()):
             name = self.spellings.get(folded(_sides(node)[0].text)) if _is_test(node) else None
             if name in self.states:
                 self._compared(name, node)
         return {name: self._unknown(name) for name in self.spellings.values()}
 
+    def _note_events(self, root: Node) -> None:
+        for node in root.descendants():
+            for index, part in enumerate(node.parts):
+                is_event = node.kind != "group" and _takes_event(node, index, False)
+                if part.is_word and is_event and not node.is_call("independent"):
+                    self.events.add(folded(part.text))
+
     def _unknown(self, name: str) -> Unknown:
         states = self.states.get(name)
-        if not states or (all(truth_of(s) is not None for s in states) and name not in self.closed):
+        if not states:
+            return Unknown(name)
+        # A vote may be yes, no or something else, unless it is also used as an event.
+        is_event = folded(name) in self.events or any(isinstance(s, bool) for s in states)
+        if is_event and name not in self.closed and None not in map(truth_of, states):
             return Unknown(name)
         complete = name in self.closed and (is_yes_no(states) or str not in map(type, states))
         # Even a listed variable gets OTHER: its list is then a fact that a conflict can cite.

@@ -14,6 +14,7 @@ from exactprob.algebra.formula import Formula, Number, divide, symbols_of
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.errors import ExactProbError, InputError, listing
 from exactprob.inference.evaluate import evaluate
+from exactprob.language import constants
 from exactprob.language.tokens import quoted, written_name
 from exactprob.model.choices import Decision
 from exactprob.model.expression import MEASURE, RANDOM, Expr
@@ -86,7 +87,7 @@ class _Writer:
         numbers += [value for utility in self.flat.utilities for value in utility.values]
         numbers += self.constants.values()
         for name in sorted(map(str, symbols_of(numbers))):
-            if not name[0].islower() or name.casefold() in self._cases:
+            if not name[0].islower() or name in constants.WORDS or name.casefold() in self._cases:
                 yield f"assume {name} = {name}  # a symbol"
         yield from (f"assume {_condition(condition)}" for condition in self.knowledge.assumptions)
         yield from (f"{written_name(name)} = {_number(v)}" for name, v in self.constants.items())

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable
 
+from exactprob.algebra import gamma, powers, special
 from exactprob.errors import InputError
 from exactprob.model import collections as bags
 from exactprob.model import laws
@@ -15,12 +16,23 @@ from exactprob.model.expression import (
     apply,
     as_event,
     calculate,
+    constant,
     lift,
     require_some,
     spread,
 )
 from exactprob.model.sampling import each, folded, item
 from exactprob.model.states import Kind
+
+SINE = ops.Op("sin", special.Sin.of)
+COSINE = ops.Op("cos", special.Cos.of)
+TANGENT = ops.Op("tan", special.tan)
+ARCSINE = ops.Op("asin", special.Asin.of)
+ARCCOSINE = ops.Op("acos", special.acos)
+ARCTANGENT = ops.Op("atan", special.Atan.of)
+GAMMA = ops.Op("Gamma", gamma.gamma)
+ERF = ops.Op("erf", special.Erf.of)
+PHI = ops.Op("Phi", special.normal_cdf)
 
 
 def if_(event: Expr, then: Operand, otherwise: Operand) -> Expr:
@@ -98,6 +110,56 @@ def exp(value: Operand) -> Expr:
 def log(value: Operand, base: Operand | None = None) -> Expr:
     """The logarithm: natural, unless a base is given."""
     return calculate(ops.LOGARITHM, value, *([] if base is None else [base]))
+
+
+def pi() -> Expr:
+    """The constant 3.14159..., exactly."""
+    return constant(powers.pi())
+
+
+def sin(value: Operand) -> Expr:
+    """The sine of an angle in radians."""
+    return calculate(SINE, value)
+
+
+def cos(value: Operand) -> Expr:
+    """The cosine of an angle in radians."""
+    return calculate(COSINE, value)
+
+
+def tan(value: Operand) -> Expr:
+    """The tangent of an angle in radians."""
+    return calculate(TANGENT, value)
+
+
+def asin(value: Operand) -> Expr:
+    """The angle from -pi/2 to pi/2 with this sine."""
+    return calculate(ARCSINE, value)
+
+
+def acos(value: Operand) -> Expr:
+    """The angle from 0 to pi with this cosine."""
+    return calculate(ARCCOSINE, value)
+
+
+def atan(value: Operand) -> Expr:
+    """The angle between -pi/2 and pi/2 with this tangent."""
+    return calculate(ARCTANGENT, value)
+
+
+def Gamma(value: Operand) -> Expr:
+    """The Gamma function. For the law, see `gamma`."""
+    return calculate(GAMMA, value)
+
+
+def erf(value: Operand) -> Expr:
+    """The error function."""
+    return calculate(ERF, value)
+
+
+def Phi(value: Operand) -> Expr:
+    """The standard normal cdf."""
+    return calculate(PHI, value)
 
 
 def factorial(value: Operand) -> Expr:
