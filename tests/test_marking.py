@@ -6,6 +6,16 @@ import io
 import pytest
 
 import exactprob as ep
+from exactprob.algebra.balls import infinity
+from exactprob.algebra.branches import either
+from exactprob.algebra.conditions import Whole, compare, every
+from exactprob.algebra.formula import symbol
+from exactprob.algebra.held import integral
+from exactprob.algebra.powers import exp, pi, power
+from exactprob.algebra.rounding import floor
+from exactprob.language.marking import agrees
+from exactprob.language.statements import parse_recorded
+from exactprob.results.kinds import Scope, Value
 
 COIN = "A ~ bernoulli(p); "
 DIE = "Y ~ die(n); "
@@ -52,6 +62,46 @@ DIE = "Y ~ die(n); "
             "choose(n, n - 2) * 0.5^n; n*(n - 1)/2^(n + 1); choose(n, 2) * 2^n / 4^n",
             "choose(n, n - 1) * 0.5^n; n^2/2^(n + 1)",
         ),
+        (
+            COIN + "solve (P(A) - 0.5) * (P(A) - 0.51) = 0 for p?",
+            "≈ {0.5, 0.51}; ≈ {0.5, 0.50}",
+            "≈ {0.5, 7}; ≈ {0.50, 0.50}",
+        ),
+        (COIN + "solve P(A)^2 = 1/4 for p?", "p = 1/2", "p = -1/2 or p = 1/2; p in {1/2, 2}"),
+        (COIN + "solve P(A) = 3 for p?", "{}", "p = 3"),
+        (DIE + "solve E(Y) = 7/4 for n?", "{}", "{5/2}; n = 5/2"),
+        (COIN + "solve P(A) < 1/2 for p?", "p = 0 or 1/p > 2", "1/p > 2; p^2/p < 1/2"),
+        (
+            COIN + "B ~ bernoulli(q); solve P(A) != P(B) for p?",
+            "p != q; [0, q) or (q, 1]",
+            "[0, 1]",
+        ),
+        (
+            COIN + "B ~ bernoulli(q); solve P(A and B) < 1/2 for p?",
+            "p*q < 1/2",
+            "[0, min(1, 1/(2*q))]; p*q <= 1/2",
+        ),
+        (DIE + "argmax P(Y <= 20) over n in 1..30?", "1; 11; n = 20; {12, 13}", "21; 0; 3/2; n"),
+        (DIE + "argmax P(Y <= 20) over n in 2..30 where E(Y) < 9?", "16", "17; 1"),
+        (
+            COIN + "B ~ bernoulli(q); argmax P(A or B) over p, q?",
+            "(1, 1); (1/3, 1)",
+            "(1/2, 1/2); (1, 2); 1",
+        ),
+        (COIN + "maximum P(A) * P(not A) over p?", "1/4", "p = 1/4; p = 1/2"),
+        (COIN + "derivative P(A)/4 by p?", "1/4", "p = 1/4"),
+        ("X ~ die(6); 310 * E(X)?", "≈ 1.1e3; ≈ 1.1*10^3; ≈ 1E3", "≈ 1.10e3; ≈ 1.2e3; ≈ 0e9"),
+        ("X in 0..2; P(X = 0) = 1/2; P(X = 1) = 1/4; E(1/X | X != 0)?", "3/4", "undefined"),
+        ("X in 0..2; P(X = 0) = 0; P(X = 1) = 1/2; E(1/X)?", "3/4", "undefined"),
+        ("X in 0..2; P(X = 0) = 1/2; P(X = 1) = 1/4; E(1/X)?", "undefined", "3/8"),
+        ("X in 0..2; P(X = 0) = 1/2; E(1/X | X != 0) = 3/4; P(X = 1)?", "1/4", "undefined"),
+        ("P(A) = 0.5; P(B) = 0.5; range P(A and B)?", "", "undefined"),
+        (COIN + "argmax P(A) + P(not A) over p?", "", "undefined"),
+        (
+            COIN + "P(A)?",
+            "if p > 1/2 then p else max(p, 0); 2*(if p = 0 then 0 else p/2)",
+            "if p > 0 then p else 1; oo",
+        ),
         ("log(4)?", "2*log(2)", "log(2)"),
         (COIN + "P(A) > 1/2?", "p > 1/2; 1 - p < p", "p >= 1/2; yes; p + 1; 0.5; ≈ 0.5"),
         ("X ~ die(2); P(X = 1) = 1/2?", "yes; true", "no; 0.5; undecided"),
@@ -70,6 +120,55 @@ def test_marks(program, right, wrong):
     [answer] = ep.solve(program.replace("; ", "\n"))
     rights, wrongs = ([part for part in text.split("; ") if part] for text in (right, wrong))
     assert [attempt for attempt in [*rights, *wrongs] if answer.mark(attempt)] == rights
+
+
+n, k, x = map(symbol, "nkx")
+COUNT = [Whole(n), compare(n, ">=", 1)]
+UNIT = every([compare(x, ">=", 0), compare(x, "<=", 1)])
+
+
+@pytest.mark.parametrize(
+    ("value", "domain", "right", "wrong"),
+    [
+        (
+            either(compare(n, ">=", 3), 1 / n, 0),
+            COUNT,
+            "1/n; if n > 2 then 1/n else 0; if n < 3 then 0 else 1/n",
+            "0; if n > 3 then 1/n else 0; if n > 2 then 1/n else 1; ≈ 0.0",
+        ),
+        (
+            either(compare(n, ">", 3), 3 / n, 1),
+            COUNT,
+            "3/n; min(1, 3/n); if n >= 3 then 3/n else 1",
+            "1",
+        ),
+        (either(UNIT, 2 * x, 0), [], "2*x; if 0 <= x <= 1 then 2*x else 0", "0; x"),
+        (either(compare(x, "=", 1), 5, x), [], "x; if x = 1 then 5 else x", "5"),
+        (either(compare(x, "<", 1), x, 2 - x), [], "1 - abs(x - 1)", "x; 2 - x"),
+        (floor(k) / 6, [], "k/6; floor(k)/6", "(k + 1)/6"),
+        (floor(k / 2), [], "floor(k/2)", "k/2"),
+        (
+            either(every([Whole(k), compare(k, ">=", 1), compare(k, "<=", n)]), 1 / n, 0),
+            COUNT,
+            "1/n",
+            "0; 1/k",
+        ),
+        (infinity(), [], "oo; (infinity)", "-oo; 1; ≈ 1.0"),
+        (
+            either(compare(x, ">", 1), x / (x - 1), infinity()),
+            [],
+            "if x > 1 then x/(x - 1) else oo; x/(x - 1)",
+            "oo; if x > 1 then x/(x - 1) else 0",
+        ),
+        (pi() * exp(1), [], "pi*e; pi*exp(1); ≈ 8.54", "8.54; pi"),
+        # The sophomore's dream, whose series gives 0.78343...
+        (integral(power(x, x), x.atoms[0], 0, 1), [], "≈ 0.7834; ≈ 78%", "0.7834; ≈ 0.7835"),
+    ],
+)
+def test_marks_of_values_in_pieces_or_with_no_closed_form(value, domain, right, wrong):
+    result = Value(value, scope=Scope(domain=domain))
+    rights, wrongs = right.split("; "), wrong.split("; ")
+    assert [text for text in [*rights, *wrongs] if agrees(parse_recorded(text), result)] == rights
 
 
 def test_check_does_not_pass_an_answer_that_it_cannot_reach(run):

@@ -10,7 +10,7 @@ from exactprob.display.latex import latex
 from exactprob.display.markup import fragment, html, markdown
 from exactprob.display.steps import as_data, worked
 from exactprob.display.text import plain
-from exactprob.language.recorded import agrees
+from exactprob.language.marking import agrees
 from exactprob.language.syntax import Node
 from exactprob.results.kinds import Result, Scope, Value
 from exactprob.working.slips import slip

@@ -32,6 +32,7 @@ from exactprob.beliefs.worlds import SearchedWorlds, worlds_for
 from exactprob.errors import UndefinedError, listing
 from exactprob.libraries import sympy
 from exactprob.model.expression import Expr
+from exactprob.model.measures import Prob
 from exactprob.results.grounds import Grounds
 from exactprob.results.kinds import Interval, Value
 
@@ -44,7 +45,11 @@ class End(NamedTuple):
 
 
 def bounds(expression: Expr, premises: Premises, domain: Domain) -> Value | Interval:
-    reading, beliefs = Reading(expression, domain), premises.about(expression)
+    def is_ruled_out(event: Expr) -> bool:
+        chance = bounds(Prob(event), premises, domain)
+        return isinstance(chance, Value) and chance.value == 0
+
+    reading, beliefs = Reading(expression, domain, is_ruled_out), premises.about(expression)
     names = symbols_in(beliefs, *(piece.value for piece in reading.pieces), *reading.conditions)
     if names:
         result = _with_symbols(reading, beliefs, names, domain)

@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
-from exactprob.algebra.branches import larger, smaller
+from exactprob.algebra.branches import either, larger, smaller
 from exactprob.algebra.conditions import (
     Condition,
     Truth,
@@ -19,12 +19,10 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
-from exactprob.algebra.formula import Formula, Number, symbol
+from exactprob.algebra.formula import Formula, Number
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.solver import Solver, certain
-from exactprob.algebra.writing import as_sympy, to_sympy
 from exactprob.beliefs.tracing import Region
-from exactprob.libraries import sympy
 
 
 class Prover:
@@ -78,7 +76,7 @@ def describe(
 
 
 def one_formula(regions: Sequence[Region], domain: Domain) -> Number:
-    """A single formula, a Max or a Min that agrees with every region; failing that, a Piecewise."""
+    """A single formula, a Max or a Min that agrees with every region; failing that, pieces."""
     prover = Prover(domain)
     formulas = list(dict.fromkeys(region.result for region in regions))
     for options, relation in _shapes(formulas):
@@ -96,12 +94,25 @@ def one_formula(regions: Sequence[Region], domain: Domain) -> Number:
             for bottom in bottoms:
                 domain.nonzero(bottom)
             return reduce(larger if relation == ">=" else smaller, options)
-    cases = []
-    for formula in formulas:
-        good = [region for region in regions if region.result == formula]
-        bad = [region for region in regions if region.result != formula]
-        cases.append((to_sympy(formula), as_sympy(every(describe(good, bad, domain)))))
-    return symbol(sympy.Piecewise(*cases))
+    return _in_turn(regions, domain)
+
+
+def _in_turn(regions: Sequence[Region], domain: Domain) -> Number:
+    """The first region's formula wherever it serves, and elsewhere the others' in the same way."""
+    formula: Number = regions[0].result
+    good = [region for region in regions if region.result == formula]
+    rest = [region for region in regions if region.result != formula]
+    if not rest:
+        return formula
+    # Regions overlap, and a point that two formulas serve must keep one of them.
+    prover, anywhere = Prover(domain), some(region.where for region in good)
+    bad = [
+        r._replace(where=every([r.where, negate(anywhere)]))
+        if prover.possible(r.where, anywhere)
+        else r
+        for r in rest
+    ]
+    return either(every(describe(good, bad, domain)), formula, _in_turn(rest, domain))
 
 
 def _shapes(formulas: Sequence[Number]) -> Iterator[tuple[Sequence[Number], str]]:

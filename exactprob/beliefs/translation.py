@@ -31,7 +31,7 @@ from exactprob.algebra.ledger import Passive
 from exactprob.algebra.powers import Power
 from exactprob.algebra.real_roots import RealRoot
 from exactprob.beliefs.masses import Mass, event_for, is_plain, masses_in, states_of, unknowns_in
-from exactprob.errors import InputError, OutOfReachError, listing
+from exactprob.errors import InputError, NotRealError, OutOfReachError, UndefinedError, listing
 from exactprob.inference.edges import truth_of_claim
 from exactprob.inference.evaluate import evaluate
 from exactprob.inference.posterior import expectation, summands
@@ -48,6 +48,7 @@ from exactprob.model.expression import (
     Apply,
     Const,
     Expr,
+    all_of,
     as_number,
     constant,
 )
@@ -92,8 +93,11 @@ class GuardedValue(NamedTuple):
 class Reading:
     """One claim or question in terms of masses, with what it needs in order to be defined."""
 
-    def __init__(self, expression: Expr, domain: Domain) -> None:
+    def __init__(
+        self, expression: Expr, domain: Domain, is_ruled_out: Callable[[Expr], bool] | None = None
+    ) -> None:
         self.domain = domain
+        self._is_ruled_out = is_ruled_out or self._is_contradiction
         self.conditions: dict[Number, Expr] = {}  # each must be positive
         self.ratios: list[tuple[Number, Number]] = []  # the top and bottom of each probability
         self.cells: list[Number] = []  # conditions that are allowed to be null
@@ -225,11 +229,26 @@ class Reading:
             unknowns = unknowns_in(inside)
             for states in _cases(unknowns):
                 fixed: dict[Expr, Expr] = dict(zip(unknowns, map(constant, states), strict=True))
-                mean = expectation(rewritten([inside], fixed)[0], TRUE, self.domain)
+                cell = map(event_for, unknowns, states)
+                try:
+                    mean = expectation(rewritten([inside], fixed)[0], TRUE, self.domain)
+                except (UndefinedError, NotRealError):  # an error only if the case can happen
+                    if self._is_ruled_out(all_of(*cell, given)):
+                        continue
+                    raise
                 if mean != 0:
-                    cell = map(event_for, unknowns, states)
                     total += mean * Mass(*cell, given if plain else TRUE).number
         return total
+
+    def _is_contradiction(self, event: Expr) -> bool:
+        unknowns = unknowns_in(event)
+        cases = (
+            rewritten([as_number(event)], dict(zip(unknowns, map(constant, states), strict=True)))[
+                0
+            ]
+            for states in _cases(unknowns)
+        )
+        return all(expectation(case, TRUE, self.domain) == 0 for case in cases)
 
     def _independence(self, claim: Independence) -> Iterator[Truth]:
         """The product rule in each case, multiplied out so that a null case asks nothing."""

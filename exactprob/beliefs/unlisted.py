@@ -19,23 +19,65 @@ from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Independence, Prob
 from exactprob.model.states import OTHER, Kind, State, spell_state
-from exactprob.model.variables import Unknown
+from exactprob.model.variables import Draw, Unknown
+
+_PASSING_ON = (ops.TUPLE, ops.ITEM, ops.IF)
 
 
 def widened(roots: Sequence[Expr]) -> dict[Expr, Expr]:
     """Each variable that is compared with new values, as one that has those among its states."""
     new: dict[Unknown, dict[State, None]] = {}
-    for node in walk(roots, lambda node: node.flags & STATED):
-        if not _is_equality(node):
-            continue
-        values = [arg.value for arg in node.args if _is_literal(arg) and isinstance(arg, Const)]
-        for part in walk(node.args if values else (), lambda part: part.kind is not Kind.EVENT):
-            if isinstance(part, Unknown) and OTHER in part.states and values[0] not in part.states:
-                new.setdefault(part, {})[values[0]] = None
+    for value, states in _meetings(roots):
+        for part in _open_variables(value):
+            for state in states:
+                if state not in part.states:
+                    new.setdefault(part, {})[state] = None
     return {
         old: Unknown(repr(old), (*(s for s in old.states if s != OTHER), *states, OTHER))
         for old, states in new.items()
     }
+
+
+def _meetings(roots: Sequence[Expr]) -> Iterator[tuple[Expr, Sequence[State]]]:
+    """Each value whose stand-in has to be told from some states, with those states."""
+    for node in walk(roots, lambda node: node.flags & STATED):
+        if _is_equality(node):
+            for literal in (a for a in node.args if _is_literal(a) and isinstance(a, Const)):
+                yield from ((arg, _members(literal.value)) for arg in node.args)
+    # A distribution tells all its outcomes apart, as the X and the 7 of `if A then X else 7`.
+    for target in (part for root in roots if root.flags & STATED for part in _components(root)):
+        if _open_variables(target):
+            states = target.states or [s for part in _sources(target) for s in _own_states(part)]
+            yield target, states
+
+
+def _members(state: State) -> list[State]:
+    return [m for part in state for m in _members(part)] if isinstance(state, tuple) else [state]
+
+
+def _own_states(node: Expr) -> Sequence[State]:
+    if isinstance(node, Const) and _is_literal(node) and node.kind is not Kind.LAW:
+        return _members(node.value)
+    return node.states or ()
+
+
+def _components(value: Expr) -> list[Expr]:
+    if isinstance(value, Draw) and value.is_definition and value.kind is Kind.TUPLE:
+        return _components(value.law)
+    if isinstance(value, Apply) and value.op is ops.TUPLE:
+        return [part for arg in value.args for part in _components(arg)]
+    return [value]
+
+
+def _sources(value: Expr) -> Iterable[Expr]:
+    """The nodes whose states can become this one's, or members of it."""
+    return walk(
+        [value], lambda node: isinstance(node, Apply | Draw) and node.kind is not Kind.EVENT
+    )
+
+
+def _open_variables(value: Expr) -> list[Unknown]:
+    return [part for part in _sources(value) if isinstance(part, Unknown) and OTHER in part.states]
 
 
 def _is_equality(node: Expr) -> bool:
@@ -76,4 +118,7 @@ def _used_whole(roots: Iterable[Expr], is_asked: bool) -> Iterator[Expr]:
             parts = [*node.each, *(node.members if is_asked else ())]
         elif _is_equality(node) and not any(map(_is_literal, node.args)):
             parts = node.args
-        yield from (part for part in parts if OTHER in (part.states or ()))
+        elif isinstance(node, Apply) and not _is_equality(node) and node.op not in _PASSING_ON:
+            parts = [arg for arg in node.args if arg.kind is Kind.TUPLE]  # as in distinct((V, W))
+        for part in parts:
+            yield from [part] if OTHER in (part.states or ()) else _open_variables(part)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from exactprob.algebra.conditions import Condition, Whole, conjuncts
-from exactprob.algebra.formula import symbol, symbols_of
+from exactprob.algebra.formula import Formula, symbol, symbols_of
+from exactprob.algebra.ledger import Passive
 from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.collections import NUMBERED, URN, Sample
 from exactprob.model.expression import SYMBOLIC, Apply, Const, Expr
 from exactprob.model.graph import walk
+from exactprob.model.states import State
 from exactprob.model.variables import Table
 
 # The operands of each operation that must be whole numbers.
@@ -30,15 +32,36 @@ def constraints_of(roots: Sequence[Expr]) -> tuple[Condition, ...]:
         if isinstance(node, Table):
             found += (part for c in node.entries.constraints for part in conjuncts(c))
         elif isinstance(node, Sample):
-            found += _whole_symbols(node.args[:1])
+            found += _wholes(node.args[:1])
         elif isinstance(node, Apply) and node.op in _COUNTS:
-            found += _whole_symbols(node.args[_COUNTS[node.op]])
+            found += _wholes(node.args[_COUNTS[node.op]])
     return tuple(dict.fromkeys(found))
+
+
+def _wholes(counts: Sequence[Expr]) -> list[Whole]:
+    """That their symbols are whole, and each count itself where that is not enough, as for n/2."""
+    fixed = [count for count in counts if count.flags == SYMBOLIC]
+    found = list(_whole_symbols(fixed))
+    for value in map(_value, fixed):
+        if isinstance(value, Formula) and value.symbols and not Passive(found).is_whole(value):
+            found.append(Whole(value))
+    return found
+
+
+def _value(count: Expr) -> State:
+    values: dict[Expr, State] = {}
+    for node in walk([count]):
+        if isinstance(node, Const):
+            values[node] = node.value
+        elif isinstance(node, Apply):
+            values[node] = ops.compute(node.op, [values[arg] for arg in node.args], Passive())
+        else:
+            values[node] = values[node.args[0]]  # a name for an expression
+    return values[count]
 
 
 def _whole_symbols(counts: Sequence[Expr]) -> Iterator[Whole]:
     """The n of die(n) or die(2*n + 1), but not the x of die(floor(x)) or of die(X*x)."""
-    fixed = [count for count in counts if count.flags == SYMBOLIC]
-    parts = walk(fixed, lambda node: isinstance(node, Apply) and node.op in _KEEPING_WHOLE)
+    parts = walk(counts, lambda node: isinstance(node, Apply) and node.op in _KEEPING_WHOLE)
     names = symbols_of(part.value for part in parts if isinstance(part, Const))
     return (Whole(symbol(name)) for name in sorted(names, key=str))

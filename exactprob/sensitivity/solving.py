@@ -25,7 +25,16 @@ from exactprob.algebra.conditions import (
     truth_at,
 )
 from exactprob.algebra.domain import wholes_in
-from exactprob.algebra.formula import Formula, Number, Sympy, collect, symbol, symbols_of, without
+from exactprob.algebra.formula import (
+    Formula,
+    Number,
+    Sympy,
+    collect,
+    factorised,
+    symbol,
+    symbols_of,
+    without,
+)
 from exactprob.algebra.formula import derivative as derivative_of
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.powers import Exp
@@ -218,39 +227,76 @@ def _differs(candidate: _Candidate) -> Truth:
 
 
 def _linear_inequality(truth: Truth, name: Sympy, domain: Domain) -> Solution:
-    """An interval whose ends are formulas in the other symbols."""
+    """An interval whose ends are formulas in the other symbols, perhaps less some points."""
     ends: dict[str, list[tuple[Number, bool]]] = {">": [], "<": []}
     conditions: list[Condition] = []
+    left_out: list[Number] = []
     for part in conjuncts(truth):
-        if name not in symbols_of(formulas_in(part)) or (
-            isinstance(part, Sign) and part.relation == "!="
-        ):
+        if name not in symbols_of(formulas_in(part)):
             conditions.append(part)
-            continue
-        bound = _bound(part, name, domain)
-        if bound is None:
+        elif (zeros := _left_out(part, name, domain)) is not None:
+            left_out += zeros
+        elif (bound := _bound(part, name, domain)) is not None:
+            ends[bound[0][0]].append((bound[1], "=" in bound[0]))
+        else:
             others = sorted(map(str, symbols_of(formulas_in(truth)) - {name}))
             raise OpenSymbolError(
                 f"the shape of the solution depends on {listing(others)}; add `with`"
             )
-        ends[bound[0][0]].append((bound[1], "=" in bound[0]))
     sides = [_tightest(ends[side], side, domain) for side in "><"]
     low_closed, high_closed = (any(closed for _, closed in kept) for kept in sides)
     for kept, is_closed in zip(sides, (low_closed, high_closed), strict=True):
         # Where an open end and a closed one take turns, the interval is closed, less that point.
-        opened = (end for end, closed in kept if is_closed and not closed)
-        conditions += conjuncts(every(compare(symbol(name), "!=", end) for end in opened))
+        left_out += (end for end, closed in kept if is_closed and not closed)
     low, high = (
         reduce(pick, (end for end, _ in kept)) if kept else None
         for pick, kept in zip((larger, smaller), sides, strict=True)
     )
-    return Solution(as_set([Range(low, high, low_closed, high_closed)])).provided(conditions)
+    span = Range(
+        low, high, low_closed and low not in left_out, high_closed and high not in left_out
+    )
+    return Solution(_without(span, left_out, domain)).provided(conditions)
+
+
+def _left_out(part: Condition, name: Sympy, domain: Domain) -> list[Number] | None:
+    """The values that a condition with `!=` excludes, if each is the root of a linear factor."""
+    if not (isinstance(part, Sign) and part.relation == "!="):
+        return None
+    zeros = []
+    for factor, _ in factorised(part.formula)[1]:
+        slope = derivative_of(factor, name)
+        if name in symbols_of([slope]):
+            return None
+        if slope == 0:
+            domain.nonzero(factor)
+        else:
+            zeros.append(domain.divide(-factor.at({name: 0}), slope))
+    return zeros
+
+
+def _without(span: Range, points: Sequence[Number], domain: Domain) -> Sympy:
+    defined = domain.narrowed(*(compare(divisor, "!=") for divisor in domain.divisors))
+
+    def is_beyond(point: Number, relation: str, end: Number | None, is_closed: bool) -> bool:
+        relation += "" if is_closed else "="
+        return end is not None and defined.decide(compare(point, relation, end)) is True
+
+    inner = [
+        to_sympy(point)
+        for point in points
+        if not is_beyond(point, "<", span.low, span.low_attained)
+        and not is_beyond(point, ">", span.high, span.high_attained)
+    ]
+    if not inner:
+        return as_set([span])
+    rest: Sympy = sympy.Complement(as_set([span]), sympy.FiniteSet(*inner), evaluate=False)
+    return rest
 
 
 def _bound(part: Condition, name: Sympy, domain: Domain) -> tuple[str, Number] | None:
     if (
         not isinstance(part, Sign)
-        or part.relation == "="
+        or part.relation in ("=", "!=")
         or not isinstance(top := part.formula.numerator, Formula)
     ):
         return None
