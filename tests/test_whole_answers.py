@@ -58,3 +58,11 @@ def test_a_bound_in_pieces_has_a_value_where_they_meet():
         low.subs({s: {"a": Fraction(1, 2), "b": 1}[str(s)] for s in low.free_symbols})
         == sympy.S.Half
     )
+
+
+def test_an_inequality_is_solved_where_its_slope_is_zero():
+    found = answer("A ~ bernoulli(p)\nB ~ bernoulli(q)\nsolve P(A and B) <= 1/2 for p?")
+    assert "provided" not in repr(found)
+    [q] = found.value.free_symbols
+    assert found.value.subs(q, 0) == sympy.Interval(0, 1)
+    assert found.value.subs(q, 1) == sympy.Interval(0, sympy.S.Half)

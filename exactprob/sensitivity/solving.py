@@ -8,7 +8,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from exactprob import limits
-from exactprob.algebra.branches import larger, smaller
+from exactprob.algebra.branches import either, larger, smaller
 from exactprob.algebra.conditions import (
     MIRRORED,
     Condition,
@@ -36,6 +36,7 @@ from exactprob.algebra.formula import (
     without,
 )
 from exactprob.algebra.formula import derivative as derivative_of
+from exactprob.algebra.inequalities import bound_in
 from exactprob.algebra.ledger import Ledger as Domain
 from exactprob.algebra.powers import Exp
 from exactprob.algebra.reading import from_sympy
@@ -228,6 +229,52 @@ def _differs(candidate: _Candidate) -> Truth:
 
 def _linear_inequality(truth: Truth, name: Sympy, domain: Domain) -> Solution:
     """An interval whose ends are formulas in the other symbols, perhaps less some points."""
+    needed = set(domain.divisor_conditions())
+    span, left_out, conditions = _stretch(truth, name, domain)
+    for need in domain.divisor_conditions():
+        if need not in needed and (wider := _also_at(need, span, left_out, truth, name, domain)):
+            span = wider
+            domain.divisors = {
+                f: None for d in domain.divisors for f in d.factors() if f != need.formula
+            }
+    return Solution(_without(span, left_out, domain)).provided(conditions)
+
+
+def _also_at(
+    need: Sign, span: Range, left_out: Sequence[Number], truth: Truth, name: Sympy, domain: Domain
+) -> Range | None:
+    """The span with ends that serve where a slope is 0 too, as that of p*q < 1/2 is at q = 0."""
+    is_flat = negate(need)
+    roots = (
+        (other, bound_in(Sign(need.formula, "="), other))
+        for other in sorted(need.formula.symbols, key=str)
+    )
+    point = next(({other: root[1]} for other, root in roots if root), None)
+    if point is None or any(state_at(zero.denominator, point) != 0 for zero in left_out):
+        return None
+    there = domain.at(point)
+    if (claim := there.simplify(truth_at(truth, point))) is False:
+        return None
+    # The bounds on the unknown are part of the domain, which `simplify` takes as known.
+    bounds = (c for c in there.constraints if name in symbols_of(formulas_in(c)))
+    try:
+        flat, *provisos = _stretch(every([claim, *bounds]), name, there)
+    except OpenSymbolError:
+        return None
+    if any(provisos) or there.divisors or flat[2:] != span[2:]:
+        return None
+    ends: list[Number | None] = []
+    for special, usual in zip(flat[:2], span[:2], strict=True):
+        if (special is None) != (usual is None):
+            return None
+        ends.append(None if special is None or usual is None else either(is_flat, special, usual))
+    return span._replace(low=ends[0], high=ends[1])
+
+
+def _stretch(
+    truth: Truth, name: Sympy, domain: Domain
+) -> tuple[Range, list[Number], list[Condition]]:
+    """The interval, the points to leave out of it, and what the other symbols must meet."""
     ends: dict[str, list[tuple[Number, bool]]] = {">": [], "<": []}
     conditions: list[Condition] = []
     left_out: list[Number] = []
@@ -255,7 +302,7 @@ def _linear_inequality(truth: Truth, name: Sympy, domain: Domain) -> Solution:
     span = Range(
         low, high, low_closed and low not in left_out, high_closed and high not in left_out
     )
-    return Solution(_without(span, left_out, domain)).provided(conditions)
+    return span, left_out, conditions
 
 
 def _left_out(part: Condition, name: Sympy, domain: Domain) -> list[Number] | None:
