@@ -48,7 +48,6 @@ def test_an_end_that_only_the_formula_misses_is_attained():
         (RACE + "P(X < Y) = 0", sympy.Eq(q, 1)),
         (LEAKY + "P(ever(C = 1)) = 0\ncoherent", sympy.Eq(a, 0)),
         (COINS + "solve Var(A) = q for p", q <= sympy.Rational(1, 4)),
-        (COINS + "solve P(A and B) < 1/2 for p", sympy.Ne(p * q, sympy.S.Half)),
         ("A ~ bernoulli(1/2)\nX = if A then 2*c else 10\nindependent(X, A)", sympy.Eq(c, 5)),
         ("X ~ {0: 0.4, (c): 0.3, 5: 0.3}\nlikeliest(X)", sympy.Ne(c, 5)),
         ("R ~ repeat(2, uniform({(a), 1}))\nP(distinct(R) = 1)", sympy.Ne(a, 1)),

@@ -66,3 +66,11 @@ def test_an_inequality_is_solved_where_its_slope_is_zero():
     [q] = found.value.free_symbols
     assert found.value.subs(q, 0) == sympy.Interval(0, 1)
     assert found.value.subs(q, 1) == sympy.Interval(0, sympy.S.Half)
+
+
+def test_a_solution_set_leaves_out_the_point_that_it_excludes():
+    found = value("A ~ bernoulli(p)\nB ~ bernoulli(q)\nsolve P(A and B) < 1/2 for p?")
+    [q] = found.free_symbols
+    assert found.subs(q, 1) == sympy.Interval.Ropen(0, sympy.S.Half)
+    assert found.subs(q, sympy.Rational(1, 4)) == sympy.Interval(0, 1)
+    assert found.subs(q, 0) == sympy.Interval(0, 1)
