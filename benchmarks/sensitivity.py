@@ -10,11 +10,11 @@ import sympy
 import exactprob as ep
 from benchmarks import peers
 from benchmarks.common import heading, isolated, load, ms, queries, row, timed
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.writing import to_sympy
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.to_sympy import to_sympy
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.finite import compiled, evidence
-from exactprob.model.graph import walk
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Table
 
 QUERIES = 5
@@ -74,7 +74,7 @@ def _on_sympy(name, count):
 
     def ask(model, target, given):
         condition = evidence(ep.all_of(model[n] == state for n, state in given.items()))
-        network = compiled([model[target]], condition, Domain())
+        network = compiled([model[target]], condition, Ledger())
         convert = np.frompyfunc(to_sympy, 1, 1)
         factors = [(s, np.asarray(convert(t), dtype=object), np.inf) for s, t, _ in network.factors]
         weights = eliminate(factors, network.sizes, (model[target].key,))

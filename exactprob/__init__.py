@@ -6,9 +6,8 @@ from exactprob.api.model import Model
 from exactprob.api.notebook import load_ipython_extension
 from exactprob.api.sources import fit, load, parse, solve
 from exactprob.errors import ExactProbError, InputError, InternalError, LimitError, UndefinedError
+from exactprob.model.actions import decision, do, jeffrey, likelihood
 from exactprob.model.bets import american, decimal, fractional, gain, ticket
-from exactprob.model.causes import noisy_max, noisy_or
-from exactprob.model.choices import decision, do, jeffrey, likelihood
 from exactprob.model.distributions import (
     bernoulli,
     beta,
@@ -30,9 +29,16 @@ from exactprob.model.distributions import (
 )
 from exactprob.model.expression import Expr, all_of, any_of
 from exactprob.model.functions import (
+    Gamma,
+    Phi,
+    acos,
+    asin,
+    atan,
     average,
     ceil,
     choose,
+    cos,
+    erf,
     exclusive,
     exp,
     factorial,
@@ -42,11 +48,38 @@ from exactprob.model.functions import (
     log,
     maximum,
     minimum,
+    pi,
     product,
+    sin,
     sqrt,
+    tan,
     total,
 )
-from exactprob.model.measures import Independent, Mean, Odds, Prob, Variance
+from exactprob.model.measures import Conditional, Independent, Mean, Odds, Prob, Quantile, Variance
+from exactprob.model.named_distributions import (
+    cauchy,
+    cdf,
+    chi_squared,
+    density,
+    dirichlet,
+    exponential,
+    fisher_f,
+    gamma,
+    joint_density,
+    joint_mass,
+    laplace,
+    logistic,
+    lognormal,
+    mass,
+    multinormal,
+    normal,
+    pareto,
+    rayleigh,
+    student_t,
+    triangular,
+    weibull,
+)
+from exactprob.model.noisy_max import noisy_max, noisy_or
 from exactprob.model.processes import chain, ever, forever, long_run, until
 from exactprob.model.sampling import (
     count,
@@ -72,7 +105,13 @@ from exactprob.model.sampling import (
     some,
     suit,
 )
-from exactprob.questions.analysis import (
+from exactprob.questions.approximations import Approximation
+from exactprob.questions.base import Question
+from exactprob.questions.coherence import Coherent, Prove, Repair
+from exactprob.questions.decisions import BestAction, BestPolicy, Worth
+from exactprob.questions.modes import Likeliest, Median
+from exactprob.questions.searches import Best, Largest, Smallest
+from exactprob.questions.sensitivity import (
     Derivative,
     Influence,
     Limit,
@@ -84,11 +123,9 @@ from exactprob.questions.analysis import (
     Solve,
     Tune,
 )
-from exactprob.questions.base import Question
-from exactprob.questions.coherence import Coherent, Prove, Repair
-from exactprob.questions.decisions import BestAction, BestPolicy, Worth
-from exactprob.questions.modes import Density, Likeliest, Median
-from exactprob.questions.networks import (
+from exactprob.questions.shapes import Cdf, Density, Mgf
+from exactprob.questions.values import ByCase, DistributionOf, TableOf
+from exactprob.questions.whole_network import (
     Blanket,
     Estimate,
     Factorises,
@@ -98,20 +135,21 @@ from exactprob.questions.networks import (
     Separated,
     Structure,
 )
-from exactprob.questions.searches import Best, Largest, Smallest
-from exactprob.questions.values import ByCase, DistributionOf, TableOf
 from exactprob.results.kinds import IncoherentError
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Answer",
+    "Approximation",
     "Best",
     "BestAction",
     "BestPolicy",
     "Blanket",
     "ByCase",
+    "Cdf",
     "Coherent",
+    "Conditional",
     "Density",
     "Derivative",
     "DistributionOf",
@@ -120,6 +158,7 @@ __all__ = [
     "ExactProbError",
     "Expr",
     "Factorises",
+    "Gamma",
     "IncoherentError",
     "Independent",
     "Influence",
@@ -134,14 +173,17 @@ __all__ = [
     "Maximum",
     "Mean",
     "Median",
+    "Mgf",
     "Minimum",
     "Model",
     "Odds",
     "P",
     "Parameters",
+    "Phi",
     "Plot",
     "Prob",
     "Prove",
+    "Quantile",
     "Question",
     "RangeOf",
     "Repair",
@@ -156,42 +198,55 @@ __all__ = [
     "Var",
     "Variance",
     "Worth",
+    "acos",
     "all_of",
     "american",
     "any_of",
+    "asin",
     "ask",
+    "atan",
     "average",
     "bernoulli",
     "beta",
     "binomial",
     "categorical",
+    "cauchy",
+    "cdf",
     "ceil",
     "chain",
+    "chi_squared",
     "choose",
     "conditional",
+    "cos",
     "count",
     "deal",
     "decimal",
     "decision",
     "deck",
+    "density",
     "die",
+    "dirichlet",
     "distinct",
     "distribution",
     "do",
     "draw",
     "each",
+    "erf",
     "events",
     "ever",
     "every",
     "exclusive",
     "exp",
+    "exponential",
     "factorial",
     "first",
+    "fisher_f",
     "fit",
     "floor",
     "forever",
     "fractional",
     "gain",
+    "gamma",
     "geometric",
     "groups",
     "highest",
@@ -203,38 +258,54 @@ __all__ = [
     "item",
     "jeffrey",
     "joint",
+    "joint_density",
+    "joint_mass",
+    "laplace",
     "last",
     "likelihood",
     "load",
     "load_ipython_extension",
     "log",
+    "logistic",
+    "lognormal",
     "long_run",
     "lowest",
+    "mass",
     "maximum",
     "minimum",
     "most",
     "multinomial",
+    "multinormal",
     "named",
     "negative_binomial",
     "noisy_max",
     "noisy_or",
+    "normal",
     "odds",
+    "pareto",
     "parse",
     "part",
+    "pi",
     "poisson",
     "product",
     "rank",
+    "rayleigh",
     "real",
     "repeat",
     "shuffle",
+    "sin",
     "solve",
     "some",
     "sqrt",
+    "student_t",
     "suit",
+    "tan",
     "ticket",
     "total",
+    "triangular",
     "uniform",
     "unknown",
     "until",
+    "weibull",
     "weights",
 ]

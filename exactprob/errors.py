@@ -60,6 +60,10 @@ class OutOfReachError(OpenSymbolError):
     """The question has an answer, but no exact way to it is known."""
 
 
+class EndlessError(OutOfReachError):
+    """A variable has too many values to list them."""
+
+
 class InfiniteError(UndefinedError):
     """A mean is infinite. On its own that is an answer; in arithmetic it is not."""
 

@@ -7,7 +7,9 @@ from importlib import import_module
 from typing import Any
 
 
-class _Deferred:
+class Deferred:
+    """A module that is imported when one of its names is first used."""
+
     def __init__(self, module: str) -> None:
         self._module = module
 
@@ -19,8 +21,8 @@ class _Deferred:
         return value
 
 
-flint: Any = _Deferred("flint")
-highspy: Any = _Deferred("highspy")
-networkx: Any = _Deferred("networkx")
-sympy: Any = _Deferred("sympy")
-z3: Any = _Deferred("z3")
+flint: Any = Deferred("flint")
+highspy: Any = Deferred("highspy")
+networkx: Any = Deferred("networkx")
+sympy: Any = Deferred("sympy")
+z3: Any = Deferred("z3")

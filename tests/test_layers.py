@@ -11,6 +11,8 @@ LAYERS = [
     {"limits"},
     {"workers"},
     {"algebra"},
+    {"calculus"},
+    {"laws"},
     {"model"},
     {"results"},
     {"inference"},

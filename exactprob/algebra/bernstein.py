@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactprob.algebra.formula import Polynomial, Rational
-from exactprob.algebra.spans import Span
+from exactprob.algebra.intervals import Span
 from exactprob.libraries import flint
 
 _MOST_COEFFICIENTS = 70_000

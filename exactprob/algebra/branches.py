@@ -16,6 +16,7 @@ from exactprob.algebra.conditions import (
 )
 from exactprob.algebra.formula import (
     Call,
+    Dummy,
     Formula,
     Number,
     Replacements,
@@ -114,6 +115,14 @@ def either(truth: Truth, then: Number, otherwise: Number) -> Number:
 
 def indicator(truth: Truth) -> Number:
     return either(truth, 1, 0)
+
+
+_UNDEFINED = Dummy("undefined")
+
+
+def undefined() -> Symbol:
+    """A symbol for the value of 1/X where X is 0. It is an error if it is left in an answer."""
+    return _UNDEFINED
 
 
 def cases_of(value: Number) -> Sequence[Case]:

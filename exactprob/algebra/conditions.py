@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from exactprob.algebra.balls import proved_sign, sign_of
-from exactprob.algebra.formula import Formula, Number, Replacements, Sympy, quotient, ring
+from exactprob.algebra.balls import Infinity, proved_sign, sign_of
+from exactprob.algebra.formula import Formula, Number, Replacements, Sympy, collect, quotient, ring
 from exactprob.algebra.gamma import whole
 from exactprob.algebra.rounding import floor
 from exactprob.algebra.summands import substitute
@@ -59,6 +59,9 @@ def compare(left: Number, relation: str, right: Number = 0) -> Truth:
     if isinstance(left, Formula) or isinstance(right, Formula):
         left, right = left - right, 0
     if isinstance(left, Formula):
+        if Infinity() in left.atoms:
+            by_power = collect(left, [Infinity()])
+            return compare(by_power[max(by_power)], relation)
         if left.symbols:
             return Sign(left, relation)
         left = sign_of(left)
@@ -124,6 +127,14 @@ def formulas_in(truth: Truth) -> Iterator[Formula]:
             yield from formulas_in(part)
     elif not isinstance(truth, bool):
         yield truth.formula
+
+
+def signs_in(truth: Truth) -> Iterator[Sign]:
+    if isinstance(truth, Sign):
+        yield truth
+    elif isinstance(truth, Junction):
+        for part in truth.parts:
+            yield from signs_in(part)
 
 
 def mapped(truth: Truth, change: Callable[[Formula], Number]) -> Truth:

@@ -33,9 +33,9 @@ from exactprob.algebra.formula import (
     symbol,
     symbols_of,
 )
+from exactprob.algebra.intervals import Span
 from exactprob.algebra.signs import SignFinder, Signs
 from exactprob.algebra.solver import Solver
-from exactprob.algebra.spans import Span
 
 # Deciding a condition only tidies an answer, so it gets little time.
 _SOLVER_SECONDS = 1.0

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 
 from exactprob.algebra.conditions import Condition, conjuncts
 from exactprob.algebra.formula import Formula, Number, Rational, Sympy, divide, simplest
+from exactprob.algebra.from_sympy import from_sympy, truth_from_sympy
 from exactprob.algebra.powers import require_bits
-from exactprob.algebra.reading import from_sympy, truth_from_sympy
 from exactprob.algebra.special import with_phi
-from exactprob.algebra.writing import to_sympy
+from exactprob.algebra.to_sympy import to_sympy
 from exactprob.errors import InputError, MisuseError
 from exactprob.libraries import flint, sympy
 

@@ -13,7 +13,7 @@ from exactprob.algebra.conditions import compare
 from exactprob.algebra.formula import Call, Formula, Number, simplest
 from exactprob.algebra.real_roots import real_root
 from exactprob.algebra.solver import Solver, check
-from exactprob.algebra.writing import to_sympy
+from exactprob.algebra.to_sympy import to_sympy
 from exactprob.libraries import flint, z3
 
 _HUGE = 2**40

@@ -17,6 +17,7 @@ from exactprob.algebra.conditions import (
     compare,
     every,
     some,
+    truth_at,
 )
 from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import (
@@ -29,13 +30,14 @@ from exactprob.algebra.formula import (
     divide,
     factorised,
     has,
+    raised,
     symbol,
 )
 from exactprob.algebra.powers import Exp, Log, Power, exp, log, pi, power, sqrt
 from exactprob.algebra.real_roots import real_roots
 from exactprob.algebra.refining import refine
 from exactprob.algebra.special import Asin, Atan, Cos, Erf, InverseErf, Sin, tan
-from exactprob.algebra.summands import Summand, coefficients, line, summands_in
+from exactprob.algebra.summands import Summand, coefficients, line, polynomial, summands_in
 from exactprob.errors import NotRealError, OutOfReachError
 
 _MOST_TURNS = 50
@@ -163,6 +165,11 @@ class _Isolator:
             return self.by_sign(
                 -parts[0], lambda s: compare(x, relation, s * self._root(-s * parts[0], degree))
             )
+        shift = divide(parts[-2], degree)  # it may be a pure power of x + shift
+        level = parts[0] - raised(shift, degree)
+        if polynomial(parts, x) == raised(x + shift, degree) + level:
+            pure = self._monic([level, *[0] * (degree - 1), 1], relation)
+            return truth_at(pure, {self.x: x + shift})
         if any(isinstance(part, Formula) for part in parts):
             raise UnsolvedError
         return self._product([(x - root, 1) for root in real_roots(parts)], relation)

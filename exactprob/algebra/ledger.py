@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
+from exactprob.algebra.branches import either, undefined
 from exactprob.algebra.conditions import (
+    Condition,
     Junction,
     Sign,
     Truth,
@@ -11,20 +13,33 @@ from exactprob.algebra.conditions import (
     compare,
     conjuncts,
     every,
+    formulas_in,
     some,
     truth_at,
 )
 from exactprob.algebra.domain import Domain, as_bound
-from exactprob.algebra.formula import Formula, Number, Symbol, Values, divide, symbol, without
+from exactprob.algebra.formula import (
+    Dummy,
+    Formula,
+    Number,
+    Symbol,
+    Values,
+    divide,
+    symbol,
+    symbols_of,
+    without,
+)
 
 _MOST_PAIRS = 100
 
 
 class Ledger(Domain):
+    keeps_conditions = False  # whether a random value may be left to turn on a symbol
+
     def __init__(self, constraints: Iterable[Truth] = ()) -> None:
         super().__init__(constraints)
         self.divisors: dict[Formula, None] = {}
-        self.supposed: list[Sign | Whole] = []  # by a formula that holds only there
+        self.supposed: list[Condition] = []  # by a formula that holds only there
         self.taken_whole: set[Symbol] = set()  # by a formula, though the model allows any value
         self.notes: dict[str, None] = {}  # what else the answer rests on
 
@@ -58,7 +73,7 @@ class Ledger(Domain):
     def suppose(self, truth: Truth) -> None:
         """Narrow the domain for the sake of a formula, which will say so."""
         for condition in conjuncts(truth):
-            if isinstance(condition, Sign | Whole) and self.decide(condition) is not True:
+            if self.decide(condition) is not True:
                 self.supposed.append(condition)
                 self.narrow(condition)
 
@@ -71,11 +86,20 @@ class Ledger(Domain):
         else:
             self.suppose(Whole(value))
 
-    def must_choose(self, *values: object) -> bool:
-        """Whether the larger of these has to be known, and cannot be left as a Max."""
-        return False
+    def absorb(self, other: "Ledger") -> None:
+        """Take on all that another has learnt."""
+        self.narrow(every(c for c in other.constraints if c not in other.supposed))
+        self.suppose(every(other.supposed))
+        for divisor in other.divisors:
+            self.nonzero(divisor)
+        self.taken_whole |= other.taken_whole
+        self.notes |= other.notes
 
-    def conditions(self) -> list[Sign | Whole]:
+    def where_defined(self, needs: Truth, value: Number) -> Number:
+        """A value that exists only where a condition holds."""
+        return value
+
+    def conditions(self) -> list[Condition]:
         """What the formula so far needs, beyond the constraints."""
         supposed = list(self.supposed)
         for condition in self.supposed if len(supposed) > 1 else ():
@@ -114,3 +138,18 @@ class Passive(Ledger):
 
     def simplify(self, truth: Truth) -> Truth:
         return truth
+
+
+class Open(Passive):
+    """For values in which stand-ins take the place of endless variables."""
+
+    keeps_conditions = True
+
+    def is_sure(self, truth: Truth) -> bool:
+        return False
+
+    def where_defined(self, needs: Truth, value: Number) -> Number:
+        is_random = any(isinstance(name, Dummy) for name in symbols_of(formulas_in(needs)))
+        if not is_random or self.is_sure(needs):
+            return value
+        return either(needs, value, symbol(undefined()))

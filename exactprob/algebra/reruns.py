@@ -5,21 +5,21 @@ from typing import TypeVar
 
 from exactprob import limits
 from exactprob.algebra.conditions import Condition, Truth, conjuncts, every, negate
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import OpenSymbolError
 
 T = TypeVar("T")
 _MOST_CASES = 64
 
 
-def by_cases(run: Callable[[Domain], T], domain: Domain) -> list[tuple[Truth, T]]:
+def by_cases(run: Callable[[Ledger], T], domain: Ledger) -> list[tuple[Truth, T]]:
     """Each part of the domain, with what `run` gives there."""
     found: list[tuple[Truth, T]] = []
     pending: list[list[Truth]] = [[]]
     while pending:
         limits.require(len(found), _MOST_CASES, "this has {} cases", "give some symbols values")
         path = pending.pop()
-        part = Domain([*domain.constraints, *path])
+        part = Ledger([*domain.constraints, *path])
         try:
             result = run(part)
         except OpenSymbolError as error:
@@ -33,7 +33,7 @@ def by_cases(run: Callable[[Domain], T], domain: Domain) -> list[tuple[Truth, T]
     return found
 
 
-def _pass_on(part: Domain, whole: Domain, path: Collection[Condition]) -> None:
+def _pass_on(part: Ledger, whole: Ledger, path: Collection[Condition]) -> None:
     """What a part had to suppose, the whole answer supposes."""
     whole.narrow(every(c for c in part.constraints if c not in (*path, *part.supposed)))
     whole.suppose(every(part.supposed))
@@ -41,9 +41,9 @@ def _pass_on(part: Domain, whole: Domain, path: Collection[Condition]) -> None:
     whole.notes |= part.notes
 
 
-def _shortest(path: list[Truth], domain: Domain) -> Truth:
+def _shortest(path: list[Truth], domain: Ledger) -> Truth:
     for condition in list(path):
         others = [other for other in path if other != condition]
-        if Domain([*domain.constraints, *others]).decide(condition):
+        if Ledger([*domain.constraints, *others]).decide(condition):
             path = others
     return every(path)

@@ -24,10 +24,11 @@ from exactprob.algebra.formula import (
     factorised,
     terms_of,
 )
-from exactprob.algebra.gamma import Factorial, Gamma
+from exactprob.algebra.gamma import Factorial, Gamma, Regularised
+from exactprob.algebra.intervals import Inequality, Span, inequalities_of, linear_span
 from exactprob.algebra.powers import Exp, Power
 from exactprob.algebra.rounding import Floor
-from exactprob.algebra.spans import Inequality, Span, inequalities_of, linear_span
+from exactprob.algebra.special import Erf, GammaCdf
 from exactprob.errors import ExactProbError
 
 Signs = frozenset[int]
@@ -257,7 +258,13 @@ class SignFinder:
             return self._of_power(call)
         if isinstance(call, Gamma):
             return Span(0, None, False) if self.signs(call.args[0]) == {1} else Span()
-        span = Span(*call.ends, low_closed=not isinstance(call, Exp))
+        span = Span(*call.ends)
+        if isinstance(call, Exp | Erf):
+            span = span._replace(low_closed=False, high_closed=False)
+        elif isinstance(call, Regularised):
+            x = call.args[-1]
+            is_below = isinstance(call, GammaCdf) or self.signs(1 - x) == {1}
+            span = Span(0, 1, self.signs(x) != {1}, not is_below)
         if call.is_increasing:
             span = span.meet(self._image(call, call.args[:-1], self.span(call.args[-1]), ()))
         return span

@@ -29,7 +29,7 @@ from exactprob.algebra.formula import (
 )
 from exactprob.algebra.powers import sqrt as square_root
 from exactprob.algebra.real_roots import real_root
-from exactprob.algebra.writing import to_sympy
+from exactprob.algebra.to_sympy import to_sympy
 from exactprob.errors import OutOfReachError
 from exactprob.libraries import flint, sympy
 

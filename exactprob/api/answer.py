@@ -8,19 +8,18 @@ from typing import Any
 from exactprob import limits
 from exactprob.algebra.conditions import Condition, Sign, every, truth_at
 from exactprob.algebra.exact import Exact, NumberLike, exact, public, symbol_named
-from exactprob.algebra.formula import Formula, Number, Sympy, symbols_of
-from exactprob.algebra.formula import derivative as derivative_of
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.formula import Formula, Number, Sympy, derivative, symbols_of
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
-from exactprob.algebra.writing import as_sympy, to_sympy
+from exactprob.algebra.to_sympy import as_sympy, to_sympy
 from exactprob.api import pictures
 from exactprob.api.teaching import Mark, Working, marked
 from exactprob.display.answers import document
 from exactprob.display.charts import chart, has_chart
 from exactprob.display.data import as_data
 from exactprob.display.document import Style
+from exactprob.display.grids import as_csv
 from exactprob.display.markup import fragment, html, image
-from exactprob.display.tables import as_csv
 from exactprob.display.text import plain
 from exactprob.errors import ExactProbError, UndefinedError
 from exactprob.formats.files import suffix, write_bytes
@@ -69,7 +68,7 @@ def exported(part: Any) -> Any:
     return public_state(part)
 
 
-def guarded(value: Any, domain: Domain) -> Any:
+def guarded(value: Any, domain: Ledger) -> Any:
     """A bare value, which has no `conditions` beside it to say where it holds.
 
     A formula shows its own denominator. What cancelled would be lost, so it becomes a Piecewise.
@@ -227,7 +226,7 @@ class Answer:
     def diff(self, name: str | Sympy) -> "Answer":
         """A formula's derivative, as an answer with the same domain and conditions."""
         value, by = self.result.value, symbol_named(name, self._symbols)
-        slope = derivative_of(value, by) if isinstance(value, Formula) else 0
+        slope = derivative(value, by) if isinstance(value, Formula) else 0
         result = Value(
             slope, scope=self.result.scope, notes=self.result.notes, origin=self.result.origin
         )

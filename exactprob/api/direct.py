@@ -4,8 +4,8 @@ from typing import Any
 
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import Exact
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.writing import as_sympy
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.to_sympy import as_sympy
 from exactprob.api.answer import Answer, guarded
 from exactprob.api.model import Model
 from exactprob.errors import MisuseError
@@ -58,7 +58,7 @@ def distribution(*targets: Expr, given: Given = None) -> dict[State, Exact]:
 
 def independent(*members: Expr, given: Given = None) -> Any:
     """True or False; or, where that turns on symbols, the sympy condition for True."""
-    truth = evaluate(Independent(*members, given=given), Domain())
+    truth = evaluate(Independent(*members, given=given), Ledger())
     return as_sympy(truth) if isinstance(truth, Condition) else truth
 
 
@@ -68,5 +68,5 @@ def ask(question: Question | Expr, **options: Any) -> Answer:
 
 
 def _value(term: Expr) -> Exact:
-    domain = Domain()
+    domain = Ledger()
     return guarded(evaluate(term, domain), domain)

@@ -33,15 +33,15 @@ from exactprob.model.expression import (
     as_number,
     lift,
 )
-from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Fact, Knowledge
 from exactprob.model.measures import Given, as_condition
 from exactprob.model.states import State, spell_state
+from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Table, Variable, caption
 from exactprob.questions.base import Question
-from exactprob.questions.networks import Marginals
 from exactprob.questions.stages import put
 from exactprob.questions.values import DistributionOf, ValueOf, distribution
+from exactprob.questions.whole_network import Marginals
 from exactprob.results.kinds import Origin, Value
 from exactprob.sensitivity.vary import Variation, vary
 

@@ -15,7 +15,7 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.states import spell_state
 from exactprob.questions.base import question_of
 from exactprob.results.kinds import Distribution, Result
-from exactprob.working.pictures import diagram, subject, tree
+from exactprob.working.diagram_content import diagram, subject, tree
 
 PICTURES = ("network", "tree", "bars")
 _MOST_SHOWN = 40  # variables that a notebook draws unasked

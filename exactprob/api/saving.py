@@ -3,10 +3,10 @@
 from exactprob.errors import InputError
 from exactprob.formats.files import suffix, write_bytes
 from exactprob.formats.writers import WRITERS, write_network
-from exactprob.language.writing import write_program
+from exactprob.language.prob_writer import write_program
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.variables import unknown_row
-from exactprob.networks.tables import flatten
+from exactprob.networks.flattening import flatten
 
 
 def save(knowledge: Knowledge, path: str) -> list[str]:

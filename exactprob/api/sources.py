@@ -10,11 +10,11 @@ from exactprob.algebra.exact import NumberLike, exact
 from exactprob.algebra.formula import Number
 from exactprob.api.answer import Answer
 from exactprob.api.model import Model
-from exactprob.api.sheets import sheet_program
+from exactprob.api.sheet_statements import sheet_program
 from exactprob.errors import as_own, located
+from exactprob.formats.csv_tables import read_cases
 from exactprob.formats.files import decode, read_bytes, suffix
 from exactprob.formats.readers import SUFFIXES, format_of, read_network
-from exactprob.formats.tables import read_cases
 from exactprob.language import tokens
 from exactprob.language.asking import translate_question
 from exactprob.language.program import read_program

@@ -8,12 +8,12 @@ from exactprob.display.answers import document
 from exactprob.display.document import Block, Style
 from exactprob.display.latex import latex
 from exactprob.display.markup import fragment, html, markdown
-from exactprob.display.steps import as_data, worked
 from exactprob.display.text import plain
+from exactprob.display.worked_steps import as_data, worked
 from exactprob.language.marking import agrees
 from exactprob.language.syntax import Node
 from exactprob.results.kinds import Result, Scope, Value
-from exactprob.working.slips import slip
+from exactprob.working.common_mistakes import slip
 from exactprob.working.steps import steps_of
 
 

@@ -7,17 +7,13 @@ from typing import NamedTuple
 from exactprob.algebra.conditions import compare, every, some
 from exactprob.algebra.extremes import Climber, UndecidedError
 from exactprob.algebra.formula import Formula, Number, symbol
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
-from exactprob.beliefs import certify, polynomial
+from exactprob.beliefs import certify, nonlinear
 from exactprob.beliefs.conflicts import suspect_rows
-from exactprob.beliefs.masses import WHOLE
-from exactprob.beliefs.premises import Premises, distribution, example
-from exactprob.beliefs.programs import Constraint, weakly
-from exactprob.beliefs.regions import describe, one_formula
-from exactprob.beliefs.simplex import maximise
-from exactprob.beliefs.spaces import CredalSet, WorldWeights, defined
-from exactprob.beliefs.statements import (
+from exactprob.beliefs.credal_sets import CredalSet, WorldWeights, defined
+from exactprob.beliefs.event_probabilities import WHOLE
+from exactprob.beliefs.linear_claims import (
     Belief,
     Form,
     LinearClaim,
@@ -26,7 +22,11 @@ from exactprob.beliefs.statements import (
     linear,
     symbols_in,
 )
-from exactprob.beliefs.tracing import Tracer, cover
+from exactprob.beliefs.linear_programs import Constraint, weakly
+from exactprob.beliefs.parametric import Tracer, cover
+from exactprob.beliefs.premises import Premises, distribution, example
+from exactprob.beliefs.regions import describe, one_formula
+from exactprob.beliefs.simplex import maximise
 from exactprob.beliefs.translation import Reading
 from exactprob.beliefs.worlds import SearchedWorlds, worlds_for
 from exactprob.errors import UndefinedError, listing
@@ -44,7 +44,7 @@ class End(NamedTuple):
     witness: WorldWeights | None  # None if the end is only approached
 
 
-def bounds(expression: Expr, premises: Premises, domain: Domain) -> Value | Interval:
+def bounds(expression: Expr, premises: Premises, domain: Ledger) -> Value | Interval:
     def is_ruled_out(event: Expr) -> bool:
         chance = bounds(Prob(event), premises, domain)
         return isinstance(chance, Value) and chance.value == 0
@@ -119,7 +119,7 @@ def _ends(space: CredalSet, reading: Reading) -> tuple[End, End] | None:
             return low, high
     if space.tracer.point:
         raise space.tracer.refusal("this is not linear in the probabilities, and has symbols")
-    if polynomial.find(space.worlds, every([space.truth(), defined(reading)])) is None:
+    if nonlinear.find(space.worlds, every([space.truth(), defined(reading)])) is None:
         return None
     return _polynomial_end(space, reading, -1), _polynomial_end(space, reading, 1)
 
@@ -196,7 +196,7 @@ def _polynomial_end(space: CredalSet, reading: Reading, sign: int) -> End:
         every([guard, compare(height, "=", sign * value)]) for guard, value in reading.pieces
     )
     truth = every([space.truth(), defined(reading), tied])
-    for chart, seconds in polynomial.attempts(polynomial.listed(space.worlds)):
+    for chart, seconds in nonlinear.attempts(nonlinear.listed(space.worlds)):
         climber = Climber(chart.solver(truth), height, seconds)
         try:
             top, attained = climber.supremum()
@@ -210,7 +210,7 @@ def _polynomial_end(space: CredalSet, reading: Reading, sign: int) -> End:
 
 
 def _with_symbols(
-    reading: Reading, beliefs: list[Belief], names: list[object], domain: Domain
+    reading: Reading, beliefs: list[Belief], names: list[object], domain: Ledger
 ) -> Value | Interval:
     def run(tracer: Tracer) -> tuple[End, End] | None:
         space = CredalSet(beliefs, tracer, reading.masses())

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from exactprob.algebra.conditions import compare, truth_at
 from exactprob.algebra.formula import Formula, Number, Sympy
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.beliefs.masses import Mass
-from exactprob.beliefs.statements import Belief
+from exactprob.algebra.ledger import Ledger
+from exactprob.beliefs.event_probabilities import Mass
+from exactprob.beliefs.linear_claims import Belief
 from exactprob.errors import InternalError
 from exactprob.model.expression import Apply, Const, Expr
-from exactprob.model.graph import walk
 from exactprob.model.operations import outcome
 from exactprob.model.states import State
+from exactprob.model.traversal import walk
 from exactprob.results.grounds import Bet, Payoff
 
 WeightedWorlds = Sequence[tuple[Mapping[Expr, State], Number]]
@@ -22,7 +22,7 @@ WeightedWorlds = Sequence[tuple[Mapping[Expr, State], Number]]
 
 def happenings(events: Sequence[Expr], worlds: Iterable[Mapping[Expr, State]]) -> list[list[bool]]:
     """For each world, whether each event happens in it."""
-    nodes, domain, table = list(walk(events)), Domain(), []
+    nodes, domain, table = list(walk(events)), Ledger(), []
     for world in worlds:
         values = dict(world)
         for node in nodes:

@@ -12,16 +12,16 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError
 from exactprob.inference.factors import Array
 from exactprob.libraries import z3
 from exactprob.model import operations as ops
 from exactprob.model.expression import Apply, Const, Expr
-from exactprob.model.graph import walk
 from exactprob.model.laws import require_cells
 from exactprob.model.operations import Undefined, outcome
 from exactprob.model.states import Kind, State
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Unknown
 
 Z3Bool: TypeAlias = Any  # z3 ships no types
@@ -65,7 +65,7 @@ class Circuit:
             return reduce(lambda a, b: self._apply(op, [a, b]), inputs)
         among = [self.gates[gate].states for gate in inputs]
         require_cells(math.prod(map(len, among)))
-        values = [outcome(op, row, Domain()) for row in itertools.product(*among)]
+        values = [outcome(op, row, Ledger()) for row in itertools.product(*among)]
         return self._lookup(inputs, values, op.kind)
 
     def _lookup(self, inputs: Sequence[int], values: list[State], kind: Kind) -> int:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from exactprob import limits
-from exactprob.beliefs.books import sides, worst_margin
-from exactprob.beliefs.floats import propose
-from exactprob.beliefs.masses import WHOLE, Mass
-from exactprob.beliefs.nearest import gather
-from exactprob.beliefs.programs import LinearProgram, weakly
+from exactprob.beliefs.column_generation import propose
+from exactprob.beliefs.credal_sets import CredalSet
+from exactprob.beliefs.dutch_books import sides, worst_margin
+from exactprob.beliefs.event_probabilities import WHOLE, Mass
+from exactprob.beliefs.least_squares import gather
+from exactprob.beliefs.linear_claims import Belief, Form, LinearClaim, groups
+from exactprob.beliefs.linear_programs import LinearProgram, weakly
 from exactprob.beliefs.simplex import FLOATS_FROM
-from exactprob.beliefs.spaces import CredalSet
-from exactprob.beliefs.statements import Belief, Form, LinearClaim, groups
 from exactprob.beliefs.worlds import ListedWorlds, Worlds
 from exactprob.errors import OutOfReachError
 from exactprob.results.grounds import Book

@@ -11,10 +11,10 @@ are needed, the multipliers of a linear program say how much of each to take.
 from exactprob.algebra.conditions import MIRRORED, Sign
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Atoms, Formula, Number, Polynomial, divide
-from exactprob.beliefs.masses import WHOLE, Mass, event_for, masses_in
-from exactprob.beliefs.programs import rational
-from exactprob.beliefs.spaces import CredalSet, stripped
-from exactprob.beliefs.statements import Belief, as_number, combined, linear, row_of, signs_of
+from exactprob.beliefs.credal_sets import CredalSet, stripped
+from exactprob.beliefs.event_probabilities import WHOLE, Mass, event_for, masses_in
+from exactprob.beliefs.linear_claims import Belief, as_number, combined, linear, row_of, signs_of
+from exactprob.beliefs.linear_programs import rational
 from exactprob.beliefs.translation import Reading
 from exactprob.beliefs.worlds import Codes, ListedWorlds, worlds_for
 from exactprob.model.expression import TRUE, Expr

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from exactprob.algebra.formula import Number, divide
-from exactprob.beliefs.programs import rational
+from exactprob.beliefs.linear_programs import rational
 
 
 def echelon(

@@ -9,12 +9,12 @@ from exactprob import limits
 from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts
 from exactprob.algebra.formula import Number, Sympy, divide
 from exactprob.beliefs import certify, conflicts
-from exactprob.beliefs.books import book
-from exactprob.beliefs.masses import WHOLE, Mass, masses_in, unknowns_in
-from exactprob.beliefs.spaces import CredalSet, WorldWeights
-from exactprob.beliefs.statements import Belief, groups, read, symbols_in
+from exactprob.beliefs.credal_sets import CredalSet, WorldWeights
+from exactprob.beliefs.dutch_books import book
+from exactprob.beliefs.event_probabilities import WHOLE, Mass, masses_in, unknowns_in
+from exactprob.beliefs.linear_claims import Belief, groups, read, symbols_in
+from exactprob.beliefs.parametric import Tracer
 from exactprob.beliefs.symbolic import conditions_for
-from exactprob.beliefs.tracing import Tracer
 from exactprob.beliefs.worlds import Codes, SearchedWorlds, Worlds
 from exactprob.errors import InputError, listing
 from exactprob.model.expression import Expr

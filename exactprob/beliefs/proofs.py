@@ -13,14 +13,14 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.beliefs import certify, polynomial
+from exactprob.algebra.ledger import Ledger
+from exactprob.beliefs import certify, nonlinear
 from exactprob.beliefs.bounds import POSITIVE
+from exactprob.beliefs.credal_sets import CredalSet, defined
 from exactprob.beliefs.derivations import derive
+from exactprob.beliefs.linear_claims import Belief, symbols_in
+from exactprob.beliefs.parametric import Tracer, cover
 from exactprob.beliefs.premises import Premises, distribution, example
-from exactprob.beliefs.spaces import CredalSet, defined
-from exactprob.beliefs.statements import Belief, symbols_in
-from exactprob.beliefs.tracing import Tracer, cover
 from exactprob.beliefs.translation import Reading
 from exactprob.errors import OutOfReachError, UndefinedError
 from exactprob.model.expression import MEASURE, RANDOM, Expr
@@ -31,7 +31,7 @@ from exactprob.results.kinds import Verdict
 _MOST_BRANCHES = 64
 
 
-def prove(claim: Expr, premises: Premises, domain: Domain) -> Verdict:
+def prove(claim: Expr, premises: Premises, domain: Ledger) -> Verdict:
     if claim.flags & RANDOM and not claim.flags & MEASURE:
         claim = Prob(claim) == 1
     reading, beliefs = Reading(claim, domain), premises.about(claim)
@@ -77,7 +77,7 @@ def prove(claim: Expr, premises: Premises, domain: Domain) -> Verdict:
     return result
 
 
-def _exempting(beliefs: list[Belief], domain: Domain) -> Truth:
+def _exempting(beliefs: list[Belief], domain: Ledger) -> Truth:
     """What the statements allow at the values of the symbols that force a condition to 0."""
 
     def allowed(tracer: Tracer) -> Truth:
@@ -93,11 +93,11 @@ def _exempting(beliefs: list[Belief], domain: Domain) -> Truth:
     return some(every([region.where, region.result]) for region in regions)
 
 
-def _found(space: CredalSet, truth: Truth) -> polynomial.Witness | None:
-    return None if truth is False else polynomial.find(space.worlds, truth)
+def _found(space: CredalSet, truth: Truth) -> nonlinear.Witness | None:
+    return None if truth is False else nonlinear.find(space.worlds, truth)
 
 
-def _meeting(space: CredalSet, reading: Reading, truth: Truth) -> polynomial.Witness | None:
+def _meeting(space: CredalSet, reading: Reading, truth: Truth) -> nonlinear.Witness | None:
     """A distribution in the space in which the reading is defined and this holds."""
     branches = list(itertools.islice(_branches(truth), _MOST_BRANCHES + 1))
     if (
@@ -108,8 +108,8 @@ def _meeting(space: CredalSet, reading: Reading, truth: Truth) -> polynomial.Wit
         linear = [space.as_rows(branch, reading) for branch in branches]
         if all(rows is not None for rows in linear):
             found = next(filter(None, (space.find(rows or ()) for rows in linear)), None)
-            return polynomial.Witness(found, {}) if found else None
-    return polynomial.find(space.worlds, every([space.truth(), defined(reading), truth]))
+            return nonlinear.Witness(found, {}) if found else None
+    return nonlinear.find(space.worlds, every([space.truth(), defined(reading), truth]))
 
 
 def _branches(truth: Truth) -> Iterator[Truth]:

@@ -20,13 +20,13 @@ from exactprob.algebra.conditions import (
     truth_at,
 )
 from exactprob.algebra.formula import Formula, Number
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solver import Solver, certain
-from exactprob.beliefs.tracing import Region
+from exactprob.beliefs.parametric import Region
 
 
 class Prover:
-    def __init__(self, domain: Domain) -> None:
+    def __init__(self, domain: Ledger) -> None:
         self.solver = Solver(domain.constraints)
 
     def possible(self, *truths: Truth) -> bool:
@@ -45,7 +45,7 @@ class Prover:
 def describe(
     good: Sequence[Region],
     bad: Sequence[Region],
-    domain: Domain,
+    domain: Ledger,
     preferred: Sequence[Condition] = (),
 ) -> list[Condition]:
     """Conditions that hold in just the good regions, made of the `preferred` ones if they can be."""
@@ -75,7 +75,7 @@ def describe(
     return prover.essential(needed, anywhere)
 
 
-def one_formula(regions: Sequence[Region], domain: Domain) -> Number:
+def one_formula(regions: Sequence[Region], domain: Ledger) -> Number:
     """A single formula, a Max or a Min that agrees with every region; failing that, pieces."""
     prover = Prover(domain)
     formulas = list(dict.fromkeys(region.result for region in regions))
@@ -97,7 +97,7 @@ def one_formula(regions: Sequence[Region], domain: Domain) -> Number:
     return _in_turn(regions, domain)
 
 
-def _in_turn(regions: Sequence[Region], domain: Domain) -> Number:
+def _in_turn(regions: Sequence[Region], domain: Ledger) -> Number:
     """The first region's formula wherever it serves, and elsewhere the others' in the same way."""
     formula: Number = regions[0].result
     good = [region for region in regions if region.result == formula]

@@ -15,12 +15,12 @@ import numpy as np
 from exactprob import limits
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Number
-from exactprob.beliefs.masses import WHOLE, Mass
+from exactprob.beliefs.credal_sets import CredalSet
+from exactprob.beliefs.event_probabilities import WHOLE, Mass
+from exactprob.beliefs.linear_claims import Belief, Form, combined, symbols_in
+from exactprob.beliefs.linear_programs import integer_weights, rational
+from exactprob.beliefs.parametric import needs_values
 from exactprob.beliefs.premises import Premises
-from exactprob.beliefs.programs import integer_weights, rational
-from exactprob.beliefs.spaces import CredalSet
-from exactprob.beliefs.statements import Belief, Form, combined, symbols_in
-from exactprob.beliefs.tracing import needs_values
 from exactprob.beliefs.worlds import Codes, Worlds
 from exactprob.errors import InputError, listing
 from exactprob.inference.factors import Array

@@ -20,9 +20,14 @@ import numpy as np
 
 from exactprob import limits
 from exactprob.algebra.formula import Number
-from exactprob.beliefs.floats import propose
-from exactprob.beliefs.programs import Constraint, LinearProgram, ProgramSolution, SimplexColumn
-from exactprob.beliefs.statements import Form
+from exactprob.beliefs.column_generation import propose
+from exactprob.beliefs.linear_claims import Form
+from exactprob.beliefs.linear_programs import (
+    Constraint,
+    LinearProgram,
+    ProgramSolution,
+    SimplexColumn,
+)
 from exactprob.beliefs.worlds import Codes, SearchedWorlds, Worlds
 from exactprob.inference.factors import Array
 from exactprob.libraries import flint

@@ -5,13 +5,13 @@ from functools import partial
 from typing import NamedTuple
 
 from exactprob.algebra.conditions import Condition, compare, conjuncts, every, negate, some
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.beliefs import conflicts
-from exactprob.beliefs.books import book
+from exactprob.beliefs.credal_sets import CredalSet
+from exactprob.beliefs.dutch_books import book
+from exactprob.beliefs.linear_claims import Belief, symbols_in
+from exactprob.beliefs.parametric import Region, SymbolValues, Tracer, cover
 from exactprob.beliefs.regions import Prover, describe
-from exactprob.beliefs.spaces import CredalSet
-from exactprob.beliefs.statements import Belief, symbols_in
-from exactprob.beliefs.tracing import Region, SymbolValues, Tracer, cover
 from exactprob.errors import OpenSymbolError
 from exactprob.results.grounds import Book, Grounds
 from exactprob.results.kinds import Depends, Verdict
@@ -23,7 +23,7 @@ class Clash(NamedTuple):
 
 
 def conditions_for(
-    groups: Sequence[list[Belief]], domain: Domain, otherwise: Verdict
+    groups: Sequence[list[Belief]], domain: Ledger, otherwise: Verdict
 ) -> Verdict | Depends:
     """The verdict on groups with symbols. If they always cohere, it is `otherwise`."""
     required: list[Condition] = []
@@ -54,7 +54,7 @@ def conditions_for(
             books = list(_enforcing(conditions, bad, domain))
         required += conditions
         enforcing += books
-    if Domain([*domain.constraints, *required]).is_empty():
+    if Ledger([*domain.constraints, *required]).is_empty():
         return Verdict(False, Grounds(conflict=[b.fact for group in groups for b in group]))
     return Depends(Grounds(books=enforcing)).provided(required) if required else otherwise
 
@@ -77,7 +77,7 @@ def _clashes_at(point: SymbolValues, beliefs: list[Belief]) -> bool:
         return False
 
 
-def _no_loss(region: Region, domain: Domain) -> Condition | bool:
+def _no_loss(region: Region, domain: Ledger) -> Condition | bool:
     return domain.plainest(compare(region.result.book.loss, "<="))
 
 
@@ -92,7 +92,7 @@ def _refuted(bad: Sequence[Region]) -> Verdict:
 
 
 def _enforcing(
-    conditions: Sequence[Condition], bad: Sequence[Region], domain: Domain
+    conditions: Sequence[Condition], bad: Sequence[Region], domain: Ledger
 ) -> Iterator[Book]:
     """For each condition, a book that wins wherever it alone fails."""
     prover = Prover(domain)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from exactprob import limits
 from exactprob.algebra.conditions import (
     Condition,
-    Sign,
+    Junction,
     Truth,
     Whole,
     compare,
@@ -26,17 +26,23 @@ from exactprob.algebra.conditions import (
 )
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Call, Formula, Number, divide, symbol, symbols_of
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.ledger import Passive
+from exactprob.algebra.ledger import Ledger, Passive
 from exactprob.algebra.powers import Power
 from exactprob.algebra.real_roots import RealRoot
-from exactprob.beliefs.masses import Mass, event_for, is_plain, masses_in, states_of, unknowns_in
+from exactprob.beliefs.event_probabilities import (
+    Mass,
+    event_for,
+    is_plain,
+    masses_in,
+    states_of,
+    unknowns_in,
+)
 from exactprob.errors import InputError, NotRealError, OutOfReachError, UndefinedError, listing
-from exactprob.inference.edges import truth_of_claim
+from exactprob.inference.boundary_cases import truth_of_claim
 from exactprob.inference.evaluate import evaluate
 from exactprob.inference.posterior import expectation, summands
 from exactprob.model import operations as ops
-from exactprob.model.choices import NO_CAUSES
+from exactprob.model.actions import NO_CAUSES
 from exactprob.model.expression import (
     ACTION,
     LAZY,
@@ -53,12 +59,12 @@ from exactprob.model.expression import (
     constant,
 )
 from exactprob.model.functions import if_
-from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import symbols_in
 from exactprob.model.measures import Independence, Measure, Term
 from exactprob.model.operations import Undefined, compute
 from exactprob.model.processes import Process
 from exactprob.model.states import Kind, State
+from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Unknown
 
 
@@ -76,7 +82,9 @@ def _require_algebraic(value: object) -> None:
             )
 
 
-def _written(condition: Sign | Whole) -> str:
+def _written(condition: Condition) -> str:
+    if isinstance(condition, Junction):
+        return f"({(' and ' if condition.every else ' or ').join(map(_written, condition.parts))})"
     if isinstance(condition, Whole):
         return f"{spell(condition.formula)} is whole"
     left, relation, right = sides(condition)
@@ -94,7 +102,7 @@ class Reading:
     """One claim or question in terms of masses, with what it needs in order to be defined."""
 
     def __init__(
-        self, expression: Expr, domain: Domain, is_ruled_out: Callable[[Expr], bool] | None = None
+        self, expression: Expr, domain: Ledger, is_ruled_out: Callable[[Expr], bool] | None = None
     ) -> None:
         self.domain = domain
         self._is_ruled_out = is_ruled_out or self._is_contradiction
@@ -137,7 +145,7 @@ class Reading:
         ):
             left_out += self.domain.divisor_conditions()
         if left_out:
-            names = listing(sorted(map(str, symbols_of(c.formula for c in left_out))))
+            names = listing(sorted(map(str, symbols_of(formulas_in(every(left_out))))))
             raise OutOfReachError(
                 f"{what} rests on a formula that holds only where "
                 f"{' and '.join(map(_written, left_out))}; "

@@ -19,8 +19,8 @@ from exactprob import limits
 from exactprob.algebra.formula import Number
 from exactprob.algebra.solver import checked
 from exactprob.beliefs.circuits import Circuit, Z3Bool
-from exactprob.beliefs.masses import WHOLE, Mass, unknowns_in
-from exactprob.beliefs.statements import Form
+from exactprob.beliefs.event_probabilities import WHOLE, Mass, unknowns_in
+from exactprob.beliefs.linear_claims import Form
 from exactprob.inference.factors import Array
 from exactprob.libraries import z3
 from exactprob.model import operations as ops

@@ -18,7 +18,7 @@ from exactprob.display import latex, markup, terminal
 from exactprob.display.answers import document
 from exactprob.display.beliefs import evidence
 from exactprob.display.document import Block, Line, Style
-from exactprob.display.tables import as_csv
+from exactprob.display.grids import as_csv
 from exactprob.display.text import harmless, plain
 from exactprob.errors import ExactProbError, InternalError, LimitError, Place
 from exactprob.results.kinds import Verdict, failure

@@ -7,7 +7,7 @@ Where several policies are best, or the decisions could come in several orders, 
 from collections.abc import Sequence
 from contextlib import suppress
 
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.decisions import policies, ties, turns
 from exactprob.decisions.policies import Key, Policy, Rule
 from exactprob.decisions.turns import Sights, decisions_in
@@ -17,7 +17,7 @@ from exactprob.inference.finite import evidence
 from exactprob.inference.posterior import summands, weigh
 from exactprob.inference.updates import intervened, interventions
 from exactprob.model import operations as ops
-from exactprob.model.choices import NO_CAUSES, Decision, Update
+from exactprob.model.actions import NO_CAUSES, Decision, Update
 from exactprob.model.expression import (
     ACTION,
     MEASURE,
@@ -31,9 +31,9 @@ from exactprob.model.expression import (
     constant,
     operands,
 )
-from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Measure, Term
+from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Draw, Table, Unknown, name_row
 
 FOLLOWS_POLICY = "decisions that the question does not fix follow the best policy"
@@ -42,7 +42,7 @@ FOLLOWS_POLICY = "decisions that the question does not fix follow the best polic
 def acted(
     roots: Sequence[Expr],
     knowledge: Knowledge,
-    domain: Domain,
+    domain: Ledger,
     told: Sights | None = None,
     symbol: str | None = None,
 ) -> list[Expr]:
@@ -66,7 +66,7 @@ def acted(
 
 
 def each_acted(
-    targets: Sequence[Expr], given: Expr, knowledge: Knowledge, domain: Domain
+    targets: Sequence[Expr], given: Expr, knowledge: Knowledge, domain: Ledger
 ) -> tuple[dict[int, Expr], Expr]:
     """Like `acted`, for each target's own distribution, by place. One that a tie changes is left out."""
     taken, rest = _taken(given)
@@ -89,7 +89,7 @@ def _require_agreement(
     given: Expr,
     symbol: str | None,
     found: Sequence[Policy],
-    domain: Domain,
+    domain: Ledger,
 ) -> None:
     first, *others = (_subject(targets, given, symbol, policy, domain) for policy in found)
     for policy, other in zip(found[1:], others, strict=True):
@@ -101,7 +101,7 @@ def possible(
     targets: Sequence[Expr],
     given: Expr,
     knowledge: Knowledge,
-    domain: Domain,
+    domain: Ledger,
     told: Sights | None = None,
 ) -> list[Key]:
     """The outcomes of the targets that some best policy can give, together with the condition."""
@@ -116,7 +116,7 @@ def possible(
     return list(dict.fromkeys(found))
 
 
-def _with_taken(roots: Sequence[Expr], taken: dict[Expr, Expr], domain: Domain) -> list[Expr]:
+def _with_taken(roots: Sequence[Expr], taken: dict[Expr, Expr], domain: Ledger) -> list[Expr]:
     found = intervened(rewritten(roots, taken), domain)
     fixed, _ = interventions(roots[-1])
     if any(isinstance(n, Unknown) for n in fixed) and any(n.flags & STATED for n in found):
@@ -139,7 +139,7 @@ def _settings(event: Expr) -> list[Expr]:
     if event is TRUE:
         return []
     decisions = decisions_in([event])
-    ways = list(weigh(decisions, evidence(event), Domain()).chances())
+    ways = list(weigh(decisions, evidence(event), Ledger()).chances())
     if not ways:
         raise InputError(f"no choice of actions makes {event!r} true")
     if len(ways) > 1:
@@ -177,7 +177,7 @@ def _is_utility(target: Expr, knowledge: Knowledge) -> bool:
 
 
 def _subject(
-    targets: Sequence[Expr], given: Expr, symbol: str | None, policy: Policy, domain: Domain
+    targets: Sequence[Expr], given: Expr, symbol: str | None, policy: Policy, domain: Ledger
 ) -> ties.Subject:
     """What the question needs under this policy, once no tie is found to change it."""
     parts = operands(ops.AND, given)
@@ -204,14 +204,14 @@ def _subject(
     return subject
 
 
-def _suppose_no_new_ties(rule: Rule, domain: Domain) -> None:
+def _suppose_no_new_ties(rule: Rule, domain: Ledger) -> None:
     """A lead that turns on symbols may vanish at the edge of their domain."""
     for key, options in rule.worth.items():
         for worth in options.values():
             domain.nonzero(options[rule.best[key][0]] - worth)
 
 
-def terms_acted(roots: Sequence[Expr], knowledge: Knowledge, domain: Domain) -> dict[Expr, Expr]:
+def terms_acted(roots: Sequence[Expr], knowledge: Knowledge, domain: Ledger) -> dict[Expr, Expr]:
     """What each term among these becomes."""
     return {
         term: term_acted(term, knowledge, domain) for term in _terms(roots) if term.flags & ACTION
@@ -219,7 +219,7 @@ def terms_acted(roots: Sequence[Expr], knowledge: Knowledge, domain: Domain) -> 
 
 
 def term_acted(
-    term: Expr, knowledge: Knowledge, domain: Domain, told: Sights | None = None
+    term: Expr, knowledge: Knowledge, domain: Ledger, told: Sights | None = None
 ) -> Expr:
     """A term inside it is a number with a condition of its own, so that is worked out first."""
     inner = terms_acted(term.args, knowledge, domain)
@@ -235,13 +235,13 @@ def follows_policy(expression: Expr, knowledge: Knowledge) -> bool:
     """Whether some term in it leaves a decision to the best policy."""
     for term in _terms([expression]):
         taken, given = _taken(term.given)
-        plain = _with_taken([*term.args[:-1], given], taken, Domain())
+        plain = _with_taken([*term.args[:-1], given], taken, Ledger())
         if knowledge.utilities and decisions_in(plain):
             return True
     return False
 
 
-def tie_breaks(term: Expr, knowledge: Knowledge, domain: Domain) -> list[Expr]:
+def tie_breaks(term: Expr, knowledge: Knowledge, domain: Ledger) -> list[Expr]:
     """A measure under each best policy that differs from the even-handed one in a single case."""
     if not isinstance(term, Measure):
         return []

@@ -12,22 +12,22 @@ from typing import NamedTuple
 
 from exactprob.algebra.conditions import compare, is_zero
 from exactprob.algebra.formula import Number, divide
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.writing import as_sympy
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.to_sympy import as_sympy
 from exactprob.decisions import turns
 from exactprob.decisions.turns import Order, Sights, decisions_in
 from exactprob.errors import InputError, OpenSymbolError
 from exactprob.inference.finite import Evidence
 from exactprob.inference.posterior import summands, weigh
 from exactprob.libraries import networkx
-from exactprob.model.choices import Decision
+from exactprob.model.actions import Decision
 from exactprob.model.expression import RANDOM, Expr, look_up
-from exactprob.model.graph import rewrite, walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import Law, law_of
 from exactprob.model.states import State
+from exactprob.model.traversal import rewrite, walk
 from exactprob.model.variables import Draw, Table, table_of
-from exactprob.networks.graph import open_path
+from exactprob.networks.d_separation import open_path
 
 Key = tuple[State, ...]
 
@@ -56,7 +56,7 @@ def require_goal(knowledge: Knowledge) -> None:
 
 def in_each_order(
     knowledge: Knowledge,
-    domain: Domain,
+    domain: Ledger,
     fixed: Mapping[Expr, Expr] | None = None,
     told: Sights | None = None,
     early: Decision | None = None,
@@ -71,7 +71,7 @@ def in_each_order(
 
 def solve(
     knowledge: Knowledge,
-    domain: Domain,
+    domain: Ledger,
     fixed: Mapping[Expr, Expr] | None = None,
     told: Sights | None = None,
     early: Decision | None = None,
@@ -80,7 +80,7 @@ def solve(
     return of_equal_value(in_each_order(knowledge, domain, fixed, told, early), domain)
 
 
-def of_equal_value(found: Sequence[Policy], domain: Domain) -> Policy:
+def of_equal_value(found: Sequence[Policy], domain: Ledger) -> Policy:
     first, *others = found
     for other in others:
         if not domain.decide(compare(other.value - first.value, "=")):
@@ -89,7 +89,7 @@ def of_equal_value(found: Sequence[Policy], domain: Domain) -> Policy:
 
 
 def _best_in(
-    order: Order, seen: Sights, knowledge: Knowledge, fixed: Mapping[Expr, Expr], domain: Domain
+    order: Order, seen: Sights, knowledge: Knowledge, fixed: Mapping[Expr, Expr], domain: Ledger
 ) -> Policy:
     """A fixed decision keeps its turn, and later ones recall what it saw."""
     roots = [*knowledge.roots(), *(part for parts in seen.values() for part in parts)]
@@ -114,7 +114,7 @@ def _decide(
     past: list[Expr],
     utilities: Sequence[Expr],
     now: Mapping[Expr, Expr],
-    domain: Domain,
+    domain: Ledger,
 ) -> tuple[Rule, Expr]:
     terms = [term for utility in utilities for term in summands(now.get(utility, utility))]
     terms = [term for term in terms if decision in set(decisions_in([term]))]
@@ -181,7 +181,7 @@ def requisite(
 
 
 def _totals(
-    keys: Sequence[Expr], terms: Sequence[Expr], domain: Domain
+    keys: Sequence[Expr], terms: Sequence[Expr], domain: Ledger
 ) -> tuple[dict[Key, Number], dict[Key, Number]]:
     """For each possible setting of the keys: E(the terms' sum, there and 0 elsewhere), and its chance."""
     masses = weigh(keys, Evidence({}), domain).chances()
@@ -192,7 +192,7 @@ def _totals(
     return sums, masses
 
 
-def best_of(options: Mapping[State, Number], domain: Domain) -> list[State]:
+def best_of(options: Mapping[State, Number], domain: Ledger) -> list[State]:
     best: list[State] = []
     for action, worth in options.items():
         lead = worth - options[best[0]] if best else 1

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from exactprob.algebra.conditions import is_zero
 from exactprob.algebra.formula import Number, divide
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.decisions.policies import Key, requisite
 from exactprob.errors import InputError
 from exactprob.inference.finite import Evidence, evidence
@@ -36,12 +36,12 @@ class Subject(NamedTuple):
     given: Expr
     is_mean: bool
 
-    def means(self, domain: Domain) -> Means:
+    def means(self, domain: Ledger) -> Means:
         if self.is_mean:
             return {k: expectation(t, self.given, domain) for k, t in enumerate(self.targets)}
         return dict(joint(self.targets, evidence(self.given), domain).items())
 
-    def sums(self, keys: Sequence[Expr], domain: Domain) -> Iterator[tuple[Key, Hashable, Number]]:
+    def sums(self, keys: Sequence[Expr], domain: Ledger) -> Iterator[tuple[Key, Hashable, Number]]:
         """Shares of those means, before division by the condition's chance, for each key."""
         given, width = evidence(self.given), len(keys)
         if not self.is_mean:
@@ -59,7 +59,7 @@ def agree(one: Means, other: Means) -> bool:
 
 
 def require_indifferent(
-    subject: Subject, follower: Expr, known: Sequence[Expr], past: Sequence[Expr], domain: Domain
+    subject: Subject, follower: Expr, known: Sequence[Expr], past: Sequence[Expr], domain: Ledger
 ) -> None:
     """Refuse if the subject turns on which of its tied actions this decision takes.
 

@@ -10,10 +10,10 @@ from graphlib import CycleError, TopologicalSorter
 
 from exactprob import limits
 from exactprob.errors import InputError
-from exactprob.model.choices import Decision
+from exactprob.model.actions import Decision
 from exactprob.model.expression import ACTION, Expr
-from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge
+from exactprob.model.traversal import rewritten, walk
 
 _MOST_ORDERS = 120
 

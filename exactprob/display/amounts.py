@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.formula import Formula, Number
-from exactprob.algebra.reading import is_nested
+from exactprob.algebra.from_sympy import is_nested
 from exactprob.algebra.solutions import Range
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Grid, Line, Span, Style, brackets

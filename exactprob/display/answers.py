@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from exactprob.algebra.conditions import Condition, Sign, Whole, every, paired
 from exactprob.algebra.formula import Sympy, symbol
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.reading import from_sympy
+from exactprob.algebra.from_sympy import from_sympy
+from exactprob.algebra.ledger import Ledger
 from exactprob.display.amounts import amount, equals, grid, joined, rough, state
 from exactprob.display.beliefs import evidence
 from exactprob.display.charts import has_chart
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Line, Span, Style, brackets
-from exactprob.display.tables import table
+from exactprob.display.grids import table
 from exactprob.libraries import sympy
 from exactprob.model.states import spell_state
 from exactprob.results.kinds import (
@@ -132,7 +132,7 @@ def _in_decimals(solutions: Sympy, style: Style) -> list[Span]:
 
 def _ranges(names: Sequence[str], constraints: Sequence[Condition]) -> list[Cell]:
     """The domain as a person would write it: 0 <= p <= 1, whole n >= 1."""
-    domain = Domain(constraints)
+    domain = Ledger(constraints)
     whole = {c.formula for c in domain.others if isinstance(c, Whole)}
     cells: list[Cell] = []
     for atom, (low, high, low_closed, high_closed) in domain.spans.items():
@@ -147,7 +147,7 @@ def _ranges(names: Sequence[str], constraints: Sequence[Condition]) -> list[Cell
             cell += [" >= " if low_closed else " > ", low]
         cells.append(cell)
     cells += [["whole ", formula] for formula in whole]
-    box = Domain(c for c in constraints if c not in domain.others)
+    box = Ledger(c for c in constraints if c not in domain.others)
     others = (c for c in domain.others if not isinstance(c, Whole))
     cells += [[c] for c in others if not (isinstance(c, Sign) and box.decide(c))]
     bounded = {str(atom) for atom in domain.spans}

@@ -12,7 +12,7 @@ import numpy as np
 from exactprob.algebra.balls import approximate
 from exactprob.algebra.conditions import every, truth_at
 from exactprob.algebra.formula import Formula, Number, Sympy
-from exactprob.display.tables import distinct_rows, parameter_name
+from exactprob.display.grids import distinct_rows, parameter_name
 from exactprob.display.text import harmless
 from exactprob.errors import InputError
 from exactprob.results.kinds import Plotted, Ranking, Result

@@ -6,9 +6,9 @@ from typing import Any
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell, spell_sympy
 from exactprob.algebra.formula import Formula
-from exactprob.algebra.reading import is_nested
+from exactprob.algebra.from_sympy import is_nested
 from exactprob.algebra.solutions import Range
-from exactprob.algebra.writing import as_sympy, to_sympy
+from exactprob.algebra.to_sympy import as_sympy, to_sympy
 from exactprob.model.states import spell_state
 from exactprob.results.grounds import Book
 from exactprob.results.kinds import (

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from exactprob.algebra.conditions import Truth
 from exactprob.algebra.formula import Formula, Number
-from exactprob.algebra.writing import to_sympy
+from exactprob.algebra.to_sympy import to_sympy
 from exactprob.display.decimals import DIGITS
 from exactprob.results.working import Calc
 

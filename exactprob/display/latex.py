@@ -6,9 +6,9 @@ from fractions import Fraction
 
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Formula
-from exactprob.algebra.reading import is_nested
+from exactprob.algebra.from_sympy import is_nested
 from exactprob.algebra.special import with_phi
-from exactprob.algebra.writing import to_sympy
+from exactprob.algebra.to_sympy import to_sympy
 from exactprob.display.document import Block, Cell, Digits, Grid, Span, needs_brackets
 from exactprob.display.text import harmless, span_text
 from exactprob.libraries import sympy

@@ -69,6 +69,8 @@ def span_text(span: Span) -> str:
 def _sympy_text(part: Sympy) -> str:
     if isinstance(part, sympy.Union):
         return " or ".join(map(_sympy_text, part.args))
+    if isinstance(part, sympy.Complement):
+        return " except ".join(map(_sympy_text, part.args))
     if isinstance(part, sympy.Interval):
         opening, closing = brackets(not part.left_open, not part.right_open)
         return f"{opening}{spell_plainly(part.start)}, {spell_plainly(part.end)}{closing}"

@@ -13,11 +13,11 @@ from exactprob.algebra.exact import decimal_parts, read_decimal, spell
 from exactprob.errors import InputError, Place, located
 from exactprob.formats.nodes import FileNode, FileNodes
 from exactprob.inference.factors import Array
-from exactprob.model.causes import highest_of
-from exactprob.model.choices import Decision
+from exactprob.model.actions import Decision
 from exactprob.model.expression import Expr, look_up
 from exactprob.model.functions import total
 from exactprob.model.knowledge import Knowledge
+from exactprob.model.noisy_max import highest_of
 from exactprob.model.variables import Draw, Entries, Table
 
 

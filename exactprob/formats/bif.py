@@ -3,9 +3,9 @@
 import re
 
 from exactprob.errors import InputError
-from exactprob.formats import keyed
-from exactprob.formats.keyed import CLOSE, PROBABILITY, PROPERTY, ProbabilityBlock
+from exactprob.formats import probability_blocks
 from exactprob.formats.nodes import FileNode, FileNodes
+from exactprob.formats.probability_blocks import CLOSE, PROBABILITY, PROPERTY, ProbabilityBlock
 from exactprob.formats.scanner import C_COMMENT, STRING, Scanner, pattern, unquote
 
 _NAME = rf'{STRING}|[^\s{{}}"]+'
@@ -34,7 +34,7 @@ def read_bif(text: str, file: str) -> FileNodes:
             scanner.expect(_NETWORK, "`network`, `variable` or `probability`")
             while not scanner.take(CLOSE):
                 scanner.expect(PROPERTY, "`property` or `}`")
-    keyed.fill_all(blocks, nodes)
+    probability_blocks.fill_all(blocks, nodes)
     if any(node.levels for node in nodes.values()):  # only Microsoft's dialect has noisy-MAX
         _drop_unassessed(nodes)
     return nodes
@@ -58,7 +58,7 @@ def read_dsc(text: str, file: str) -> FileNodes:
             _declare(scanner, match, nodes, _ATTRIBUTE)
         else:
             scanner.expect(_ASIDE, "`node` or `probability`")
-    return keyed.fill_all(blocks, nodes)
+    return probability_blocks.fill_all(blocks, nodes)
 
 
 def _declare(
@@ -67,7 +67,7 @@ def _declare(
     node = nodes.declare(FileNode(unquote(head[1]), scanner.place(head.start())))
     while not scanner.take(CLOSE):
         if match := scanner.take(_TYPE):
-            node.states = keyed.states(match[2], int(match[1]))
+            node.states = probability_blocks.states(match[2], int(match[1]))
             node.require_distinct("state", node.states)  # before any row is looked up by state
             if len(node.states) != int(match[1]):
                 message = (

@@ -4,7 +4,7 @@ import itertools
 
 from exactprob.algebra.exact import numeral
 from exactprob.errors import InputError
-from exactprob.formats.blocks import BracedBlock, read_blocks
+from exactprob.formats.braced_blocks import BracedBlock, read_blocks
 from exactprob.formats.nodes import FileNode, FileNodes, NodeKind, unsupported
 from exactprob.formats.scanner import Scanner
 

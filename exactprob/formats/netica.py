@@ -4,7 +4,7 @@ import itertools
 
 from exactprob import limits
 from exactprob.errors import InputError, Place, listing, located
-from exactprob.formats.blocks import BracedBlock, read_blocks
+from exactprob.formats.braced_blocks import BracedBlock, read_blocks
 from exactprob.formats.nodes import FileNode, FileNodes, NodeKind, certain, unsupported
 from exactprob.formats.scanner import C_COMMENT, Scanner
 

@@ -10,9 +10,9 @@ from fractions import Fraction
 from exactprob.algebra.exact import spell, terminating
 from exactprob.errors import InputError
 from exactprob.formats.hugin import FULL_NAME
-from exactprob.model.choices import Decision
+from exactprob.model.actions import Decision
 from exactprob.model.expression import Expr
-from exactprob.model.flat import Flat, Utility
+from exactprob.model.flat_network import Flat, Utility
 from exactprob.model.states import State, spell_state
 from exactprob.model.variables import Table
 

@@ -7,20 +7,20 @@ from collections.abc import Iterator, Sequence
 
 from exactprob.algebra.conditions import is_zero
 from exactprob.algebra.formula import Number, divide
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import UndefinedError
 from exactprob.model.collections import ORDERINGS, Sample
 from exactprob.model.expression import TRUE, Apply, Const, Expr
-from exactprob.model.graph import walk
 from exactprob.model.laws import as_law
 from exactprob.model.operations import Undefined, outcome
 from exactprob.model.states import State
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Table
 
 World = dict[Expr, State]
 
 
-def worlds(roots: Sequence[Expr], domain: Domain) -> list[tuple[World, Number]]:
+def worlds(roots: Sequence[Expr], domain: Ledger) -> list[tuple[World, Number]]:
     """Every possible way for these expressions to turn out, with its probability."""
     found: list[tuple[World, Number]] = [({}, 1)]
     for node in walk(roots):
@@ -33,7 +33,7 @@ def worlds(roots: Sequence[Expr], domain: Domain) -> list[tuple[World, Number]]:
     return found
 
 
-def _outcomes(node: Expr, inputs: list[State], domain: Domain) -> Iterator[tuple[State, Number]]:
+def _outcomes(node: Expr, inputs: list[State], domain: Ledger) -> Iterator[tuple[State, Number]]:
     if isinstance(node, Const):
         yield node.value, 1
     elif isinstance(node, Apply):
@@ -49,7 +49,7 @@ def _outcomes(node: Expr, inputs: list[State], domain: Domain) -> Iterator[tuple
 def joint(targets: Sequence[Expr], given: Expr = TRUE) -> dict[tuple[State, ...], Number]:
     """P(targets | given) = P(targets, given) / P(given)."""
     masses: dict[tuple[State, ...], Number] = {}
-    for world, chance in worlds([*targets, given], Domain()):
+    for world, chance in worlds([*targets, given], Ledger()):
         if world[given] is False:
             continue
         states = tuple(world[target] for target in targets)

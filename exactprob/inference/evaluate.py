@@ -1,38 +1,62 @@
 """The value of any arithmetic or comparison over P, E and Var."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
 
-from exactprob.algebra.formula import Number
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.errors import MisuseError
-from exactprob.inference import guards, posterior
+from exactprob.algebra.balls import Infinity, infinity
+from exactprob.algebra.branches import cases_of, either, piecewise, undefined
+from exactprob.algebra.conditions import Condition, Sign, Truth, Whole, formulas_in, some
+from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, has, symbol, symbols_of
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.pieces import has_pieces, in_pieces, plainest
+from exactprob.algebra.summands import substitute
+from exactprob.errors import EndlessError, InfiniteError, MisuseError, UndefinedError
+from exactprob.inference import invariants, posterior
 from exactprob.inference.finite import compiled, evidence
 from exactprob.inference.independence import independence
-from exactprob.inference.nested import nested, write_out
+from exactprob.inference.nested_formulas import nested, write_out
 from exactprob.inference.polynomials import TooLongError
 from exactprob.inference.updates import updated
+from exactprob.libraries import Deferred
+from exactprob.model import operations as ops
 from exactprob.model.expression import (
     ACTION,
     MEASURE,
     RANDOM,
     STATED,
+    TRUE,
     Apply,
     Const,
     Expr,
     Values,
+    all_of,
     constant,
 )
-from exactprob.model.graph import rewritten, walk
+from exactprob.model.expression import operands as operands_of
 from exactprob.model.knowledge import symbols_in
-from exactprob.model.measures import Independence, Mean, Measure, Term
-from exactprob.model.operations import Undefined, compute
+from exactprob.model.measures import Independence, Mean, Measure, QuantileTerm, Regression, Term
+from exactprob.model.operations import Op, Undefined, compute
 from exactprob.model.states import Kind, State
+from exactprob.model.traversal import rewritten, walk
 
 _MEASURES = {"P": posterior.probability, "E": posterior.expectation, "Var": posterior.variance}
 
 
-def evaluate(expression: Expr, domain: Domain) -> State:
+if TYPE_CHECKING:
+    from exactprob.inference import quantiles
+else:
+    quantiles = Deferred("exactprob.inference.quantiles")
+
+
+def evaluate(expression: Expr, domain: Ledger) -> State:
     """A number, or a truth, which may be a condition on the symbols."""
+    return _finite(extended(expression, domain), domain)
+
+
+def extended(expression: Expr, domain: Ledger) -> State:
+    """Like `evaluate`, where a mean may also be infinite."""
     if expression.flags & RANDOM:
         ask = "P" if expression.kind is not Kind.NUMBER else "E"
         raise MisuseError(f"{expression!r} is random; did you mean {ask}({expression!r})?")
@@ -46,18 +70,80 @@ def evaluate(expression: Expr, domain: Domain) -> State:
         if isinstance(node, Const):
             values[node] = node.value
         elif isinstance(node, Apply):
-            values[node] = compute(node.op, [values[arg] for arg in node.args], domain)
+            values[node] = _applied(node, [values[arg] for arg in node.args], domain)
         else:
             values[node] = _term(node, domain)
-    if isinstance(values[expression], Undefined):
-        raise values[expression].fail()
-    return values[expression]
+    value = values[expression]
+    if isinstance(value, Undefined):
+        raise value.fail()
+    if isinstance(value, Condition) and any(map(has_pieces, formulas_in(value))):
+        return plainest(value, domain)
+    return _defined(in_pieces(value, domain), domain) if has_pieces(value) else value
 
 
-def _term(term: Expr, domain: Domain) -> State:
+def _applied(node: Apply, operands: list[State], domain: Ledger) -> State:
+    if not any(isinstance(operand, Formula) for operand in operands):
+        return compute(node.op, operands, domain)
+    if node.op is ops.ROOT and operands[0] == infinity():
+        return infinity()
+    is_order = node.op in ops.COMPARISONS.values() and not all(map(_may_be_infinite, operands))
+    if not (is_order or node.op is ops.IF):
+        operands = [_finite(operand, domain) for operand in operands]
+    value = compute(node.op, operands, domain)
+    if node.op.needs and node.op is not ops.DIVIDE and isinstance(value, Formula):
+        needs = _real(node, operands, domain)
+        return either(needs, value, symbol(undefined()))
+    return value
+
+
+def _real(node: Apply, operands: list[State], domain: Ledger) -> Truth:
+    """Where a root or a logarithm has a real value."""
+    inner = node.args[0]
+    is_spread = all(
+        isinstance(n, Measure) and n.symbol == "Var" for n in operands_of(ops.MULTIPLY, inner)
+    )
+    if node.op is ops.ROOT and is_spread:
+        return True
+    assert node.op.needs
+    needs = node.op.needs(*operands)
+    return True if isinstance(needs, Sign) and needs.relation == "!=" else domain.simplify(needs)
+
+
+def _may_be_infinite(value: State) -> bool:
+    return isinstance(value, Formula) and has(value, Infinity())
+
+
+def _finite(value: State, domain: Ledger) -> State:
+    if not _may_be_infinite(value):
+        return value
+    error = InfiniteError("this mean is infinite")
+    return _only_where(value, lambda piece: not has(piece, Infinity()), error, domain)
+
+
+def _defined(value: Number, domain: Ledger) -> Number:
+    if not has(value, undefined()):
+        return value
+    error = UndefinedError("this takes a root or a logarithm of a negative number")
+    return _only_where(value, lambda piece: not has(piece, undefined()), error, domain)
+
+
+def _only_where(
+    value: Number, is_kept: Callable[[Number], bool], error: UndefinedError, domain: Ledger
+) -> Number:
+    """The value without some of its pieces. The answer then holds only on the others."""
+    kept = [case for case in cases_of(in_pieces(value, domain)) if is_kept(case[1])]
+    if not kept:
+        raise error
+    domain.suppose(plainest(some(guard for guard, _ in kept), domain))
+    return in_pieces(piecewise(kept), domain)
+
+
+def _term(term: Expr, domain: Ledger) -> State:
     args = settled(term.args, domain)
     if isinstance(term, Independence):
         return independence(Independence(term.count, tuple(args)), domain)
+    if isinstance(term, QuantileTerm):
+        return quantiles.quantile(args[0], evaluate(args[1], domain), evidence(args[2]), domain)
     assert isinstance(term, Measure)
     try:
         value = _MEASURES[term.symbol](args[0], args[1], domain)
@@ -66,30 +152,81 @@ def _term(term: Expr, domain: Domain) -> State:
             return evaluate(Mean(args[0] ** 2, args[1]) - Mean(*args) ** 2, domain)
         return _nested(Measure(term.symbol, *args))
     if term.symbol == "P":
-        return guards.probability(value, domain)
-    return guards.variance(value, domain) if term.symbol == "Var" else value
+        return invariants.probability(value, domain)
+    return invariants.variance(value, domain) if term.symbol == "Var" else value
 
 
 def _nested(term: Measure) -> Number:
     def at(values: Values) -> Number:
-        return evaluate(rewritten([term], {}, values)[0], Domain())  # type: ignore[no-any-return]
+        return evaluate(rewritten([term], {}, values)[0], Ledger())  # type: ignore[no-any-return]
 
     def listing() -> list[str]:
-        network = compiled([term.target], evidence(term.given), Domain())
+        network = compiled([term.target], evidence(term.given), Ledger())
         key, states = network.variable(term.target)
         return write_out(network.factors, network.sizes, key, states)
 
     return nested(sorted(symbols_in([term]), key=str), at, listing)
 
 
-def settled(roots: Sequence[Expr], domain: Domain) -> Sequence[Expr]:
+def settled(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr]:
     """Some targets and, last, their condition, ready for inference.
 
     Inner terms, as in E((X - E(X))^2), are worked out, and `do` and `jeffrey` are carried out.
     """
     if any(root.flags & MEASURE for root in roots):
-        nodes = walk(roots, lambda node: node.flags & MEASURE and not isinstance(node, Term))
-        roots = rewritten(
-            roots, {n: constant(_term(n, domain)) for n in nodes if isinstance(n, Term)}
-        )
+        worked: dict[Expr, Expr] = {}
+        for node in walk(
+            roots, lambda n: n.flags & MEASURE and not isinstance(n, Term | Regression)
+        ):
+            if isinstance(node, Term):
+                worked[node] = constant(_finite(_term(node, domain), domain))
+            elif isinstance(node, Regression):
+                worked[node] = _as_function(node, domain)
+        roots = rewritten(roots, worked)
     return updated(roots, domain) if any(root.flags & ACTION for root in roots) else roots
+
+
+def given_each(
+    term: Measure, by: Sequence[Expr], names: Sequence[Symbol], domain: Ledger
+) -> Number:
+    """The term, given that each variable has its symbol's value. The domain learns their ranges."""
+    seen = []
+    for variable, name in zip(by, names, strict=True):
+        if posterior.averages.Posterior([variable], evidence(TRUE), domain).is_whole():
+            domain.narrow(Whole(symbol(name)))
+        seen.append(variable == constant(symbol(name)))
+    value: Number = evaluate(Measure(term.symbol, term.target, all_of(*seen, term.given)), domain)
+    return value
+
+
+def _as_function(regression: Regression, domain: Ledger) -> Expr:
+    """E(Y | X) as an expression in X: a table if X has few values, and otherwise a formula."""
+    term, by = regression.args[0], settled([*regression.args[1:], TRUE], domain)[:-1]
+    assert isinstance(term, Measure)
+    with suppress(EndlessError):
+        *parts, given = settled([*by, term.given], domain)
+        rows = {}
+        for case, chance in posterior.joint(parts, evidence(given), domain).items():
+            if chance != 0:
+                seen = (part == constant(state) for part, state in zip(by, case, strict=True))
+                row = Measure(term.symbol, term.target, all_of(*seen, term.given))
+                rows[case] = evaluate(row, domain)
+        value = Apply(_NO_VALUE, (by[0],))
+        for case, mean in rows.items():
+            is_case = all_of(part == constant(s) for part, s in zip(by, case, strict=True))
+            value = Apply(ops.IF, (is_case, constant(mean), value))
+        return value
+    names, inner = [Dummy(repr(part)) for part in by], Ledger(domain.constraints)
+    formula = given_each(term, by, names, inner)
+    for condition in (*inner.constraints, *(Sign(d, "!=") for d in inner.divisors)):
+        if symbols_of(formulas_in(condition)).isdisjoint(names):
+            domain.suppose(condition)
+    return Apply(_AT, (constant(partial(_at, formula, names)), *by))
+
+
+def _at(formula: Number, names: Sequence[Symbol], *values: Number) -> Number:
+    return substitute(formula, dict(zip(names, values, strict=True)))
+
+
+_AT = Op("conditional", lambda function, *values: function(*values))
+_NO_VALUE = Op("no value", lambda _: Undefined(UndefinedError, "a condition has probability 0"))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from exactprob.algebra.conditions import is_zero
 from exactprob.algebra.formula import Atoms, Number, divide, quotient
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.network import Network, Opener
 from exactprob.inference.polynomials import eliminate_formulas
@@ -89,8 +89,7 @@ def product(values: Sequence[Any]) -> Any:
 def compiled(
     targets: Sequence[Expr],
     given: Evidence,
-    domain: Domain,
-    open_up: Opener | None = None,
+    domain: Ledger,
     trim: bool = False,
 ) -> Network:
     """The network for these targets, with the condition applied.
@@ -98,10 +97,10 @@ def compiled(
     With no targets it is the condition's own probability that is wanted, so every finding counts.
     """
     roots = [*targets, *given.events]
-    network = Network(roots, given.findings, domain, open_up, trim, relative=bool(targets))
+    network = Network(roots, given.findings, domain, None, trim, relative=bool(targets))
     if any(_undefined(network.view(event).states) for event in given.events):
         # This raises if an undefined case can really happen.
-        weigh_finite([given.as_event()], Evidence({}), domain, open_up)
+        weigh_finite([given.as_event()], Evidence({}), domain)
     for event in given.events:
         network.observe(event)
     return network
@@ -114,11 +113,27 @@ def _undefined(states: Iterable[State]) -> Undefined | None:
 def weigh_finite(
     targets: Sequence[Expr],
     given: Evidence,
-    domain: Domain,
-    open_up: Opener | None = None,
+    domain: Ledger,
     trim: bool = False,
 ) -> Weights:
-    network = compiled(targets, given, domain, open_up, trim)
+    weights = _weights(compiled(targets, given, domain, trim), targets, domain)
+    if any(type(state) is Undefined for states in weights.cells for state in states):
+        _drop_undefined(weights)
+    return weights
+
+
+def weigh_openly(
+    targets: Sequence[Expr], given: Evidence, domain: Ledger, open_up: Opener
+) -> Weights:
+    """Each outcome ends with what is left of the condition: a truth about the stand-ins."""
+    roots = [*targets, Evidence({}, given.events).as_event()]
+    network = Network(roots, given.findings, domain, open_up)
+    if not (network.factors or any(network.view(root).scope for root in roots)):
+        return Weights({tuple(network.view(root).states[0] for root in roots): 1}, (), ())
+    return _weights(network, roots, domain)
+
+
+def _weights(network: Network, targets: Sequence[Expr], domain: Ledger) -> Weights:
     variables = [network.variable(target) for target in targets]
     keep = tuple(dict.fromkeys([key for key, _ in variables]))
     if len(keep) > 1:
@@ -140,10 +155,7 @@ def weigh_finite(
         axes = [(keep.index(key), states) for key, states in variables]
         cells = itertools.product(*[range(network.sizes[key]) for key in keep])
         outcomes = (tuple([states[cell[axis]] for axis, states in axes]) for cell in cells)
-    weights = Weights(dict(zip(outcomes, flat, strict=True)), atoms, scales, network.is_relative)
-    if any(_undefined(states) for _, states in variables):
-        _drop_undefined(weights)
-    return weights
+    return Weights(dict(zip(outcomes, flat, strict=True)), atoms, scales, network.is_relative)
 
 
 def _drop_undefined(weights: Weights) -> None:

@@ -8,17 +8,17 @@ from typing import Any
 
 from exactprob.algebra.conditions import Truth, compare, every, some
 from exactprob.algebra.formula import Formula, Number
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.inference.finite import evidence
 from exactprob.inference.posterior import require_possible, weigh
 from exactprob.model.expression import Expr
-from exactprob.model.graph import walk
 from exactprob.model.measures import Independence
 from exactprob.model.states import State
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Variable
 
 
-def independence(claim: Independence, domain: Domain) -> Truth:
+def independence(claim: Independence, domain: Ledger) -> Truth:
     given = evidence(claim.given)
     if not (claim.each or given.findings or given.events) and _share_nothing(claim.members):
         for member in claim.members:

@@ -11,12 +11,12 @@ import numpy as np
 from exactprob import limits
 from exactprob.algebra.conditions import compare
 from exactprob.algebra.formula import Number
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import OpenSymbolError
 from exactprob.inference.eliminate import eliminate
+from exactprob.inference.elimination_orders import by_fill, by_size
 from exactprob.inference.factors import Array, Factor, Scope, Sizes
 from exactprob.inference.finite import Evidence, compiled
-from exactprob.inference.orders import by_fill, by_size
 from exactprob.inference.posterior import joint, require_possible
 from exactprob.inference.pruning import restrict
 from exactprob.model.expression import LAZY, SYMBOLIC, Expr
@@ -31,7 +31,7 @@ class Likeliest(NamedTuple):
     probability: Number
 
 
-def likeliest(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Likeliest:
+def likeliest(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> Likeliest:
     if any(node.flags & (LAZY | SYMBOLIC) for node in (*targets, *given.findings, *given.events)):
         return _from_joint(targets, given, domain)
     network = compiled(targets, given, domain, trim=True)
@@ -53,7 +53,7 @@ def likeliest(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Likel
     return Likeliest(settings, Fraction(best, total))
 
 
-def _from_joint(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Likeliest:
+def _from_joint(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> Likeliest:
     cells = joint(targets, given, domain)
     for states in zip(*cells, strict=True):
         domain.tell_apart(states)
@@ -61,7 +61,7 @@ def _from_joint(targets: Sequence[Expr], given: Evidence, domain: Domain) -> Lik
     return Likeliest(tied[: MOST_TIES + 1], cells[tied[0]])
 
 
-def best_states(cells: Mapping[State, Number], domain: Domain) -> list[State]:
+def best_states(cells: Mapping[State, Number], domain: Ledger) -> list[State]:
     for chance in dict.fromkeys(cells.values()):
         if all(domain.decide(compare(chance, ">=", other)) for other in cells.values()):
             return [state for state, p in cells.items() if compare(p, "=", chance) is True]

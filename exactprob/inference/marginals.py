@@ -7,10 +7,10 @@ from fractions import Fraction
 import numpy as np
 
 from exactprob.algebra.formula import Number
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import LimitError
-from exactprob.inference import guards
-from exactprob.inference.backward import backward, forward
+from exactprob.inference import invariants
+from exactprob.inference.backward_pass import backward, forward
 from exactprob.inference.eliminate import Job, prepare
 from exactprob.inference.factors import Array, Link
 from exactprob.inference.finite import Evidence, compiled
@@ -22,7 +22,7 @@ from exactprob.model.states import State
 Cells = dict[tuple[State, ...], Number]
 
 
-def marginals(targets: Sequence[Expr], given: Evidence, domain: Domain) -> list[Cells]:
+def marginals(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> list[Cells]:
     if not any(
         node.flags & (LAZY | SYMBOLIC) for node in (*targets, *given.findings, *given.events)
     ):
@@ -34,7 +34,7 @@ def marginals(targets: Sequence[Expr], given: Evidence, domain: Domain) -> list[
     return [joint([target], given, domain) for target in targets]
 
 
-def _in_one_pass(targets: Sequence[Expr], given: Evidence, domain: Domain) -> list[Cells] | None:
+def _in_one_pass(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> list[Cells] | None:
     network = compiled(targets, given, domain, trim=True)
     variables = [network.variable(target) for target in targets]
     plain = network.factors and all(factor[2] != math.inf for factor in network.factors)
@@ -47,7 +47,7 @@ def _in_one_pass(targets: Sequence[Expr], given: Evidence, domain: Domain) -> li
     for key, states in variables:
         possible = [states[index] for index in job.alive[key]] if key in job.alive else states
         own = weights.get(key, [total])
-        guards.distribution(own, total, domain)
+        invariants.distribution(own, total, domain)
         pairs = zip(possible, own, strict=True)
         found.append({(state,): Fraction(weight, total) for state, weight in pairs})
     return found

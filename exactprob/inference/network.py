@@ -17,9 +17,9 @@ import numpy as np
 from exactprob import limits
 from exactprob.algebra.conditions import Sign
 from exactprob.algebra.formula import Formula
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import MisuseError, OutOfReachError
-from exactprob.inference import sums
+from exactprob.inference import dice_sums
 from exactprob.inference.eliminate import is_possible
 from exactprob.inference.factors import Array, Factor, Link, Scope
 from exactprob.inference.pruning import bearing
@@ -27,16 +27,16 @@ from exactprob.inference.unknown_rows import Gap, require_irrelevant
 from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.expression import SYMBOLIC, Apply, Const, Expr, new_key
-from exactprob.model.graph import walk
 from exactprob.model.laws import Law, as_law
 from exactprob.model.layouts import SMALL, Layout
 from exactprob.model.operations import Op, outcome
 from exactprob.model.states import ClosedForm, State
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw, Table, Unknown
 
 _ALL = slice(None)
 _TRIMMED, _WHOLE = attrgetter("trimmed"), attrgetter("whole")
-Opener = Callable[[Draw, ClosedForm], Law]  # cuts a distribution down to a finite one
+Opener = Callable[[Draw, ClosedForm], Law]  # gives a few values, which hold stand-ins
 
 
 class View(NamedTuple):
@@ -66,7 +66,7 @@ class Network:
         self,
         roots: Sequence[Expr],
         findings: Mapping[Table, int],
-        domain: Domain,
+        domain: Ledger,
         open_up: Opener | None = None,
         trim: bool = False,
         relative: bool = False,
@@ -172,7 +172,9 @@ class Network:
             if isinstance(node, Apply) and node in terms:
                 views = [self.view(term) for term in terms[node]]
                 if alone.get(node):
-                    views.append(self._draw(_fixed(sums.convolve(Counter(alone[node].values())))))
+                    views.append(
+                        self._draw(_fixed(dice_sums.convolve(Counter(alone[node].values()))))
+                    )
                 self._views[node] = self._fold(node.op, views)
             elif isinstance(node, Apply):
                 self._views[node] = self._apply(node.op, [self.view(arg) for arg in node.args])
@@ -212,7 +214,7 @@ class Network:
                     )
                     states = [outcome(step.op, row, self.domain) for row in rows]
             law = Law(tuple(states), tuple(table.entries.weights.tolist()), table.entries.total)
-            if sums.is_dense(law):
+            if dice_sums.is_dense(law):
                 found[term] = law
         return found
 
@@ -285,13 +287,17 @@ class Network:
         if law.codes.size > len(law.states):
             law = self._as_variable(law)
         options = [as_law(state) for state in law.states]
-        states, rows, total = laws.stack(options)
         for option in options:
             for constraint in option.constraints:
                 if isinstance(constraint, Sign) and constraint.relation == "!=":
                     self.domain.nonzero(constraint.formula)
                 else:
                     self.domain.narrow(constraint)
+        if self._open_up and all(option.weights == (option.total,) for option in options):
+            values = [option.states[0] for option in options]
+            if len(set(values)) == len(values):  # nothing is left to chance
+                return law._replace(states=values)
+        states, rows, total = laws.stack(options)
         formulas = any(Formula in map(type, option.weights) for option in options)
         key = self._new_variable(len(states))
         bits = math.inf if formulas else math.log2(total)

@@ -17,7 +17,7 @@ from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from exactprob import limits
-from exactprob.inference import orders
+from exactprob.inference import elimination_orders
 from exactprob.inference.factors import Factor, Link, Scope, Sizes, nanoseconds
 from exactprob.inference.regrouping import regrouped
 from exactprob.model.layouts import SMALL, WORD_BITS
@@ -197,7 +197,7 @@ def _remembered(outlines: Sequence[Outline], sizes: Sequence[tuple[int, int]], k
 
 def _by_size(outlines: Sequence[Outline], sizes: Sizes, keep: Scope) -> Plan:
     plan = Plan(outlines, sizes, keep)
-    return plan.eliminating(orders.by_size(plan.scopes, sizes, keep))
+    return plan.eliminating(elimination_orders.by_size(plan.scopes, sizes, keep))
 
 
 def improved(plan: Plan) -> Plan:
@@ -220,8 +220,8 @@ def _better(*plans: Plan) -> Plan:
 
 
 def _candidates(scopes: Sequence[Scope], sizes: Sizes, keep: Scope) -> Iterator[list[int]]:
-    yield orders.by_fill(scopes, sizes, keep, None)
-    yield orders.by_last_use(scopes, keep)
+    yield elimination_orders.by_fill(scopes, sizes, keep, None)
+    yield elimination_orders.by_last_use(scopes, keep)
     noise = random.Random(0)
     while True:
-        yield orders.by_fill(scopes, sizes, keep, noise)
+        yield elimination_orders.by_fill(scopes, sizes, keep, noise)

@@ -1,34 +1,65 @@
 """Distributions under a condition: the tuned engine's front door."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from typing import TYPE_CHECKING, TypeVar
 
-from exactprob.algebra.conditions import compare
-from exactprob.algebra.formula import Number, divide
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.errors import UndefinedError
-from exactprob.inference import guards
+from exactprob.algebra.balls import Infinity, infinity
+from exactprob.algebra.branches import Pieces, piecewise
+from exactprob.algebra.cases import by_branch
+from exactprob.algebra.conditions import compare, every
+from exactprob.algebra.formula import Number, divide, has
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.pieces import in_pieces
+from exactprob.errors import OpenSymbolError, UndefinedError
+from exactprob.inference import invariants
 from exactprob.inference.finite import Evidence, Weights, evidence, product, weigh_finite
-from exactprob.inference.lowering.driver import weigh_lowered
+from exactprob.libraries import Deferred
 from exactprob.model import operations as ops
 from exactprob.model.expression import LAZY, Apply, Expr
-from exactprob.model.processes import NEVER
 from exactprob.model.states import State
 from exactprob.model.variables import Draw
 
+if TYPE_CHECKING:
+    from exactprob.inference.endless import averages
+else:
+    averages = Deferred("exactprob.inference.endless.averages")
 
-def weigh(targets: Sequence[Expr], given: Evidence, domain: Domain, trim: bool = False) -> Weights:
+__all__ = ["averages"]
+
+T = TypeVar("T")
+
+
+def _by_either_engine(
+    targets: Sequence[Expr],
+    given: Evidence,
+    domain: Ledger,
+    finite: Callable[[], T],
+    endless: Callable[["averages.Posterior"], T],
+) -> T:
+    """The calculus takes what is not finite, and what comes in pieces by the values of symbols."""
+    if not any(node.flags & LAZY for node in (*targets, *given.events)):
+        try:
+            return finite()
+        except OpenSymbolError as error:
+            if error.condition is None:
+                raise
+    return endless(averages.Posterior(targets, given, domain))
+
+
+def weigh(targets: Sequence[Expr], given: Evidence, domain: Ledger, trim: bool = False) -> Weights:
     """With `trim`, the weights of targets give their distribution but not the condition's chance."""
-    if _is_lazy(targets, given):
-        return weigh_lowered(targets, given, domain, None)
-    return weigh_finite(targets, given, domain, trim=trim)
+    return _by_either_engine(
+        targets,
+        given,
+        domain,
+        lambda: weigh_finite(targets, given, domain, trim=trim),
+        lambda posterior: Weights(posterior.chances(), (), ()),
+    )
 
 
-def _is_lazy(targets: Sequence[Expr], given: Evidence) -> bool:
-    return any(node.flags & LAZY for node in (*targets, *given.events))
-
-
-def require_possible(mass: Number, given: Evidence, domain: Domain) -> None:
+def require_possible(mass: Number, given: Evidence, domain: Ledger) -> None:
     """Refuse a condition of probability 0, and note where a symbol could make it so."""
     if type(mass) is int and mass:
         return
@@ -40,45 +71,62 @@ def require_possible(mass: Number, given: Evidence, domain: Domain) -> None:
 
 
 def joint(
-    targets: Sequence[Expr], given: Evidence, domain: Domain
+    targets: Sequence[Expr], given: Evidence, domain: Ledger
 ) -> dict[tuple[State, ...], Number]:
     """The probability of each outcome of the targets. Impossible ones may be left out."""
-    weights = weigh(targets, given, domain, trim=True)
+    return _by_either_engine(
+        targets,
+        given,
+        domain,
+        lambda: _finite_joint(targets, given, domain),
+        lambda posterior: posterior.distribution(),
+    )
+
+
+def _finite_joint(
+    targets: Sequence[Expr], given: Evidence, domain: Ledger
+) -> dict[tuple[State, ...], Number]:
+    weights = weigh_finite(targets, given, domain, trim=True)
     total = sum(weights.cells.values())
     require_possible(weights.number(total) if weights.atoms else total, given, domain)
     if not weights.atoms:
         # With no condition, the weights have a total that is known beforehand.
         is_whole = weights.scales and not (given.findings or given.events)
         expected = product(weights.scales) if is_whole else total
-        guards.distribution(weights.cells.values(), expected, domain)
+        invariants.distribution(weights.cells.values(), expected, domain)
     if weights.atoms or not weights.scales:
         return {states: weights.number(w, total) for states, w in weights.cells.items()}
     return {states: Fraction(w, total) for states, w in weights.cells.items()}
 
 
-def probability(event: Expr, given: Expr, domain: Domain) -> Number:
+def probability(event: Expr, given: Expr, domain: Ledger) -> Number:
     condition = evidence(given)
-    if len(evidence(event).findings) > 1:  # as findings they cut the network; as a target, not
-        mass = weigh([], condition, domain, trim=True).mass()
+
+    def finite() -> Number:
+        if len(evidence(event).findings) < 2:
+            return _finite_moments(event, condition, domain, 1)[0]
+        # As findings they cut the network, which they would not as a target.
+        mass = weigh_finite([], condition, domain, trim=True).mass()
         require_possible(mass, condition, domain)
-        return divide(weigh([], evidence(given & event), domain, trim=True).mass(), mass)
-    if _is_lazy([event], condition):
-        return joint([event], condition, domain).get((True,), 0)
-    return _moments(event, condition, domain, 1)[0]
+        return divide(weigh_finite([], evidence(given & event), domain, trim=True).mass(), mass)
+
+    return _by_either_engine(
+        [event], condition, domain, finite, lambda found: found.probability(lambda holds: holds)
+    )
 
 
-def _moments(value: Expr, given: Evidence, domain: Domain, highest: int) -> list[Number]:
+def _moments(value: Expr, given: Evidence, domain: Ledger, highest: int) -> list[Number]:
     """E(value), E(value^2), and so on."""
-    if _is_lazy([value], given):
+    return _by_either_engine(
+        [value],
+        given,
+        domain,
+        lambda: _finite_moments(value, given, domain, highest),
+        lambda posterior: [posterior.moment(order + 1) for order in range(highest)],
+    )
 
-        def powers(cells: dict[tuple[State, ...], Number]) -> dict[Hashable, Number]:
-            if (NEVER,) in cells:
-                raise UndefinedError("that time may never come; add the condition ever(...)")
-            return {k: sum(p * x**k for (x,), p in cells.items()) for k in range(highest + 1)}
 
-        mass, *tops = weigh_lowered([value], given, domain, powers).cells.values()
-        require_possible(mass, given, domain)
-        return [divide(top, mass) for top in tops]
+def _finite_moments(value: Expr, given: Evidence, domain: Ledger, highest: int) -> list[Number]:
     weights = weigh_finite([value], given, domain, trim=True)
     total = sum(weights.cells.values())
     require_possible(weights.number(total), given, domain)
@@ -91,9 +139,19 @@ def _moments(value: Expr, given: Evidence, domain: Domain, highest: int) -> list
     return [divide(top, weights.number(total)) for top in sums]
 
 
-def expectation(value: Expr, given: Expr, domain: Domain) -> Number:
+def expectation(value: Expr, given: Expr, domain: Ledger) -> Number:
     condition = evidence(given)
-    return sum(_moments(term, condition, domain, 1)[0] for term in summands(value))
+    terms = summands(value)
+    if len(terms) > 1 and (value.flags | given.flags) & LAZY:
+        # Terms with no finite mean may still have a sum that has one.
+        trial = Ledger(domain.constraints)
+        with suppress(UndefinedError):
+            means = [_moments(term, condition, trial, 1)[0] for term in terms]
+            if not (trial.supposed or any(has(mean, Infinity()) for mean in means)):
+                domain.absorb(trial)
+                return sum(means)
+        terms = [value]
+    return sum(_moments(term, condition, domain, 1)[0] for term in terms)
 
 
 def summands(value: Expr) -> list[Expr]:
@@ -112,6 +170,13 @@ def summands(value: Expr) -> list[Expr]:
     return terms
 
 
-def variance(value: Expr, given: Expr, domain: Domain) -> Number:
+def variance(value: Expr, given: Expr, domain: Ledger) -> Number:
     mean, square = _moments(value, evidence(given), domain, 2)
-    return square - mean * mean
+    if not has(square, Infinity()):
+        return square - mean * mean
+    cases = [
+        (every(part.constraints), infinity() if has(second, Infinity()) else second - first * first)
+        for cell, second in by_branch(square, Ledger(), Pieces)
+        for part, first in by_branch(mean, cell, Pieces)
+    ]
+    return in_pieces(piecewise(cases), domain)

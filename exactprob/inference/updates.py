@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from exactprob.algebra.conditions import is_zero
 from exactprob.algebra.formula import Number
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, UndefinedError, listing
 from exactprob.inference.posterior import probability
 from exactprob.model import operations as ops
-from exactprob.model.choices import Decision, Update
+from exactprob.model.actions import Decision, Update
 from exactprob.model.distributions import bernoulli
 from exactprob.model.expression import ACTION, Expr, all_of, constant, operands, plain_state
 from exactprob.model.functions import total
-from exactprob.model.graph import rewritten, walk
+from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Table, pinned
 
 
@@ -33,7 +33,7 @@ def _set(node: Expr, value: Expr) -> Expr:
     return pinned(node, state) if isinstance(node, Table) and state in node.index else value
 
 
-def intervened(roots: Sequence[Expr], domain: Domain) -> list[Expr]:
+def intervened(roots: Sequence[Expr], domain: Ledger) -> list[Expr]:
     """Some targets and, last, their condition, in the model that its `do`s have changed."""
     *targets, given = roots
     replaced, rest = interventions(given)
@@ -47,7 +47,7 @@ def intervened(roots: Sequence[Expr], domain: Domain) -> list[Expr]:
     return [*found[: len(targets)], all_of(found[len(targets) :])]
 
 
-def updated(roots: Sequence[Expr], domain: Domain) -> list[Expr]:
+def updated(roots: Sequence[Expr], domain: Ledger) -> list[Expr]:
     """Some targets and, last, their condition, with no updates left in it."""
     *targets, given = intervened(roots, domain)
     parts = operands(ops.AND, given)
@@ -67,7 +67,7 @@ def updated(roots: Sequence[Expr], domain: Domain) -> list[Expr]:
     return [*targets, all_of(seen)]
 
 
-def _require_kept(update: Update, given: Expr, domain: Domain) -> None:
+def _require_kept(update: Update, given: Expr, domain: Ledger) -> None:
     """Two uses of Jeffrey's rule can undo each other, and then their order would decide."""
     for event, chance in zip(update.args[1::2], update.args[2::2], strict=True):
         if not is_zero(probability(event, given, domain) - plain_state(chance)):
@@ -77,7 +77,7 @@ def _require_kept(update: Update, given: Expr, domain: Domain) -> None:
             )
 
 
-def _as_observation(update: Update, given: Expr, domain: Domain) -> Expr:
+def _as_observation(update: Update, given: Expr, domain: Ledger) -> Expr:
     """An observation whose likelihood is each state's new probability over its present one."""
     ratios: dict[Expr, Number] = {}
     for event, chance in zip(update.args[1::2], update.args[2::2], strict=True):

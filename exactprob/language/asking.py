@@ -5,12 +5,13 @@ from functools import partial
 
 from exactprob.algebra.formula import Number, Sympy, symbol
 from exactprob.algebra.gamma import natural
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.inference.evaluate import evaluate
 from exactprob.language import constants, fresh
 from exactprob.language.ambiguity import Find
 from exactprob.language.builtins import cases, condition
-from exactprob.language.choices import arcs
+from exactprob.language.decision_functions import arcs
+from exactprob.language.laws import is_formula
 from exactprob.language.recorded import infinity
 from exactprob.language.sets import whole_numbers
 from exactprob.language.statements import explained
@@ -22,7 +23,13 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Mean, Variance, is_slip
 from exactprob.model.sampling import lone
 from exactprob.model.states import Kind
-from exactprob.questions.analysis import (
+from exactprob.questions.approximations import Approximation
+from exactprob.questions.base import Asked, Question
+from exactprob.questions.coherence import Coherent, Prove, Repair
+from exactprob.questions.decisions import BestAction, BestPolicy, Worth
+from exactprob.questions.modes import Likeliest, Median
+from exactprob.questions.searches import Best, Largest, Smallest
+from exactprob.questions.sensitivity import (
     Derivative,
     Influence,
     Limit,
@@ -34,11 +41,9 @@ from exactprob.questions.analysis import (
     Solve,
     Tune,
 )
-from exactprob.questions.base import Asked, Question
-from exactprob.questions.coherence import Coherent, Prove, Repair
-from exactprob.questions.decisions import BestAction, BestPolicy, Worth
-from exactprob.questions.modes import Density, Likeliest, Median
-from exactprob.questions.networks import (
+from exactprob.questions.shapes import Cdf, Density, Mgf
+from exactprob.questions.values import ByCase, DistributionOf, TableOf, ValueOf
+from exactprob.questions.whole_network import (
     Blanket,
     Estimate,
     Factorises,
@@ -48,8 +53,6 @@ from exactprob.questions.networks import (
     Separated,
     Structure,
 )
-from exactprob.questions.searches import Best, Largest, Smallest
-from exactprob.questions.values import ByCase, DistributionOf, TableOf, ValueOf
 
 
 class Finished:
@@ -190,7 +193,7 @@ def _limit(names: Finished, term: Node, approach: Node) -> Question:
 
 def _plain(names: Finished, node: Node) -> Question:
     translator = Translator(names)
-    if node.is_call(*_CALLS):
+    if node.is_call(*_CALLS) and not is_formula(node):
         return _CALLS[node.text.casefold()](translator, node, *arguments(node))
     if node.is_call("p", "pr", "table"):
         before, after = arguments(node)
@@ -222,10 +225,23 @@ def _one(node: Node, parts: Sequence[Node]) -> Node:
 def _density(
     translator: Translator, node: Node, before: Sequence[Node], after: Sequence[Node]
 ) -> Question:
-    asked = _one(node, before)
-    value, *point = asked.parts if asked.text == "=" else before
-    at = [evaluate(translator.number(part), Domain()) for part in point]
-    return Density(translator.number(value), *at, given=condition(translator, after))
+    given = condition(translator, after)
+    if not any(part.kind == "compare" and part.text == "=" for part in before):
+        if not before:
+            raise ArityError("density takes values, as in density(X, Y | A)", node.place)
+        return Density(*map(translator.number, before), given=given)
+    value, point = map(translator.number, _one(node, before).parts)
+    return Density(value, at=evaluate(point, Ledger()), given=given)
+
+
+def _approximation(names: Finished, term: Node, law: Node, uncorrected: Node) -> Question:
+    if law.kind != "absent" and law.text.casefold() not in ("normal", "poisson"):
+        raise law.error("an approximation is `by normal` or `by poisson`")
+    return Approximation(
+        Translator(names).number(term),
+        by="poisson" if law.text.casefold() == "poisson" else "normal",
+        corrected=uncorrected.kind == "absent",
+    )
 
 
 def _factorises(
@@ -245,13 +261,19 @@ def _estimate(names: Finished, term: Node, method: Node, samples: Node, seed: No
         raise method.error("the methods are `by logic` and `by weighting`")
     for name, node in {"samples": samples, "seed": seed}.items():
         if node.kind != "absent":
-            options[name] = natural(evaluate(translator.number(node), Domain()), f"the {name}")
+            options[name] = natural(evaluate(translator.number(node), Ledger()), f"the {name}")
     return Estimate(translator.number(term), **options, weighting=method.text.casefold() != "logic")
 
 
 # Questions that are written as calls. Each gets what stands before its bar, and after.
 _CALLS: dict[str, Callable[[Translator, Node, Sequence[Node], Sequence[Node]], Question]] = {
     "density": _density,
+    "cdf": lambda t, node, before, after: Cdf(
+        t.number(_one(node, before)), given=condition(t, after)
+    ),
+    "mgf": lambda t, node, before, after: Mgf(
+        t.number(_one(node, before)), given=condition(t, after)
+    ),
     "factorises": _factorises,
     "factorizes": _factorises,
     "likeliest": lambda t, node, before, after: Likeliest(
@@ -280,6 +302,7 @@ _FORMS: dict[str, Callable[..., Question]] = {
     "parameters": lambda names: Parameters(),
     "cliques": lambda names: JunctionTree(),
     "estimate": _estimate,
+    "approx": _approximation,
     "ask": _plain,
     "coherent": lambda names: Coherent(),
     "repair": lambda names: Repair(),

@@ -3,42 +3,72 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 
 from exactprob.errors import suggestion
-from exactprob.language import choices, collections
+from exactprob.language import collection_functions, decision_functions
+from exactprob.language import laws as formulas
 from exactprob.language.reader import Builtin, Reader
 from exactprob.language.sets import counted
 from exactprob.language.syntax import ArityError, Node, arguments, plain
+from exactprob.laws.named import LAWS
 from exactprob.model import bets, functions, laws
 from exactprob.model import operations as ops
 from exactprob.model.distributions import paired
-from exactprob.model.expression import Const, Expr, all_of, apply, calculate, constant
-from exactprob.model.measures import Independent, Mean, Odds, Prob, Variance, is_slip
+from exactprob.model.expression import (
+    RANDOM,
+    Const,
+    Expr,
+    all_of,
+    apply,
+    calculate,
+    constant,
+    is_event,
+)
+from exactprob.model.measures import (
+    Conditional,
+    Independent,
+    Mean,
+    Odds,
+    Prob,
+    Quantile,
+    Variance,
+    is_slip,
+)
 from exactprob.model.operations import Op
 from exactprob.model.sampling import deck
 from exactprob.model.states import Kind
 from exactprob.model.variables import Variable
 
 _SHORT_NAMES = {"b": "binomial", "po": "poisson", "u": "uniform", "nb": "negative_binomial"}
+_SHORT_NAMES |= {
+    "n": "normal",
+    "gaussian": "normal",
+    "t": "student_t",
+    "f": "fisher_f",
+    "pdf": "density",
+    "pmf": "mass",
+    "chi2": "chi_squared",
+}
 
 
 def call(reader: Reader, node: Node) -> Expr:
     builtin = BUILTINS.get(node.text.casefold())
+    has_keywords = any(part.kind == "keyword" for part in node.parts)
+    if node.text.casefold() in LAWS and (builtin is None or has_keywords):
+        return formulas.named(reader, node)
     if builtin is None:
+        known = [*BUILTINS, *LAWS]
         product = reader.names.exactly(node.text) is not None or len(node.text) == 1
         hint = f"; a product is written {node.text}*(...)" if product else ""
         longer = [
-            name
-            for name in BUILTINS
-            if len(node.text) > 2 and name.startswith(node.text.casefold())
+            name for name in known if len(node.text) > 2 and name.startswith(node.text.casefold())
         ]
         hint = hint or (
-            f"; did you mean {longer[0]}?" if longer else suggestion(node.text, BUILTINS, 0.75)
+            f"; did you mean {longer[0]}?" if longer else suggestion(node.text, known, 0.75)
         )
         if reader.drawing and node.text.casefold() in _SHORT_NAMES:
             hint = f"; did you mean {_SHORT_NAMES[node.text.casefold()]}?"
-        if node.text.casefold() in ("exponential", "normal", "gaussian", "gamma"):
-            hint = "; the continuous distributions with exact answers here are uniform([a, b]) and beta(a, b)"
         raise node.error(f"there is no function {node.text}{hint}")
     return builtin(reader, node)
 
@@ -93,13 +123,41 @@ def _moment(term: Callable[[Expr, Expr], Expr]) -> Builtin:
         before, after = arguments(node)
         if len(before) != 1:
             raise ArityError(f"{node.text} takes one value, as in {node.text}(X | A)", node.place)
-        return term(reader.number(before[0]), condition(reader, after))
+        value, (by, given) = reader.number(before[0]), values_and_condition(reader, after)
+        return Conditional(term(value, given), by) if by else term(value, given)
 
     return builtin
 
 
-def _deviation(value: Expr, given: Expr) -> Expr:
-    return functions.sqrt(Variance(value, given))
+def values_and_condition(reader: Reader, nodes: Sequence[Node]) -> tuple[list[Expr], Expr]:
+    """What stands after the bar of E(Y | X, A): the values such as X, and the events as one."""
+    by, events = [], []
+    for node in nodes:
+        found = reader.value(node, Kind.EVENT)
+        if found.flags & RANDOM and not is_event(found) and not is_slip(found):
+            by.append(found)
+        else:
+            events.append(node)
+    return by, condition(reader, events)
+
+
+def _deviation(reader: Reader, node: Node) -> Expr:
+    return functions.sqrt(_moment(Variance)(reader, node))
+
+
+def _quantile(reader: Reader, node: Node) -> Expr:
+    before, after = arguments(node)
+    if len(before) != 2:
+        raise ArityError(f"{node.text} is written {node.text}(X, 0.95 | A)", node.place)
+    value, share = map(reader.number, before)
+    return Quantile(value, share, given=condition(reader, after))
+
+
+def _median(reader: Reader, node: Node) -> Expr:
+    before, after = arguments(node)
+    if len(before) != 1:
+        raise ArityError(f"{node.text} takes one value, as in {node.text}(X | A)", node.place)
+    return Quantile(reader.number(before[0]), Fraction(1, 2), given=condition(reader, after))
 
 
 def _joint_moment(term: Callable[[Expr, Expr, Expr], Expr]) -> Builtin:
@@ -186,7 +244,9 @@ BUILTINS: dict[str, Builtin] = {
     "odds": _chance(Odds),
     "e": _moment(Mean),
     "var": _moment(Variance),
-    "sd": _moment(_deviation),
+    "sd": _deviation,
+    "quantile": _quantile,
+    "median": _median,
     "cov": _joint_moment(_covariance),
     "corr": _joint_moment(_correlation),
     "independent": _independent,
@@ -201,10 +261,11 @@ BUILTINS: dict[str, Builtin] = {
     "negative_binomial": _numeric(laws.NEGATIVE_BINOMIAL, "successes, p", 2),
     "poisson": _numeric(laws.POISSON, "mean"),
     "beta": _numeric(laws.BETA, "a, b", 2),
-    **dict.fromkeys(("likeliest", "median", "density"), _only_a_question),
+    **dict.fromkeys(("likeliest", "mgf"), _only_a_question),
     **dict.fromkeys(("marginals", "separated", "blanket", "best", "worth"), _only_a_question),
-    **choices.BUILTINS,
-    **collections.BUILTINS,
+    **decision_functions.BUILTINS,
+    **collection_functions.BUILTINS,
+    **formulas.BUILTINS,
     "uniform": _uniform,
     "weights": _weights,
     "ticket": _of_numbers(bets.ticket, "cost, prize"),
@@ -221,13 +282,13 @@ BUILTINS: dict[str, Builtin] = {
     "ln": _numeric(ops.LOGARITHM, "x"),
     "log2": _logarithm(2),
     "log10": _logarithm(10),
-    "sin": _numeric(functions.SINE, "x"),
-    "cos": _numeric(functions.COSINE, "x"),
-    "tan": _numeric(functions.TANGENT, "x"),
-    **dict.fromkeys(("asin", "arcsin"), _numeric(functions.ARCSINE, "x")),
-    **dict.fromkeys(("acos", "arccos"), _numeric(functions.ARCCOSINE, "x")),
-    **dict.fromkeys(("atan", "arctan"), _numeric(functions.ARCTANGENT, "x")),
-    "erf": _numeric(functions.ERF, "x"),
+    "sin": _numeric(ops.SINE, "x"),
+    "cos": _numeric(ops.COSINE, "x"),
+    "tan": _numeric(ops.TANGENT, "x"),
+    **dict.fromkeys(("asin", "arcsin"), _numeric(ops.ARCSINE, "x")),
+    **dict.fromkeys(("acos", "arccos"), _numeric(ops.ARCCOSINE, "x")),
+    **dict.fromkeys(("atan", "arctan"), _numeric(ops.ARCTANGENT, "x")),
+    "erf": _numeric(ops.ERF, "x"),
     **dict.fromkeys(("phi", "φ"), _normal_cdf),
     "factorial": _numeric(ops.FACTORIAL, "n"),
     "choose": _numeric(ops.CHOOSE, "n, k", 2),

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from exactprob.algebra.formula import Number
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, located
 from exactprob.inference.evaluate import evaluate
-from exactprob.language import networks
-from exactprob.language.choices import arcs
+from exactprob.language import network_blocks
+from exactprob.language.decision_functions import arcs
 from exactprob.language.outline import (
     Definition,
     varied_words,
@@ -83,7 +83,7 @@ class Catalogue:
                         separate = statement.parts[0].kind == "list"
                         define(name, Definition(statement, [name]) if separate else together)
                 elif statement.form == "row":
-                    row = networks.read_row(statement)
+                    row = network_blocks.read_row(statement)
                     name = row.subject.text
                     key = folded(name) if row.subject.kind == "name" else name
                     if key not in tables:
@@ -128,7 +128,7 @@ def _brought_in(statement: Statement, files: Files) -> Knowledge:
         return files.network(statement.parts[0])
     first, second, prior = statement.parts
     count = (
-        0 if prior.kind == "absent" else evaluate(Translator(Nameless()).number(prior), Domain())
+        0 if prior.kind == "absent" else evaluate(Translator(Nameless()).number(prior), Ledger())
     )
     if statement.form == "classify":
         return files.fitted(second, first.text, count)

@@ -26,9 +26,9 @@ from exactprob.model.expression import (
     constant,
     members,
 )
-from exactprob.model.graph import walk
 from exactprob.model.sampling import RANKS
 from exactprob.model.states import Kind, find_state, match_state
+from exactprob.model.traversal import walk
 
 
 def comparison(reader: Reader, node: Node, want: Kind | None) -> Expr:

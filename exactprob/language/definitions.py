@@ -8,11 +8,11 @@ from graphlib import CycleError, TopologicalSorter
 
 from exactprob import limits
 from exactprob.algebra.formula import symbol
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.errors import InputError, LimitError, OpenSymbolError
+from exactprob.algebra.ledger import Ledger
+from exactprob.errors import InputError, LimitError, OpenSymbolError, located
 from exactprob.inference.finite import Evidence
 from exactprob.inference.posterior import weigh
-from exactprob.language import constants, networks
+from exactprob.language import constants, laws, network_blocks
 from exactprob.language.ambiguity import Find
 from exactprob.language.catalogue import Catalogue
 from exactprob.language.outline import (
@@ -24,22 +24,26 @@ from exactprob.language.outline import (
 )
 from exactprob.language.sets import whole_numbers
 from exactprob.language.statements import explained
-from exactprob.language.syntax import Node
+from exactprob.language.syntax import Node, Statement
 from exactprob.language.translate import Translator
 from exactprob.language.unknowns import folded
+from exactprob.model import operations as ops
 from exactprob.model.collections import Sample, indexed
 from exactprob.model.distributions import components
 from exactprob.model.expression import (
     LAZY,
     MEASURE,
+    Apply,
     Const,
     Expr,
     constant,
+    members,
     new_key,
 )
-from exactprob.model.graph import Function, walk
+from exactprob.model.functions import if_
 from exactprob.model.sampling import item
 from exactprob.model.states import Kind
+from exactprob.model.traversal import Function, walk
 from exactprob.model.variables import Draw, Table, Variable, variable
 
 
@@ -53,6 +57,7 @@ class Definitions:
         self.symbols: dict[str, Expr] = {}
         self.invented: set[str] = set()  # the symbols that no `assume` or claim brings in
         self.constants = constants.constants_in(self.statements)
+        self.solved: dict[str, Expr] = {}  # the unknown constants of laws given by formulas
         self._active: list[Definition] = []
         self._families: dict[str, dict[int, Definition]] = {}
         self._unbuilt: dict[str, list[int]] = {}  # of each family, last first
@@ -131,11 +136,11 @@ class Definitions:
                     self._add_member(
                         target, Definition(statement, [], local=local, family=target.text)
                     )
-        for family, members in self._families.items():
-            self._families[family] = dict(sorted(members.items()))
-            self._unbuilt[family] = sorted(members, reverse=True)
+        for family, defined in self._families.items():
+            self._families[family] = dict(sorted(defined.items()))
+            self._unbuilt[family] = sorted(defined, reverse=True)
             self.sources[family] = Definition(
-                next(iter(members.values())).statement._replace(form="family"), [family]
+                next(iter(defined.values())).statement._replace(form="family"), [family]
             )
 
     def _add_member(self, target: Node, definition: Definition) -> None:
@@ -205,8 +210,11 @@ class Definitions:
         if definition.rows:
             states = self.catalogue.declared.get(folded(name))
             listed, mentioned = states.parts if states else (), self._mentions.get(name, ())
-            return [networks.build(name, definition.rows, listed, mentioned, translator)]
+            return [network_blocks.build(name, definition.rows, listed, mentioned, translator)]
         targets, body, *_ = statement.parts
+        if translator.drawing:
+            laws.require_law(body)
+            translator = self._with_constants(translator, definition)
         want = (
             Kind.NUMBER
             if (definition.family or name) in self._numeric or body.kind == "name"
@@ -221,6 +229,8 @@ class Definitions:
                 return [law]
             if law.name is None and law.key > self._last_built:
                 return [law.fresh(name)]  # made by this line, so nothing else holds it
+        if targets.kind == "tuple" and (parts := _parts_of(law, len(definition.names))):
+            return list(map(variable, parts, definition.names))
         if targets.kind == "tuple":
             return components(variable(law, f"({', '.join(definition.names)})"), definition.names)
         drawn = variable(law, name)
@@ -228,9 +238,48 @@ class Definitions:
             _check_defined(drawn)
         return [drawn]
 
+    def _with_constants(self, translator: Translator, definition: Definition) -> Translator:
+        """A translator that knows the value of each formula's unknown constant."""
+        for formula, words in laws.candidates(definition.statement.parts[1]):
+            unknown = [
+                word
+                for word in words - self.constants - self._words_apart_from(definition.statement)
+                if (word[0].islower() or len(word) == 1)
+                and self.catalogue.spelling(word) is None
+                and translator.names.exactly(word) is None
+            ]
+            if len(unknown) == 1:
+                with located(formula.place):
+                    value = laws.solved_constant(translator, formula, unknown[0])
+                translator = translator.within(unknown[0], value)
+                if definition.local is None:
+                    self.solved[unknown[0]] = value
+        return translator
+
+    def _words_apart_from(self, here: Statement) -> set[str]:
+        """The words of the other statements, but for definitions that a scenario has replaced."""
+        live = {d.statement.place for d in self.sources.values()}
+        others = (s for s in self.statements if s is not here and not s.is_question)
+        kept = (s for s in others if s.form not in ("~", "=") or s.place in live)
+        return {word for statement in kept for word in words_used(statement)}
+
     def _cycle(self, loop: Sequence[Definition]) -> InputError:
         path = " -> ".join(definition.names[0] for definition in loop)
         return InputError(f"these definitions form a cycle: {path}", loop[0].statement.place)
+
+
+def _parts_of(value: Expr, size: int) -> Sequence[Expr] | None:
+    """The members of a tuple that is written out, or that an `if` chooses among such tuples."""
+    if isinstance(value, Apply) and value.op is ops.IF and value.states is None:
+        test, *branches = value.args
+        then, otherwise = (_parts_of(branch, size) for branch in branches)
+        if then is None or otherwise is None:
+            return None
+        return [if_(test, a, b) for a, b in zip(then, otherwise, strict=True)]
+    listed = members(value)
+    if listed is not None and len(listed) != size:
+        raise InputError(f"this gives {len(listed)} values to {size} names")
+    return listed
 
 
 def _check_defined(drawn: Draw) -> None:
@@ -239,4 +288,4 @@ def _check_defined(drawn: Draw) -> None:
         isinstance(parent, Table) for parent in Function(drawn.law).inputs
     ):
         with suppress(OpenSymbolError, LimitError):  # a question may yet settle those
-            weigh([drawn.law], Evidence({}), Domain())
+            weigh([drawn.law], Evidence({}), Ledger())

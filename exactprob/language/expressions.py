@@ -12,6 +12,7 @@ from exactprob.algebra.conditions import RELATIONS
 from exactprob.errors import InputError, located
 from exactprob.language.syntax import ArityError, Node
 from exactprob.language.tokens import CLOSING, OPENING, Token
+from exactprob.laws.named import LAWS
 
 IFF, IMPLIES, OR, AND, NOT, COMPARE, EXCEPT, RANGE, SUM, PRODUCT, SIGN, POWER = range(1, 13)
 _LEVELS = {
@@ -247,7 +248,10 @@ class Parser:
             square = self.word() in _MEASURES and self.word(1) == "[" and self._measure_follows()
             self.take()
             if token.kind == "name" and (self.word() == "(" or square):
-                return Node("call", token.place, token.text, self._bracketed(")]", bar=True))
+                parts = self._bracketed(")]", bar=True)
+                if token.text.casefold() in LAWS:
+                    parts = tuple(_parameter(token.text.casefold(), part) for part in parts)
+                return Node("call", token.place, token.text, parts)
             return Node(token.kind, token.place, token.text.replace("−", "-"))
         if token.kind == "{":
             parts = self._bracketed("}")
@@ -324,6 +328,17 @@ class Parser:
         name = self.take()
         self.expect("in")
         return Node("local", name.place, name.text), self.expression(COMPARE)
+
+
+def _parameter(law: str, node: Node) -> Node:
+    """In a law's brackets, `rate = 2` names a parameter. An event such as `N = 1` stays one."""
+    if node.kind != "compare" or node.text != "=" or node.parts[0].kind != "name":
+        return node
+    name, value = node.parts
+    is_listed = any(name.text.casefold() in form for form in LAWS[law].forms())
+    if name.text[0].islower() or (is_listed and len(name.text) > 1):
+        return Node("keyword", name.place, name.text.casefold(), (value,))
+    return node
 
 
 def _bad(text: str) -> str:

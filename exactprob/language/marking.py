@@ -8,10 +8,9 @@ from typing import TypeVar
 from exactprob.algebra.balls import infinity as infinite_value
 from exactprob.algebra.conditions import Condition, Truth, Whole, every, is_zero, some, truth_at
 from exactprob.algebra.formula import Formula, Number, Sympy, symbol, symbols_of
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.powers import exp as exponential
-from exactprob.algebra.powers import pi
-from exactprob.algebra.reading import from_sympy
+from exactprob.algebra.from_sympy import from_sympy
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.powers import exp, pi
 from exactprob.algebra.solutions import Range
 from exactprob.errors import (
     ExactProbError,
@@ -21,7 +20,7 @@ from exactprob.errors import (
     OutOfReachError,
     UndefinedError,
 )
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import extended
 from exactprob.language.equivalence import (
     are_equal,
     are_equivalent,
@@ -50,9 +49,9 @@ from exactprob.model.expression import Expr, state_at
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import odds_of
 from exactprob.model.states import State, find_state, truth_of
-from exactprob.questions.analysis import Maximum, Solve
 from exactprob.questions.base import question_of
 from exactprob.questions.searches import Best
+from exactprob.questions.sensitivity import Maximum, Solve
 from exactprob.questions.stages import put
 from exactprob.questions.values import ValueOf
 from exactprob.results.kinds import (
@@ -93,7 +92,7 @@ def agrees(node: Node, result: Result) -> bool:
         asked = question.expressions() if question else []
         is_odds = len(asked) == 1 and odds_of(asked[0]) is not None
         return is_odds and agrees(node._replace(kind="product", text="/"), result)
-    domain = Domain(result.scope.domain)
+    domain = Ledger(result.scope.domain)
     match result:
         case Failure():
             # An answer that is infinite, out of reach or waiting for a symbol's value is still one.
@@ -161,7 +160,7 @@ def _is_as_good(node: Node, result: Result) -> bool:
         return False
     given = result.value if isinstance(result.value, tuple) else [result.value]
     height, best = (_height(question, place, result.origin.knowledge) for place in (said, given))
-    return height is not None and best is not None and are_equal(height, best, Domain())
+    return height is not None and best is not None and are_equal(height, best, Ledger())
 
 
 def _height(
@@ -191,7 +190,7 @@ def _height(
     return height
 
 
-def _is_table(node: Node, result: Tabulated, domain: Domain) -> bool:
+def _is_table(node: Node, result: Tabulated, domain: Ledger) -> bool:
     chances = {row.state: row.value for row in result.rows if isinstance(row, StateRow)}
     if node.kind == "map" and chances:
         return _same(node, chances, domain)
@@ -204,12 +203,12 @@ def _is_table(node: Node, result: Tabulated, domain: Domain) -> bool:
     return _same_in_order(parts, values, domain)
 
 
-def _same_in_order(nodes: Sequence[Node], values: Sequence[State], domain: Domain) -> bool:
+def _same_in_order(nodes: Sequence[Node], values: Sequence[State], domain: Ledger) -> bool:
     pairs = zip(nodes, values, strict=True)
     return len(nodes) == len(values) and all(_same(n, value, domain) for n, value in pairs)
 
 
-def _same_members(nodes: Sequence[Node], values: Sequence[State], domain: Domain) -> bool:
+def _same_members(nodes: Sequence[Node], values: Sequence[State], domain: Ledger) -> bool:
     return _pair_off(nodes, values, lambda node, value: _same(node, value, domain))
 
 
@@ -231,7 +230,7 @@ def _pair_off(nodes: Sequence[Node], values: Sequence[T], fits: Callable[[Node, 
     return all(place(value, set()) for value in values)
 
 
-def _same(node: Node, value: State, domain: Domain) -> bool:
+def _same(node: Node, value: State, domain: Ledger) -> bool:
     if node.kind == "group":
         return _same(node.parts[0], value, domain)
     if value is None:
@@ -254,7 +253,7 @@ def _same(node: Node, value: State, domain: Domain) -> bool:
     return _same_number(node, value, domain)
 
 
-def _same_range(node: Node, span: Range, domain: Domain) -> bool:
+def _same_range(node: Node, span: Range, domain: Ledger) -> bool:
     brackets = ("[" if span.low_attained else "(") + ("]" if span.high_attained else ")")
     ends = [
         -sympy.oo if span.low is None else span.low,
@@ -263,7 +262,7 @@ def _same_range(node: Node, span: Range, domain: Domain) -> bool:
     return node.text == brackets and _same_in_order(node.parts, ends, domain)
 
 
-def _same_distribution(node: Node, chances: dict[State, State], domain: Domain) -> bool:
+def _same_distribution(node: Node, chances: dict[State, State], domain: Ledger) -> bool:
     left = dict(chances)
     for key, chance in (pair.parts for pair in node.parts):
         state = _state_meant(key, list(chances), domain)
@@ -273,14 +272,14 @@ def _same_distribution(node: Node, chances: dict[State, State], domain: Domain) 
     return all(not isinstance(p, Range) and is_zero(p) for p in left.values())
 
 
-def _state_meant(key: Node, states: list[State], domain: Domain) -> State | None:
+def _state_meant(key: Node, states: list[State], domain: Ledger) -> State | None:
     [written] = Translator(Nameless()).states([key])
-    state = find_state(evaluate(written, domain), states)
+    state = find_state(extended(written, domain), states)
     formulas = (s for s in states if isinstance(s, Formula) and _same(key, s, domain))
     return next(formulas, None) if state is None else state
 
 
-def _same_number(node: Node, value: State, domain: Domain) -> bool:
+def _same_number(node: Node, value: State, domain: Ledger) -> bool:
     if node.kind == "rounded":
         span = rounding_to(node.parts[0])
         if span is None or has_infinity(value):
@@ -288,13 +287,13 @@ def _same_number(node: Node, value: State, domain: Domain) -> bool:
         return domain.decide(inside(value, span)) is True
     said = value_said(node)
     if isinstance(said, Formula):  # where the answer has no such symbols, these are the constants
-        for letter, number in ((symbol("e"), exponential(1)), (symbol("pi"), pi())):
+        for letter, number in ((symbol("e"), exp(1)), (symbol("pi"), pi())):
             if letter.symbols <= symbols_of([said]) - symbols_of([value]):
                 said = state_at(said, {letter.atoms[0]: number})
     return isinstance(said, int | Fraction | Formula) and gives(said, value, domain)
 
 
-def _is_listed(node: Node, found: Sympy, domain: Domain) -> bool:
+def _is_listed(node: Node, found: Sympy, domain: Ledger) -> bool:
     """Whether it gives a solution's own intervals and sets, joined by `or`. They may be rounded."""
     parts = found.args if found.is_Union else [found]
     said = node.parts if node.kind == "or" else [node]
@@ -336,17 +335,17 @@ def _is_solution(node: Node, result: Solution) -> bool:
         said = every([said, *bounds])  # p >= 1/2 need not add that p <= 1
     # A count is whole whatever the answer says, and the other symbols keep to their domain.
     others = (c for c in allowed.constraints if c in counts or not is_about(c, names))
-    domain = Domain([*others, *(c for c in result.scope.conditions if not is_about(c, names))])
+    domain = Ledger([*others, *(c for c in result.scope.conditions if not is_about(c, names))])
     return are_equivalent(said, membership(names, result.value), domain)
 
 
-def _allowed(result: Solution, question: Solve, knowledge: Knowledge) -> Domain:
+def _allowed(result: Solution, question: Solve, knowledge: Knowledge) -> Ledger:
     """The domain in which a claim was solved. Some of it shows only as the claim is worked out."""
     domain = knowledge.domain()
     with suppress(ExactProbError):
-        evaluate(question.expression, domain)
+        extended(question.expression, domain)
     counts = [Whole(symbol(question.bound[0]))] if result.value.has(sympy.Range) else []
-    return Domain([*counts, *(c for c in domain.constraints if c not in domain.supposed)])
+    return Ledger([*counts, *(c for c in domain.constraints if c not in domain.supposed)])
 
 
 def _members(node: Node, names: Sequence[Sympy]) -> Truth | None:

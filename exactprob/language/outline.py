@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from exactprob.language import networks
+from exactprob.language import network_blocks
 from exactprob.language.syntax import Node, Statement, arguments
 from exactprob.model.expression import (
     Expr,
@@ -24,7 +24,7 @@ class Definition:
 
     statement: Statement
     names: list[str]
-    rows: list[networks.Row] = field(default_factory=list)
+    rows: list[network_blocks.Row] = field(default_factory=list)
     local: tuple[str, Expr] | None = None  # the value of its `for` name
     family: str | None = None  # X, if this is X[3]
 

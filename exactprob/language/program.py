@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from exactprob.algebra.conditions import Condition, conjuncts
 from exactprob.algebra.formula import symbol, symbols_of
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError
 from exactprob.inference.evaluate import evaluate
 from exactprob.language.catalogue import Catalogue, Files
@@ -45,7 +45,7 @@ def read_program(layers: Sequence[Sequence[Statement]], files: Files) -> Knowled
     claims = _claims(names)
     names.build_all()
     knowledge = Knowledge(
-        {name: names.values[name] for name in names.sources},
+        {name: names.values[name] for name in names.sources} | names.solved,
         tuple(c for statement in assumed for c in _assumed(names, statement)),
         tuple(dict.fromkeys(names.catalogue.notes)),
         tuple(fact for claim in claims for fact in _stated(names, claim)),
@@ -75,7 +75,7 @@ def _variation(names: Definitions, statement: Statement) -> Variation:
     with explained(statement):
         term = Translator(names).number(entry)
         locate(term)  # so that a fault is reported at its own line
-        formula = evaluate(Translator(names).number(value), Domain())
+        formula = evaluate(Translator(names).number(value), Ledger())
     return Variation(term, formula, uniformly.kind == "present")
 
 
@@ -133,7 +133,7 @@ def _assumed(names: Definitions, statement: Statement) -> Iterator[Condition]:
                     "`assume` is for symbols; state a probability on a line of its own, "
                     "and put a condition after a bar"
                 )
-            truth = evaluate(claim, Domain())
+            truth = evaluate(claim, Ledger())
             if truth is False:
                 raise node.error("this assumption is false")
             yield from conjuncts(truth)

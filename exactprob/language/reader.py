@@ -48,6 +48,12 @@ class Reader(ABC):
         inner.only_states = True
         return inner
 
+    def without_draws(self) -> Self:
+        """A reader for a place where nothing can be drawn afresh."""
+        inner = copy.copy(self)
+        inner.drawing = False
+        return inner
+
     def within(self, word: str, value: Expr) -> Self:
         inner = copy.copy(self)
         inner.names = Within(self.names, word, value)

@@ -8,18 +8,18 @@ from exactprob.algebra.branches import either
 from exactprob.algebra.conditions import Condition, Truth, compare, every, some
 from exactprob.algebra.exact import decimal_parts
 from exactprob.algebra.formula import Formula, Sympy, symbol
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
 from exactprob.errors import InputError
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import extended
 from exactprob.language.ambiguity import Find
 from exactprob.language.syntax import Node
 from exactprob.language.translate import Translator
 from exactprob.libraries import sympy
 from exactprob.model import operations as ops
 from exactprob.model.expression import Apply, Expr, as_number, constant
-from exactprob.model.graph import rewritten, walk
 from exactprob.model.states import Kind, State
+from exactprob.model.traversal import rewritten, walk
 
 _CONDITIONS = ("compare", "in", "and", "or", "not", "implies", "iff")
 
@@ -56,7 +56,7 @@ class _WithInfinity(Nameless):
         return constant(infinite_value()) if word.casefold() in ("oo", "infinity") else None
 
 
-def _value(node: Node, domain: Domain) -> State:
+def _value(node: Node, domain: Ledger) -> State:
     """An `if` that turns on a symbol gives a value in pieces."""
     for part in (node, *node.descendants()):
         if part.kind not in ("if", "negative", "group") and any(map(_can_be_infinite, part.parts)):
@@ -66,10 +66,10 @@ def _value(node: Node, domain: Domain) -> State:
     for choice in walk([root]):
         if isinstance(choice, Apply) and choice.op is ops.IF:
             test, *branches = rewritten(choice.args, chosen)
-            if isinstance(truth := evaluate(test, domain), Condition):
-                then, otherwise = (evaluate(as_number(branch), Domain()) for branch in branches)
+            if isinstance(truth := extended(test, domain), Condition):
+                then, otherwise = (extended(as_number(branch), Ledger()) for branch in branches)
                 chosen[choice] = constant(either(truth, then, otherwise))
-    return evaluate(rewritten([root], chosen)[0], domain)
+    return extended(rewritten([root], chosen)[0], domain)
 
 
 def _can_be_infinite(node: Node) -> bool:
@@ -89,15 +89,15 @@ def condition_said(node: Node) -> Truth | None:
         parts = [truth for truth in map(condition_said, node.parts) if truth is not None]
         if len(parts) == len(node.parts):
             return every(parts) if node.kind == "and" else some(parts)
-    domain = Domain()
-    truth = evaluate(Translator(Nameless()).value(node), domain)
+    domain = Ledger()
+    truth = extended(Translator(Nameless()).value(node), domain)
     return every([truth, *(compare(divisor.numerator, "!=") for divisor in domain.divisors)])
 
 
 def value_said(node: Node) -> State | None:
     """The number or formula that a node is, if it is one. It may be infinite."""
     others = ("map", "set", "interval", "tuple", "string", "rounded", "..", *_CONDITIONS)
-    return None if node.kind in others else _value(node, Domain())
+    return None if node.kind in others else _value(node, Ledger())
 
 
 def number_said(node: Node) -> State | None:
@@ -130,7 +130,7 @@ def _half_unit(node: Node) -> Fraction:
     if node.kind in ("percent", "negative"):
         return _half_unit(node.parts[0]) / (100 if node.kind == "percent" else 1)
     if node.kind == "product" and node.text == "*" and node.parts[1].kind == "^":  # 9.5 * 10^-7
-        scale = _value(node.parts[1], Domain())
+        scale = _value(node.parts[1], Ledger())
         return _half_unit(node.parts[0]) * (0 if isinstance(scale, Formula) else scale)
     if node.kind != "number":
         return Fraction(0)

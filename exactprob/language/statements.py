@@ -32,6 +32,7 @@ _QUESTIONS = {
     "prove": "_",
     **dict.fromkeys(("policy", "structure", "parameters", "cliques", "marginals", "likeliest"), ""),
     "estimate": "_ [by name] [samples name] [seed name]",
+    "approx": "_ [by name] [uncorrected]",
     "sensitivity": "_",
     "influence": "_",
     "range": "_",

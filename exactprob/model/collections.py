@@ -6,6 +6,7 @@ that the enumerator needs. The tuned engine recognises the statistics, and never
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -14,12 +15,13 @@ from typing import Any
 
 from exactprob import limits
 from exactprob.algebra import branches
-from exactprob.algebra.conditions import Condition, compare, conjuncts
-from exactprob.algebra.formula import Number, divide
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.errors import InputError, OpenSymbolError
+from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts
+from exactprob.algebra.formula import Dummy, Number, divide, symbols_of
+from exactprob.algebra.ledger import Ledger, Open
+from exactprob.errors import InputError, OpenSymbolError, OutOfReachError
 from exactprob.model import laws
 from exactprob.model import operations as ops
+from exactprob.model.closed_forms import Copies
 from exactprob.model.expression import (
     LAZY,
     RANDOM,
@@ -33,10 +35,10 @@ from exactprob.model.expression import (
     plain_state,
     set_field,
 )
-from exactprob.model.graph import Function, rewritten, walk
-from exactprob.model.laws import Law, as_law
+from exactprob.model.laws import as_law
 from exactprob.model.operations import Op, Undefined
-from exactprob.model.states import Kind, State, kind_of, spell_state
+from exactprob.model.states import ClosedForm, Either, Kind, State, kind_of, spell_state
+from exactprob.model.traversal import Function, rewritten, walk
 from exactprob.model.variables import Draw, Variable, outcomes
 
 
@@ -80,9 +82,12 @@ def enough(size: Number, urn: Urn) -> tuple[Condition, ...]:
     return (*urn.constraints, *conjuncts(fits))
 
 
-def _orderings(size: Number, source: State) -> Law:
+def _orderings(size: Number, source: State) -> State:
     """Every tuple that the sample can be. Only the enumerator and odd questions need this."""
     n = laws.count(size, "the number of draws")
+    if isinstance(source, ClosedForm):
+        limits.require(n, limits.LISTED_DRAWS, "this lists {} draws", "ask about one statistic")
+        return Copies(n, source)
     is_urn = isinstance(source, Urn)
     law: State = source if is_urn else as_law(source)
     sizes = dict(zip(law.states, law.counts if is_urn else law.weights, strict=True))
@@ -195,7 +200,16 @@ class Rule:
         self._slots = [slots[node] for node in self._function.inputs]
 
     def __call__(self, *values: State) -> State:
-        result = self._function([values[slot] for slot in self._slots], Domain())
+        parts = (part for v in values for part in (v if isinstance(v, tuple) else [v]))
+        is_random = any(isinstance(name, Dummy) for name in symbols_of(parts))
+        return self._value(values, Open() if is_random else Ledger())
+
+    def openly(self, *values: State) -> State:
+        """Its value in pieces, where that turns on symbols."""
+        return self._value(values, Open())
+
+    def _value(self, values: Sequence[State], domain: Ledger) -> State:
+        result = self._function([values[slot] for slot in self._slots], domain)
         if isinstance(result, Undefined):
             raise result.fail()
         return result
@@ -213,6 +227,14 @@ def outside(body: Expr, element: Expr) -> list[Expr]:
 
 
 def _ordered(values: Sequence[State]) -> list[State]:
+    if any(isinstance(name, Dummy) for name in symbols_of(values)):
+        what = "this puts {} endless values in order"
+        limits.require(len(values), limits.SORTED_FORMULAS, what, "make them with one `repeat`")
+        return [
+            reduce(branches.smaller, (reduce(branches.larger, group) for group in groups))
+            for groups in (itertools.combinations(values, k + 1) for k in range(len(values)))
+        ]
+
     def order(a: Number, b: Number) -> int:
         smaller = compare(a, "<", b)
         if not isinstance(smaller, bool):
@@ -237,8 +259,11 @@ def _some(values: tuple[State, ...]) -> tuple[State, ...]:
     return values
 
 
-def _first(values: tuple[State, ...]) -> int:
-    return next((place for place, hit in enumerate(values, 1) if hit), len(values) + 1)
+def _first(hits: tuple[Truth, ...]) -> Number:
+    found: Number = len(hits) + 1
+    for place in range(len(hits), 0, -1):
+        found = branches.either(hits[place - 1], place, found)
+    return found
 
 
 def _taken(count: Number) -> int:
@@ -302,7 +327,12 @@ def _collection(name: str, function: Callable[..., tuple[State, ...]], **more: A
 
 
 def _each(values: tuple[State, ...], rule: Rule, *more: State) -> tuple[State, ...]:
-    return tuple(rule(value, *more) for value in values)
+    images = tuple(rule(value, *more) for value in values)
+    if Either in map(type, images):
+        raise OutOfReachError(
+            "labels that turn on continuous members are out of reach; use numbers"
+        )
+    return images
 
 
 def _describe_each(node: Apply, depth: int) -> str:

@@ -9,8 +9,8 @@ from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.collections import NUMBERED, URN, Sample
 from exactprob.model.expression import SYMBOLIC, Apply, Const, Expr
-from exactprob.model.graph import walk
 from exactprob.model.states import State
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Table
 
 # The operands of each operation that must be whole numbers.

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, MisuseError
 from exactprob.model import laws
 from exactprob.model import operations as ops
@@ -24,9 +24,9 @@ from exactprob.model.expression import (
     members,
     require_some,
 )
-from exactprob.model.graph import Function
 from exactprob.model.operations import Op, Undefined
 from exactprob.model.states import State, as_state, match_state
+from exactprob.model.traversal import Function
 from exactprob.model.variables import Table, Unknown, inside_step, name_row, table_of, variable
 
 
@@ -173,7 +173,7 @@ def from_rows(
     ordered = [(key, rows[key]) for key in itertools.product(*states)]
     tables = [parent for parent in parents if isinstance(parent, Table)]
     if len(tables) == len(parents) and not inside_step():
-        domain = Domain()
+        domain = Ledger()
         values = [_fixed(law, domain) for _, law in ordered]
         if None not in values:
             return table_of(name, tables, values, domain)
@@ -184,7 +184,7 @@ def from_rows(
     return variable(law, name)
 
 
-def _fixed(law: Expr, domain: Domain) -> Any:
+def _fixed(law: Expr, domain: Ledger) -> Any:
     """The law's value, if it names no variable."""
     if isinstance(law, Const):
         return law.value

@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 from exactprob import limits
 from exactprob.algebra.exact import NumberLike, numeral
 from exactprob.algebra.formula import Formula, Number, Sympy
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, MisuseError, listing
 from exactprob.model import operations as ops
 from exactprob.model.operations import Lookup, Op, Undefined, compute
@@ -46,7 +46,6 @@ Values: TypeAlias = Mapping[Sympy, Number]
 Operand: TypeAlias = Union["Expr", NumberLike, bool, str, tuple[Any, ...]]
 Signature: TypeAlias = tuple[Kind, tuple[State, ...] | None]  # a kind, and its states if known
 
-MOST_LISTED = limits.LISTED_COUNT
 
 new_key = itertools.count().__next__
 set_field = object.__setattr__  # for constructors, as in a frozen dataclass
@@ -340,7 +339,7 @@ def _signature(op: Op, args: tuple[Expr, ...]) -> Signature:
     if op is ops.LOOK_UP and isinstance(args[0], Const):
         states = args[0].value.entries.values() or None
     elif op is ops.ITEM and args[0].states and isinstance(args[1], Const):
-        items = (compute(op, (whole, args[1].value), Domain()) for whole in args[0].states)
+        items = (compute(op, (whole, args[1].value), Ledger()) for whole in args[0].states)
         states = [item for item in items if not isinstance(item, Undefined)] or None
     if states is None:
         return op.kind, None
@@ -354,14 +353,14 @@ def apply(op: Op, *args: Expr, declared: Signature | None = None) -> Expr:
     if isinstance(node, Apply) and not node.flags:
         values = [arg.value for arg in args if isinstance(arg, Const)]
         if len(values) == len(args):
-            raise compute(op, values, Domain()).fail()
+            raise compute(op, values, Ledger()).fail()
     return node
 
 
 def _node(op: Op, args: tuple[Expr, ...], declared: Signature | None = None) -> Expr:
     values = [arg.value for arg in args if isinstance(arg, Const) and not arg.flags]
     if len(values) == len(args):
-        value = compute(op, values, Domain())
+        value = compute(op, values, Ledger())
         if not isinstance(value, Undefined):
             return constant(value)
     if op is ops.IF and isinstance(args[0], Const):

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterable
 
-from exactprob.algebra import gamma, powers, special
+from exactprob.algebra import powers
 from exactprob.errors import InputError
 from exactprob.model import collections as bags
 from exactprob.model import laws
@@ -23,16 +23,6 @@ from exactprob.model.expression import (
 )
 from exactprob.model.sampling import each, folded, item
 from exactprob.model.states import Kind
-
-SINE = ops.Op("sin", special.Sin.of)
-COSINE = ops.Op("cos", special.Cos.of)
-TANGENT = ops.Op("tan", special.tan)
-ARCSINE = ops.Op("asin", special.Asin.of)
-ARCCOSINE = ops.Op("acos", special.acos)
-ARCTANGENT = ops.Op("atan", special.Atan.of)
-GAMMA = ops.Op("Gamma", gamma.gamma)
-ERF = ops.Op("erf", special.Erf.of)
-PHI = ops.Op("Phi", special.normal_cdf)
 
 
 def if_(event: Expr, then: Operand, otherwise: Operand) -> Expr:
@@ -119,47 +109,47 @@ def pi() -> Expr:
 
 def sin(value: Operand) -> Expr:
     """The sine of an angle in radians."""
-    return calculate(SINE, value)
+    return calculate(ops.SINE, value)
 
 
 def cos(value: Operand) -> Expr:
     """The cosine of an angle in radians."""
-    return calculate(COSINE, value)
+    return calculate(ops.COSINE, value)
 
 
 def tan(value: Operand) -> Expr:
     """The tangent of an angle in radians."""
-    return calculate(TANGENT, value)
+    return calculate(ops.TANGENT, value)
 
 
 def asin(value: Operand) -> Expr:
     """The angle from -pi/2 to pi/2 with this sine."""
-    return calculate(ARCSINE, value)
+    return calculate(ops.ARCSINE, value)
 
 
 def acos(value: Operand) -> Expr:
     """The angle from 0 to pi with this cosine."""
-    return calculate(ARCCOSINE, value)
+    return calculate(ops.ARCCOSINE, value)
 
 
 def atan(value: Operand) -> Expr:
     """The angle between -pi/2 and pi/2 with this tangent."""
-    return calculate(ARCTANGENT, value)
+    return calculate(ops.ARCTANGENT, value)
 
 
 def Gamma(value: Operand) -> Expr:
     """The Gamma function. For the law, see `gamma`."""
-    return calculate(GAMMA, value)
+    return calculate(ops.GAMMA, value)
 
 
 def erf(value: Operand) -> Expr:
     """The error function."""
-    return calculate(ERF, value)
+    return calculate(ops.ERF, value)
 
 
 def Phi(value: Operand) -> Expr:
     """The standard normal cdf."""
-    return calculate(PHI, value)
+    return calculate(ops.PHI, value)
 
 
 def factorial(value: Operand) -> Expr:

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, Self
 
 from exactprob.algebra.conditions import Condition, conjuncts, formulas_in, truth_at
 from exactprob.algebra.formula import Number, Sympy, symbols_of
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.writing import as_sympy
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.to_sympy import as_sympy
 from exactprob.errors import InputError, Place, listing, suggestion
 from exactprob.model.constraints import constraints_of
 from exactprob.model.expression import SYMBOLIC, Const, Expr, Values
-from exactprob.model.graph import rewrite, walk
 from exactprob.model.states import same_but_for_case
+from exactprob.model.traversal import rewrite, walk
 from exactprob.model.variables import Table
 
 
@@ -85,8 +85,8 @@ class Knowledge:
     def constraints(self) -> tuple[Condition, ...]:
         return (*self.assumptions, *constraints_of(self.roots()))
 
-    def domain(self) -> Domain:
-        return Domain(self.constraints)
+    def domain(self) -> Ledger:
+        return Ledger(self.constraints)
 
     @cached_property
     def symbols(self) -> dict[str, Sympy]:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +13,17 @@ from numpy.typing import NDArray
 from exactprob import limits
 from exactprob.algebra.conditions import Condition, Whole, compare, conjuncts, every
 from exactprob.algebra.exact import spell
-from exactprob.algebra.formula import Dummy, Formula, Number, divide, symbol
+from exactprob.algebra.formula import Dummy, Formula, Number, divide, symbol, symbols_of
 from exactprob.algebra.gamma import natural, whole
 from exactprob.algebra.powers import size_in_bits
 from exactprob.errors import InputError, OpenSymbolError
-from exactprob.model import families
-from exactprob.model.expression import MOST_LISTED
+from exactprob.laws import continuous, discrete
+from exactprob.laws.named import LAWS, Named
+from exactprob.model.closed_forms import ByFormula
 from exactprob.model.operations import Op
 from exactprob.model.states import Kind, State, spell_state
+
+_LISTED_POWERS = 100  # trials, up to which a binomial with a random p is a list of polynomials
 
 
 @dataclass(frozen=True)
@@ -89,10 +93,18 @@ def check_count(value: Number, what: str, least: int = 0) -> tuple[Condition, ..
         if not isinstance(name, Dummy)
         for c in (Whole(symbol(name)), compare(symbol(name), ">=", 1))
     ]
-    return conjuncts(every([*own, compare(value, ">=", least)]))
+    drawn = [Whole(value)] if _is_random(value) else []
+    return conjuncts(every([*own, *drawn, compare(value, ">=", least)]))
 
 
-def with_constraints(law: Any, constraints: Iterable[Condition]) -> Any:
+def _is_random(value: Number) -> bool:
+    return any(isinstance(name, Dummy) for name in symbols_of([value]))
+
+
+_Constrained = TypeVar("_Constrained", "Law", ByFormula)
+
+
+def with_constraints(law: _Constrained, constraints: Iterable[Condition]) -> _Constrained:
     return replace(law, constraints=(*law.constraints, *constraints))
 
 
@@ -148,7 +160,9 @@ def _integers(low: Number, high: Number) -> State:
     if first is None and not isinstance(low, Formula):
         raise InputError(f"a range runs between whole numbers, not from {spell(low)}")
     if isinstance(size, Formula) or first is None or size > limits.STATES // 2:
-        return families.Uniform(constraints, low, high)
+        if isinstance(low, Formula):
+            constraints += (Whole(low),)
+        return ByFormula(discrete.Integers(low, high), (), constraints)
     return Law(tuple(range(first, first + int(size))), (1,) * int(size), int(size))
 
 
@@ -161,45 +175,30 @@ def _bernoulli(p: Number) -> Law:
     return law_of([(True, p), (False, 1 - p)], check_probability(p))
 
 
-def _negative_binomial(successes: Number, p: Number) -> State:
-    needs = every(
-        [
-            *check_count(successes, "the number of successes", 1),
-            *check_probability(p),
-            compare(p, ">"),
-        ]
-    )
+def _named(record: type[Named], form: tuple[str, ...], *values: Number) -> State:
+    pairs = list(zip(form, values, strict=True))
+    counts = [
+        c for key, n in pairs[: record.counts] for c in check_count(n, f"the number of {key}")
+    ]
+    needs = every([*counts, record.needs(**dict(pairs))])
     if needs is False:
-        raise InputError("with a probability of 0, the wait never ends")
-    return as_law(successes) if p == 1 else families.Waiting(conjuncts(needs), successes, None, p)
-
-
-def _poisson(mean: Number) -> State:
-    if (valid := compare(mean, ">=")) is False:
-        raise InputError(f"a Poisson mean is 0 or more, not {spell(mean)}")
-    return as_law(0) if mean == 0 else families.Poisson(conjuncts(valid), 0, None, mean)
-
-
-def _interval(low: Number, high: Number) -> State:
-    if (valid := compare(low, "<", high)) is False:
-        raise InputError(f"an interval runs upward, not from {spell(low)} to {spell(high)}")
-    return families.Continuous(conjuncts(valid), low, high)
-
-
-def _beta(a: Number, b: Number) -> State:
-    if (valid := every([compare(a, ">"), compare(b, ">")])) is False:
-        raise InputError("the shapes of a Beta distribution are positive")
-    return families.Continuous(conjuncts(valid), 0, 1, (a, b))
+        given = ", ".join(f"{key} = {spell(value)}" for key, value in pairs)
+        raise InputError(f"{record.rule}, but here {given}")
+    law = record(*record.forms()[form](*values))
+    if law.certain is not None:
+        return Law((law.certain,), (1,), 1, conjuncts(needs))
+    return ByFormula(law, (), conjuncts(needs))
 
 
 def _binomial(trials: Number, p: Number) -> State:
     if isinstance(trials, Fraction) and 0 < trials < 1:
         raise InputError("binomial takes the number of trials first, and then the probability")
     constraints = check_probability(p) + check_count(trials, "the number of trials")
-    if isinstance(trials, Formula) or trials > MOST_LISTED:
+    most = _LISTED_POWERS if _is_random(p) else limits.LISTED_COUNT
+    if isinstance(trials, Formula) or trials > most:
         if p in (0, 1):
             return Law((p * trials,), (1,), 1, constraints)
-        return families.Binomial(constraints, 0, trials, p)
+        return ByFormula(discrete.Binomial(trials, p), (), constraints)
     n = int(trials)
     size = n * n * (1 + size_in_bits(p)) * (n if isinstance(p, Formula) else 1) // 8
     limits.require(
@@ -219,11 +218,20 @@ WEIGHTED = Op("weights", _weighted, Kind.LAW)
 UNIFORM = Op("uniform", _uniform, Kind.LAW)
 INTEGERS = Op("integers", _integers, Kind.LAW, closed_form=True)
 DIE = Op("die", _die, Kind.LAW, closed_form=True)
-BERNOULLI = Op("bernoulli", _bernoulli, Kind.LAW)
+BERNOULLI = Op("bernoulli", _bernoulli, Kind.LAW, gives=Kind.EVENT)
 BINOMIAL = Op("binomial", _binomial, Kind.LAW, closed_form=True)
-NEGATIVE_BINOMIAL = Op("negative_binomial", _negative_binomial, Kind.LAW, endless=True)
-POISSON = Op("poisson", _poisson, Kind.LAW, endless=True)
-INTERVAL = Op("interval", _interval, Kind.LAW, endless=True)
-BETA = Op("beta", _beta, Kind.LAW, endless=True)
+# An operation for each way to write each named law.
+NAMED = {
+    (name, form): Op(
+        f"{name} by {', '.join(form)}", partial(_named, record, form), Kind.LAW, endless=True
+    )
+    for name, record in LAWS.items()
+    for form in record.forms()
+}
+NAMED["binomial", ("trials", "p")], NAMED["integers", ("low", "high")] = BINOMIAL, INTEGERS
+NEGATIVE_BINOMIAL = NAMED[discrete.NegativeBinomial.name, ("successes", "p")]
+POISSON = NAMED[discrete.Poisson.name, ("mean",)]
+INTERVAL = NAMED[continuous.Uniform.name, ("low", "high")]
+BETA = NAMED[continuous.Beta.name, ("a", "b")]
 # A draw that is made again at each step of a chain: it depends on the step's state, if only in name.
 ANEW = Op("anew", lambda law, state: law, Kind.LAW)

@@ -9,6 +9,7 @@ from exactprob.errors import InputError, MisuseError
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
     MEASURE,
+    RANDOM,
     TRUE,
     Apply,
     Expr,
@@ -118,6 +119,59 @@ def odds_of(term: Expr) -> Expr | None:
     if isinstance(term, Apply) and term.op is ops.DIVIDE and isinstance(term.args[0], Measure):
         return term.args[0] if term.args[1] is (1 - term.args[0]) else None
     return None
+
+
+class QuantileTerm(Term):
+    """Its operands are a value, a share and a condition."""
+
+    __slots__ = ()
+
+    def __init__(self, value: Expr, share: Expr, given: Expr) -> None:
+        super().__init__((value, share, given), Kind.NUMBER)
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        return QuantileTerm(*args)
+
+    def describe(self, depth: int) -> str:
+        value, share, given = (arg.describe(depth) for arg in self.args)
+        return f"quantile({value}, {share}{'' if self.given is TRUE else f' | {given}'})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return QuantileTerm, self.args
+
+
+def Quantile(value: Operand, share: Operand, given: Given = None) -> Expr:
+    """The least value that has this share of the probability at or below it."""
+    if as_number(share).flags & RANDOM:
+        raise MisuseError("a quantile's share is a fixed number, as in quantile(X, 0.95)")
+    return QuantileTerm(as_number(value), as_number(share), as_condition(given))
+
+
+class Regression(Expr):
+    """A term such as E(Y | X), which is a function of X. The term is its first operand."""
+
+    __slots__ = ()
+
+    def __init__(self, term: Expr, *by: Expr) -> None:
+        super().__init__((term, *by), Kind.NUMBER)
+
+    def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
+        return Regression(*args)
+
+    def describe(self, depth: int) -> str:
+        term, *by = self.args
+        after = ", ".join(part.describe(depth) for part in (*by, term.args[1]) if part is not TRUE)
+        return f"{term.describe(depth)[:-1].partition(' | ')[0]} | {after})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Regression, self.args
+
+
+def Conditional(term: Expr, by: Expr | Iterable[Expr]) -> Expr:
+    """A mean, variance or probability given the values of some variables, as a random variable."""
+    if not isinstance(term, Measure):
+        raise MisuseError(f"expected a term such as Mean(x), not {term!r}")
+    return Regression(term, *spread([by]))
 
 
 class Independence(Term):

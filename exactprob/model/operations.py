@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from exactprob.algebra import branches, conditions, gamma, powers, rounding
+from exactprob.algebra import branches, conditions, gamma, powers, rounding, special
 from exactprob.algebra.conditions import RELATIONS, Condition, Truth, formulas_in
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Formula, Number, divide, simplest, symbols_of
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.writing import as_sympy
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.to_sympy import as_sympy
 from exactprob.errors import (
     ExactProbError,
     InputError,
@@ -20,7 +20,7 @@ from exactprob.errors import (
     UndefinedError,
     listing,
 )
-from exactprob.model.states import Kind, State, spell_state
+from exactprob.model.states import Either, Kind, State, spell_state
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,8 @@ class Op:
     closed_form: bool = False  # may give a `ClosedForm`, if a count is symbolic or huge
     strict: bool = True  # undefined as soon as any operand is
     tells_apart: bool = False  # turns on which members of a tuple are equal
+    gives: Kind = Kind.NUMBER  # what is drawn from it, if it makes a law
+    needs: Callable[..., Truth] | None = None  # of its operands, to have a real value
     vet: Callable[..., None] | None = None  # as `Expr.vet`, given the node first
     describe: Callable[..., str] | None = None  # likewise
 
@@ -64,7 +66,7 @@ def _named(name: str) -> Op:
     return _BY_NAME[name]
 
 
-def compute(op: Op, values: Sequence[State], domain: Domain) -> State:
+def compute(op: Op, values: Sequence[State], domain: Ledger) -> State:
     """The operation's value: a state, `Undefined`, or a condition that the domain leaves open."""
     if op.associative and len(values) > 2:
         result = values[0]
@@ -75,15 +77,13 @@ def compute(op: Op, values: Sequence[State], domain: Domain) -> State:
         for value in values:
             if type(value) is Undefined:
                 return value
-    if (
-        op in _CHOOSING
-        and symbols_of(values)
-        and not any(isinstance(v, str | tuple) for v in values)
-    ):
+    if domain.keeps_conditions and (found := _by_cases(op, values, domain)) is not None:
+        return found
+    if op in _CHOOSING and symbols_of(values) and all(isinstance(v, Number) for v in values):
         a, b = values if len(values) == 2 else (values[0], -values[0])
         first = domain.simplify(conditions.compare(a, "<=" if op is MINIMUM else ">=", b))
-        if isinstance(first, bool) or domain.must_choose(a, b):
-            return _choose(first, a, b)
+        if isinstance(first, bool):
+            return a if first else b
     try:
         result = op.function(*values)
     except ZeroDivisionError:
@@ -104,18 +104,37 @@ def compute(op: Op, values: Sequence[State], domain: Domain) -> State:
         domain.nonzero(values[1])
     elif op is POWER and not isinstance(values[1], Formula) and values[1] < 0:
         domain.nonzero(values[0])
+    if op.needs and domain.keeps_conditions and symbols_of(values):
+        result = domain.where_defined(op.needs(*values), result)
+    if type(result) is Either and not domain.keeps_conditions:
+        return _open(result.test)
     if type(result) is Fraction:
         return simplest(result)
     return domain.simplify(result) if isinstance(result, Condition) else result
 
 
-def outcome(op: Op, values: Sequence[State], domain: Domain) -> State:
+def _by_cases(op: Op, values: Sequence[State], domain: Ledger) -> State | None:
+    """An operation on a value that turns on a condition is done once for each case."""
+    for place, value in enumerate(values[:1] if op is IF else values):
+        if isinstance(value, Condition) and op not in (AND, OR, NOT, IF):
+            value = Either(value, True, False)
+        if type(value) is Either:
+            cases = (
+                [*values[:place], v, *values[place + 1 :]] for v in (value.then, value.otherwise)
+            )
+            return _choose(value.test, *(compute(op, case, domain) for case in cases))
+    return None
+
+
+def outcome(op: Op, values: Sequence[State], domain: Ledger) -> State:
     """Like `compute`, for a random variable, whose value cannot be left to turn on a symbol."""
     result = compute(op, values, domain)
-    return _open(result) if isinstance(result, Condition) else result
+    is_open = isinstance(result, Condition) and not domain.keeps_conditions
+    return _open(result) if is_open else result
 
 
-def _open(condition: Condition) -> Undefined:
+def _open(condition: Truth) -> Undefined:
+    assert not isinstance(condition, bool)
     names = sorted(map(str, symbols_of(formulas_in(condition))))
     return Undefined(
         OpenSymbolError,
@@ -131,6 +150,9 @@ def _connective(join: Callable[[Sequence[Truth]], Truth], decisive: bool) -> Cal
     def connect(a: State, b: State) -> State:
         if a is decisive or b is decisive:
             return decisive
+        for test, other in ((a, b), (b, a)):
+            if isinstance(test, Condition) and type(other) is Undefined and not other.condition:
+                return Either(test, *((True, other) if decisive else (other, False)))
         if type(a) is Undefined or b is (not decisive):
             return a
         return b if type(b) is Undefined else join((a, b))
@@ -140,10 +162,21 @@ def _connective(join: Callable[[Sequence[Truth]], Truth], decisive: bool) -> Cal
 
 def _choose(test: State, then: State, otherwise: State) -> State:
     if isinstance(test, Condition):
-        return _open(test)
+        if isinstance(then, bool | Condition) and isinstance(otherwise, bool | Condition):
+            cases = (test, then), (conditions.negate(test), otherwise)
+            return conditions.some(map(conditions.every, cases))
+        if isinstance(then, Number) and isinstance(otherwise, Number):
+            return branches.either(test, then + 0, otherwise + 0)
+        return Either(test, then, otherwise)
     if type(test) is Undefined:
         return test
     return then if test else otherwise
+
+
+def _is_open(state: State) -> bool:
+    if isinstance(state, tuple):
+        return any(map(_is_open, state))
+    return isinstance(state, Formula | Condition)
 
 
 def _comparison(relation: str) -> Op:
@@ -153,6 +186,9 @@ def _comparison(relation: str) -> Op:
         if isinstance(a, str | tuple) or isinstance(b, str | tuple):
             if relation not in ("=", "!="):
                 raise TypeError
+            if isinstance(a, tuple) and isinstance(b, tuple) and _is_open((a, b)):
+                same = len(a) == len(b) and conditions.every(map(EQUAL.function, a, b))
+                return same if relation == "=" else conditions.negate(same)
         elif isinstance(a, Formula) or isinstance(b, Formula):
             return conditions.compare(a, relation, b)
         elif isinstance(a, Condition) or isinstance(b, Condition):
@@ -167,7 +203,7 @@ def _comparison(relation: str) -> Op:
 
 def _number(state: State) -> State:
     if isinstance(state, Condition):
-        return _open(state)
+        return branches.indicator(state)
     return state + 0
 
 
@@ -212,23 +248,46 @@ def _logarithm(value: Number, base: Number | None = None) -> Number:
     return powers.log(value) if base is None else divide(powers.log(value), _logarithm(base))
 
 
+def _has_power(base: Number, exponent: Number) -> Truth:
+    if isinstance(exponent, Formula):  # a negative number to a whole power is left to the formula
+        return True
+    if exponent.denominator == 1:
+        return exponent >= 0 or conditions.compare(base, "!=")
+    return conditions.compare(base, ">=" if exponent > 0 else ">")
+
+
+def _is_sine(value: Number) -> Truth:
+    return conditions.every(
+        [conditions.compare(value, ">=", -1), conditions.compare(value, "<=", 1)]
+    )
+
+
 ADD = Op("+", operator.add, associative=True)
 MULTIPLY = Op("*", _times, associative=True)
 NEGATE = Op("-", operator.neg)
-DIVIDE = Op("/", divide)
-POWER = Op("^", powers.power)
+DIVIDE = Op("/", divide, needs=lambda top, bottom: conditions.compare(bottom, "!="))
+POWER = Op("^", powers.power, needs=_has_power)
 REMAINDER = Op("mod", rounding.remainder)
 MAXIMUM = Op("max", branches.larger, associative=True)
 MINIMUM = Op("min", branches.smaller, associative=True)
 ABSOLUTE = Op("abs", branches.absolute)
 FLOOR = Op("floor", rounding.floor)
 CEILING = Op("ceil", rounding.ceiling)
-ROOT = Op("sqrt", powers.sqrt)
+ROOT = Op("sqrt", powers.sqrt, needs=lambda value: conditions.compare(value, ">="))
 EXPONENTIAL = Op("exp", _exponential)
-LOGARITHM = Op("log", _logarithm)
+LOGARITHM = Op("log", _logarithm, needs=lambda value, base=None: conditions.compare(value, ">"))
 FACTORIAL = Op("factorial", gamma.factorial)
 CHOOSE = Op("choose", gamma.choose)
 HARMONIC = Op("harmonic", gamma.harmonic)
+SINE = Op("sin", special.Sin.of)
+COSINE = Op("cos", special.Cos.of)
+TANGENT = Op("tan", special.tan)
+ARCSINE = Op("asin", special.Asin.of, needs=_is_sine)
+ARCCOSINE = Op("acos", special.acos, needs=_is_sine)
+ARCTANGENT = Op("atan", special.Atan.of)
+GAMMA = Op("Gamma", gamma.gamma)
+ERF = Op("erf", special.Erf.of)
+PHI = Op("Phi", special.normal_cdf)
 _CHOOSING = frozenset((MAXIMUM, MINIMUM, ABSOLUTE))
 NUMBER = Op("arithmetic", _number)
 

@@ -27,9 +27,9 @@ from exactprob.model.expression import (
     look_up,
     plain_state,
 )
-from exactprob.model.graph import walk
 from exactprob.model.operations import Lookup
 from exactprob.model.states import Kind, spell_state
+from exactprob.model.traversal import walk
 from exactprob.model.variables import (
     Draw,
     Table,

@@ -12,8 +12,6 @@ from exactprob.model import operations as ops
 from exactprob.model.collections import Rule, Sample, element_of
 from exactprob.model.distributions import paired
 from exactprob.model.expression import (
-    LAZY,
-    Apply,
     Const,
     Expr,
     Operand,
@@ -29,10 +27,10 @@ from exactprob.model.expression import (
     members,
     plain_state,
 )
-from exactprob.model.graph import walk
 from exactprob.model.operations import Op
 from exactprob.model.processes import Process
 from exactprob.model.states import Kind, find_state
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Table, require_fresh, variable
 
 SUITS = ("clubs", "diamonds", "hearts", "spades")
@@ -88,25 +86,13 @@ def repeat(times: Operand, trial: Expr | Callable[[], Operand], *, name: str | N
         require_fresh(lift(trial()), lift(trial()))
         return _copies(count, trial)
     law = trial if trial.kind is Kind.LAW else getattr(trial, "law", None)
-    if law is not None and law.kind is Kind.LAW and not (_is_endless(law) and _is_small(count)):
-        return Sample(count, law, name)
     if law is not None and law.kind is Kind.LAW:
-        return _copies(count, lambda: variable(law))
+        return Sample(count, law, name)
     if isinstance(trial, Table) and not trial.derived:
         return _copies(count, trial.fresh)
     raise MisuseError(
         "to repeat a whole experiment, pass a function: repeat(3, lambda: die(6) + die(6))"
     )
-
-
-def _is_endless(law: Expr) -> bool:
-    return bool(law.flags & LAZY) and (
-        isinstance(law, Const) or (isinstance(law, Apply) and law.op.endless)
-    )
-
-
-def _is_small(count: Expr) -> bool:
-    return isinstance(count, Const) and not count.flags and count.value <= limits.COPIES
 
 
 def _copies(count: Expr, make: Callable[[], Operand]) -> Expr:

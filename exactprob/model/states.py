@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from exactprob.algebra.conditions import Truth
 from exactprob.algebra.exact import exact, numeral, public, spell
 from exactprob.algebra.formula import Formula
 from exactprob.errors import InputError, listing, suggestion
@@ -32,6 +34,15 @@ class Kind(Enum):
 
 class ClosedForm:
     """A distribution that is known by formulas, and not by a list of its states."""
+
+
+@dataclass(frozen=True)
+class Either(ClosedForm):
+    """One state or distribution where a condition on stand-ins holds, and another elsewhere."""
+
+    test: Truth
+    then: State
+    otherwise: State
 
 
 _KINDS = {bool: Kind.EVENT, str: Kind.LABEL, tuple: Kind.TUPLE}

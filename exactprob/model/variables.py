@@ -16,11 +16,12 @@ from numpy.typing import NDArray
 
 from exactprob.algebra.conditions import Condition, truth_at
 from exactprob.algebra.formula import Formula, Number, divide
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.writing import as_sympy
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.to_sympy import as_sympy
 from exactprob.errors import InputError, MisuseError, OpenSymbolError
 from exactprob.model import laws
 from exactprob.model import operations as ops
+from exactprob.model.closed_forms import JointByFormula
 from exactprob.model.expression import (
     LAZY,
     RANDOM,
@@ -38,11 +39,11 @@ from exactprob.model.expression import (
     plain_state,
     set_field,
 )
-from exactprob.model.graph import Function, walk
 from exactprob.model.laws import Law, as_law
 from exactprob.model.layouts import Layout, layout, trimmed, with_stand_ins
 from exactprob.model.operations import Undefined
 from exactprob.model.states import ClosedForm, Kind, State, common_kind, kind_of, spell_state
+from exactprob.model.traversal import Function, walk
 
 # A draw is written out as a table at once if that is this cheap, and otherwise only when asked.
 _EAGER_ROWS = 512
@@ -220,7 +221,7 @@ def unknown_row(table: Table, parents: Sequence[State]) -> InputError:
 
 def _entries_at(table: Table, values: Values) -> Entries:
     weights, total, formulas, constraints, divisors = table.entries
-    domain = Domain()
+    domain = Ledger()
     for constraint in constraints:
         remains = truth_at(constraint, values)
         if remains is False:
@@ -234,7 +235,7 @@ def _entries_at(table: Table, values: Values) -> Entries:
     return Entries(weights, total, False, tuple(domain.constraints), tuple(domain.divisors))
 
 
-def entries_of(flat: Sequence[Number], shape: Sequence[int], total: int, domain: Domain) -> Entries:
+def entries_of(flat: Sequence[Number], shape: Sequence[int], total: int, domain: Ledger) -> Entries:
     """Entries from weights that may be fractions."""
     scale = math.lcm(*(w.denominator for w in flat if not isinstance(w, Formula)))
     scaled = [w * scale if isinstance(w, Formula) else int(w * scale) for w in flat]
@@ -251,7 +252,7 @@ def table_of(
     name: str | None,
     parents: Sequence[Table],
     rows: Sequence[Law],
-    domain: Domain | None = None,
+    domain: Ledger | None = None,
     derived: bool = False,
     law: Expr | None = None,
 ) -> Table:
@@ -316,14 +317,15 @@ def outcomes(law: Expr) -> Signature:
             kinds.append(node.kind)
             lists.append(node.states)
         elif not isinstance(node, Apply):
-            kinds.append(Kind.NUMBER)
+            is_joint = isinstance(node, Const) and isinstance(node.value, JointByFormula)
+            kinds.append(Kind.TUPLE if is_joint else Kind.NUMBER)
             lists.append(None)
         elif node.op is ops.LOOK_UP:
             stack += map(constant, reversed(plain_state(node.args[0]).entries.values()))
         elif node.op in _BRANCHES:
             stack += reversed(node.args[_BRANCHES[node.op]])
         else:
-            kinds.append(Kind.EVENT if node.op is laws.BERNOULLI else Kind.NUMBER)
+            kinds.append(node.op.gives)
             lists.append((True, False) if node.op is laws.BERNOULLI else None)
     if None in lists:
         return common_kind(kinds), None
@@ -397,7 +399,7 @@ def tabulate(law: Expr, name: str | None, most_rows: int, most_cells: int) -> Ta
             size *= len(node.states)
         if size > most_rows or not isinstance(node, Table | Apply | Const):
             return None
-    function, domain = Function(law), Domain()
+    function, domain = Function(law), Ledger()
     parents = [node for node in function.inputs if isinstance(node, Table)]
     rows = []
     for states in itertools.product(*(parent.states for parent in parents)):

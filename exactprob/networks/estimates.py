@@ -16,17 +16,17 @@ import numpy as np
 
 from exactprob import limits
 from exactprob.algebra.formula import Formula
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.writing import to_sympy
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.to_sympy import to_sympy
 from exactprob.errors import InputError, OutOfReachError
 from exactprob.inference.factors import Array
 from exactprob.inference.finite import evidence
 from exactprob.inference.posterior import summands, weigh
 from exactprob.model.expression import LAZY, SYMBOLIC, Apply, Const, Expr
-from exactprob.model.graph import walk
 from exactprob.model.laws import as_law, require_cells, stack
 from exactprob.model.operations import Undefined, outcome
 from exactprob.model.states import State
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw, Table, unknown_row
 from exactprob.networks.confidence import lower_bound
 
@@ -111,7 +111,7 @@ def _extremes(target: Expr, given: Expr) -> tuple[float, float]:
         states = _possible(term)
         if any(isinstance(state, Undefined) for state in states):
             # Samples can miss a rare case with no value, so whether it can happen is worked out.
-            states = {state for (state,) in weigh([term], evidence(given), Domain()).cells}
+            states = {state for (state,) in weigh([term], evidence(given), Ledger()).cells}
         values = list(map(_float, states))
         least, most = least + min(values, default=0), most + max(values, default=0)
     return least, most
@@ -126,7 +126,7 @@ def _possible(root: Expr) -> set[State]:
         limits.time_left()
         return {outcome(node.op, row, domain) for row in itertools.product(*inputs)}
 
-    domain = Domain()
+    domain = Ledger()
     for node in walk([root], lambda node: not isinstance(node, Table)):
         if isinstance(node, Const):
             found[node] = {node.value}
@@ -193,7 +193,7 @@ def _sampled(
                 [states[code] for (_, states), code in zip(inputs, case, strict=True)]
                 for case in cases.T
             )
-            columns[node] = codes.ravel(), [outcome(node.op, row, Domain()) for row in rows]
+            columns[node] = codes.ravel(), [outcome(node.op, row, Ledger()) for row in rows]
         elif isinstance(node, Draw) and node.is_definition:
             columns[node] = inputs[0]
         else:

@@ -10,14 +10,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from exactprob.inference import orders
+from exactprob.inference import elimination_orders
 from exactprob.inference.factors import Scope, Sizes
 from exactprob.model.variables import Table
 
 
 def _eliminated(scopes: Sequence[Scope], order: Sequence[int]) -> dict[int, set[int]]:
     """The neighbours that each variable has when its turn comes."""
-    near = orders.neighbours(scopes)
+    near = elimination_orders.neighbours(scopes)
     found = {}
     for v in order:
         found[v] = near[v] - {v}
@@ -28,7 +28,7 @@ def _eliminated(scopes: Sequence[Scope], order: Sequence[int]) -> dict[int, set[
 
 def _tree(scopes: Sequence[Scope], sizes: Sizes) -> tuple[list[set[int]], list[int | None]]:
     """The cliques, and the position of each one's parent."""
-    order = orders.by_fill(scopes, sizes, (), None)
+    order = elimination_orders.by_fill(scopes, sizes, (), None)
     rank = {v: place for place, v in enumerate(order)}
     neighbours = _eliminated(scopes, order)
     cliques: list[set[int]] = []

@@ -8,15 +8,15 @@ from typing import Self, TypeAlias
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Sympy
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.decisions.acting import acted, is_intervention, terms_acted
 from exactprob.errors import InputError
 from exactprob.limits import OutOfTimeError
 from exactprob.model import operations as ops
 from exactprob.model.expression import ACTION, TRUE, Expr, Values, operands
-from exactprob.model.graph import rewrite, walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Term
+from exactprob.model.traversal import rewrite, walk
 from exactprob.questions import stated
 from exactprob.results.kinds import (
     Result,
@@ -37,7 +37,7 @@ class Question:
     part in the stages of `put`, and most questions leave them as they are.
     """
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         raise NotImplementedError
 
     def expressions(self) -> list[Expr]:
@@ -65,7 +65,7 @@ class Question:
         knowledge = knowledge.changed(values)
         return self.rewritten(knowledge.successors, values), knowledge
 
-    def accept_statements(self, knowledge: Knowledge, domain: Domain) -> list[Condition]:
+    def accept_statements(self, knowledge: Knowledge, domain: Ledger) -> list[Condition]:
         """Take the statements as true, and say what that needs of the symbols."""
         return stated.accept(knowledge, domain)
 
@@ -77,7 +77,7 @@ class Question:
             )
         return fixed
 
-    def acted(self, knowledge: Knowledge, domain: Domain) -> Self:
+    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
         """The question with every decision made."""
         twin = self._with_terms_acted(knowledge, domain)
         return twin._decided(twin.expressions(), TRUE, knowledge, domain)[0]
@@ -93,11 +93,11 @@ class Question:
     def _conditions(self) -> list[Expr]:
         return [node.given for node in walk(self.expressions()) if isinstance(node, Term)]
 
-    def _with_terms_acted(self, knowledge: Knowledge, domain: Domain) -> Self:
+    def _with_terms_acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
         return self.rewritten(terms_acted(self.expressions(), knowledge, domain), {})
 
     def _decided(
-        self, subjects: Sequence[Expr], given: Expr, knowledge: Knowledge, domain: Domain
+        self, subjects: Sequence[Expr], given: Expr, knowledge: Knowledge, domain: Ledger
     ) -> tuple[Self, Expr]:
         """The question and its condition, with the actions taken that lie outside any term."""
         if not any(root.flags & ACTION for root in (*subjects, given)):
@@ -156,7 +156,7 @@ class AboutVariables(Question):
     def mapped(self, change: Change) -> Self:
         return self._replace(targets=tuple(map(change, self.targets)), given=change(self.given))
 
-    def acted(self, knowledge: Knowledge, domain: Domain) -> Self:
+    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
         twin = self._with_terms_acted(knowledge, domain)
         twin, given = twin._decided(twin.subjects(), twin.given, knowledge, domain)
         return twin._replace(given=given)
@@ -168,7 +168,7 @@ class AboutVariables(Question):
 class LeavesDecisions(Question):
     """A question that needs the decisions and each `do` as they are written."""
 
-    def acted(self, knowledge: Knowledge, domain: Domain) -> Self:
+    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
         return self
 
 
@@ -190,3 +190,7 @@ def question_of(result: Result) -> Question | None:
     """The question that gave a result, if that is still at hand."""
     question = result.origin.question if result.origin else None
     return question if isinstance(question, Question) else None
+
+
+def bar(given: Expr) -> str:
+    return f" | {given!r}" if given.flags else ""

@@ -1,11 +1,11 @@
 """The questions `coherent?`, `prove` and `repair?`."""
 
 from exactprob.algebra.conditions import Condition, every
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.beliefs.premises import premises_of
 from exactprob.beliefs.proofs import prove
 from exactprob.beliefs.repair import repair
-from exactprob.beliefs.unlisted import require_listed
+from exactprob.beliefs.unnamed_states import require_listed
 from exactprob.limits import OutOfTimeError
 from exactprob.model.expression import Expr, as_event
 from exactprob.model.knowledge import Knowledge
@@ -18,7 +18,7 @@ from exactprob.results.kinds import Result
 class _AboutStatements(Question):
     """A question about the statements themselves, which therefore does not take them as true."""
 
-    def accept_statements(self, knowledge: Knowledge, domain: Domain) -> list[Condition]:
+    def accept_statements(self, knowledge: Knowledge, domain: Ledger) -> list[Condition]:
         return []
 
 
@@ -32,7 +32,7 @@ class Coherent(_AboutStatements):
     def __repr__(self) -> str:
         return "coherent"
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         verdict = premises_of(knowledge).verdict()
         domain.narrow(every(premises_of(knowledge).domain.constraints))
         said = [note for fact in knowledge.facts for note in readings(fact.claim)]
@@ -57,7 +57,7 @@ class Prove(AboutExpression):
     def out_of_time(self, error: OutOfTimeError) -> Result:
         return undecided(error)
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         if not knowledge.facts:  # a claim may bring in variables of its own
             require_listed([self.expression], knowledge)
         result = prove(self.expression, premises_of(knowledge), domain)
@@ -71,5 +71,5 @@ class Repair(_AboutStatements):
     def __repr__(self) -> str:
         return "repair"
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         return repair(premises_of(knowledge))

@@ -8,24 +8,23 @@ from typing import Self
 from exactprob.algebra.branches import larger
 from exactprob.algebra.conditions import Truth, some
 from exactprob.algebra.formula import Number
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.reruns import by_cases
-from exactprob.beliefs.masses import event_for
+from exactprob.beliefs.event_probabilities import event_for
 from exactprob.decisions import policies, turns
 from exactprob.decisions.acting import possible, term_acted
 from exactprob.decisions.policies import Policy
 from exactprob.errors import InputError
 from exactprob.inference.evaluate import evaluate
 from exactprob.inference.updates import interventions
-from exactprob.model.choices import Decision
+from exactprob.model.actions import Decision
 from exactprob.model.expression import TRUE, Expr, all_of, spread
 from exactprob.model.functions import total
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, Mean, as_condition
 from exactprob.model.states import State, spell_state
 from exactprob.model.variables import pinned
-from exactprob.questions.base import AboutVariables, Change, LeavesDecisions, Question, frozen
-from exactprob.questions.values import bar
+from exactprob.questions.base import AboutVariables, Change, LeavesDecisions, Question, bar, frozen
 from exactprob.results.kinds import Choice, PolicyValue, Result, Tabulated, Value
 from exactprob.results.rows import ActionRow, RuleRow
 
@@ -44,7 +43,7 @@ def _rows(when: Truth, policy: Policy) -> Iterator[RuleRow]:
             yield RuleRow(when, repr(rule.decision), known, actions)
 
 
-def _one_policy(knowledge: Knowledge, domain: Domain) -> Policy:
+def _one_policy(knowledge: Knowledge, domain: Ledger) -> Policy:
     """The best policy, if its rules turn on the same observations in every order."""
     found = policies.in_each_order(knowledge, domain)
     uses = [{r.decision: turns.observations(r.known) for r in policy.rules} for policy in found]
@@ -61,7 +60,7 @@ class BestPolicy(Question):
     def __repr__(self) -> str:
         return "policy"
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         cases = by_cases(partial(_one_policy, knowledge), domain)
         return PolicyValue(_value(cases), [row for case in cases for row in _rows(*case)])
 
@@ -84,7 +83,7 @@ class BestAction(LeavesDecisions, AboutVariables):
     def __repr__(self) -> str:
         return f"best({self.decision!r}{bar(self.given)})"
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         actions = self.decision.states
         worths, choices = (self._blind if self.given is TRUE else self._informed)(knowledge, domain)
         rows = [ActionRow(action, worth) for action, worth in zip(actions, worths, strict=True)]
@@ -101,7 +100,7 @@ class BestAction(LeavesDecisions, AboutVariables):
         ties = [f"it ties with {', '.join(map(spell_state, best[1:]))}"] if best[1:] else []
         return Choice(best[0], rows, notes=ties)
 
-    def _blind(self, knowledge: Knowledge, domain: Domain) -> tuple[list[Number], Choices]:
+    def _blind(self, knowledge: Knowledge, domain: Ledger) -> tuple[list[Number], Choices]:
         decision, choices = self.decision, []
         for when, policy in by_cases(partial(policies.solve, knowledge, early=decision), domain):
             [rule] = (rule for rule in policy.rules if rule.decision is decision)
@@ -114,7 +113,7 @@ class BestAction(LeavesDecisions, AboutVariables):
         )
         return [_value(by_cases(run, domain)) for run in runs], choices
 
-    def _informed(self, knowledge: Knowledge, domain: Domain) -> tuple[list[Number], Choices]:
+    def _informed(self, knowledge: Knowledge, domain: Ledger) -> tuple[list[Number], Choices]:
         """Later decisions remember what this one is told."""
         decision, utility = self.decision, total(knowledge.utilities)
         told = {decision: interventions(self.given)[1]}
@@ -172,7 +171,7 @@ class Worth(LeavesDecisions):
         before = "" if self.before is None else bar(self.before)
         return f"worth({', '.join(map(repr, self.variables))}{before})"
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         told = self._told(knowledge)
         without = _value(by_cases(lambda part: policies.solve(knowledge, part), domain))
         return Value(

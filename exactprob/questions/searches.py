@@ -18,9 +18,9 @@ from exactprob.algebra.conditions import (
 from exactprob.algebra.domain import wholes_in
 from exactprob.algebra.eventually import tail
 from exactprob.algebra.formula import Number, Sympy, symbol, symbols_of
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.intervals import Span
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import where, whole_ranges
-from exactprob.algebra.spans import Span
 from exactprob.errors import (
     ExactProbError,
     InfiniteError,
@@ -32,13 +32,13 @@ from exactprob.errors import (
     UndefinedError,
     listing,
 )
-from exactprob.inference.edges import pieces
+from exactprob.inference.boundary_cases import pieces
 from exactprob.inference.evaluate import evaluate
 from exactprob.model.expression import TRUE, Expr, Operand, as_event, as_number
-from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge
-from exactprob.questions.analysis import as_symbols
+from exactprob.model.traversal import rewritten
 from exactprob.questions.base import AboutFormula, Change, frozen
+from exactprob.questions.sensitivity import as_symbols
 from exactprob.results.kinds import Extremum, Found, Result
 
 _FEW = 40  # tried in turn before looking for a formula
@@ -46,7 +46,7 @@ _STAGES = (_FEW, 200, 1000)  # a formula may hold only from some number on
 
 
 def _at(
-    terms: list[Expr], values: dict[Sympy, Number], domain: Domain, *, finite: bool = False
+    terms: list[Expr], values: dict[Sympy, Number], domain: Ledger, *, finite: bool = False
 ) -> list[Any] | None:
     """The terms' values, or None where the model or the question makes no sense."""
     limits.time_left()
@@ -83,7 +83,7 @@ class Smallest(AboutFormula):
             f"{'smallest' if self.step > 0 else 'largest'} {self.bound[0]} with {self.expression!r}"
         )
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         if self.among is not None:
             found = next(filter(lambda n: self._holds(n, domain), self.among[:: self.step]), None)
             if found is None:
@@ -91,7 +91,7 @@ class Smallest(AboutFormula):
             return Found(found, notes=[self._searched(self.among)])
         return Found(self._search(domain))
 
-    def _search(self, domain: Domain) -> int:
+    def _search(self, domain: Ledger) -> int:
         for n in range(1, limits.SEARCH_TRIES + 1):
             if n in _STAGES and (later := self._by_formula(domain, n)) is not None:
                 return self._proved(later)
@@ -111,16 +111,16 @@ class Smallest(AboutFormula):
             raise UndefinedError("the claim holds for no positive whole number")
         return found
 
-    def _holds(self, n: int, domain: Domain) -> bool:
+    def _holds(self, n: int, domain: Ledger) -> bool:
         return _at([self.expression], {self.bound[0]: n}, domain) == [True]
 
     def _searched(self, among: range) -> str:
         return f"searched {self.bound[0]} from {among.start} to {among.stop - 1}"
 
-    def _by_formula(self, domain: Domain, start: int) -> int | None:
+    def _by_formula(self, domain: Ledger, start: int) -> int | None:
         """The answer from `start` on, or 0 if there is none. None if no formula proves either."""
         [name] = self.bound
-        later = Domain(
+        later = Ledger(
             [*domain.constraints, Whole(symbol(name)), compare(symbol(name), ">=", start)]
         )
         if later.is_empty():
@@ -170,7 +170,7 @@ class Largest(Smallest):
 
     step = -1
 
-    def _search(self, domain: Domain) -> int:
+    def _search(self, domain: Ledger) -> int:
         [name] = self.bound
         for start in _STAGES:
             if (later := self._by_formula(domain, start)) is not None:
@@ -184,7 +184,7 @@ class Largest(Smallest):
             f"as in `largest {name} in 1..100 with ...`"
         )
 
-    def _last_before(self, end: int, domain: Domain) -> int:
+    def _last_before(self, end: int, domain: Ledger) -> int:
         return next((n for n in range(end - 1, 0, -1) if self._holds(n, domain)), 0)
 
 
@@ -224,7 +224,7 @@ class Best(AboutFormula):
     def __repr__(self) -> str:
         return f"{'minimum' if self.least else 'maximum'} {self.expression!r} over {listing(self.bound)}"
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         cases = math.prod(map(len, self.ranges))
         limits.require(
             cases, 10 * limits.SEARCH_TRIES, "this search has {} cases", "narrow its ranges"

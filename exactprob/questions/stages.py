@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from exactprob.algebra.conditions import Condition, Sign, formulas_in
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Formula, Sympy, symbols_of
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.beliefs.bridges import bridged
-from exactprob.beliefs.unlisted import require_listed
+from exactprob.algebra.ledger import Ledger
+from exactprob.beliefs.model_constraints import bridged
+from exactprob.beliefs.unnamed_states import require_listed
 from exactprob.errors import InputError, listing, suggestion
 from exactprob.limits import OutOfTimeError
 from exactprob.model.expression import ACTION, STATED, Values
@@ -33,7 +33,7 @@ class _Case(NamedTuple):
 
     question: Question
     knowledge: Knowledge
-    domain: Domain
+    domain: Ledger
     origin: Origin
     needed: Sequence[Condition] = ()  # of the symbols, for the statements to hold
     notes: Sequence[str] = ()
@@ -116,7 +116,7 @@ def _qualified(result: Result, case: _Case) -> Result:
     return replace(result, scope=scope, notes=notes, origin=case.origin)
 
 
-def _scope(result: Result, needed: Sequence[Condition], domain: Domain) -> Scope:
+def _scope(result: Result, needed: Sequence[Condition], domain: Ledger) -> Scope:
     """A result's symbols, their domain, and the conditions that it needs of them."""
     conditions = list(result.scope.conditions)
     # "Yes exactly when" cannot hold what was only supposed, so there it narrows the domain.

@@ -12,7 +12,7 @@ from exactprob.algebra.conditions import (
     truth_at,
 )
 from exactprob.algebra.formula import Number, Sympy, symbol, symbols_of
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solver import Solver
 from exactprob.beliefs.bounds import bounds
 from exactprob.beliefs.premises import premises_of
@@ -21,15 +21,15 @@ from exactprob.beliefs.spelling import misspellings
 from exactprob.beliefs.translation import Reading
 from exactprob.errors import OpenSymbolError, OutOfReachError
 from exactprob.model.expression import STATED, Expr, constant, state_at
-from exactprob.model.graph import walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Measure, Prob
 from exactprob.model.states import Kind
+from exactprob.model.traversal import walk
 from exactprob.results.grounds import Grounds
 from exactprob.results.kinds import Depends, Interval, Result, Value, Verdict
 
 
-def accept(knowledge: Knowledge, domain: Domain) -> list[Condition]:
+def accept(knowledge: Knowledge, domain: Ledger) -> list[Condition]:
     """Narrow the domain to where the facts cohere, and say what that asks beyond [0, 1]."""
     premises = premises_of(knowledge)
     needed = paired(premises.require_coherent())
@@ -39,7 +39,7 @@ def accept(knowledge: Knowledge, domain: Domain) -> list[Condition]:
     return needed
 
 
-def fixed_symbols(needed: Sequence[Condition], domain: Domain) -> dict[Sympy, Number]:
+def fixed_symbols(needed: Sequence[Condition], domain: Ledger) -> dict[Sympy, Number]:
     """The symbols that the facts leave with just one value."""
     names = symbols_of(formulas_in(every(needed)))
     # What the solver cannot know of exp(m) only allows more values, so a lone one is right.
@@ -51,7 +51,7 @@ def fixed_symbols(needed: Sequence[Condition], domain: Domain) -> dict[Sympy, Nu
     return {n: v for n, v in values.items() if solver.satisfiable(5, others[n]) is False}
 
 
-def stated_value(expression: Expr, knowledge: Knowledge, domain: Domain) -> Result:
+def stated_value(expression: Expr, knowledge: Knowledge, domain: Ledger) -> Result:
     premises = premises_of(knowledge)
     if expression.kind is not Kind.EVENT:
         result = bounds(expression, premises, domain)
@@ -70,7 +70,7 @@ def stated_value(expression: Expr, knowledge: Knowledge, domain: Domain) -> Resu
     return Verdict(None, Grounds(examples), notes=notes)
 
 
-def _by_formulas(claim: Expr, knowledge: Knowledge, domain: Domain) -> Condition | None:
+def _by_formulas(claim: Expr, knowledge: Knowledge, domain: Ledger) -> Condition | None:
     """The claim as a condition on the symbols, if the facts fix every probability in it."""
     if not knowledge.symbols:
         return None
@@ -90,7 +90,7 @@ def _by_formulas(claim: Expr, knowledge: Knowledge, domain: Domain) -> Condition
 
 
 def formulas(
-    roots: Sequence[Expr], knowledge: Knowledge, domain: Domain
+    roots: Sequence[Expr], knowledge: Knowledge, domain: Ledger
 ) -> tuple[dict[Expr, Expr], list[Condition]]:
     """The value that the facts give each stated term, and what that needs of the symbols."""
     needed: list[Condition] = []

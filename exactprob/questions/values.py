@@ -6,30 +6,31 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, Self
 
+from exactprob.algebra.balls import infinity
 from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts, is_zero
-from exactprob.algebra.formula import Number
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.formula import Number, symbol
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
-from exactprob.beliefs.masses import event_for, states_of
+from exactprob.beliefs.event_probabilities import event_for, states_of
 from exactprob.decisions.acting import possible
 from exactprob.decisions.turns import decisions_in
 from exactprob.errors import (
-    InfiniteError,
+    EndlessError,
     MisuseError,
     OpenSymbolError,
     OutOfReachError,
     UndefinedError,
 )
-from exactprob.inference.edges import truth_of_claim
-from exactprob.inference.evaluate import evaluate, settled
+from exactprob.inference.boundary_cases import truth_of_claim
+from exactprob.inference.evaluate import extended, given_each, settled
 from exactprob.inference.finite import Evidence, evidence
-from exactprob.inference.posterior import joint, summands, weigh
+from exactprob.inference.posterior import averages, joint, weigh
 from exactprob.inference.updates import interventions
 from exactprob.libraries import sympy
 from exactprob.limits import OutOfTimeError
 from exactprob.model import operations as ops
+from exactprob.model.actions import Update
 from exactprob.model.bets import quoted
-from exactprob.model.choices import Update
 from exactprob.model.expression import (
     RANDOM,
     STATED,
@@ -42,21 +43,23 @@ from exactprob.model.expression import (
     operands,
     spread,
 )
-from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import require_cells
 from exactprob.model.measures import Given, Independence, Measure, Prob, Term, as_condition, odds_of
 from exactprob.model.states import OTHER, Kind, State, in_order
+from exactprob.model.traversal import rewritten, walk
 from exactprob.questions.base import (
     AboutExpression,
     AboutVariables,
     Change,
     Question,
+    bar,
     frozen,
     undecided,
 )
+from exactprob.questions.shapes import mass_formula
 from exactprob.questions.stated import stated_value
-from exactprob.results.kinds import Depends, Distribution, Result, Tabulated, Value, Verdict
+from exactprob.results.kinds import Depends, Distribution, Result, Shape, Tabulated, Value, Verdict
 from exactprob.results.rows import CaseRow, StateRow
 
 
@@ -75,7 +78,7 @@ class ValueOf(AboutExpression):
             return undecided(error)
         raise error
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         expression = self.expression
         if expression.flags & STATED and not expression.flags & RANDOM:
             result = stated_value(expression, knowledge, domain)
@@ -90,17 +93,9 @@ class ValueOf(AboutExpression):
         return result
 
 
-def _value(expression: Expr, domain: Domain) -> State:
-    try:
-        return evaluate(expression, domain)
-    except InfiniteError:
-        if (
-            isinstance(expression, Measure)
-            and expression.symbol == "E"
-            and len(summands(expression.target)) == 1
-        ):
-            return sympy.oo
-        raise
+def _value(expression: Expr, domain: Ledger) -> State:
+    value = extended(expression, domain)
+    return sympy.oo if value == infinity() else -sympy.oo if value == -infinity() else value
 
 
 def verdict(truth: Truth) -> Result:
@@ -130,18 +125,26 @@ class DistributionOf(AboutVariables):
     def __repr__(self) -> str:
         return f"P({', '.join(map(repr, self.targets))}{bar(self.given)})"
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         if any(part.flags & STATED for part in self.expressions()):
             cells, needed = _stated(self.targets, self.given, knowledge, domain)
             if not any(isinstance(p, Range) for p in cells.values()):
                 return Distribution(cells).provided(needed)
             return Tabulated([StateRow(s, p) for s, p in cells.items()]).provided(needed)
         *targets, given = settled([*self.targets, self.given], domain)
-        return Distribution(distribution(targets, evidence(given), domain))
+        try:
+            return Distribution(distribution(targets, evidence(given), domain))
+        except EndlessError:
+            [target, *others] = targets
+            if others or target.kind is not Kind.NUMBER:
+                raise
+            if not averages.Posterior(targets, evidence(given), domain).is_whole():
+                raise
+            return mass_formula(target, given, knowledge, domain)
 
 
 def _stated(
-    targets: Sequence[Expr], given: Expr, knowledge: Knowledge, domain: Domain
+    targets: Sequence[Expr], given: Expr, knowledge: Knowledge, domain: Ledger
 ) -> tuple[dict[State, Any], list[Condition]]:
     """The value or range of each outcome's probability, and what those need of the symbols."""
     cells = {}
@@ -160,11 +163,7 @@ def after_bar(text: str) -> str:
     return f" | {text}" if text else ""
 
 
-def bar(given: Expr) -> str:
-    return f" | {given!r}" if given.flags else ""
-
-
-def distribution(targets: Sequence[Expr], given: Evidence, domain: Domain) -> dict[State, Number]:
+def distribution(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> dict[State, Number]:
     return arranged(targets, joint(targets, given, domain))
 
 
@@ -208,7 +207,7 @@ class _ByCases(AboutVariables):
     def has_decisions(self) -> bool:
         return bool(decisions_in(self.expressions()))
 
-    def acted(self, knowledge: Knowledge, domain: Domain) -> Self:
+    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
         return self if self.has_decisions() else super().acted(knowledge, domain)
 
     def has_revision(self) -> bool:
@@ -221,7 +220,7 @@ class _ByCases(AboutVariables):
     def named(self, case: Sequence[State]) -> dict[str, State]:
         return dict(zip(map(repr, self.by), case, strict=True))
 
-    def decided_cases(self, knowledge: Knowledge, domain: Domain) -> dict[tuple[State, ...], bool]:
+    def decided_cases(self, knowledge: Knowledge, domain: Ledger) -> dict[tuple[State, ...], bool]:
         """Each case that some actions could give, and whether it can happen with the condition."""
         by = rewritten(self.by, interventions(self.given)[0])
         cases = weigh(by, Evidence({}), domain).chances()
@@ -241,7 +240,7 @@ class _ByCases(AboutVariables):
         )
 
 
-def _answered(question: Question, knowledge: Knowledge, domain: Domain) -> Result:
+def _answered(question: Question, knowledge: Knowledge, domain: Ledger) -> Result:
     return question.acted(knowledge, domain).answer(knowledge, domain)
 
 
@@ -260,7 +259,7 @@ class TableOf(_ByCases):
         after = ", ".join(repr(part) for part in (*self.by, self.given) if part.flags)
         return f"table({', '.join(map(repr, self.targets))}{after_bar(after)})"
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         if any(part.flags & STATED for part in self.expressions()):
             return self._stated_table(knowledge, domain)
         if self.has_decisions():
@@ -292,7 +291,7 @@ class TableOf(_ByCases):
             raise self.no_rows()
         return Tabulated(rows)
 
-    def _revised_cases(self, domain: Domain) -> dict[tuple[State, ...], bool]:
+    def _revised_cases(self, domain: Ledger) -> dict[tuple[State, ...], bool]:
         """Each case, and whether it can happen before Jeffrey's rule is used."""
         seen = (part for part in operands(ops.AND, self.given) if not isinstance(part, Update))
         *by, given = settled([*self.by, all_of(seen)], domain)
@@ -302,7 +301,7 @@ class TableOf(_ByCases):
         return {case: case in cases for case in itertools.product(*axes)}
 
     def _row_by_row(
-        self, cases: dict[tuple[State, ...], bool], knowledge: Knowledge, domain: Domain
+        self, cases: dict[tuple[State, ...], bool], knowledge: Knowledge, domain: Ledger
     ) -> Result:
         """Each row as the question with its case after the bar."""
         single = len(self.targets) == 1 and is_event(self.targets[0])
@@ -327,7 +326,7 @@ class TableOf(_ByCases):
             raise obstacle
         return Tabulated(rows)
 
-    def _stated_table(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def _stated_table(self, knowledge: Knowledge, domain: Ledger) -> Result:
         rows = []
         needed: list[Condition] = []
         single = len(self.targets) == 1 and is_event(self.targets[0])
@@ -363,21 +362,39 @@ class ByCase(_ByCases):
         after = ", ".join(repr(part) for part in (*self.by, self.given) if part.flags)
         return f"{self.symbol}({self.targets[0]!r} | {after})"
 
-    def answer(self, knowledge: Knowledge, domain: Domain) -> Result:
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         rows = []
         needed: list[Condition] = []
-        for case in self._cases(knowledge, domain):
+        try:
+            cases = self._cases(knowledge, domain)
+        except EndlessError:
+            return self._formula(domain)
+        for case in cases:
             row = ValueOf(Measure(self.symbol, self.targets[0], self.condition(case)))
             result = _answered(row, knowledge, domain)
             needed += result.scope.conditions
             rows.append(CaseRow(self.named(case), result.value, self.symbol))
         return Tabulated(rows).provided(list(dict.fromkeys(needed)))
 
-    def _cases(self, knowledge: Knowledge, domain: Domain) -> list[tuple[State, ...]]:
+    def _formula(self, domain: Ledger) -> Result:
+        """In the variables' own names, where they have too many values for a table."""
+        texts = [repr(part) for part in self.by]
+        spelled = [t if t.isidentifier() else f"X{i + 1}" for i, t in enumerate(texts)]
+        names = [name for text in spelled for name in symbol(text).symbols]
+        *by, target, given = settled([*self.by, self.targets[0], self.given], domain)
+        value = given_each(Measure(self.symbol, target, given), by, names, domain)
+        pairs = zip(spelled, texts, strict=True)
+        return Value(
+            value, notes=[f"{name} stands for {text}" for name, text in pairs if name != text]
+        )
+
+    def _cases(self, knowledge: Knowledge, domain: Ledger) -> list[tuple[State, ...]]:
         if self.has_decisions():
             cases = self.decided_cases(knowledge, domain)
             return [case for case, can_happen in cases.items() if can_happen]
         found = DistributionOf(*self.by, given=self.given).answer(knowledge, domain)
+        if isinstance(found, Shape):
+            raise EndlessError("its cases are endless")
         if not isinstance(found, Distribution):
             raise OutOfReachError("the statements leave the cases open; ask about one at a time")
         outcomes = (case for case, chance in found.value.items() if chance != 0)

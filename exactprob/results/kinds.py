@@ -6,9 +6,9 @@ from fractions import Fraction
 from typing import ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 from exactprob.algebra.conditions import Condition
-from exactprob.algebra.formula import Number, Sympy
+from exactprob.algebra.formula import Number, Symbol, Sympy
+from exactprob.algebra.intervals import Span
 from exactprob.algebra.solutions import Range
-from exactprob.algebra.spans import Span
 from exactprob.errors import ExactProbError, UndefinedError
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.states import State
@@ -24,6 +24,7 @@ ResultKind: TypeAlias = Literal[
     "solution",
     "table",
     "estimate",
+    "approximation",
     "error",
 ]
 Point: TypeAlias = dict[Sympy, Number]
@@ -67,8 +68,24 @@ class _Result:
 class Value(_Result):
     """A number, a formula or a state."""
 
-    kind = "value"
+    kind: ClassVar[ResultKind] = "value"
     value: State
+
+
+@dataclass(frozen=True)
+class Shape(Value):
+    """A law as a formula in some symbols."""
+
+    form: Literal["density", "cdf", "mass", "mgf"]
+    names: Sequence[Symbol]
+
+
+@dataclass(frozen=True)
+class Approximated(Value):
+    """A normal or Poisson approximation, with the exact value where that is in reach."""
+
+    kind: ClassVar[ResultKind] = "approximation"
+    exact: Number | None
 
 
 @dataclass(frozen=True)

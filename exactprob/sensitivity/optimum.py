@@ -9,15 +9,14 @@ import numpy as np
 from exactprob.algebra.bernstein import coefficients
 from exactprob.algebra.conditions import Whole, compare, every, formulas_in, truth_at
 from exactprob.algebra.extremes import Climber, UndecidedError
-from exactprob.algebra.formula import Formula, Number, Sympy, symbol, symbols_of
-from exactprob.algebra.formula import derivative as derivative_of
-from exactprob.algebra.germs import Approach
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.reading import from_sympy
+from exactprob.algebra.formula import Formula, Number, Sympy, derivative, symbol, symbols_of
+from exactprob.algebra.from_sympy import from_sympy
+from exactprob.algebra.intervals import Span
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.one_sided_limits import Approach
 from exactprob.algebra.solutions import Range, where
 from exactprob.algebra.solver import Solver
-from exactprob.algebra.spans import Span
-from exactprob.algebra.writing import to_sympy
+from exactprob.algebra.to_sympy import to_sympy
 from exactprob.errors import LimitError, OutOfReachError, UndefinedError
 from exactprob.libraries import sympy
 
@@ -32,7 +31,7 @@ class Extreme(NamedTuple):
     exact: bool = True  # otherwise only a bound
 
 
-def extremes_of(formula: Formula, domain: Domain) -> tuple[Extreme, Extreme]:
+def extremes_of(formula: Formula, domain: Ledger) -> tuple[Extreme, Extreme]:
     constraints = [*domain.about(formula.symbols), *domain.conditions()]
     names = symbols_of([formula, *formulas_in(every(constraints))])
     if not formula.is_plain or any(isinstance(c, Whole) for c in constraints):
@@ -53,7 +52,7 @@ def extremes_of(formula: Formula, domain: Domain) -> tuple[Extreme, Extreme]:
 def _in_one_symbol(formula: Formula, ranges: list[Range]) -> tuple[Extreme, Extreme]:
     """They lie at the ends, or where the derivative is 0."""
     [name] = formula.atoms
-    flat = [span.low for span in where(compare(derivative_of(formula, name), "="))]
+    flat = [span.low for span in where(compare(derivative(formula, name), "="))]
     candidates = [candidate for span in ranges for candidate in _candidates(formula, span, flat)]
     if not candidates:
         raise UndefinedError(f"no value of {name} is allowed")
@@ -90,11 +89,11 @@ def _candidates(
             yield formula.at({name: end}), end if closed else None
         else:
             towards = -side * sympy.oo if end is None else to_sympy(end)
-            limit = Approach(name, towards, side).limit(formula, Domain())
+            limit = Approach(name, towards, side).limit(formula, Ledger())
             yield from_sympy(limit) if limit.is_finite else limit, None
 
 
-def _highest(formula: Formula, domain: Domain) -> Extreme:
+def _highest(formula: Formula, domain: Ledger) -> Extreme:
     """At a corner if the Bernstein coefficients say so, else by z3, else just their bound."""
     spans = [domain.spans.get(atom, Span()) for atom in formula.atoms]
     bound, corners = _by_coefficients(formula, spans)

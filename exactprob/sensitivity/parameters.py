@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactprob.algebra.formula import Formula
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
 from exactprob.errors import InputError, OutOfReachError
-from exactprob.inference.backward import backward, forward
+from exactprob.inference.backward_pass import backward, forward
 from exactprob.inference.eliminate import prepare
 from exactprob.inference.evaluate import settled
 from exactprob.inference.factors import Array, as_ints
@@ -26,12 +26,12 @@ from exactprob.inference.posterior import require_possible, weigh
 from exactprob.inference.pruning import bearing
 from exactprob.inference.updates import interventions
 from exactprob.model import operations as ops
-from exactprob.model.choices import Update
+from exactprob.model.actions import Update
 from exactprob.model.expression import MEASURE, Apply, Const, Expr, new_key
-from exactprob.model.graph import walk
 from exactprob.model.measures import Measure, Term
 from exactprob.model.operations import Undefined
 from exactprob.model.states import State
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Table
 from exactprob.results.rows import Entry, Response
 
@@ -71,7 +71,7 @@ class Lines(NamedTuple):
 class Analysis:
     """The lines of one probability or mean, for every table that it depends on."""
 
-    def __init__(self, measure: Expr, domain: Domain) -> None:
+    def __init__(self, measure: Expr, domain: Ledger) -> None:
         if not isinstance(measure, Measure) or measure.symbol == "Var":
             raise InputError("this takes a probability or a mean, such as P(A | B) or E(X)")
         if any(isinstance(part, Update) for part in interventions(measure.given)[1]):
@@ -189,7 +189,7 @@ def _subject(measure: Measure) -> Expr:
     return event
 
 
-def _relevant(roots: Sequence[Table], given: Evidence, domain: Domain) -> Evidence:
+def _relevant(roots: Sequence[Table], given: Evidence, domain: Ledger) -> Evidence:
     """Without the findings that no change to any table could tie to these."""
     states = {table: table.states[index] for table, index in given.findings.items()}
     tables, doubtful = bearing(roots, states, attrgetter("whole"))

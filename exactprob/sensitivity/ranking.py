@@ -6,23 +6,23 @@ from fractions import Fraction
 
 from exactprob import limits
 from exactprob.algebra.formula import Formula, Number, Sympy, symbols_of
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
-from exactprob.algebra.writing import as_sympy
+from exactprob.algebra.to_sympy import as_sympy
 from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, UndefinedError, listing
-from exactprob.inference.edges import pieces
+from exactprob.inference.boundary_cases import pieces
 from exactprob.inference.evaluate import evaluate
 from exactprob.inference.finite import evidence
 from exactprob.model import operations as ops
-from exactprob.model.choices import Update
+from exactprob.model.actions import Update
 from exactprob.model.expression import Expr, all_of, constant, operands
-from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import Measure
+from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Draw, Table, name_row
 from exactprob.results.kinds import Ranking, Result, Tabulated
 from exactprob.results.rows import Entry, InfluenceRow, LazyRows, SlopeRow
-from exactprob.sensitivity.calculus import derivative
+from exactprob.sensitivity.derivatives import derivative
 from exactprob.sensitivity.parameters import Analysis, Parameter, has_inner_term
 from exactprob.sensitivity.robustness import extremes_over
 
@@ -84,7 +84,7 @@ def sensitivity(
 
 
 def _disputed(
-    analysis: Analysis, others: Sequence[Expr], domain: Domain
+    analysis: Analysis, others: Sequence[Expr], domain: Ledger
 ) -> dict[object, Parameter]:
     """The parameters, by identity, to which some other term responds differently."""
     points = [Fraction(k, 4) for k in (1, 2, 3)]  # three values fix a ratio of two lines
@@ -113,7 +113,7 @@ def _entry_row(analysis: Analysis, parameter: Parameter) -> SlopeRow:
 
 
 def _symbol_row(
-    term: Expr, name: Sympy, present: Mapping[Sympy, Number], domain: Domain
+    term: Expr, name: Sympy, present: Mapping[Sympy, Number], domain: Ledger
 ) -> SlopeRow:
     others = {other: value for other, value in present.items() if other != name}
     [term], part = rewritten([term], {}, others), domain.at(others)

@@ -8,12 +8,12 @@ import numpy as np
 
 from exactprob.algebra.conditions import Sign, compare, conjuncts, every, formulas_in
 from exactprob.algebra.formula import Formula, Number, divide, symbols_of
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.reading import is_nested
+from exactprob.algebra.from_sympy import is_nested
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
 from exactprob.algebra.solver import some_points
 from exactprob.errors import LimitError, UndefinedError
-from exactprob.inference.edges import Piece, pieces
+from exactprob.inference.boundary_cases import Piece, pieces
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.factors import Factor
 from exactprob.inference.finite import compiled, evidence
@@ -26,7 +26,7 @@ from exactprob.sensitivity.optimum import Extreme, extremes_of
 ENCLOSURE = "an enclosure: every value lies inside it, but its ends may be further out than any"
 
 
-def range_of(term: Expr, domain: Domain) -> Result:
+def range_of(term: Expr, domain: Ledger) -> Result:
     parts = pieces(term, symbols_in([term]), domain)
     if (value := constant_of(parts)) is not None:
         return Value(value)
@@ -55,7 +55,7 @@ def constant_of(parts: Sequence[Piece]) -> Number | None:
     return values.pop() if len(values) == 1 and not symbols_of(values) else None
 
 
-def extremes_over(parts: Sequence[Piece], domain: Domain) -> list[Extreme]:
+def extremes_over(parts: Sequence[Piece], domain: Ledger) -> list[Extreme]:
     """The least and the greatest value that any piece takes."""
     ends = [found for piece in parts if (found := _extremes_on(piece, domain))]
     if not ends:
@@ -64,8 +64,8 @@ def extremes_over(parts: Sequence[Piece], domain: Domain) -> list[Extreme]:
     return [_outermost(lows, "<"), _outermost(highs, ">")]
 
 
-def _extremes_on(piece: Piece, domain: Domain) -> tuple[Extreme, Extreme] | None:
-    part = Domain(domain.constraints)
+def _extremes_on(piece: Piece, domain: Ledger) -> tuple[Extreme, Extreme] | None:
+    part = Ledger(domain.constraints)
     for condition in conjuncts(piece.where):
         if isinstance(condition, Sign) and condition.relation == "!=":
             part.nonzero(condition.formula)
@@ -90,7 +90,7 @@ def _outermost(ends: Sequence[Extreme], relation: str) -> Extreme:
     return Extreme(best, points, bool(points) or all(end.exact for end in tied))
 
 
-def _by_entries(term: Measure, domain: Domain) -> Range:
+def _by_entries(term: Measure, domain: Ledger) -> Range:
     """No weight is negative, so with each entry at its least, every outcome is at its least."""
     network = compiled([term.target], evidence(term.given), domain)
     key, states = network.variable(term.target)
@@ -115,7 +115,7 @@ def _by_entries(term: Measure, domain: Domain) -> Range:
     )
 
 
-def _at_end(factors: Sequence[Factor], domain: Domain, side: int) -> list[Factor]:
+def _at_end(factors: Sequence[Factor], domain: Ledger, side: int) -> list[Factor]:
     def end(entry: Number) -> Number:
         value = extremes_of(entry, domain)[side].value if isinstance(entry, Formula) else entry
         if value is None or isinstance(value, Formula):

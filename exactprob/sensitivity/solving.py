@@ -30,19 +30,19 @@ from exactprob.algebra.formula import (
     Number,
     Sympy,
     collect,
+    derivative,
     factorised,
     symbol,
     symbols_of,
     without,
 )
-from exactprob.algebra.formula import derivative as derivative_of
+from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.inequalities import bound_in
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.powers import Exp
-from exactprob.algebra.reading import from_sympy
 from exactprob.algebra.solutions import Range, as_set, few_points, where, whole_ranges
 from exactprob.algebra.solver import Solver, some_points
-from exactprob.algebra.writing import as_sympy, to_sympy
+from exactprob.algebra.to_sympy import as_sympy, to_sympy
 from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, listing
 from exactprob.libraries import sympy
 from exactprob.model.expression import state_at
@@ -51,7 +51,7 @@ from exactprob.results.kinds import Solution
 _MOST_POINTS = 32
 
 
-def solve(claim: Truth, names: Sequence[Sympy], domain: Domain) -> Solution:
+def solve(claim: Truth, names: Sequence[Sympy], domain: Ledger) -> Solution:
     claim = _without_exponentials(claim)
     bearing = [c for c in domain.constraints if symbols_of(formulas_in(c)) & set(names)]
     truth = every([claim, *bearing])
@@ -78,7 +78,7 @@ def solve(claim: Truth, names: Sequence[Sympy], domain: Domain) -> Solution:
     return _linear_inequality(truth, names[0], domain)
 
 
-def _in_one_symbol(truth: Truth, name: Sympy, domain: Domain) -> Sympy:
+def _in_one_symbol(truth: Truth, name: Sympy, domain: Ledger) -> Sympy:
     ranges, is_count = where(truth), domain.is_count(name)
     if not wholes_in(truth):
         return as_set(ranges)
@@ -125,7 +125,7 @@ class _Candidate(NamedTuple):
 
 
 def _by_algebra(
-    truth: Truth, equations: list[Formula], names: Sequence[Sympy], domain: Domain
+    truth: Truth, equations: list[Formula], names: Sequence[Sympy], domain: Ledger
 ) -> Solution:
     """Equations with other symbols in them, or with a whole family of solutions.
 
@@ -161,7 +161,7 @@ def _by_algebra(
 
 
 def _proposals(
-    equations: list[Formula], names: Sequence[Sympy], domain: Domain
+    equations: list[Formula], names: Sequence[Sympy], domain: Ledger
 ) -> Iterator[dict[Sympy, Number]]:
     """The solutions of as many of the equations as have some whatever the other symbols are."""
     tops = [to_sympy(f.numerator) for f in sorted(equations, key=lambda f: f.top.total_degree())]
@@ -200,13 +200,13 @@ def _unless(truths: Iterable[Truth]) -> Truth:
     return every(True if wholes_in(truth) else negate(truth) for truth in truths)
 
 
-def _is_impossible(truth: Truth, domain: Domain) -> bool:
+def _is_impossible(truth: Truth, domain: Ledger) -> bool:
     about = domain.about(symbols_of(formulas_in(truth)))
     return Solver([*about, truth]).satisfiable(limits.PROOF_SECONDS) is False
 
 
 def _require_complete(
-    truth: Truth, kept: list[_Candidate], names: Sequence[Sympy], domain: Domain
+    truth: Truth, kept: list[_Candidate], names: Sequence[Sympy], domain: Ledger
 ) -> None:
     provisos = (c for c in domain.divisor_conditions() if c.formula.symbols.isdisjoint(names))
     solved = every([truth, *provisos])
@@ -227,7 +227,7 @@ def _differs(candidate: _Candidate) -> Truth:
     )
 
 
-def _linear_inequality(truth: Truth, name: Sympy, domain: Domain) -> Solution:
+def _linear_inequality(truth: Truth, name: Sympy, domain: Ledger) -> Solution:
     """An interval whose ends are formulas in the other symbols, perhaps less some points."""
     needed = set(domain.divisor_conditions())
     span, left_out, conditions = _stretch(truth, name, domain)
@@ -241,7 +241,7 @@ def _linear_inequality(truth: Truth, name: Sympy, domain: Domain) -> Solution:
 
 
 def _also_at(
-    need: Sign, span: Range, left_out: Sequence[Number], truth: Truth, name: Sympy, domain: Domain
+    need: Sign, span: Range, left_out: Sequence[Number], truth: Truth, name: Sympy, domain: Ledger
 ) -> Range | None:
     """The span with ends that serve where a slope is 0 too, as that of p*q < 1/2 is at q = 0."""
     is_flat = negate(need)
@@ -272,7 +272,7 @@ def _also_at(
 
 
 def _stretch(
-    truth: Truth, name: Sympy, domain: Domain
+    truth: Truth, name: Sympy, domain: Ledger
 ) -> tuple[Range, list[Number], list[Condition]]:
     """The interval, the points to leave out of it, and what the other symbols must meet."""
     ends: dict[str, list[tuple[Number, bool]]] = {">": [], "<": []}
@@ -305,13 +305,13 @@ def _stretch(
     return span, left_out, conditions
 
 
-def _left_out(part: Condition, name: Sympy, domain: Domain) -> list[Number] | None:
+def _left_out(part: Condition, name: Sympy, domain: Ledger) -> list[Number] | None:
     """The values that a condition with `!=` excludes, if each is the root of a linear factor."""
     if not (isinstance(part, Sign) and part.relation == "!="):
         return None
     zeros = []
     for factor, _ in factorised(part.formula)[1]:
-        slope = derivative_of(factor, name)
+        slope = derivative(factor, name)
         if name in symbols_of([slope]):
             return None
         if slope == 0:
@@ -321,7 +321,7 @@ def _left_out(part: Condition, name: Sympy, domain: Domain) -> list[Number] | No
     return zeros
 
 
-def _without(span: Range, points: Sequence[Number], domain: Domain) -> Sympy:
+def _without(span: Range, points: Sequence[Number], domain: Ledger) -> Sympy:
     defined = domain.narrowed(*(compare(divisor, "!=") for divisor in domain.divisors))
 
     def is_beyond(point: Number, relation: str, end: Number | None, is_closed: bool) -> bool:
@@ -340,14 +340,14 @@ def _without(span: Range, points: Sequence[Number], domain: Domain) -> Sympy:
     return rest
 
 
-def _bound(part: Condition, name: Sympy, domain: Domain) -> tuple[str, Number] | None:
+def _bound(part: Condition, name: Sympy, domain: Ledger) -> tuple[str, Number] | None:
     if (
         not isinstance(part, Sign)
         or part.relation in ("=", "!=")
         or not isinstance(top := part.formula.numerator, Formula)
     ):
         return None
-    slope = derivative_of(top, name)
+    slope = derivative(top, name)
     if slope == 0 or name in symbols_of([slope]):
         return None
     relation = part.relation
@@ -360,11 +360,11 @@ def _bound(part: Condition, name: Sympy, domain: Domain) -> tuple[str, Number] |
 
 
 def _tightest(
-    ends: list[tuple[Number, bool]], side: str, domain: Domain
+    ends: list[tuple[Number, bool]], side: str, domain: Ledger
 ) -> list[tuple[Number, bool]]:
     """The ends that no other is always tighter than."""
     kept = list(ends)
-    domain = Domain([*domain.constraints, *(compare(d, "!=") for d in domain.divisors)])
+    domain = Ledger([*domain.constraints, *(compare(d, "!=") for d in domain.divisors)])
     for end in ends:
         if any(
             domain.decide(compare(other[0], f"{side}=" if end[1] or not other[1] else side, end[0]))

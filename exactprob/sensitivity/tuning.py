@@ -10,24 +10,23 @@ from collections.abc import Sequence
 from exactprob import limits
 from exactprob.algebra.conditions import compare, every
 from exactprob.algebra.formula import Formula, Number, divide, symbol
-from exactprob.algebra.ledger import Ledger as Domain
-from exactprob.algebra.ledger import Passive
+from exactprob.algebra.ledger import Ledger, Passive
 from exactprob.algebra.powers import Log
 from exactprob.algebra.solutions import Range, where
-from exactprob.algebra.writing import to_sympy
+from exactprob.algebra.to_sympy import to_sympy
 from exactprob.errors import InputError, OutOfReachError
 from exactprob.inference.evaluate import evaluate
 from exactprob.libraries import sympy
 from exactprob.model.expression import Apply, Expr, constant
-from exactprob.model.graph import rewritten, walk
 from exactprob.model.measures import Term
+from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Draw, Table
 from exactprob.results.kinds import Result, Tabulated
 from exactprob.results.rows import LazyRows, TuningRow
 from exactprob.sensitivity.parameters import Analysis, Parameter
 
 
-def tune(goal: Expr, domain: Domain) -> Result:
+def tune(goal: Expr, domain: Ledger) -> Result:
     if evaluate(goal, domain) is True:
         return Tabulated([], notes=["the target is already met"])
     terms = [

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from exactprob.algebra.conditions import is_zero
 from exactprob.algebra.formula import Formula, Number, Sympy, divide, symbol
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, listing
 from exactprob.inference.finite import evidence
 from exactprob.model.expression import Expr, Values
-from exactprob.model.graph import rewritten
 from exactprob.model.knowledge import Knowledge, VariedRow
 from exactprob.model.laws import check_probability
 from exactprob.model.measures import Measure
+from exactprob.model.traversal import rewritten
 from exactprob.model.variables import Table, entries_of
 
 
@@ -85,7 +85,7 @@ def _is_unknown(row: Sequence[Number]) -> bool:
 
 def _with_rows(table: Table, rows: dict[tuple[int, ...], VariedRow]) -> Table:
     weights, total, _, constraints, divisors = table.entries
-    weights, domain = weights.copy(), Domain(constraints)
+    weights, domain = weights.copy(), Ledger(constraints)
     for divisor in divisors:
         domain.nonzero(divisor)
     for place, (original, entries, uniformly) in rows.items():

@@ -11,7 +11,7 @@ from exactprob.algebra.balls import approximate
 from exactprob.algebra.conditions import Condition, formulas_in, is_zero, truth_at
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Formula, Number, symbols_of
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.errors import ExactProbError, InputError, UndefinedError, listing
 from exactprob.inference.evaluate import evaluate
 from exactprob.model import operations as ops
@@ -28,16 +28,16 @@ from exactprob.model.expression import (
     is_event,
     state_at,
 )
-from exactprob.model.graph import rewritten, walk
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import Independence, Mean, Measure, Term, Variance
 from exactprob.model.states import State, spell_state
+from exactprob.model.traversal import rewritten, walk
 from exactprob.questions.base import Question
-from exactprob.questions.networks import Marginals
 from exactprob.questions.values import ByCase, DistributionOf, TableOf, ValueOf
+from exactprob.questions.whole_network import Marginals
 from exactprob.results.kinds import Depends, Distribution, Result, rows_of
 from exactprob.results.rows import CaseRow, MarginalRow
-from exactprob.verification.chance import NoRouteError
+from exactprob.verification.samplers import NoRouteError
 from exactprob.verification.tallies import (
     DisagreementError,
     Outcome,
@@ -192,7 +192,7 @@ class _Check:
     def _settled(self, roots: Sequence[Expr]) -> list[Expr]:
         """With each term replaced by the engine's value for it, once that has been checked."""
         nodes = walk(roots, lambda node: node.flags & MEASURE and not isinstance(node, Term))
-        values = {node: evaluate(node, Domain()) for node in nodes if isinstance(node, Term)}
+        values = {node: evaluate(node, Ledger()) for node in nodes if isinstance(node, Term)}
         for term, value in values.items():
             self._term(term, value)
         return rewritten(roots, {term: constant(value) for term, value in values.items()})
@@ -222,7 +222,7 @@ class _Check:
             found.check_probability((True,), claimed, repr(term))
             return
         if term.symbol == "Var":
-            mean = found.mean() if found.is_exact else evaluate(Mean(target, given), Domain())
+            mean = found.mean() if found.is_exact else evaluate(Mean(target, given), Ledger())
             found.check_mean(mean, partial(_variance, target, given), f"E({target!r})")
             found = found.grouped(lambda outcome: ((outcome[0] - mean) ** 2,))
             target = (target - constant(mean)) ** 2
@@ -284,6 +284,6 @@ def _within(found: Tally, case: Outcome) -> Tally:
 def _variance(target: Expr, given: Expr) -> float:
     """The engine's. It only ever widens the margin, where a sample may have missed a heavy tail."""
     try:
-        return max(0.0, approximate(evaluate(Variance(target, given), Domain())))
+        return max(0.0, approximate(evaluate(Variance(target, given), Ledger())))
     except ExactProbError:
         return math.inf

@@ -17,7 +17,7 @@ from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Number, divide
 from exactprob.model.expression import Expr
 from exactprob.model.states import State
-from exactprob.verification.chance import (
+from exactprob.verification.samplers import (
     Enumeration,
     NoRouteError,
     Simulation,

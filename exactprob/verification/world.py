@@ -10,20 +10,20 @@ from fractions import Fraction
 from functools import cache
 
 from exactprob.algebra.formula import Formula, Number
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.model import collections as bags
 from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.collections import Sample, Urn, unnamed
 from exactprob.model.expression import Apply, Const, Expr
-from exactprob.model.graph import walk
 from exactprob.model.laws import Law, law_of
 from exactprob.model.operations import Op, Undefined, outcome
 from exactprob.model.processes import BEFORE, NEVER, Comes, LongRun, StateAt, Stop
 from exactprob.model.states import ClosedForm, Kind, State
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw, Table
-from exactprob.verification.chance import Chance, Enumeration, NoRouteError, SpentError, Trials
 from exactprob.verification.long_run import long_run
+from exactprob.verification.samplers import Chance, Enumeration, NoRouteError, SpentError, Trials
 
 _LONGEST_WAIT = 5_000  # steps of one `until`
 _FORMULA_STEPS = 50  # what arithmetic on roots and the like costs
@@ -47,7 +47,7 @@ class Experiment:
     """What all the runs share: their source of chance, and what need not be worked out twice."""
 
     def __init__(self, chance: Chance) -> None:
-        self.chance, self._domain = chance, Domain()
+        self.chance, self._domain = chance, Ledger()
         self.row = cache(self._row)
         self.law = cache(self.apply)
         self.following = cache(_following)

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from exactprob.algebra.formula import Formula, divide
-from exactprob.algebra.ledger import Ledger as Domain
+from exactprob.algebra.ledger import Ledger
 from exactprob.model import collections as bags
 from exactprob.model.collections import Sample, Urn
 from exactprob.model.expression import TRUE, Apply, Const, Expr, constant
-from exactprob.model.graph import Function, rewritten, walk
 from exactprob.model.laws import Law
 from exactprob.model.sampling import RANKS, deck
 from exactprob.model.states import State, spell_state
+from exactprob.model.traversal import Function, rewritten, walk
 from exactprob.model.variables import Table
 from exactprob.results.working import Equation, Listing, Step, calc, worked_out
 from exactprob.working.problem import Problem, ancestry, name, named_in, require
@@ -136,7 +136,7 @@ def successes(problem: Problem, target: Expr, given: Expr) -> list[Step]:
 
     require(all(worked_out(formula(k)) == chance for k, chance in enumerate(chances)))
     event = Function(target)
-    happens = [event([k], Domain()) is True for k in range(n + 1)]
+    happens = [event([k], Ledger()) is True for k in range(n + 1)]
     is_direct = 2 * sum(happens) <= n + 1
     counts = [k for k in range(n + 1) if happens[k] == is_direct]
     require(0 < len(counts) <= _MOST_ROWS)

@@ -6,7 +6,7 @@ from typing import Any
 
 from exactprob.algebra.conditions import is_zero
 from exactprob.algebra.formula import Number
-from exactprob.beliefs.masses import event_for
+from exactprob.beliefs.event_probabilities import event_for
 from exactprob.errors import ExactProbError, UndefinedError
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
@@ -18,10 +18,10 @@ from exactprob.model.expression import (
     is_negation,
     operands,
 )
-from exactprob.model.graph import Function, walk
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Prob
 from exactprob.model.states import State, truth_of
+from exactprob.model.traversal import Function, walk
 from exactprob.model.variables import Variable
 from exactprob.questions.stages import put
 from exactprob.questions.values import DistributionOf, ValueOf

@@ -5,9 +5,9 @@ import math
 from exactprob.algebra.formula import Number
 from exactprob.model import operations as ops
 from exactprob.model.expression import LAZY, STATED, TRUE, Apply, Const, Expr, is_negation, operands
-from exactprob.model.graph import walk
 from exactprob.model.measures import Measure
 from exactprob.model.states import Kind, spell_state
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw
 from exactprob.results.working import Equation, Listing, Step, calc
 from exactprob.working.problem import (

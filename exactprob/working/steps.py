@@ -7,7 +7,7 @@ from typing import Any
 from exactprob import limits
 from exactprob.algebra.conditions import is_zero
 from exactprob.algebra.formula import Formula
-from exactprob.algebra.reading import is_nested
+from exactprob.algebra.from_sympy import is_nested
 from exactprob.errors import ExactProbError, InputError, InternalError, listing
 from exactprob.model.expression import (
     STATED,
@@ -16,9 +16,9 @@ from exactprob.model.expression import (
     compare,
     constant,
 )
-from exactprob.model.graph import walk
 from exactprob.model.measures import Independence, Mean, Measure, Prob, Term
 from exactprob.model.states import Kind
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Variable
 from exactprob.questions.base import Question, question_of
 from exactprob.questions.coherence import Prove
@@ -27,7 +27,7 @@ from exactprob.questions.modes import Likeliest
 from exactprob.questions.values import DistributionOf, ValueOf
 from exactprob.results.kinds import Interval, Mode, Result, Value, grounds_of
 from exactprob.results.working import Equation, Step, renamed
-from exactprob.working import bayes, claims, means, rules, stated
+from exactprob.working import bayes, claims, from_statements, means, rules
 from exactprob.working.counting import counting, successes
 from exactprob.working.elimination import elimination
 from exactprob.working.problem import (
@@ -164,9 +164,9 @@ def _probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     is_small = len(ancestry(target, given)) <= _FEW_VARIABLES
     views: list[View] = [bayes.table] if bayes.is_diagnostic(target, given) else []
     if (target.flags | given.flags) & STATED:
-        if stated.is_given(problem, target, given):
+        if from_statements.is_given(problem, target, given):
             return ["This is one of the statements."]
-        return _attempt(stated.derived, problem, target, given) or _attempt(
+        return _attempt(from_statements.derived, problem, target, given) or _attempt(
             claims.forced, problem, Prob(target, given)
         )
     if not is_small and not any(v.kind is Kind.TUPLE for v in ancestry(target, given)):

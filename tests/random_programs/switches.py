@@ -6,7 +6,7 @@ A name that no longer exists makes `patch` raise, so a switch cannot silently st
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from exactprob.inference.lowering.shortcuts import shortcut
+from exactprob.inference.counting.shortcuts import shortcut
 from exactprob.model.collections import FIRST
 
 
@@ -24,7 +24,7 @@ def _only_first(pool, size, tally):
 
 
 _NEVER_CHEAP = {"inference.eliminate.is_cheap": lambda plan, factors: False}
-_SMALL = ["factors", "plan", "eliminate", "backward", "network"]
+_SMALL = ["factors", "plan", "eliminate", "backward_pass", "network"]
 _ALL_LARGE = {f"inference.{module}.SMALL": 0 for module in _SMALL} | {"model.layouts.SMALL": 0}
 
 SWITCHES = {
@@ -32,8 +32,8 @@ SWITCHES = {
     "no witness for findings": {"inference.pruning._has_witness": lambda *_: False},
     "no trimming": {"model.variables.trimmed": lambda whole, symbolic: whole},
     "no remembered plans": {"inference.plan._MOST_REMEMBERED": -1},
-    "no closed forms for statistics": {"inference.lowering.shortcuts.shortcut": _only_first},
-    "no sums by polynomials": {"inference.sums.is_dense": lambda law: False},
+    "no closed forms for statistics": {"inference.counting.shortcuts.shortcut": _only_first},
+    "no sums by polynomials": {"inference.dice_sums.is_dense": lambda law: False},
     "no means term by term": {"inference.posterior.summands": lambda value: [value]},
     # Small programs would never reach the shortcuts for large ones.
     "impossible states always dropped": _NEVER_CHEAP,

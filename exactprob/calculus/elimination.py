@@ -1,0 +1,347 @@
+"""Summing and integrating out an integrand's variables, one at a time.
+
+Only the factors that hold a variable are multiplied, as in a finite network. Whether a closed form
+is found can turn on the order: exp(-y^2) over 0 < x < y is easy with x first. So another order is
+tried when one fails, and only when all have failed is an integral held as it stands.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from exactprob import limits
+from exactprob.algebra.branches import Case
+from exactprob.algebra.cases import by_branch, split
+from exactprob.algebra.conditions import (
+    Condition,
+    Truth,
+    compare,
+    conjuncts,
+    every,
+    formulas_in,
+    signs_in,
+)
+from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, has, symbol, symbols_of
+from exactprob.algebra.inequalities import UnsolvedError
+from exactprob.algebra.powers import exp, log
+from exactprob.algebra.refining import refine
+from exactprob.algebra.summands import coefficients, line, summands_in
+from exactprob.algebra.unevaluated import series
+from exactprob.calculus.families import Family
+from exactprob.calculus.integrands import Factor, Integrand, requiring
+from exactprob.calculus.integration import Outcome, Stretch, apart, integrate
+from exactprob.calculus.regions import NoClosedFormError, Region
+from exactprob.calculus.stretches import stretches
+from exactprob.calculus.summation import add_up
+from exactprob.errors import OutOfReachError
+
+_MOST_RETRIES = 24  # failed eliminations, before the best order so far is taken
+_MOST_APART = 12  # terms that are each given an order of their own
+
+
+def total(integrand: Integrand, outside: Region) -> list[Case]:
+    """The sum and integral over all the variables, as terms in the outer region's symbols."""
+    integrand = integrand.without_floors()
+    results = [_Search(outside).result(part) for part in _components(integrand)]
+    return _merged(multiplied(results, outside), outside)
+
+
+def _components(integrand: Integrand) -> Iterator[Integrand]:
+    """Parts that share no variable, and so can be worked out alone."""
+    variables = integrand.variables
+    groups = {name: {name} for name in variables}
+    scopes = [factor.symbols for factor in integrand.factors]
+    for scope in (*scopes, *(law.symbols | {name} for name, law in integrand.laws.items())):
+        joined = {name: groups[name] for name in scope if name in groups}
+        largest = max(joined.values(), key=len, default=set())
+        for group in joined.values():
+            if group is not largest:
+                largest |= group
+                groups |= dict.fromkeys(group, largest)
+    yield Integrand([f for f in integrand.factors if f.symbols.isdisjoint(variables)])
+    for group in {id(group): group for group in groups.values()}.values():
+        yield Integrand(
+            [factor for factor in integrand.factors if not factor.symbols.isdisjoint(group)],
+            {name: law for name, law in integrand.laws.items() if name in group},
+            {name: is_whole for name, is_whole in integrand.free.items() if name in group},
+        )
+
+
+def multiplied(factors: Iterable[Factor], region: Region) -> list[Outcome]:
+    """The product, in parts of the region, each with one formula."""
+    cells: list[Outcome] = [(region, 1)]
+    for factor in sorted(factors, key=lambda factor: len(factor.terms)):
+        cells = [
+            (smaller, so_far * chosen)
+            for cell, so_far in cells
+            for guard, weight in factor.terms
+            for part in split(guard, cell)
+            for smaller, chosen in by_branch(weight, part)
+            if chosen != 0
+        ]
+        what, remedy = (
+            "this has {} regions to sum or integrate over",
+            "compare fewer variables at once",
+        )
+        limits.require(len(cells), limits.REGIONS, what, remedy)
+    return cells
+
+
+def _merged(outcomes: Iterable[Outcome], region: Region) -> list[Case]:
+    totals: dict[frozenset[Condition], Case] = {}
+    for part, weight in outcomes:
+        guards = _needed(conjuncts(part.beyond(region)), region)
+        guard, before = totals.get(frozenset(guards), (every(guards), 0))
+        totals[frozenset(guards)] = guard, before + weight
+    return [(guard, weight) for guard, weight in totals.values() if weight != 0]
+
+
+def _needed(guards: Sequence[Condition], region: Region) -> list[Condition]:
+    """Without those that the later ones imply, so that equal regions are seen to be equal."""
+    kept: list[Condition] = []
+    for guard in reversed(guards):
+        if not (kept and region.narrowed(*kept).plainly(guard)):
+            kept.append(guard)
+    return kept[::-1]
+
+
+class _Search:
+    def __init__(self, outside: Region) -> None:
+        self.outside, self.retries = outside, 0
+
+    def result(self, integrand: Integrand) -> Factor:
+        furthest = [integrand]
+        found = self._closed(integrand, furthest)
+        if found is None:
+            found = self._by_terms(furthest[0]) or self._holding(furthest[0])
+        return found
+
+    def _closed(self, integrand: Integrand, furthest: list[Integrand]) -> Factor | None:
+        """Depth first over the orders. `furthest` keeps the state with the fewest variables left."""
+        stack = [(integrand, iter(_candidates(integrand)))]
+        while stack and self.retries < _MOST_RETRIES:
+            now, names = stack[-1]
+            if not now.variables or any(not factor.terms for factor in now.factors):
+                return Factor(_merged(multiplied(now.factors, self.outside), self.outside))
+            if len(now.variables) < len(furthest[0].variables):
+                furthest[0] = now
+            if (x := next(names, None)) is None or len(stack) > 2 * len(integrand.variables) + 4:
+                stack.pop()
+                continue
+            try:
+                after = eliminated(now, x, self.outside, may_hold=False)
+            except (NoClosedFormError, UnsolvedError):
+                self.retries += 1
+            else:
+                stack.append((after, iter(_candidates(after))))
+        return None
+
+    def _by_terms(self, integrand: Integrand) -> Factor | None:
+        """Each region may have an order that suits it."""
+        if len(integrand.variables) < 2:
+            return None
+        region = integrand.region(self.outside)
+        region = region.narrowed(*replace(integrand, factors=[]).known())
+        cells = multiplied(integrand.factors, region)
+        if not 1 < len(cells) <= _MOST_APART:
+            return None
+        terms: list[Case] = []
+        for part, weight in cells:
+            factors = [*requiring(part.beyond(region)), Factor([(True, weight)])]
+            terms += total(replace(integrand, factors=factors), self.outside)
+        return Factor(terms)
+
+    def _holding(self, integrand: Integrand) -> Factor:
+        failure: OutOfReachError = NoClosedFormError()
+        for x in _candidates(integrand):
+            try:
+                after = eliminated(integrand, x, self.outside, may_hold=True)
+            except (NoClosedFormError, UnsolvedError) as error:
+                failure = error
+            else:
+                if len(after.variables) < len(integrand.variables):
+                    return _Search(self.outside).result(after)
+        raise failure
+
+
+def _candidates(integrand: Integrand) -> list[Symbol]:
+    """The variables, those first that are likeliest to be easy."""
+    variables = integrand.variables
+    parents = frozenset().union(*(law.symbols for law in integrand.laws.values()))
+    holding: dict[Symbol, list[Factor]] = {name: [] for name in variables}
+    for factor in integrand.factors:
+        for name in factor.symbols.intersection(variables):
+            holding[name].append(factor)
+    costs = {}
+    for place, (name, is_whole) in enumerate(variables.items()):
+        guards = [
+            g
+            for f in holding[name]
+            for guard, _ in f.terms
+            for g in signs_in(guard)
+            if name in g.formula.symbols
+        ]
+        if is_whole and any(
+            not variables.get(other, True) for g in guards for other in g.formula.symbols
+        ):
+            continue  # its bounds would be floors of continuous variables
+        lines = [line(guard.formula, name) for guard in guards]
+        is_pinned = is_whole and any(
+            g.relation == "=" and found and found[0] in (1, -1)
+            for g, found in zip(guards, lines, strict=True)
+        )
+        difficulty = max((_difficulty(found, is_whole) for found in lines), default=0)
+        neighbours = frozenset().union(*(f.symbols for f in holding[name])).intersection(variables)
+        costs[name] = not is_pinned, name in parents, difficulty, len(neighbours), -place
+    return sorted(costs, key=costs.__getitem__)
+
+
+def _difficulty(found: tuple[Number, Number] | None, is_whole: bool) -> int:
+    if found is None:
+        return 2
+    slope = found[0]
+    return int(isinstance(slope, Formula) or (is_whole and slope not in (1, -1)))
+
+
+def eliminated(integrand: Integrand, x: Symbol, outside: Region, may_hold: bool) -> Integrand:
+    limits.time_left()
+    everywhere = integrand.region(outside)
+    children = [name for name, law in integrand.laws.items() if x in law.symbols]
+    integrand = integrand.opened(
+        children, everywhere.narrowed(*integrand.known()) if children else everywhere
+    )
+    law, own = (
+        integrand.laws.get(x),
+        [factor for factor in integrand.factors if x in factor.symbols],
+    )
+    rest = Integrand(
+        [factor for factor in integrand.factors if x not in factor.symbols],
+        {name: other for name, other in integrand.laws.items() if name != x},
+        {name: is_whole for name, is_whole in integrand.free.items() if name != x},
+    )
+    near = frozenset().union(*(f.symbols for f in own), law.symbols if law else ())
+    region = everywhere.narrowed(*_about(rest.known(), near))
+    outcomes = _by_moments(own, x, law, region) if law else None
+    if outcomes is None:
+        outcomes = list(_by_stretches(own, x, law, region, may_hold))
+    terms = _merged(outcomes, region)
+    shared = (
+        [g for g in conjuncts(terms[0][0]) if all(g in conjuncts(guard) for guard, _ in terms)]
+        if terms
+        else []
+    )
+    terms = [
+        (every(g for g in conjuncts(guard) if g not in shared), weight) for guard, weight in terms
+    ]
+    return rest.times(*requiring(every(shared)), Factor(terms)).without_floors()
+
+
+def _about(known: Sequence[Truth], names: frozenset[Symbol]) -> list[Truth]:
+    """The guards on these symbols, and on their neighbours."""
+    reached = set(names)
+    for _ in range(2):
+        found = [c for c in known if any(not reached.isdisjoint(f.symbols) for f in formulas_in(c))]
+        reached.update(*(f.symbols for c in found for f in formulas_in(c)))
+    return found
+
+
+def _by_moments(
+    factors: Sequence[Factor], x: Symbol, law: Family, region: Region
+) -> list[Outcome] | None:
+    """If the variable is in no guard, and only in polynomials and exponentials."""
+    if any(
+        x in f.symbols
+        for factor in factors
+        for guard, _ in factor.terms
+        for f in formulas_in(guard)
+    ):
+        return None
+    outcomes = []
+    for part, weight in multiplied(factors, region):
+        if any(x in f.symbols for f in formulas_in(part.beyond(region))):
+            return None
+        if (mean := _mean(weight, x, law, part)) is None:
+            return None
+        outcomes += list(by_branch(mean, part))
+    return outcomes
+
+
+def _mean(weight: Number, x: Symbol, law: Family, region: Region) -> Number | None:
+    parts = summands_in(weight, x)
+    if parts is None:
+        return None
+    mean: Number = 0
+    for part in parts:
+        exponent = part.exponent + sum(
+            e * log(b) for b, e in part.powers.items() if region.signs(b) == {1}
+        )
+        growth, polynomial = line(exponent, x), coefficients(part.scale, x)
+        if growth is None or polynomial is None or part.others:
+            return None
+        if any(has(base, x) or region.signs(base) != {1} for base in part.powers):
+            return None
+        for order, scale in enumerate(polynomial):
+            moment = (
+                law.moment(order, growth[0], region)
+                if scale != 0 and (order or growth[0] != 0)
+                else 1
+            )
+            if moment is None:
+                return None
+            mean += scale * moment * exp(growth[1])
+    return refine(mean, region)
+
+
+def _by_stretches(
+    factors: Sequence[Factor], x: Symbol, law: Family | None, region: Region, may_hold: bool
+) -> Iterator[Outcome]:
+    is_whole = x not in region.continuous
+    is_flat = not any(has(weight, x) for factor in factors for _, weight in factor.terms)
+    if law and (law.is_stepwise or (is_flat and law.cdf(symbol(x)) is not None)):
+        factors = [Factor([(law.support(symbol(x)), 1)]), *factors]
+    elif law:
+        factors, law = [Factor(law.cases(symbol(x), region)), *factors], None
+    for cell, weight in multiplied(factors, region):
+        outer, inner = apart(weight, x)
+        for part, stretch in stretches(cell.beyond(region), x, region, inner):
+            if law and law.is_stepwise:
+                found: Iterable[Outcome] = _by_steps(law, inner, stretch, part, may_hold)
+            elif law:
+                found = by_branch(inner * _between(law, stretch), part)
+            else:
+                found = (add_up if is_whole else integrate)(inner, stretch, part, may_hold)
+            for smaller, value in found:
+                yield from by_branch(refine(outer * value, smaller), smaller)
+
+
+def _between(law: Family, stretch: Stretch) -> Number:
+    _, low, high, _ = stretch
+    if law.is_whole and low is not None:
+        if low == high:
+            return law.density(low)
+        low -= 1
+    above = 1 if high is None else law.cdf(high)
+    below = 0 if low is None else law.cdf(low)
+    assert above is not None and below is not None
+    return above - below
+
+
+def _by_steps(
+    law: Family, weight: Number, stretch: Stretch, region: Region, may_hold: bool
+) -> Iterator[Outcome]:
+    """A short range is added up, and a tail is the mean less its head. Only the rest needs a formula."""
+    x, low, high, _ = stretch
+    assert low is not None
+    terms, last = weight * law.density(symbol(x)), low - 1 if high is None else high
+    is_short = region.span(last).high is not None and all(
+        isinstance(name, Dummy) for name in symbols_of([low, last])
+    )
+    if is_short and high is not None:
+        yield region, series(terms, x, low, high)
+    elif is_short and (mean := _mean(weight, x, law, region)) is not None:
+        yield region, mean - series(terms, x, 1, last)
+    else:
+        first, mass = law.formula(symbol(x))
+        early = [(compare(symbol(x), "=", k), weight * law.density(k)) for k in range(1, first)]
+        masses = Factor([*early, (compare(symbol(x), ">=", first), weight * mass)])
+        within = requiring(stretch.inside(Region(), "<=").beyond(Region()))
+        yield from _by_stretches([masses, *within], x, None, region, may_hold)

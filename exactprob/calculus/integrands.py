@@ -1,0 +1,166 @@
+"""What is to be summed and integrated: a product of factors, and the variables that it runs over."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from exactprob.algebra.branches import Case, cases_of
+from exactprob.algebra.conditions import (
+    Sign,
+    Truth,
+    Whole,
+    compare,
+    conjuncts,
+    every,
+    formulas_in,
+    mapped,
+)
+from exactprob.algebra.formula import (
+    Call,
+    Dummy,
+    Formula,
+    Number,
+    Replacements,
+    Symbol,
+    replaced,
+    symbol,
+    symbols_of,
+)
+from exactprob.algebra.rounding import Floor
+from exactprob.algebra.summands import substitute
+from exactprob.calculus.families import Family
+from exactprob.calculus.regions import Region
+from exactprob.errors import NotRealError
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """A sum of weights, each of which counts only where its guard holds."""
+
+    terms: Sequence[Case]
+
+    def formulas(self) -> Iterator[Formula]:
+        for guard, weight in self.terms:
+            yield from formulas_in(guard)
+            if isinstance(weight, Formula):
+                yield weight
+
+    @cached_property
+    def symbols(self) -> frozenset[Symbol]:
+        return symbols_of(self.formulas())
+
+    def apart(self) -> list["Factor"]:
+        """A weight that is 0 outside one piece, as that piece's guards and its formula."""
+        [(_, weight)] = self.terms
+        pieces = [case for case in cases_of(weight) if case[1] != 0]
+        if len(pieces) > 1:
+            return [Factor(pieces)]
+        return [*requiring(pieces[0][0]), weighing(pieces[0][1])]
+
+    def at(self, values: Replacements) -> "Factor":
+        if all(formula.parts.isdisjoint(values) for formula in self.formulas()):
+            return self
+        change = replaced if any(isinstance(atom, Call) for atom in values) else substitute
+        terms = []
+        for guard, weight in self.terms:
+            if (guard := mapped(guard, lambda formula: change(formula, values))) is not False:
+                try:
+                    terms.append((guard, change(weight, values)))
+                except NotRealError:  # outside the support, which another factor rules out
+                    continue
+        return Factor(terms)
+
+
+def weighing(weight: Number) -> Factor:
+    return Factor([(True, weight)])
+
+
+def requiring(truth: Truth) -> list[Factor]:
+    """A factor for each part of a conjunction, so that unrelated parts stay apart."""
+    return [Factor([])] if truth is False else [Factor([(part, 1)]) for part in conjuncts(truth)]
+
+
+@dataclass(frozen=True)
+class Integrand:
+    """A variable with a law counts with its density. A free one has that among the factors."""
+
+    factors: Sequence[Factor]
+    laws: Mapping[Symbol, Family] = field(default_factory=dict)
+    free: Mapping[Symbol, bool] = field(default_factory=dict)  # whether each is whole
+
+    @property
+    def variables(self) -> dict[Symbol, bool]:
+        return {name: law.is_whole for name, law in self.laws.items()} | dict(self.free)
+
+    def region(self, outside: Region) -> Region:
+        """The outer region, knowing which of these variables are whole and which continuous."""
+        kinds = self.variables.items()
+        wholes = [Whole(symbol(name)) for name, is_whole in kinds if is_whole]
+        continuous = [name for name, is_whole in kinds if not is_whole]
+        return Region([*outside.constraints, *wholes], outside.continuous.union(continuous))
+
+    def known(self, apart_from: Iterable[Symbol] = ()) -> list[Truth]:
+        """Guards that hold wherever the integrand is not 0, and that are free of some variables."""
+        truths = [law.support(symbol(name)) for name, law in self.laws.items()]
+        truths += [factor.terms[0][0] for factor in self.factors if len(factor.terms) == 1]
+        gone = set(apart_from)
+        return [
+            part
+            for part in conjuncts(every(truths))
+            if isinstance(part, Sign)
+            and part.formula.is_plain
+            and gone.isdisjoint(part.formula.symbols)
+        ]
+
+    def times(self, *factors: Factor) -> "Integrand":
+        return replace(self, factors=[*self.factors, *factors])
+
+    def opened(self, names: Iterable[Symbol], region: Region) -> "Integrand":
+        """With these variables' densities among the factors."""
+        laws, free, factors = dict(self.laws), dict(self.free), list(self.factors)
+        for name in names:
+            if law := laws.pop(name, None):
+                free[name] = law.is_whole
+                factors.append(Factor(law.cases(symbol(name), region)))
+        return Integrand(factors, laws, free)
+
+    def at(self, values: Replacements) -> "Integrand":
+        """With some calls replaced, or some variables replaced and so no longer run over."""
+        touched = {
+            name for atom in values for name in (atom.symbols if isinstance(atom, Call) else [atom])
+        }
+        return Integrand(
+            [factor.at(values) for factor in self.factors],
+            {
+                n: law.at(values) if law.symbols & touched else law
+                for n, law in self.laws.items()
+                if n not in values
+            },
+            {name: is_whole for name, is_whole in self.free.items() if name not in values},
+        )
+
+    def formulas(self) -> Iterator[Formula]:
+        """Those of the factors, and the laws' parameters."""
+        for factor in self.factors:
+            yield from factor.formulas()
+        for law in self.laws.values():
+            yield from law.formulas()
+
+    def without_floors(self) -> "Integrand":
+        """floor(u) is the whole j with j <= u < j + 1, so it becomes one more variable."""
+        names = self.variables.keys()
+        parts = {
+            part for formula in self.formulas() if not formula.is_plain for part in formula.parts
+        }
+        floors = [p for p in parts if isinstance(p, Floor) and not names.isdisjoint(p.symbols)]
+        if not floors:
+            return self
+        call = min(floors, key=lambda call: (len(call.parts), str(call)))
+        name = Dummy("floor")
+        j, changed = symbol(name), self.at({call: symbol(name)})
+        between = every([compare(j, "<=", call.args[0]), compare(call.args[0], "<", j + 1)])
+        return (
+            replace(changed, free={**changed.free, name: True})
+            .times(*requiring(between))
+            .without_floors()
+        )

@@ -1,0 +1,1 @@
+"""Statistics of samples, from counts of outcomes and never from a list of orderings."""

@@ -1,0 +1,98 @@
+"""Totals under a condition that may observe continuous values, and the ratios of such totals."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from exactprob.algebra.balls import Infinity, infinity
+from exactprob.algebra.branches import Case, Pieces, piecewise
+from exactprob.algebra.cases import by_branch, split
+from exactprob.algebra.conditions import Sign, Truth, conjuncts, every, negate, signs_in, some
+from exactprob.algebra.formula import Number, divide, factorised, has
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.pieces import in_pieces, overlaid, plainest
+from exactprob.calculus.elimination import total
+from exactprob.calculus.integrands import requiring, weighing
+from exactprob.calculus.observations import observe
+from exactprob.calculus.regions import Region
+from exactprob.inference.endless.convolution import merged
+from exactprob.inference.endless.gaussian import Problem, conditioned
+from exactprob.inference.endless.scope import Scope
+
+# A total for each number of continuous values that were observed: see `calculus.observations`.
+Graded = dict[int, Number]
+
+
+class Term(NamedTuple):
+    """A product of weights where a guard holds, and where each of some formulas is 0."""
+
+    guard: Truth
+    weights: tuple[Number, ...]
+    observed: tuple[Number, ...] = ()  # by the question's condition
+    gaps: tuple[Number, ...] = ()  # by a question about a density
+
+    def times(self, *weights: Number, where: Truth = True) -> "Term":
+        return self._replace(guard=every([self.guard, where]), weights=(*self.weights, *weights))
+
+
+def observations(given: Truth, scope: Scope) -> Iterator[tuple[Truth, tuple[Number, ...]]]:
+    """The cases of a condition, each with the continuous formulas that it says are 0."""
+
+    def is_observed(truth: Truth) -> bool:
+        is_equation = isinstance(truth, Sign) and truth.relation == "="
+        return is_equation and isinstance(truth, Sign) and scope.is_continuous(truth.formula)
+
+    if not any(map(is_observed, signs_in(given))):
+        yield given, ()
+        return
+    plain = [c for c in conjuncts(given) if is_observed(c) and isinstance(c, Sign)]
+    plain = [c for c in plain if c.formula.is_plain]  # these need no cases
+    for part in split(every(c for c in conjuncts(given) if c not in plain), Region()):
+        guards = [*plain, *part.constraints]
+        equations = [c for c in guards if is_observed(c) and isinstance(c, Sign)]
+        yield every(c for c in guards if not is_observed(c)), tuple(c.formula for c in equations)
+
+
+def graded(terms: Iterable[Term], scope: Scope, region: Region, is_relative: bool) -> Graded:
+    found: dict[int, list[Case]] = {}
+    for guard, weights, observed, gaps in terms:
+        if guard is False or 0 in weights:
+            continue
+        factors = [*requiring(guard), *(weighing(weight) for weight in weights if weight != 1)]
+        problem = Problem(scope.integrand(factors, [*observed, *gaps]), gaps)
+        used, problem = conditioned(problem, observed, region, is_relative)
+        for order, integrand in observe(*merged(problem, region), region):
+            found.setdefault(used + order, []).extend(total(integrand, region))
+    return {order: overlaid(cases, region) for order, cases in found.items()}
+
+
+def ratio(top: Graded, bottom: Graded, region: Region, domain: Ledger) -> Number | None:
+    """At the lowest order at which the bottom is not 0. None if there is no such order.
+
+    The top is never negative where it is infinite.
+    """
+    cases: list[Case] = []
+    null = [region]
+    for order in sorted(bottom):
+        masses = [found for cell in null for found in by_branch(bottom[order], cell, Pieces)]
+        null = [cell for cell, mass in masses if mass == 0]
+        for cell, mass in (found for found in masses if found[1] != 0):
+            if has(mass, Infinity()):
+                null.append(cell)
+                continue
+            for factor, times in factorised(mass)[1] if 0 in cell.signs(mass) else ():
+                if times > 0 and factor.is_plain and 0 in cell.signs(factor):
+                    domain.nonzero(factor)
+            for part, value in by_branch(top.get(order, 0), cell, Pieces):
+                share = infinity() if has(value, Infinity()) else divide(value, mass)
+                cases.append((part.beyond(region), share))
+    if not cases:
+        return None
+    return in_pieces(piecewise(cases), _supposing_none_of(null, region, domain))
+
+
+def _supposing_none_of(cells: Sequence[Region], region: Region, domain: Ledger) -> Region:
+    if not cells:
+        return region
+    elsewhere = plainest(negate(some(cell.beyond(region) for cell in cells)), region)
+    domain.suppose(elsewhere)
+    return region.narrowed(elsewhere)

@@ -1,0 +1,180 @@
+"""From a law that is known by formulas to a short list of values, which hold stand-ins."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+from exactprob import limits
+from exactprob.algebra.branches import Pieces
+from exactprob.algebra.cases import by_branch, split
+from exactprob.algebra.conditions import Condition, compare, formulas_in, negate, signs_in
+from exactprob.algebra.formula import Formula, Number, Symbol, divide, product, symbol
+from exactprob.algebra.gamma import whole
+from exactprob.algebra.pieces import overlaid
+from exactprob.algebra.refining import refine
+from exactprob.calculus.elimination import total
+from exactprob.calculus.families import Family
+from exactprob.calculus.integrands import Integrand, requiring
+from exactprob.calculus.regions import Region
+from exactprob.errors import OutOfReachError
+from exactprob.inference.counting.samples import Statistics, Use, law_of_images
+from exactprob.inference.endless.scope import Scope, one_of
+from exactprob.laws.derived import Image, Ranked
+from exactprob.laws.named import Named
+from exactprob.laws.sums import Total
+from exactprob.model import collections as bags
+from exactprob.model import laws
+from exactprob.model import operations as ops
+from exactprob.model.closed_forms import ByFormula, Copies, JointByFormula
+from exactprob.model.laws import Law, as_law, law_of
+from exactprob.model.states import Either, State
+
+
+def opened(law: State, scope: Scope, name: str = "x") -> Law:
+    """One fresh draw."""
+    match law:
+        case ByFormula():
+            return scope.drawn(law, name)
+        case JointByFormula():
+            return scope.drawn_jointly(law)
+        case Either(test, then, otherwise):
+            return one_of(test, opened(then, scope, name), opened(otherwise, scope, name))
+        case Copies(count, source):
+            return _together([opened(source, scope, name) for _ in range(count)])
+        case Statistics():
+            return laws.with_constraints(_statistics(law, scope), law.constraints)
+    return as_law(law)
+
+
+def _chances(law: Law) -> list[tuple[State, Number]]:
+    return [(s, divide(w, law.total)) for s, w in zip(law.states, law.weights, strict=True)]
+
+
+def _together(draws: Sequence[Law]) -> Law:
+    laws.require_states(math.prod(len(draw.states) for draw in draws))
+    outcomes = itertools.product(*map(_chances, draws))
+    pairs = ((tuple(s for s, _ in parts), product(p for _, p in parts)) for parts in outcomes)
+    return law_of(pairs, (need for draw in draws for need in draw.constraints))
+
+
+def _statistics(sample: Statistics, scope: Scope) -> Law:
+    """By the first rule that applies. Only the last needs a variable for each draw."""
+    member = opened(sample.source, scope)
+    [value, *others], size = member.states, whole(sample.size)
+    name = value.as_atom if isinstance(value, Formula) and not others else None
+    if name in scope.laws and size not in (0, 1):
+        images = sample.images(value)
+        for rule in (_of_few_kinds, _of_ranks, _of_sum):
+            if (found := rule(sample, name, images, scope)) is not None:
+                return laws.with_constraints(opened(found, scope), member.constraints)
+    if size is None:
+        raise OutOfReachError(
+            f"for a general number of draws ({sample.size}), there are formulas for one count or "
+            "sum, and for the maximum and minimum; give that number a value"
+        )
+    what, remedy = "this needs a variable for each of {} draws", "ask about one statistic at a time"
+    limits.require(size, limits.LISTED_DRAWS, what, remedy)
+    draws = _together([member, *(opened(sample.source, scope) for _ in range(size - 1))][:size])
+    pairs = ((sample.of_members(values, scope), chance) for values, chance in _chances(draws))
+    return law_of(pairs, draws.constraints)
+
+
+def _of_few_kinds(sample: Statistics, name: Symbol, images: list[State], scope: Scope) -> State:
+    """If all that matters of a member is which of a few kinds it is, the sample is a finite one."""
+    formulas = [
+        part
+        for image in images
+        for part in (formulas_in(image) if isinstance(image, Condition) else [image])
+    ]
+    parts = {p for f in formulas if isinstance(f, Formula) for p in f.parts}
+    guards = [guard for p in parts if isinstance(p, Pieces) for guard, _ in p.cases]
+    tests = (s for g in (*guards, *images) if isinstance(g, Condition) for s in signs_in(g))
+    if not scope.wholes[name] and any(test.relation == "=" for test in tests):
+        return None  # an observed value has probability 0, and yet it counts
+    if not all(isinstance(formula, Number) for formula in formulas):
+        return None
+    law = scope.laws[name]
+    outside = scope.region([*(symbol(n) for n in scope.among(formulas) - {name}), *law.formulas()])
+    inside = Integrand([], {name: law}).region(outside)
+    kinds: list[tuple[Region, tuple[State, ...]]] = [(inside, ())]
+    for image in images:
+        kinds = [(p, (*seen, v)) for cell, seen in kinds for p, v in _by_kind(image, cell)]
+    if any(name in scope.among(seen) for _, seen in kinds):
+        return None
+    chances: dict[tuple[State, ...], Number] = {}
+    for cell, seen in kinds:
+        terms = total(Integrand(requiring(cell.beyond(inside)), {name: law}), outside)
+        chances[seen] = chances.get(seen, 0) + overlaid(terms, outside)
+    return law_of_images(sample.uses, sample.size, {k: p for k, p in chances.items() if p != 0})
+
+
+def _by_kind(image: State, region: Region) -> list[tuple[Region, State]]:
+    if not isinstance(image, Condition):
+        return list(by_branch(image, region, Pieces))
+    sides = ((image, True), (negate(image), False))
+    return [(part, holds) for test, holds in sides for part in split(test, region)]
+
+
+def _law_of_image(name: Symbol, image: Number, scope: Scope) -> Family:
+    if image == symbol(name):
+        return scope.laws[name]
+    region = scope.region([image, symbol(name)])
+    image = refine(image, region)
+    return Image(name, scope.laws[name], image, region.is_whole(image))
+
+
+def _unless_empty(size: Number, empty: State, law: State, scope: Scope) -> State:
+    is_some = compare(size, ">=", 1)
+    is_sure = not scope.among([size]) or scope.is_sure(is_some)
+    return law if is_sure else Either(is_some, law, empty)
+
+
+def _of_sum(sample: Statistics, name: Symbol, images: list[State], scope: Scope) -> State:
+    [use, *others], size = sample.uses, sample.size
+    if others or use.op is not bags.SUM or use.keep is not None or not use.covers(size):
+        return None
+    term = _law_of_image(name, images[0], scope)
+    law = term.times(size) if isinstance(term, Named) else None
+    if law is None and isinstance(size, int) and size <= limits.SUMMED_DRAWS:
+        return None  # as separate variables, they can be integrated even with no transform
+    return _unless_empty(size, 0, ByFormula(law or Total(term, size)), scope)
+
+
+def _ranks(use: Use, size: Number) -> list[Number] | None:
+    """The order statistics that it is made of, counted from the smallest."""
+    if not use.covers(size) or use.op.tells_apart or use.op is bags.FIRST:
+        return None
+    if use.keep is None:
+        return [size] if use.op is bags.LARGEST else [1] if use.op is bags.SMALLEST else None
+    if isinstance(size, Formula) or not 0 < use.keep <= size:
+        return None
+    places = [use.keep] if use.op is ops.ITEM else range(1, use.keep + 1)
+    return [size + 1 - place if use.from_top else place for place in places]
+
+
+def _of_ranks(sample: Statistics, name: Symbol, images: list[State], scope: Scope) -> State:
+    """Given one order statistic, those above it come from a smaller sample that is cut off there."""
+    size, image = sample.size, images[0]
+    wanted = [_ranks(use, size) or [] for use in sample.uses]
+    if not all(wanted) or len(set(images)) > 1 or not isinstance(image, Formula):
+        return None
+    source = _law_of_image(name, image, scope)
+    order = sorted(
+        {rank for ranks in wanted for rank in ranks},
+        key=lambda rank: (1, 0) if isinstance(rank, Formula) else (0, rank),
+    )
+    if isinstance(source, Image) and isinstance(size, int) and size <= limits.SORTED_FORMULAS:
+        return None
+    if len(order) > 1 and (source.is_whole or scope.among([size])):
+        return None  # two ranks may then be one value
+    if len(order) > 1:
+        scope.outer.suppose(compare(size, ">=", 2))
+    values: dict[Number, Number] = {}
+    for below, rank in itertools.pairwise([0, *order]):
+        values[rank] = scope.variable(Ranked(source, size - below, rank - below, values.get(below)))
+    found = [
+        use.of_kept([values[rank] for rank in ranks], scope)
+        for use, ranks in zip(sample.uses, wanted, strict=True)
+    ]
+    empty = ops.compute(bags.LARGEST, [()], scope)
+    return _unless_empty(size, empty, tuple(found) if len(found) > 1 else found[0], scope)

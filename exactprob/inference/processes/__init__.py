@@ -1,0 +1,1 @@
+"""Markov chains and their stopping times, as a few ordinary variables."""

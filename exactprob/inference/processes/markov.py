@@ -1,0 +1,237 @@
+"""Exact linear algebra on a Markov chain whose states are found by following its steps."""
+
+import heapq
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+
+from exactprob import limits
+from exactprob.algebra.formula import Formula, Number, divide
+from exactprob.algebra.from_sympy import from_sympy
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.to_sympy import to_sympy
+from exactprob.errors import OutOfReachError
+from exactprob.libraries import flint, networkx, sympy
+from exactprob.model.states import State
+from exactprob.workers import apart
+
+Vector = dict[State, Number]
+Step = Callable[[State], Vector]
+
+MOST_STATES = 20_000
+_MOST_IN_GENERAL = 6  # states, for a formula in the number of steps
+_MOST_DENSE = 3_000
+_QUICK_BITS = 100_000  # of a matrix. FLINT may take long over more, so it must be stoppable
+
+
+def _add(total: Vector, scale: Number, vector: Mapping[State, Number]) -> None:
+    for state, chance in vector.items():
+        total[state] = total.get(state, 0) + scale * chance
+
+
+def reachable(
+    starts: Iterable[State], step: Step, stops: Callable[[State], bool]
+) -> dict[State, Vector]:
+    """The steps from every state that can be reached without passing through a stop."""
+    rows: dict[State, Vector] = {}
+    frontier = list(starts)
+    for state in frontier:
+        if state not in rows and not stops(state):
+            limits.time_left()
+            what, remedy = (
+                "this chain reaches {} states or more",
+                "only finite chains are solved, so make it stop",
+            )
+            limits.require(len(rows), MOST_STATES, what, remedy)
+            rows[state] = step(state)
+            frontier += rows[state]
+    return rows
+
+
+def advance(start: State, step: Step, steps: int) -> Vector:
+    """The distribution after some steps, carried as whole numbers where it can be."""
+    limits.require(steps, limits.CHAIN_STEPS, "this takes {} steps", "`[oo]` gives the long run")
+
+    @cache
+    def row(state: State) -> tuple[Vector, int]:
+        chances = step(state)
+        scale = math.lcm(*(p.denominator for p in chances.values() if not isinstance(p, Formula)))
+        return {
+            s: p * scale if isinstance(p, Formula) else int(p * scale) for s, p in chances.items()
+        }, scale
+
+    weights: Vector = {start: 1}
+    total = 1
+    for _ in range(steps):
+        limits.time_left()
+        scale = math.lcm(*{row(state)[1] for state in weights})
+        after: Vector = {}
+        for state, weight in weights.items():
+            _add(after, weight * (scale // row(state)[1]), row(state)[0])
+        weights, total = after, total * scale
+    return {state: divide(weight, total) for state, weight in weights.items()}
+
+
+def stays(start: State, step: Step, wanted: Iterable[State]) -> Iterator[Vector]:
+    """The chance of being in each wanted state after 0, 1, 2, ... steps."""
+    places: Vector = {start: 1}
+    while True:
+        limits.time_left()
+        yield {state: places[state] for state in wanted if state in places}
+        before, places = places, {}
+        for state, chance in before.items():
+            _add(places, chance, step(state))
+
+
+def is_singular(rows: Mapping[State, Vector]) -> bool:
+    if len(rows) > _MOST_IN_GENERAL:
+        return False
+    entries = [[to_sympy(row.get(state, 0)) for state in rows] for row in rows.values()]
+    return bool(sympy.cancel(sympy.Matrix(entries).det()) == 0)
+
+
+def advance_in_general(start: State, step: Step, steps: Number, fewest: int = 1) -> Vector:
+    """The same for a symbolic number of steps, `fewest` or more, through the eigenvalues."""
+    rows = reachable([start], step, lambda state: False)
+    refusal = OutOfReachError(f"no closed form was found after {steps} steps; give {steps} a value")
+    if len(rows) > _MOST_IN_GENERAL:
+        raise refusal
+    matrix = sympy.Matrix(
+        [[to_sympy(row.get(state, 0)) for state in rows] for row in rows.values()]
+    )
+    x, count = sympy.Dummy(), sympy.Dummy(integer=True, positive=True)
+    least = sympy.Poly(matrix.charpoly().all_coeffs(), x, field=True).sqf_part()
+    coefficients, runs = least.all_coeffs()[::-1], [sympy.eye(len(rows))[0, :]]
+    skipped = fewest if fewest > 1 else 0  # by then a zero eigenvalue has no more effect
+    runs[0] = (runs[0] * matrix**skipped).expand()
+    for _ in range(least.degree()):
+        runs.append((runs[-1] * matrix).expand())
+    left = sum((c * run for c, run in zip(coefficients, runs, strict=True)), 0 * runs[0])
+    factors = [factor for factor, _ in least.factor_list()[1]]
+    if any(map(sympy.cancel, left)) or any(factor.degree() > 2 for factor in factors):
+        raise refusal  # a repeated eigenvalue, or one with no short formula
+    # Sylvester's formula, worked modulo each factor so that no root has to be simplified.
+    totals = [sympy.S.Zero] * len(rows)
+    for factor, column in itertools.product(factors, range(len(rows))):
+        limits.time_left()
+        terms = itertools.combinations(range(len(runs)), 2)
+        top = sum(runs[k][column] * coefficients[j] * x ** (j - k - 1) for k, j in terms)
+        share = (sympy.Poly(top, x, field=True) * least.diff().invert(factor)).rem(factor)
+        for root in sympy.roots(factor):
+            if root.has(sympy.I):
+                raise refusal
+            if root == 0:
+                continue
+            totals[column] += share.as_expr().xreplace({x: root}) * root**count
+    found = (from_sympy(total.xreplace({count: to_sympy(steps - skipped)})) for total in totals)
+    return dict(zip(rows, found, strict=True))
+
+
+def visits(rows: Mapping[State, Vector], start: Vector, domain: Ledger) -> Vector:
+    """The expected time in each state of `rows` before the chain leaves them: start (I - Q)^-1."""
+    entries = [p for row in (*rows.values(), start) for p in row.values()]
+    tangled = len(entries) > 4 * len(rows) + len(start) and len(rows) <= _MOST_DENSE
+    if tangled and not any(isinstance(p, Formula) for p in entries):
+        scales = (
+            math.lcm(*(p.denominator for p in row.values() if not isinstance(p, Formula)))
+            for row in (*rows.values(), start)
+        )
+        if len(rows) ** 2 * max(scales).bit_length() <= _QUICK_BITS:
+            return _by_flint(rows, start)
+        times_in_order = apart(lambda: list(_by_flint(rows, start).values()), limits.time_left())
+        return dict(zip(rows, times_in_order, strict=True))
+    out = {s: {t: p for t, p in row.items() if t in rows} for s, row in rows.items()}
+    into: dict[State, set[State]] = {state: set() for state in rows}
+    for state, row in out.items():
+        for target in row:
+            into[target].add(state)
+    supply, removed = {state: start.get(state, 0) for state in rows}, []
+    heap = [(len(out[s]) * len(into[s]), rank, s) for rank, s in enumerate(rows)]
+    heapq.heapify(heap)
+    while heap:  # take out the state that joins the fewest others, and route its traffic around it
+        limits.time_left()
+        cost, rank, state = heapq.heappop(heap)
+        if cost < len(out[state]) * len(into[state]):
+            heapq.heappush(heap, (len(out[state]) * len(into[state]), rank, state))
+            continue
+        row = out.pop(state)
+        stay = domain.divide(1, 1 - row.pop(state, 0))
+        sources = {source: out[source].pop(state) * stay for source in into.pop(state) - {state}}
+        for source, share in sources.items():
+            _add(out[source], share, row)
+        for target in row:
+            into[target] = into[target] - {state} | sources.keys()
+        _add(supply, supply[state] * stay, row)
+        removed.append((state, supply[state] * stay, sources))
+    times: Vector = {}
+    for state, own, sources in reversed(removed):
+        times[state] = own + sum(times[source] * share for source, share in sources.items())
+    return times
+
+
+def _by_flint(rows: Mapping[State, Vector], start: Vector) -> Vector:
+    place = {state: index for index, state in enumerate(rows)}
+    matrix, supply = flint.fmpq_mat(len(rows), len(rows)), flint.fmpq_mat(len(rows), 1)
+    for state, row in rows.items():
+        matrix[place[state], place[state]] = 1
+        supply[place[state], 0] = _for_flint(start.get(state, 0))
+        for target, chance in row.items():
+            if target in place:
+                matrix[place[target], place[state]] -= _for_flint(chance)
+    times = matrix.solve(supply, algorithm="dixon").entries()
+    return {state: divide(int(t.p), int(t.q)) for state, t in zip(rows, times, strict=True)}
+
+
+def _for_flint(value: Number) -> object:
+    return flint.fmpq(value.numerator, value.denominator)
+
+
+def exits(rows: Mapping[State, Vector], times: Vector) -> Vector:
+    """Where the chain goes when it leaves `rows`, given its time in each."""
+    found: Vector = {}
+    for state, time in times.items():
+        _add(found, time, {target: p for target, p in rows[state].items() if target not in rows})
+    return found
+
+
+def escaping(rows: Mapping[State, Vector]) -> dict[State, Vector]:
+    """The rows of the states from which the chain can get out of `rows`."""
+    sources: dict[State, list[State]] = {}
+    for state, row in rows.items():
+        for target in row:
+            sources.setdefault(target, []).append(state)
+    frontier = [target for target in sources if target not in rows]
+    able = set(frontier)
+    for state in frontier:
+        new = [source for source in sources.get(state, ()) if source not in able]
+        able.update(new)
+        frontier += new
+    return {state: row for state, row in rows.items() if state in able}
+
+
+def is_periodic(states: Iterable[State], step: Step) -> bool:
+    """Whether a chain that has settled among these states goes round in a fixed rhythm."""
+    graph = networkx.DiGraph({state: list(step(state)) for state in states})
+    classes = map(graph.subgraph, networkx.attracting_components(graph))
+    return not all(map(networkx.is_aperiodic, classes))
+
+
+def long_run(start: State, step: Step, domain: Ledger) -> Vector:
+    """The share of time in each state: the chance of each closed class, spread as it settles there."""
+    rows = reachable([start], step, lambda state: False)
+    classes = list(
+        networkx.attracting_components(networkx.DiGraph({s: list(r) for s, r in rows.items()}))
+    )
+    settled = set().union(*classes)
+    passing = {state: row for state, row in rows.items() if state not in settled}
+    arrivals = (
+        exits(passing, visits(passing, {start: 1}, domain)) if start in passing else {start: 1}
+    )
+    shares: Vector = {}
+    for members in classes:
+        home, *others = (state for state in rows if state in members)
+        times = {home: 1} | visits({state: rows[state] for state in others}, rows[home], domain)
+        reached = sum(chance for state, chance in arrivals.items() if state in members)
+        _add(shares, domain.divide(reached, sum(times.values())), times)
+    return shares

@@ -1,0 +1,87 @@
+"""Walking and rewriting expression graphs, without recursion: a chain may be 100,000 long."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from exactprob.algebra.ledger import Ledger
+from exactprob.errors import UndefinedError
+from exactprob.model.expression import SYMBOLIC, Apply, Const, Expr, Values
+from exactprob.model.operations import outcome
+from exactprob.model.states import State
+
+
+def walk(
+    roots: Iterable[Expr],
+    enter: Callable[[Expr], object] | None = None,
+    operands: Mapping[Expr, Sequence[Expr]] | None = None,
+) -> Iterator[Expr]:
+    """Each node once, after its operands.
+
+    Nodes that `enter` declines are treated as leaves, and `operands` overrides some nodes' own.
+    """
+    seen: set[Expr] = set()
+    stack: list[tuple[Expr | None, Iterator[Expr]]] = [(None, iter(roots))]
+    while stack:
+        for node in stack[-1][1]:
+            if node not in seen:
+                seen.add(node)
+                if node.args and (enter is None or enter(node)):
+                    below = operands.get(node, node.args) if operands else node.args
+                    stack.append((node, iter(below)))
+                    break
+                yield node
+        else:
+            finished = stack.pop()[0]
+            if finished is not None:
+                yield finished
+
+
+def rewrite(
+    roots: Iterable[Expr],
+    replaced: Mapping[Expr, Expr],
+    values: Values | None = None,
+    edits: Mapping[Expr, Expr] | None = None,
+) -> dict[Expr, Expr]:
+    """What each node becomes, for those that change.
+
+    A `replaced` node goes, with all that is below it. An edited one keeps its place and operands.
+    """
+    changed, edits = dict(replaced), edits or {}
+    if not (replaced or values or edits):
+        return changed
+
+    def enter(node: Expr) -> bool:
+        return node not in replaced and bool(replaced or edits or node.flags & SYMBOLIC)
+
+    for node in filter(enter, walk(roots, enter)):
+        touched = node in edits or (values and node.flags & SYMBOLIC)
+        if touched or any(arg in changed for arg in node.args):
+            args = tuple([changed.get(arg, arg) for arg in node.args])
+            try:
+                changed[node] = edits.get(node, node).rebuilt(args, values or {})
+            except ZeroDivisionError:
+                raise UndefinedError(f"with these values, {node!r} divides by zero") from None
+    return changed
+
+
+def rewritten(
+    roots: Sequence[Expr], replaced: Mapping[Expr, Expr], values: Values | None = None
+) -> list[Expr]:
+    changed = rewrite(roots, replaced, values)
+    return [changed.get(root, root) for root in roots]
+
+
+class Function:
+    """An expression as a function of the variables that it names."""
+
+    def __init__(self, expression: Expr) -> None:
+        nodes = list(walk([expression], lambda node: isinstance(node, Apply)))
+        self.expression = expression
+        self.steps = [node for node in nodes if isinstance(node, Apply)]
+        self.constants: dict[Expr, State] = {n: n.value for n in nodes if isinstance(n, Const)}
+        self.inputs = [node for node in nodes if not isinstance(node, Apply | Const)]
+
+    def __call__(self, inputs: Iterable[State], domain: Ledger) -> State:
+        values = self.constants | dict(zip(self.inputs, inputs, strict=True))
+        for step in self.steps:
+            values[step] = outcome(step.op, [values[arg] for arg in step.args], domain)
+        return values[self.expression]

@@ -1,0 +1,111 @@
+"""The normal and Poisson approximations that a course teaches, beside the exact value."""
+
+from contextlib import suppress
+from typing import Literal
+
+from exactprob import limits
+from exactprob.algebra.exact import spell_plainly
+from exactprob.algebra.formula import divide
+from exactprob.algebra.ledger import Ledger
+from exactprob.errors import InputError, LimitError, MisuseError, OutOfReachError
+from exactprob.inference.evaluate import evaluate, settled
+from exactprob.inference.finite import evidence
+from exactprob.inference.posterior import averages
+from exactprob.model import continuous
+from exactprob.model import operations as ops
+from exactprob.model.distributions import poisson
+from exactprob.model.expression import RANDOM, Apply, Expr, constant
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.measures import Mean, Measure, Prob, Quantile, QuantileTerm, Variance
+from exactprob.model.states import Kind
+from exactprob.model.traversal import rewritten, walk
+from exactprob.model.variables import variable
+from exactprob.questions.base import AboutExpression, frozen
+from exactprob.results.kinds import Approximated, Result
+
+
+@frozen
+class Approximation(AboutExpression):
+    """A probability or a quantile, with its variable replaced by one of the same mean.
+
+    A normal one has the same variance too. If `corrected`, a variable whose values lie on a grid
+    is replaced by that normal rounded to the grid, which is the continuity correction.
+    """
+
+    by: Literal["normal", "poisson"]
+    corrected: bool
+
+    def __init__(
+        self, term: Expr, by: Literal["normal", "poisson"] = "normal", corrected: bool = True
+    ) -> None:
+        is_chance = isinstance(term, Measure) and term.symbol == "P"
+        if not (is_chance or isinstance(term, QuantileTerm)) or by not in ("normal", "poisson"):
+            raise MisuseError("approx takes one P( ) or quantile( ), by normal or by poisson")
+        self._fill(expression=term, by=by, corrected=corrected)
+
+    def __repr__(self) -> str:
+        return f"approx {self.expression!r}"
+
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+        term = self.expression
+        *parts, given = settled(term.args, domain)
+        if isinstance(term, QuantileTerm):
+            stand_in, notes = self._stand_in(parts[0], given, domain, is_rounded=False)
+            rough = Quantile(stand_in, parts[1])
+        else:
+            event, subject = _about_one_value(parts[0])
+            stand_in, notes = self._stand_in(subject, given, domain, self.corrected)
+            rough = Prob(rewritten([event], {subject: stand_in})[0])
+        value, exact = evaluate(rough, domain), None
+        trial = Ledger(domain.constraints)
+        with suppress(OutOfReachError, LimitError), limits.time_limit(limits.EXACT_SECONDS):
+            exact = evaluate(term, trial)
+            domain.absorb(trial)
+        return Approximated(value, exact, notes=notes)
+
+    def _stand_in(
+        self, subject: Expr, given: Expr, domain: Ledger, is_rounded: bool
+    ) -> tuple[Expr, list[str]]:
+        mean = evaluate(Mean(subject, given), domain)
+        if self.by == "poisson":
+            return poisson(constant(mean)), [f"by poisson({spell_plainly(mean)})"]
+        variance = evaluate(Variance(subject, given), domain)
+        law = continuous.named_law("normal", [constant(mean)], {"var": constant(variance)})
+        note = f"by normal({spell_plainly(mean)}, var = {spell_plainly(variance)})"
+        grid = averages.Posterior([subject], evidence(given), domain).grid() if is_rounded else None
+        if grid is None:
+            return variable(law), [note]
+        start, step = map(constant, grid)
+        rounded = start + step * ((variable(law) - start + step / 2) // step)
+        return rounded, [f"{note}, with a continuity correction of {divide(grid[1], 2)}"]
+
+
+def _about_one_value(event: Expr) -> tuple[Expr, Expr]:
+    """The event, and the one random value that it compares with constants."""
+    subjects: dict[Expr, None] = {}
+    changed: dict[Expr, Expr] = {}
+    for node in walk([event], lambda node: node.kind is Kind.EVENT and node.flags & RANDOM):
+        if isinstance(node, Apply) and node.op in ops.COMPARISONS.values():
+            left, right = node.args
+            if left.flags & right.flags & RANDOM:
+                changed[node] = Apply(node.op, (left - right, constant(0)))
+            sides = (side for side in changed.get(node, node).args if side.flags & RANDOM)
+            subjects |= dict.fromkeys(map(_linear_part, sides))
+    if len(subjects) != 1:
+        raise InputError("approx takes an event about one sum or count, such as 40 <= S <= 60")
+    return rewritten([event], changed)[0], next(iter(subjects))
+
+
+def _linear_part(value: Expr) -> Expr:
+    """S - 50, in abs(S - 50)."""
+    inner = [node for node in walk([value], _is_mild) if _is_absolute(node)]
+    return inner[0].args[0] if inner else value
+
+
+def _is_absolute(node: Expr) -> bool:
+    return isinstance(node, Apply) and node.op is ops.ABSOLUTE and bool(node.flags & RANDOM)
+
+
+def _is_mild(node: Expr) -> bool:
+    """Whether it is a function of one random value."""
+    return isinstance(node, Apply) and sum(bool(arg.flags & RANDOM) for arg in node.args) == 1

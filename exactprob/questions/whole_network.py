@@ -1,0 +1,258 @@
+"""Questions about a whole network: all its marginals, its structure, and estimates."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, Self
+
+from exactprob.algebra.exact import spell
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.solutions import Range
+from exactprob.decisions import turns
+from exactprob.decisions.acting import each_acted
+from exactprob.errors import InputError, listing
+from exactprob.inference.evaluate import settled
+from exactprob.inference.finite import evidence
+from exactprob.inference.marginals import marginals
+from exactprob.libraries import networkx
+from exactprob.model import operations as ops
+from exactprob.model.actions import setting
+from exactprob.model.expression import RANDOM, TRUE, Expr, all_of, apply, operands, spread
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.measures import Given, Independence, Measure, as_condition
+from exactprob.model.states import Kind
+from exactprob.model.variables import Variable
+from exactprob.networks import d_separation as graphs
+from exactprob.networks import flattening
+from exactprob.networks.estimates import estimate
+from exactprob.networks.junction_tree import junction_tree
+from exactprob.questions.base import (
+    AboutExpression,
+    AboutVariables,
+    Change,
+    LeavesDecisions,
+    Question,
+    bar,
+    frozen,
+)
+from exactprob.questions.values import after_bar, arranged
+from exactprob.results.kinds import Estimated, Result, Tabulated, Value, Verdict
+from exactprob.results.rows import BlanketRow, CliqueRow, MarginalRow, PropertyRow
+
+
+@frozen
+class Marginals(AboutVariables):
+    """The distribution of every named variable, from one pass up and one down."""
+
+    names: tuple[str, ...]  # of the targets
+
+    def __init__(self, given: Given = None) -> None:
+        self._fill(given=as_condition(given), names=(), targets=())
+
+    def __repr__(self) -> str:
+        return f"marginals({bar(self.given).lstrip()})"
+
+    def about(self, knowledge: Knowledge) -> Self:
+        named = {
+            n: v for n, v in knowledge.names.items() if isinstance(v, Variable) and not v.is_process
+        }
+        skipped = set(knowledge.utilities)
+        listed = {
+            n: v
+            for n, v in named.items()
+            if v not in skipped and (v.states or v.kind is not Kind.TUPLE)
+        }
+        return self._replace(names=tuple(listed), targets=tuple(listed.values()))
+
+    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
+        asked = self._with_terms_acted(knowledge, domain)
+        kept, given = each_acted(asked.targets, asked.given, knowledge, domain)
+        if tied := [name for place, name in enumerate(self.names) if place not in kept]:
+            note = f"left out, since policies that are equally good differ on them: {listing(tied)}"
+            domain.notes[note] = None
+        names = tuple(self.names[place] for place in kept)
+        return self._replace(names=names, targets=tuple(kept.values()), given=given)
+
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+        *targets, given = settled([*self.targets, self.given], domain)
+        found = marginals(targets, evidence(given), domain)
+        triples = zip(self.names, targets, found, strict=True)
+        return Tabulated(
+            [MarginalRow(n, arranged([t], cells)) for n, t, cells in triples],
+        )
+
+
+@frozen
+class Separated(LeavesDecisions):
+    """Whether the graph alone makes the variables independent. If not, an open path shows why."""
+
+    variables: tuple[Expr, ...]
+    observed: tuple[Expr, ...]
+
+    def __init__(self, *variables: Expr, given: Expr | Iterable[Expr] = ()) -> None:
+        observed = (part for node in spread([given]) for part in operands(ops.AND, node))
+        self._fill(
+            variables=tuple(map(_variable, variables)),
+            observed=tuple(_variable(part) for part in observed if part is not TRUE),
+        )
+        if len(variables) < 2:
+            raise InputError("separated needs at least two variables")
+
+    def expressions(self) -> list[Expr]:
+        return [*self.variables, *self.observed]
+
+    def mapped(self, change: Change) -> Self:
+        return self._replace(
+            variables=tuple(map(change, self.variables)), observed=tuple(map(change, self.observed))
+        )
+
+    def __repr__(self) -> str:
+        return f"separated({listing(self.variables)}{after_bar(listing(self.observed))})"
+
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+        graph, given = _informed_graph(knowledge, self.expressions()), set(self.observed)
+        for a, b in itertools.combinations([v for v in self.variables if v not in given], 2):
+            if path := graphs.open_path(graph, a, b, given):
+                return Verdict(False, path=graphs.written_path(graph, path))
+        return Verdict(True)
+
+
+def _informed_graph(knowledge: Knowledge, also: Iterable[Expr]) -> Any:
+    """The graph with an arc to each decision from all that it may know, in any order of them."""
+    seen = turns.sights(knowledge, {})
+    before = turns.predecessors(seen)
+    arcs = [
+        (part, decision)
+        for order in turns.orders(seen)
+        for decision in order
+        for part in turns.past(decision, order, seen)
+        if part.flags & RANDOM and (part not in before or part in before[decision])
+    ]
+    return graphs.graph_of(knowledge, also, arcs)
+
+
+def _variable(node: Expr) -> Expr:
+    if not (pair := setting(node)):
+        raise InputError(f"the graph has variables, and {node!r} is not one")
+    return pair[0]
+
+
+@frozen
+class Blanket(LeavesDecisions, AboutExpression):
+    """A variable's Markov blanket: given these, nothing else bears on it."""
+
+    def __init__(self, variable: Expr) -> None:
+        self._fill(expression=_variable(variable))
+
+    def __repr__(self) -> str:
+        return f"blanket({self.expression!r})"
+
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+        graph = _informed_graph(knowledge, [self.expression])
+        roles = graphs.blanket(graph, self.expression)
+        return Tabulated(
+            [BlanketRow(repr(node), roles[node]) for node in graph if node in roles],
+        )
+
+
+@frozen
+class Structure(Question):
+    """The network's size and connectedness, what inference costs in it, and its factorisation."""
+
+    def __repr__(self) -> str:
+        return "structure"
+
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+        flat, graph = flattening.flatten(knowledge).tables, graphs.graph_of(knowledge)
+        if not flat:
+            raise InputError("there are no variables")
+        sizes = [clique["entries"] for clique in junction_tree(flat)]
+        facts: dict[str, int | str] = {
+            "variables": len(graph),
+            "arcs": graph.number_of_edges(),
+            "connected": "singly" if networkx.is_forest(graph) else "multiply",
+            "parameters": flattening.parameter_count(flat),
+            "parameters of the full joint": math.prod(len(t.states) for t in flat if not t.derived)
+            - 1,
+            "entries of the largest clique": max(sizes),
+            "entries of all cliques": sum(sizes),
+            "factorisation": graphs.factorisation(graph),
+        }
+        return Tabulated([PropertyRow(name, value) for name, value in facts.items()])
+
+
+@frozen
+class Parameters(Question):
+    """How many numbers the network's tables need."""
+
+    def __repr__(self) -> str:
+        return "parameters"
+
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+        flat = [table for table in flattening.flatten(knowledge).tables if not table.derived]
+        joint = math.prod(len(table.states) for table in flat) - 1
+        return Value(
+            flattening.parameter_count(flat),
+            notes=[f"the full joint table would need {spell(joint)}"],
+        )
+
+
+@frozen
+class JunctionTree(Question):
+    """The cliques into which the network clusters, and how they join."""
+
+    def __repr__(self) -> str:
+        return "cliques"
+
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+        return Tabulated(list(map(CliqueRow, junction_tree(flattening.flatten(knowledge).tables))))
+
+
+def Factorises(parents: Mapping[Expr, Iterable[Expr]]) -> Expr:
+    """The claim that these variables' joint distribution factorises over a graph.
+
+    It does just when each is independent of the earlier ones, given its parents.
+    """
+    graph = {node: list(among) for node, among in parents.items()}
+    try:
+        order = list(TopologicalSorter(graph).static_order())
+    except CycleError as error:
+        raise InputError(
+            f"these arcs form a cycle: {' -> '.join(map(repr, error.args[1]))}"
+        ) from None
+    claims = []
+    for place, node in enumerate(order):
+        given = graph.get(node, [])
+        if others := [earlier for earlier in order[:place] if earlier not in set(given)]:
+            claims.append(Independence(2, (node, apply(ops.TUPLE, *others), *given, TRUE)))
+    return all_of(claims)
+
+
+@frozen
+class Estimate(AboutExpression):
+    """A probability or mean by sampling, with a 95% interval. The same seed gives the same result."""
+
+    samples: int
+    seed: int
+    weighting: bool
+
+    def __init__(
+        self, term: Expr, samples: int = 100_000, *, seed: int = 0, weighting: bool = True
+    ) -> None:
+        if not isinstance(term, Measure) or term.symbol == "Var" or samples < 2 or seed < 0:
+            raise InputError(
+                "`estimate` takes a probability or a mean, 2 or more samples, and a seed from 0 up"
+            )
+        self._fill(expression=term, samples=samples, seed=seed, weighting=weighting)
+
+    def __repr__(self) -> str:
+        return f"estimate {self.expression!r}"
+
+    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+        target, given = settled(self.expression.args, domain)
+        found = estimate(target, given, self.samples, self.seed, self.weighting)
+        method = "likelihood weighting" if self.weighting else "logic sampling"
+        note = f"an estimate by {method}: {self.samples:,} samples, "
+        note += f"worth {found.effective:,}; seed {self.seed}"
+        return Estimated(found.value, Range(found.low, found.high), notes=[note])

@@ -1,0 +1,148 @@
+"""Limits and derivatives, taken from inside the symbols' domain."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from exactprob.algebra.branches import Pieces
+from exactprob.algebra.conditions import (
+    Condition,
+    Junction,
+    Sign,
+    Truth,
+    Whole,
+    conjuncts,
+    every,
+    formulas_in,
+    some,
+    truth_at,
+)
+from exactprob.algebra.formula import Formula, Number, Sympy, divide, symbol, symbols_of
+from exactprob.algebra.formula import derivative as derivative_of
+from exactprob.algebra.from_sympy import from_sympy
+from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.one_sided_limits import Approach, kinks
+from exactprob.algebra.to_sympy import to_sympy
+from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, UndefinedError, listing
+from exactprob.inference.boundary_cases import Piece, pieces
+from exactprob.inference.evaluate import evaluate
+from exactprob.libraries import sympy
+from exactprob.model.expression import Expr, Values, state_at
+from exactprob.model.traversal import rewritten
+
+
+def limit(term: Expr, name: Sympy, point: Sympy, domain: Ledger) -> Number | Sympy:
+    if point.is_infinite and _has_only_whole_formula(term, name, domain):
+        domain.narrow(Whole(symbol(name)))
+        domain.notes[f"{name} runs through the whole numbers"] = None
+    ends = _limits(pieces(term, [name], domain), name, point, domain)
+    if len(ends) > 1:
+        raise UndefinedError(
+            f"there is no single limit as {name} tends to {point}: it is {ends[0]} from below, "
+            f"and {ends[1]} from above"
+        )
+    return ends[0] if ends[0].is_infinite else from_sympy(ends[0])
+
+
+def _has_only_whole_formula(term: Expr, name: Sympy, domain: Ledger) -> bool:
+    """As P(X > k) has for a geometric X. Its limit is then that of a sequence."""
+    part = Ledger(domain.constraints)
+    with suppress(UndefinedError):
+        evaluate(term, part)
+    return name in part.taken_whole
+
+
+def _limits(parts: Sequence[Piece], name: Sympy, point: Sympy, domain: Ledger) -> list[Sympy]:
+    """The different limits from each side on which the term has values."""
+    sides = (-1, 1) if point.is_finite else (-int(sympy.sign(point)),)
+    own = [c for c in domain.constraints if name in symbols_of(formulas_in(c))]
+    for divisor in list(domain.divisors):
+        if name in divisor.symbols:  # it is in each piece's condition, and matters only nearby
+            del domain.divisors[divisor]
+    ends: list[Sympy] = []
+    reached: list[Truth] = []
+    for approach in (Approach(name, point, side) for side in sides):
+        found = set()
+        for piece in parts:
+            near = domain.simplify(approach.holds(every([*own, piece.where]), domain))
+            if near is not False:
+                found.add(approach.limit(piece.value, domain))
+                reached.append(near)
+        ends += found.difference(ends)
+    if not ends:
+        raise InputError(f"{name} cannot come near {point}, or this has no formula there")
+    others = symbols_of(formulas_in(every(reached))).union(*(end.free_symbols for end in ends))
+    needs = domain.simplify(some(reached))
+    if others and (len(ends) > 1 or any(isinstance(c, Junction) for c in conjuncts(needs))):
+        raise OpenSymbolError(f"this depends on {listing(sorted(map(str, others)))}; add `with`")
+    domain.suppose(needs)
+    return ends
+
+
+def derivative(term: Expr, names: Sequence[Sympy], values: Values, domain: Ledger) -> Number:
+    """The derivative by each symbol in turn, at any values that they have."""
+    at = {name: values[name] for name in names if name in values}
+    if not at:
+        return _by_rules(evaluate(term, domain), names, at, domain)
+    evaluate(rewritten([term], {}, at)[0], domain.at(at))  # raises if undefined there
+    part = Ledger(domain.constraints)
+    with suppress(OpenSymbolError, ZeroDivisionError):
+        formula = evaluate(term, part)
+        inside = truth_at(every(map(_strict, part.conditions())), at)
+        is_smooth = not any(kinks(formula, name) for name in names)
+        is_alone = len(names) == 1 and symbols_of([formula]) <= set(names)
+        if inside is not False and not part.taken_whole and (is_smooth or not is_alone):
+            slope = _by_rules(formula, names, at, domain)
+            domain.suppose(inside)
+            domain.notes |= part.notes
+            return slope
+    if len(names) > 1:
+        raise OutOfReachError("the formula fails at this point; take one derivative at a time")
+    return _by_definition(term, names[0], at[names[0]], domain)
+
+
+def _strict(condition: Condition) -> Truth:
+    """Where a condition holds with room on both sides."""
+    if isinstance(condition, Junction):
+        return (every if condition.every else some)(map(_strict, condition.parts))
+    if isinstance(condition, Whole) or condition.relation == "=":
+        return False
+    strict = {"<=": "<", ">=": ">"}.get(condition.relation, condition.relation)
+    return Sign(condition.formula, strict)
+
+
+def _by_rules(formula: Number, names: Sequence[Sympy], at: Values, domain: Ledger) -> Number:
+    for name in names:
+        formula = _slope(formula, name)
+    return _away_from_corners(formula, at, domain)
+
+
+def _by_definition(term: Expr, name: Sympy, point: Number, domain: Ledger) -> Number:
+    """The limit of the slope of a chord, for a point where the formula has a corner, or changes."""
+    if symbols_of([point]):
+        raise OpenSymbolError(f"this may have a corner or a jump, so give {name} a number")
+    there, step = evaluate(rewritten([term], {}, {name: point})[0], domain), symbol(name) - point
+    slopes = [p._replace(value=divide(p.value - there, step)) for p in pieces(term, [name], domain)]
+    ends = _limits(slopes, name, to_sympy(point), domain)
+    if len(ends) > 1 or ends[0].is_infinite:
+        raise UndefinedError("there is no derivative at this point")
+    return from_sympy(ends[0])
+
+
+def _slope(value: Number, name: Sympy) -> Number:
+    if not isinstance(value, Formula):
+        return 0
+    if any(kink.func not in (sympy.Abs, sympy.Max, sympy.Min) for kink in kinks(value, name)):
+        raise OutOfReachError(f"this may jump as {name} moves; name the point, using `with`")
+    return derivative_of(value, name)
+
+
+def _away_from_corners(slope: Number, values: Values, domain: Ledger) -> Number:
+    """Where `abs`, `max` or `min` switches, the slopes on its two sides have to agree."""
+    if not isinstance(slope, Formula):
+        return slope
+    for kink in (part for part in slope.parts if isinstance(part, Pieces)):
+        sides = [state_at(slope.at({kink: value}), values) for _, value in kink.cases]
+        if len(set(sides)) > 1:
+            for edge in (formula for guard, _ in kink.cases for formula in formulas_in(guard)):
+                domain.divide(1, state_at(edge, values))
+    return slope.at(values)

@@ -1,0 +1,132 @@
+"""Two sources of chance for a `World`: every choice in turn, or a seeded random one."""
+
+import itertools
+import math
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeVar
+
+import numpy as np
+
+from exactprob.algebra.balls import approximate
+from exactprob.algebra.formula import Formula, Number, divide
+from exactprob.laws.named import Named
+from exactprob.model.closed_forms import ByFormula
+from exactprob.model.laws import Law
+from exactprob.model.states import ClosedForm, State
+
+T = TypeVar("T")
+
+_WORK = 600_000  # steps for one enumeration or simulation: a second or two
+_MOST_WORLDS = 100_000
+
+
+class NoRouteError(Exception):
+    """This route cannot answer the question. The message says why."""
+
+
+class SpentError(Exception):
+    """The route has done all the work that it may."""
+
+
+@dataclass(frozen=True)
+class Trials(ClosedForm):
+    """A binomial law whose p was itself drawn, so that a list of its weights would serve only once."""
+
+    count: int
+    p: Fraction
+
+
+class Chance(ABC):
+    is_exact: bool
+
+    def __init__(self) -> None:
+        self._left = _WORK
+
+    @abstractmethod
+    def draw(self, law: Law | ClosedForm) -> State: ...
+
+    def take(self, counts: list[int]) -> int:
+        """Which kind of thing comes out of an urn that holds so many of each."""
+        return int(self.draw(Law(tuple(range(len(counts))), tuple(counts), sum(counts))))
+
+    def spend(self, steps: int) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise SpentError
+
+
+class Enumeration(Chance):
+    """Runs an experiment again and again, moving through its choices like an odometer."""
+
+    is_exact = True
+
+    def outcomes(self, experiment: Callable[[], T]) -> Iterator[tuple[T, Number]]:
+        self._trail: list[tuple[Law, int]] = []
+        while True:
+            self._depth, self._breadth = 0, 1
+            outcome = experiment()
+            ways = math.prod(law.weights[index] for law, index in self._trail)
+            yield outcome, divide(ways, math.prod(law.total for law, _ in self._trail))
+            while self._trail and not self._move_on(*self._trail.pop()):
+                pass
+            if not self._trail:
+                return
+
+    def draw(self, law: Law | ClosedForm) -> State:
+        if not isinstance(law, Law):
+            raise SpentError
+        self._breadth *= len(law.weights) - law.weights.count(0)
+        if self._breadth > _MOST_WORLDS:
+            raise SpentError
+        if self._depth == len(self._trail):
+            self._move_on(law, -1)
+        self._depth += 1
+        return law.states[self._trail[self._depth - 1][1]]
+
+    def _move_on(self, law: Law, last: int) -> bool:
+        for index in range(last + 1, len(law.states)):
+            if law.weights[index] != 0:
+                self._trail.append((law, index))
+                return True
+        return False
+
+
+class Simulation(Chance):
+    is_exact = False
+
+    def __init__(self, seed: int) -> None:
+        super().__init__()
+        self._random, self._generator = random.Random(seed), np.random.default_rng(seed)
+        self._running: dict[int, tuple[Law, list[float]]] = {}  # the law is kept so that its id is
+
+    def draw(self, law: Law | ClosedForm) -> State:
+        if isinstance(law, Trials):
+            if not 0 <= law.p <= 1:
+                raise NoRouteError("a probability in it can fall outside [0, 1]")
+            return int(self._generator.binomial(law.count, float(law.p)))
+        if not isinstance(law, Law):
+            return _sample(law, self._generator)
+        if id(law) not in self._running:
+            self.spend(len(law.states))
+            shares = (
+                approximate(w / law.total) if isinstance(w, Formula) else float(w / law.total)
+                for w in law.weights
+            )
+            self._running[id(law)] = law, list(itertools.accumulate(shares))
+        return self._random.choices(law.states, cum_weights=self._running[id(law)][1])[0]
+
+    def take(self, counts: list[int]) -> int:
+        return self._random.choices(range(len(counts)), counts)[0]
+
+
+def _sample(law: ClosedForm, generator: np.random.Generator) -> State:
+    """One draw from a law that is known by formulas."""
+    if not (isinstance(law, ByFormula) and isinstance(law.family, Named)):
+        raise NoRouteError("one of its distributions cannot be sampled")
+    parameters = [p for p in law.family.parameters if isinstance(p, Number)]
+    drawn = law.family.sample(generator, *map(approximate, parameters))
+    return int(drawn) if law.family.is_whole else Fraction(drawn)

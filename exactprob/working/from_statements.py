@@ -1,0 +1,131 @@
+"""Working from stated probabilities: a chain of rules that starts only from what was given."""
+
+from collections.abc import Callable, Iterator
+
+from exactprob.beliefs.event_probabilities import Mass
+from exactprob.errors import InputError, UndefinedError
+from exactprob.model import operations as ops
+from exactprob.model.expression import MEASURE, TRUE, Apply, Expr, any_of, is_negation, operands
+from exactprob.model.measures import Independence, Measure, Prob
+from exactprob.results.working import Equation, Step, calc
+from exactprob.working import bayes, rules
+from exactprob.working.problem import (
+    Problem,
+    UnsuitedError,
+    both,
+    name,
+    named_in,
+    opposite,
+    require,
+)
+
+_DEEPEST = 3
+Rule = Callable[[Problem, Expr, Expr], list[Step]]
+
+
+def is_given(problem: Problem, target: Expr, given: Expr) -> bool:
+    claims = (fact.claim for fact in problem.knowledge.facts)
+    sides = (c.args for c in claims if isinstance(c, Apply) and c.op is ops.EQUAL)
+    terms = (
+        term for term, value in sides if isinstance(term, Measure) and not value.flags & MEASURE
+    )
+    return _key(target, given) in (_key(t.target, t.given) for t in terms if t.symbol == "P")
+
+
+def _key(target: Expr, given: Expr) -> tuple[object, ...]:
+    return frozenset(map(Mass, operands(ops.OR, target))), Mass(given)
+
+
+def derived(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """The shallowest such chain."""
+    tries = (_chain(problem, target, given, depth) for depth in range(1, _DEEPEST + 1))
+    steps = next(filter(None, tries), [])
+    return [step for index, step in enumerate(steps) if step not in steps[:index]]
+
+
+def _chain(problem: Problem, target: Expr, given: Expr, depth: int) -> list[Step]:
+    for rule in _rules(target, given) if depth else ():
+        problem.asked = []
+        try:
+            last = rule(problem, target, given)
+        except (UnsuitedError, UndefinedError, InputError):
+            continue
+        earlier: list[Step] = []
+        for used in {_key(*used): used for used in problem.asked}.values():
+            if not _is_plain(problem, *used):
+                if not (steps := _chain(problem, *used, depth - 1)):
+                    break
+                earlier += steps
+        else:
+            return [*earlier, *last]
+    return []
+
+
+def _is_plain(problem: Problem, target: Expr, given: Expr) -> bool:
+    """Whether it is stated, or is what the stated chances of a variable's other states leave."""
+    if is_given(problem, target, given):
+        return True
+    variable, *more = named_in(target)
+    if more or not variable.states:
+        return False
+    cases = problem.events(variable)
+    return (
+        sum(
+            not is_given(problem, case, given) for case in cases if problem.is_possible(case, given)
+        )
+        <= 1
+    )
+
+
+def _rules(target: Expr, given: Expr) -> Iterator[Rule]:
+    yield from (_by_independence, rules.complement, rules.addition, rules.definition)
+    if bayes.is_diagnostic(target, given):
+        yield from (bayes.direct, bayes.table)
+    yield from (rules.product, _reversed_product, _overlap, _remainder, _neither, rules.total)
+
+
+def _pair(target: Expr) -> list[Expr]:
+    parts = operands(ops.AND, target)
+    require(len(parts) == 2)
+    return parts
+
+
+def _overlap(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    a, b = _pair(target)
+    return rules.difference(problem, "the addition rule", target, given, a, b, any_of(a, b))
+
+
+def _remainder(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    a, b = sorted(_pair(target), key=is_negation)
+    require(is_negation(b))
+    return rules.difference(problem, "additivity", target, given, a, both(a, opposite(b)))
+
+
+def _neither(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    require(all(map(is_negation, _pair(target))))
+    return rules.difference(
+        problem, "the complement", target, given, TRUE, any_of(map(opposite, _pair(target)))
+    )
+
+
+def _reversed_product(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    return rules.product(problem, both(*reversed(_pair(target))), given)
+
+
+def _by_independence(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """A product of the parts' chances, or a condition dropped, where a statement allows it."""
+    claims = [f.claim for f in problem.knowledge.facts if isinstance(f.claim, Independence)]
+    parts, conditions = operands(ops.AND, target), operands(ops.AND, given)
+    for claim in claims:
+        context = named_in(*claim.each, claim.given)
+        kept = both(*(part for part in conditions if named_in(part) <= context))
+        apart = [*parts, *(part for part in conditions if not named_in(part) <= context)]
+        mentions = [v for part in apart for v in named_in(part)]
+        covered = len(set(mentions)) == len(apart) > 1 and set(mentions) <= set(claim.members)
+        if covered and named_in(kept) == context:
+            numbers = calc("*", *(problem.chance(part, kept) for part in parts))
+            general = calc("*", *(name(part, kept) for part in parts))
+            step = Equation("independence", name(target, given), numbers, general)
+            require(step.value == problem.value(Prob(target, given)))
+            return [step]
+    raise UnsuitedError("no statement makes these independent")
