@@ -53,3 +53,22 @@ def test_the_files_of_a_package_import_each_other_one_way(package):
             if isinstance(node, ast.ImportFrom) and node.module.startswith(f"exactprob.{package}"):
                 needs[path.stem].update(node.module.split(".")[2:] or [a.name for a in node.names])
     assert set(TopologicalSorter(needs).static_order()) >= set(needs)  # a cycle raises
+
+
+def type_names(path):
+    """The public classes and type aliases of a file. An alias is a name in CamelCase."""
+    for node in ast.parse(path.read_text(encoding="utf-8")).body:
+        match node:
+            case (
+                ast.ClassDef(name=name)
+                | ast.Assign(targets=[ast.Name(id=name)])
+                | ast.AnnAssign(target=ast.Name(id=name))
+            ) if name[0].isupper() and not name.isupper():
+                yield name
+
+
+def test_no_type_name_is_defined_twice():
+    homes = {}
+    for path in ROOT.rglob("*.py"):
+        for name in type_names(path):
+            assert homes.setdefault(name, path) == path, f"{name} is in {homes[name]} and {path}"

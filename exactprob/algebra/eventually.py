@@ -28,20 +28,20 @@ from exactprob.errors import NotRealError
 from exactprob.libraries import flint
 
 
-class Tail(NamedTuple):
+class Eventually(NamedTuple):
     start: int
     holds: bool
 
 
-class _Term(NamedTuple):
+class _Summand(NamedTuple):
     ratio: Number
     degree: int
 
 
-def tail(truth: Truth, name: Sympy) -> Tail | None:
+def tail(truth: Truth, name: Sympy) -> Eventually | None:
     """None if no such number is found among those that a search could try."""
     if isinstance(truth, bool):
-        return Tail(1, truth)
+        return Eventually(1, truth)
     if isinstance(truth, Junction):
         parts = [tail(part, name) for part in truth.parts]
         known = [part for part in parts if part is not None]
@@ -50,12 +50,12 @@ def tail(truth: Truth, name: Sympy) -> Tail | None:
         return max(known) if len(known) == len(parts) else None
     if not isinstance(truth, Sign):
         is_whole = truth.formula.atoms == (name,) and truth.formula.bottom.is_one()
-        return Tail(1, True) if is_whole else None
+        return Eventually(1, True) if is_whole else None
     top = _final_sign(truth.formula.numerator, name)
     bottom = _final_sign(truth.formula.denominator, name)
     if top is None or bottom is None:
         return None
-    return Tail(max(top[0], bottom[0]), RELATIONS[truth.relation](top[1] * bottom[1], 0))
+    return Eventually(max(top[0], bottom[0]), RELATIONS[truth.relation](top[1] * bottom[1], 0))
 
 
 def finite_limit(value: Formula, name: Sympy) -> Number | None:
@@ -71,7 +71,7 @@ def finite_limit(value: Formula, name: Sympy) -> Number | None:
     return divide(top.get(lead, 0), bottom[lead])
 
 
-def _order(a: _Term, b: _Term) -> int:
+def _order(a: _Summand, b: _Summand) -> int:
     """Positive if the first term grows faster in size, and 0 if they grow alike."""
     gap = a.ratio * a.ratio - b.ratio * b.ratio
     if compare(gap, "="):
@@ -109,7 +109,7 @@ def _final_sign(value: Number, name: Sympy) -> tuple[int, int] | None:
     return None
 
 
-def _terms(value: Number, name: Sympy) -> dict[_Term, Number] | None:
+def _terms(value: Number, name: Sympy) -> dict[_Summand, Number] | None:
     """The coefficient of each n^k·r^n, or None if the value is not a sum of those."""
     atoms = value.atoms if isinstance(value, Formula) else ()
     powers = [atom for atom in atoms if atom != name and not is_constant(symbol(atom))]
@@ -123,10 +123,10 @@ def _terms(value: Number, name: Sympy) -> dict[_Term, Number] | None:
             ratios.append(atom.at({name: 1}))
         except NotRealError:
             return None
-    terms: dict[_Term, Number] = {}
+    terms: dict[_Summand, Number] = {}
     for (degree, *times), coefficient in collect(value, [name, *powers]).items():
         ratio = product(map(raised, ratios, times))
-        terms[_Term(ratio, degree)] = terms.get(_Term(ratio, degree), 0) + coefficient
+        terms[_Summand(ratio, degree)] = terms.get(_Summand(ratio, degree), 0) + coefficient
     return {term: c for term, c in terms.items() if compare(c, "!=")}
 
 

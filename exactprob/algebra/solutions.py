@@ -27,7 +27,7 @@ from exactprob.algebra.formula import (
     divide,
     symbols_of,
 )
-from exactprob.algebra.powers import sqrt as square_root
+from exactprob.algebra.powers import sqrt
 from exactprob.algebra.real_roots import real_root
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.errors import OutOfReachError
@@ -139,7 +139,7 @@ def _zeros(factor: Formula, name: Sympy) -> list[Number]:
     discriminant = b * b - 4 * a * c
     if compare(discriminant, "<"):
         return []
-    return [divide(sign * square_root(discriminant) - b, 2 * a) for sign in (-1, 1)]
+    return [divide(sign * sqrt(discriminant) - b, 2 * a) for sign in (-1, 1)]
 
 
 def _without_wholes(truth: Truth) -> Truth:

@@ -130,7 +130,7 @@ def _amount(number: str, sheet: Sheet, line: int) -> Rational:
 
 
 def _is_logic(text: str) -> bool:
-    lines = list(tokens.statements(text, ""))
+    lines = list(tokens.token_lines(text, ""))
     if len(lines) != 1 or "#" in text:
         return False
     parser = Parser(lines[0])

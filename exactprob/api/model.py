@@ -46,7 +46,7 @@ from exactprob.results.kinds import Origin, Value
 from exactprob.sensitivity.vary import Variation, vary
 
 
-class Distribution(dict[State, Exact]):
+class DistributionDict(dict[State, Exact]):
     """A dict of states and their probabilities, which a notebook shows as a table."""
 
     def _repr_html_(self) -> str:
@@ -183,9 +183,9 @@ class Model:
             answer = self.ask(DistributionOf(*nodes, given=found.as_event()), time_limit=math.inf)
             if answer.kind != "distribution":
                 raise UndefinedError(f"the statements do not fix this distribution:\n{answer!r}")
-            return Distribution(answer.value)
+            return DistributionDict(answer.value)
         domain = self._knowledge.domain()
-        return Distribution(guarded(distribution(nodes, found, domain), domain))
+        return DistributionDict(guarded(distribution(nodes, found, domain), domain))
 
     def marginals(self, given: Given = None) -> dict[str, dict[State, Exact]]:
         """The distribution of every variable."""

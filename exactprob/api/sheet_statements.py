@@ -106,5 +106,5 @@ def _aliases(markets: list[list[Forecast]], events: Events) -> Iterator[tuple[in
 
 
 def _statement(text: str, place: Place) -> Statement:
-    [line] = tokens.statements(text, place.file)
+    [line] = tokens.token_lines(text, place.file)
     return parse_statement([token._replace(place=place) for token in line], text)

@@ -91,7 +91,7 @@ class Source:
             ]
             return "\n".join([*(["network", *rows, "end"] if rows else []), *others, ""])
         text = str(self.content)
-        for first, *rest in reversed(list(tokens.statements(text, self.file))):
+        for first, *rest in reversed(list(tokens.token_lines(text, self.file))):
             place = {"use": 0, "fit": 0, "classify": 2}.get(first.text.casefold(), -1)
             name = rest[min(place, len(rest) - 1)]
             if name.kind == "string" and not os.path.isabs(name.text):

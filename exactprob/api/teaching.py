@@ -12,7 +12,7 @@ from exactprob.display.text import plain
 from exactprob.display.worked_steps import as_data, worked
 from exactprob.language.marking import agrees
 from exactprob.language.syntax import Node
-from exactprob.results.kinds import Result, Scope, Value
+from exactprob.results.kinds import Result, Validity, Value
 from exactprob.working.common_mistakes import slip
 from exactprob.working.steps import steps_of
 
@@ -84,7 +84,8 @@ def _marked(attempt: Node, result: Result) -> Mark:
         else Node("rounded", attempt.place, "", (attempt,))
     )
     reason = slip(
-        result, lambda value: agrees(attempt, Value(value, scope=Scope(domain=result.scope.domain)))
+        result,
+        lambda value: agrees(attempt, Value(value, scope=Validity(domain=result.scope.domain))),
     )
     if reason is None and agrees(rounded, result):
         return Mark(False, "rounded, but not written as rounded: put ≈ before it")

@@ -39,7 +39,7 @@ from exactprob.results.kinds import Interval, Value
 POSITIVE = "over the distributions in which every condition used has a positive probability"
 
 
-class End(NamedTuple):
+class RangeEnd(NamedTuple):
     value: Number | None
     witness: WorldWeights | None  # None if the end is only approached
 
@@ -107,7 +107,7 @@ def _checked(
     return found
 
 
-def _ends(space: CredalSet, reading: Reading) -> tuple[End, End] | None:
+def _ends(space: CredalSet, reading: Reading) -> tuple[RangeEnd, RangeEnd] | None:
     """The two ends, or None if the statements leave the question undefined."""
     needs = space.needs(reading)
     if needs is not None and space.find(needs) is None:
@@ -153,17 +153,19 @@ def _as_ratio(
 
 def _linear_end(
     space: CredalSet, top: Form, bottom: Form, needs: Sequence[LinearClaim], sign: int
-) -> End:
+) -> RangeEnd:
     is_large = isinstance(space.worlds, SearchedWorlds) and not space.tracer.point
     if is_large and (end := _end_from_few(space, combined((sign, top)), bottom, needs)):
-        return End(sign * end[0], end[1])
+        return RangeEnd(sign * end[0], end[1])
     found = space.highest(combined((sign, top)), bottom, needs)
     if found.t is None:
-        return End(None, None)
+        return RangeEnd(None, None)
     value = sign * found.t
     if all(row.relation != ">" for row in (*space.rows, *needs)):
-        return End(value, found.weights)
-    return End(value, space.find([*needs, LinearClaim(combined((1, top), (-value, bottom)), "=")]))
+        return RangeEnd(value, found.weights)
+    return RangeEnd(
+        value, space.find([*needs, LinearClaim(combined((1, top), (-value, bottom)), "=")])
+    )
 
 
 def _end_from_few(
@@ -190,7 +192,7 @@ def _end_from_few(
     return None
 
 
-def _polynomial_end(space: CredalSet, reading: Reading, sign: int) -> End:
+def _polynomial_end(space: CredalSet, reading: Reading, sign: int) -> RangeEnd:
     height = symbol(sympy.Symbol("the height"))
     tied = some(
         every([guard, compare(height, "=", sign * value)]) for guard, value in reading.pieces
@@ -201,9 +203,9 @@ def _polynomial_end(space: CredalSet, reading: Reading, sign: int) -> End:
         try:
             top, attained = climber.supremum()
             if top is None or not attained:
-                return End(None if top is None else sign * top, None)
+                return RangeEnd(None if top is None else sign * top, None)
             climber.reaches("=", top)
-            return End(sign * top, chart.found(climber.solver, True).weights)
+            return RangeEnd(sign * top, chart.found(climber.solver, True).weights)
         except UndecidedError:
             continue
     raise AssertionError("the attempts never end")
@@ -212,7 +214,7 @@ def _polynomial_end(space: CredalSet, reading: Reading, sign: int) -> End:
 def _with_symbols(
     reading: Reading, beliefs: list[Belief], names: list[object], domain: Ledger
 ) -> Value | Interval:
-    def run(tracer: Tracer) -> tuple[End, End] | None:
+    def run(tracer: Tracer) -> tuple[RangeEnd, RangeEnd] | None:
         space = CredalSet(beliefs, tracer, reading.masses())
         return _ends(space, reading) if space.solve() else None
 

@@ -144,15 +144,17 @@ class Tracer:
         return values
 
 
-class Region(NamedTuple):
+class CriticalRegion(NamedTuple):
     where: Truth
     point: SymbolValues
     result: Any
 
 
-def cover(names: Sequence[Sympy], domain: Ledger, run: Callable[[Tracer], Any]) -> list[Region]:
+def cover(
+    names: Sequence[Sympy], domain: Ledger, run: Callable[[Tracer], Any]
+) -> list[CriticalRegion]:
     """Regions that fill the symbols' domain, each with what `run` gives all over it."""
-    regions: list[Region] = []
+    regions: list[CriticalRegion] = []
     solver = Solver(domain.about(names))
     names = list(dict.fromkeys([*names, *(n for n in solver.unknowns if not isinstance(n, Call))]))
     for point in _points(names, domain, solver):
@@ -164,7 +166,7 @@ def cover(names: Sequence[Sympy], domain: Ledger, run: Callable[[Tracer], Any]) 
                 solver.add(pole.defined)
                 continue
             where = every(c for c in dict.fromkeys(tracer.path) if domain.plainly(c) is not True)
-            regions.append(Region(where, point, result))
+            regions.append(CriticalRegion(where, point, result))
             solver.add(negate(where))
     return regions
 

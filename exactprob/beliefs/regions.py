@@ -22,7 +22,7 @@ from exactprob.algebra.conditions import (
 from exactprob.algebra.formula import Formula, Number
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solver import Solver, certain
-from exactprob.beliefs.parametric import Region
+from exactprob.beliefs.parametric import CriticalRegion
 
 
 class Prover:
@@ -43,8 +43,8 @@ class Prover:
 
 
 def describe(
-    good: Sequence[Region],
-    bad: Sequence[Region],
+    good: Sequence[CriticalRegion],
+    bad: Sequence[CriticalRegion],
     domain: Ledger,
     preferred: Sequence[Condition] = (),
 ) -> list[Condition]:
@@ -75,7 +75,7 @@ def describe(
     return prover.essential(needed, anywhere)
 
 
-def one_formula(regions: Sequence[Region], domain: Ledger) -> Number:
+def one_formula(regions: Sequence[CriticalRegion], domain: Ledger) -> Number:
     """A single formula, a Max or a Min that agrees with every region; failing that, pieces."""
     prover = Prover(domain)
     formulas = list(dict.fromkeys(region.result for region in regions))
@@ -97,7 +97,7 @@ def one_formula(regions: Sequence[Region], domain: Ledger) -> Number:
     return _in_turn(regions, domain)
 
 
-def _in_turn(regions: Sequence[Region], domain: Ledger) -> Number:
+def _in_turn(regions: Sequence[CriticalRegion], domain: Ledger) -> Number:
     """The first region's formula wherever it serves, and elsewhere the others' in the same way."""
     formula: Number = regions[0].result
     good = [region for region in regions if region.result == formula]

@@ -10,7 +10,7 @@ from exactprob.beliefs import conflicts
 from exactprob.beliefs.credal_sets import CredalSet
 from exactprob.beliefs.dutch_books import book
 from exactprob.beliefs.linear_claims import Belief, symbols_in
-from exactprob.beliefs.parametric import Region, SymbolValues, Tracer, cover
+from exactprob.beliefs.parametric import CriticalRegion, SymbolValues, Tracer, cover
 from exactprob.beliefs.regions import Prover, describe
 from exactprob.errors import OpenSymbolError
 from exactprob.results.grounds import Book, Grounds
@@ -77,11 +77,11 @@ def _clashes_at(point: SymbolValues, beliefs: list[Belief]) -> bool:
         return False
 
 
-def _no_loss(region: Region, domain: Ledger) -> Condition | bool:
+def _no_loss(region: CriticalRegion, domain: Ledger) -> Condition | bool:
     return domain.plainest(compare(region.result.book.loss, "<="))
 
 
-def _refuted(bad: Sequence[Region]) -> Verdict:
+def _refuted(bad: Sequence[CriticalRegion]) -> Verdict:
     facts = list(dict.fromkeys(belief.fact for region in bad for belief in region.result.conflict))
     rule = conflicts.rule_broken(*bad[0].result) if len(bad) == 1 else None
     books = []
@@ -92,7 +92,7 @@ def _refuted(bad: Sequence[Region]) -> Verdict:
 
 
 def _enforcing(
-    conditions: Sequence[Condition], bad: Sequence[Region], domain: Ledger
+    conditions: Sequence[Condition], bad: Sequence[CriticalRegion], domain: Ledger
 ) -> Iterator[Book]:
     """For each condition, a book that wins wherever it alone fails."""
     prover = Prover(domain)

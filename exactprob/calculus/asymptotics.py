@@ -38,7 +38,7 @@ from exactprob.errors import NotRealError
 _DEEPEST = 12  # a series that has only zeros this far is given up
 
 
-class End(NamedTuple):
+class Endpoint(NamedTuple):
     """An end of a range. The range lies above it if `side` is 1. A point of None is infinite."""
 
     point: Number | None
@@ -55,7 +55,7 @@ _ONE = _Scale(0, 0, 0)
 _Terms = dict[_Scale, Number]
 
 
-def converges(weight: Number, x: Symbol, end: End, region: Region) -> Truth:
+def converges(weight: Number, x: Symbol, end: Endpoint, region: Region) -> Truth:
     """Whether the weight, which keeps one sign near the end, has a finite integral there."""
     if end.point is not None and _directly(weight, x, end.point) is not None:
         return True
@@ -76,7 +76,7 @@ def converges(weight: Number, x: Symbol, end: End, region: Region) -> Truth:
     return every(needs)
 
 
-def limit(value: Number, x: Symbol, end: End, region: Region) -> Number:
+def limit(value: Number, x: Symbol, end: Endpoint, region: Region) -> Number:
     """The limit of an antiderivative, which is known to be finite."""
     if end.point is None:
         value = _without_dying(value, x, end, region)
@@ -100,7 +100,7 @@ def limit(value: Number, x: Symbol, end: End, region: Region) -> Number:
     return found
 
 
-def tends_to(value: Number, x: Symbol, end: End, region: Region) -> Number:
+def tends_to(value: Number, x: Symbol, end: Endpoint, region: Region) -> Number:
     """The limit, which may be infinite."""
     if not has(value, x):
         return value
@@ -128,7 +128,7 @@ def _directly(value: Number, x: Symbol, point: Number) -> Number | None:
         return None
 
 
-def _without_dying(value: Number, x: Symbol, end: End, region: Region) -> Number:
+def _without_dying(value: Number, x: Symbol, end: Endpoint, region: Region) -> Number:
     """A shortcut for the usual case: drop each summand with a factor such as exp(-x) or exp(-x^2)."""
     parts = summands_in(value, x)
     if parts is None:
@@ -137,7 +137,7 @@ def _without_dying(value: Number, x: Symbol, end: End, region: Region) -> Number
     return value if len(kept) == len(parts) else sum(part.value() for part in kept)
 
 
-def _dies(part: Summand, x: Symbol, end: End, region: Region) -> bool:
+def _dies(part: Summand, x: Symbol, end: Endpoint, region: Region) -> bool:
     exponent = coefficients(part.exponent, x)
     if exponent is None or len(exponent) < 2:
         return False
@@ -151,7 +151,7 @@ def _dies(part: Summand, x: Symbol, end: End, region: Region) -> bool:
 
 
 class _Germ:
-    def __init__(self, value: Number, x: Symbol, end: End, region: Region) -> None:
+    def __init__(self, value: Number, x: Symbol, end: Endpoint, region: Region) -> None:
         self.s, self.swing, self.region = Dummy("s"), Dummy("swing"), region
         self.is_inexact = False  # whether something exponentially small was dropped
         self.is_rough = False  # whether anything else that is small was

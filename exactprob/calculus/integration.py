@@ -29,7 +29,7 @@ from exactprob.algebra.refining import refine
 from exactprob.algebra.summands import coefficients, substitute, summands_in
 from exactprob.algebra.unevaluated import integral
 from exactprob.calculus.antiderivatives import antiderivative, of_polynomial
-from exactprob.calculus.asymptotics import End, converges, limit
+from exactprob.calculus.asymptotics import Endpoint, converges, limit
 from exactprob.calculus.kernels import definite
 from exactprob.calculus.regions import NoClosedFormError, Region
 from exactprob.errors import NotRealError
@@ -59,7 +59,7 @@ class Stretch(NamedTuple):
         )
 
 
-Rule = Callable[[Number, Stretch, Region, bool], Iterable[Outcome]]
+IntegrationRule = Callable[[Number, Stretch, Region, bool], Iterable[Outcome]]
 
 
 def integrate(
@@ -79,7 +79,7 @@ def integrate(
                 yield from integrate(weight, stretch, part, may_hold)
             yield from at_zeros(integrate, value, weight, stretch, region, may_hold)
             return
-    ends = End(low, 1), End(high, -1)
+    ends = Endpoint(low, 1), Endpoint(high, -1)
     try:
         finite = every(converges(weight, x, end, region) for end in ends)
     except NoClosedFormError:
@@ -133,14 +133,14 @@ def _closed(weight: Number, stretch: Stretch, region: Region) -> tuple[Number, N
         if found == 0 or not whole:
             raise
         area, found = sum(definite(part, x, stretch.low, stretch.high, region) for part in whole), 0
-    area += limit(found, x, End(stretch.high, -1), region) - limit(
-        found, x, End(stretch.low, 1), region
+    area += limit(found, x, Endpoint(stretch.high, -1), region) - limit(
+        found, x, Endpoint(stretch.low, 1), region
     )
     return refine(area, region), area.denominator
 
 
 def where_defined(
-    rule: Rule,
+    rule: IntegrationRule,
     total: Number,
     divisor: Number,
     weight: Number,
@@ -167,7 +167,12 @@ def where_defined(
 
 
 def at_zeros(
-    rule: Rule, value: Number, weight: Number, stretch: Stretch, region: Region, may_hold: bool
+    rule: IntegrationRule,
+    value: Number,
+    weight: Number,
+    stretch: Stretch,
+    region: Region,
+    may_hold: bool,
 ) -> Iterator[Outcome]:
     for part, values in region.zeros(value):
         with suppress(ZeroDivisionError):  # then the weight itself is undefined there

@@ -94,16 +94,16 @@ def _singular(weight: Number, x: Symbol) -> list[Formula]:
 
 
 Bound = tuple[str, Number]
-Range = tuple[Region, Number | None, Number | None]
+RegionWithEnds = tuple[Region, Number | None, Number | None]
 
 
-def _continuous(bounds: Sequence[Bound], x: Symbol, region: Region) -> Iterator[Range]:
+def _continuous(bounds: Sequence[Bound], x: Symbol, region: Region) -> Iterator[RegionWithEnds]:
     lows = [end for relation, end in bounds if ">" in relation]
     highs = [end for relation, end in bounds if "<" in relation]
     return _tightest(lows, highs, "<", region)
 
 
-def _whole(bounds: Sequence[Bound], x: Symbol, region: Region) -> Iterator[Range]:
+def _whole(bounds: Sequence[Bound], x: Symbol, region: Region) -> Iterator[RegionWithEnds]:
     for relation, end in bounds:
         if relation == "=":
             others = [compare(end, r, other) for r, other in bounds]
@@ -142,7 +142,7 @@ def _is_whole(value: Number, region: Region) -> Truth:
 
 def _tightest(
     lows: list[Number], highs: list[Number], relation: str, region: Region
-) -> Iterator[Range]:
+) -> Iterator[RegionWithEnds]:
     for first, low in _best(lows, ">", region):
         for second, high in _best(highs, "<", first):
             is_open = low is None or high is None or compare(low, relation, high)

@@ -22,7 +22,7 @@ from exactprob.workers import in_turn
 _FILES_PER_PROCESS = 8  # fewer do not repay starting one
 
 
-class Outcome(NamedTuple):
+class CheckedAnswer(NamedTuple):
     verdict: str
     question: str = ""
     error: ExactProbError | None = None
@@ -73,7 +73,7 @@ def _files(paths: list[str]) -> Iterator[str]:
         yield from map(str, found)
 
 
-def _outcomes(files: list[str], options: Namespace) -> Iterator[Outcome]:
+def _outcomes(files: list[str], options: Namespace) -> Iterator[CheckedAnswer]:
     """In the order of the files. The questions are dealt out to the workers in rotation."""
     entries = [entry for file in files for entry in _read(file, options)]
     jobs = [partial(_check, entry, options) for entry in entries if isinstance(entry, Posed)]
@@ -83,13 +83,13 @@ def _outcomes(files: list[str], options: Namespace) -> Iterator[Outcome]:
         workers = itertools.cycle([stack.enter_context(closing(share)) for share in shares])
         for entry in entries:
             if not isinstance(entry, Posed):
-                yield Outcome("failed", error=entry)
+                yield CheckedAnswer("failed", error=entry)
                 continue
             with progress(entry.statement.text):
                 result = next(next(workers))
             if isinstance(result, ExactProbError):
                 result.place = result.place or entry.statement.place
-                result = Outcome("failed", entry.statement.text, result)
+                result = CheckedAnswer("failed", entry.statement.text, result)
             yield result
 
 
@@ -100,22 +100,24 @@ def _read(file: str, options: Namespace) -> Sequence[Posed | ExactProbError]:
         return [as_own(error)]
 
 
-def _check(posed: Posed, options: Namespace) -> Outcome:
+def _check(posed: Posed, options: Namespace) -> CheckedAnswer:
     answer, recorded = posed.answer(options.time_limit), posed.statement.recorded
     right, slip = marked(recorded, answer.result) if recorded else (None, None)
     if answer.error and not right and not (recorded and isinstance(answer.error, UndefinedError)):
-        return Outcome("failed", answer.question, answer.error)
+        return CheckedAnswer("failed", answer.question, answer.error)
     second = verification(answer, options)
     if second is not None and second.agrees is False:
         error = disagreement(answer, second)
         error.place = posed.statement.place
-        return Outcome("failed", answer.question, error, second=second)
+        return CheckedAnswer("failed", answer.question, error, second=second)
     data = None
     if options.form == "json":
         data = answer.to_json() | {"agrees": right} | ({"slip": slip} if slip else {})
     if recorded is None or right:
-        return Outcome("agree" if right else "without a recorded answer", data=data, second=second)
+        return CheckedAnswer(
+            "agree" if right else "without a recorded answer", data=data, second=second
+        )
     message = f"{recorded.place}: recorded {posed.statement.recorded_text}, but {answer!r}"
     if slip:
         message += f"\n  likely slip: {slip}"
-    return Outcome("differ", data=data, message=message, second=second)
+    return CheckedAnswer("differ", data=data, message=message, second=second)

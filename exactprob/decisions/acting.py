@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from exactprob.algebra.ledger import Ledger
 from exactprob.decisions import policies, ties, turns
-from exactprob.decisions.policies import Key, Policy, Rule
+from exactprob.decisions.policies import DecisionRule, Policy, Situation
 from exactprob.decisions.turns import Sights, decisions_in
 from exactprob.errors import InputError, listing
 from exactprob.inference.evaluate import evaluate, settled
@@ -103,13 +103,13 @@ def possible(
     knowledge: Knowledge,
     domain: Ledger,
     told: Sights | None = None,
-) -> list[Key]:
+) -> list[Situation]:
     """The outcomes of the targets that some best policy can give, together with the condition."""
     taken, given = _taken(given)
     ways = [taken]
     if knowledge.utilities and decisions_in(_with_taken([*targets, given], taken, domain)):
         ways = [p.replaced for p in policies.in_each_order(knowledge, domain, taken, told)]
-    found: list[Key] = []
+    found: list[Situation] = []
     for replaced in ways:
         *made, condition = settled(rewritten([*targets, given], replaced), domain)
         found += weigh(made, evidence(condition), domain).chances()
@@ -204,7 +204,7 @@ def _subject(
     return subject
 
 
-def _suppose_no_new_ties(rule: Rule, domain: Ledger) -> None:
+def _suppose_no_new_ties(rule: DecisionRule, domain: Ledger) -> None:
     """A lead that turns on symbols may vanish at the edge of their domain."""
     for key, options in rule.worth.items():
         for worth in options.values():

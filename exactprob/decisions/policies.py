@@ -29,22 +29,24 @@ from exactprob.model.traversal import rewrite, walk
 from exactprob.model.variables import Draw, Table, table_of
 from exactprob.networks.d_separation import open_path
 
-Key = tuple[State, ...]
+Situation = tuple[State, ...]
 
 
-class Rule(NamedTuple):
+class DecisionRule(NamedTuple):
     """One decision's part of a policy."""
 
     decision: Decision
     past: list[Expr]  # all that it sees or remembers
     known: list[Expr]  # the part of that which can matter
-    worth: dict[Key, dict[State, Number]]  # of each action: the expected utility that it affects
-    best: dict[Key, list[State]]
+    worth: dict[
+        Situation, dict[State, Number]
+    ]  # of each action: the expected utility that it affects
+    best: dict[Situation, list[State]]
 
 
 class Policy(NamedTuple):
     order: Order
-    rules: list[Rule]
+    rules: list[DecisionRule]
     replaced: dict[Expr, Expr]  # what each decision, and each node that depends on one, becomes
     value: Number
 
@@ -115,19 +117,19 @@ def _decide(
     utilities: Sequence[Expr],
     now: Mapping[Expr, Expr],
     domain: Ledger,
-) -> tuple[Rule, Expr]:
+) -> tuple[DecisionRule, Expr]:
     terms = [term for utility in utilities for term in summands(now.get(utility, utility))]
     terms = [term for term in terms if decision in set(decisions_in([term]))]
     current = {part: now.get(part, part) for part in past}
     current = {part: node for part, node in current.items() if node.flags & RANDOM}
     known = requisite([decision], current, terms)
     sums, masses = _totals([*(current[part] for part in known), decision], terms, domain)
-    worth: dict[Key, dict[State, Number]] = {}
+    worth: dict[Situation, dict[State, Number]] = {}
     for (*key, action), mass in masses.items():
         worth.setdefault(tuple(key), {})[action] = divide(sums[(*key, action)], mass)
     best = {key: best_of(options, domain) for key, options in worth.items()}
     follower = _follower(decision, [current[part] for part in known], best)
-    return Rule(decision, list(current), known, worth, best), follower
+    return DecisionRule(decision, list(current), known, worth, best), follower
 
 
 def _evenly(decision: Decision, actions: Sequence[State]) -> Law:
@@ -135,14 +137,16 @@ def _evenly(decision: Decision, actions: Sequence[State]) -> Law:
     return law_of((state, share if state in actions else 0) for state in decision.states)
 
 
-class _Choices(dict[Key, State]):
+class _Choices(dict[Situation, State]):
     default: Law
 
-    def __missing__(self, key: Key) -> Law:
+    def __missing__(self, key: Situation) -> Law:
         return self.default  # in a case that the policy takes to be impossible, all actions tie
 
 
-def _follower(decision: Decision, known: Sequence[Expr], best: Mapping[Key, list[State]]) -> Expr:
+def _follower(
+    decision: Decision, known: Sequence[Expr], best: Mapping[Situation, list[State]]
+) -> Expr:
     """The variable that acts by a rule."""
     choices = _Choices({key: _evenly(decision, actions) for key, actions in best.items()})
     choices.default = _evenly(decision, decision.states)
@@ -153,7 +157,7 @@ def _follower(decision: Decision, known: Sequence[Expr], best: Mapping[Key, list
     return Draw(look_up(repr(decision), known, choices), decision.name, decision.signature)
 
 
-def tie_breakers(rule: Rule, policy: Policy) -> Iterator[Expr]:
+def tie_breakers(rule: DecisionRule, policy: Policy) -> Iterator[Expr]:
     """Variables that act by the rule, but settle one tie. In a case never reached, all actions tie."""
     known = [policy.replaced.get(part, part) for part in rule.known]
     cases = itertools.product(*(part.states or () for part in known))
@@ -182,10 +186,10 @@ def requisite(
 
 def _totals(
     keys: Sequence[Expr], terms: Sequence[Expr], domain: Ledger
-) -> tuple[dict[Key, Number], dict[Key, Number]]:
+) -> tuple[dict[Situation, Number], dict[Situation, Number]]:
     """For each possible setting of the keys: E(the terms' sum, there and 0 elsewhere), and its chance."""
     masses = weigh(keys, Evidence({}), domain).chances()
-    sums: dict[Key, Number] = dict.fromkeys(masses, 0)
+    sums: dict[Situation, Number] = dict.fromkeys(masses, 0)
     for term in terms:
         for (*key, value), chance in weigh([*keys, term], Evidence({}), domain).chances().items():
             sums[tuple(key)] += value * chance

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from exactprob.algebra.conditions import is_zero
 from exactprob.algebra.formula import Number, divide
 from exactprob.algebra.ledger import Ledger
-from exactprob.decisions.policies import Key, requisite
+from exactprob.decisions.policies import Situation, requisite
 from exactprob.errors import InputError
 from exactprob.inference.finite import Evidence, evidence
 from exactprob.inference.posterior import expectation, joint, summands, weigh
@@ -41,7 +41,9 @@ class Subject(NamedTuple):
             return {k: expectation(t, self.given, domain) for k, t in enumerate(self.targets)}
         return dict(joint(self.targets, evidence(self.given), domain).items())
 
-    def sums(self, keys: Sequence[Expr], domain: Ledger) -> Iterator[tuple[Key, Hashable, Number]]:
+    def sums(
+        self, keys: Sequence[Expr], domain: Ledger
+    ) -> Iterator[tuple[Situation, Hashable, Number]]:
         """Shares of those means, before division by the condition's chance, for each key."""
         given, width = evidence(self.given), len(keys)
         if not self.is_mean:
@@ -71,13 +73,13 @@ def require_indifferent(
     keys = [*known, *requisite([follower, *known], others, at_stake), follower]
     masses = weigh(keys, Evidence({}), domain).chances()
     means = subject.means(domain)
-    gaps: dict[Key, Means] = {key: defaultdict(int) for key in masses}
+    gaps: dict[Situation, Means] = {key: defaultdict(int) for key in masses}
     for key, part, share in subject.sums(keys, domain):
         gaps[key][part] += share
     for key, chance in weigh(keys, evidence(subject.given), domain).chances().items():
         for part, mean in means.items():
             gaps[key][part] -= mean * chance
-    first: dict[Key, tuple[State, Means]] = {}
+    first: dict[Situation, tuple[State, Means]] = {}
     for key, mass in masses.items():
         gap = {part: divide(total, mass) for part, total in gaps[key].items()}
         action, expected = first.setdefault(key[:-1], (key[-1], gap))

@@ -9,7 +9,7 @@ from exactprob.algebra.formula import Formula, Number
 from exactprob.algebra.from_sympy import is_nested
 from exactprob.algebra.solutions import Range
 from exactprob.display.decimals import decimal
-from exactprob.display.document import Block, Cell, Grid, Line, Span, Style, brackets
+from exactprob.display.document import Block, Cell, Grid, Inline, Line, Style, brackets
 from exactprob.model.states import State, spell_state
 from exactprob.results.rows import Response
 
@@ -19,7 +19,7 @@ _LONG_COEFFICIENT = 1000  # digits
 _MANY_ROWS = 200
 
 
-def joined(cells: Sequence[Cell], separator: str = ", ") -> list[Span]:
+def joined(cells: Sequence[Cell], separator: str = ", ") -> list[Inline]:
     return [span for cell in cells for span in (separator, *cell)][1:]
 
 
@@ -43,7 +43,7 @@ def amount(value: State, style: Style) -> Cell:
     return spans if sign == " = " else ["≈ ", *spans]
 
 
-def equals(value: State, style: Style) -> list[Span]:
+def equals(value: State, style: Style) -> list[Inline]:
     """What follows a question: " = 12/29 ≈ 0.4138"."""
     if isinstance(value, str | tuple | bool):
         return [" = ", spell_state(value)]
@@ -96,7 +96,7 @@ def _range(span: Range, style: Style) -> Cell:
     opening, closing = brackets(span.low_attained, span.high_attained)
     low: Number | str = "-oo" if span.low is None else span.low
     high: Number | str = "oo" if span.high is None else span.high
-    cell: list[Span] = [opening, low, ", ", high, closing]
+    cell: list[Inline] = [opening, low, ", ", high, closing]
     lower, upper = (
         (end, True) if isinstance(end, str) else decimal(end, style.digits) for end in (low, high)
     )

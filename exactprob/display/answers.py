@@ -10,7 +10,7 @@ from exactprob.display.amounts import amount, equals, grid, joined, rough, state
 from exactprob.display.beliefs import evidence
 from exactprob.display.charts import has_chart
 from exactprob.display.decimals import decimal
-from exactprob.display.document import Block, Cell, Line, Span, Style, brackets
+from exactprob.display.document import Block, Cell, Inline, Line, Style, brackets
 from exactprob.display.grids import table
 from exactprob.libraries import sympy
 from exactprob.model.states import spell_state
@@ -108,7 +108,7 @@ def _ends_in_claim(result: Value) -> bool:
     return isinstance(result, Found) or (isinstance(result, Extremum) and result.is_constrained)
 
 
-def _in_decimals(solutions: Sympy, style: Style) -> list[Span]:
+def _in_decimals(solutions: Sympy, style: Style) -> list[Inline]:
     """A set of numbers again, if some of them are irrational."""
     cells, ends = [], []
     for part in solutions.args if solutions.is_Union else [solutions]:
@@ -136,7 +136,7 @@ def _ranges(names: Sequence[str], constraints: Sequence[Condition]) -> list[Cell
     whole = {c.formula for c in domain.others if isinstance(c, Whole)}
     cells: list[Cell] = []
     for atom, (low, high, low_closed, high_closed) in domain.spans.items():
-        cell: list[Span] = ["whole "] if symbol(atom) in whole else []
+        cell: list[Inline] = ["whole "] if symbol(atom) in whole else []
         whole.discard(symbol(atom))
         if low is not None and high is not None:
             cell += [low, " <= " if low_closed else " < "]

@@ -34,8 +34,8 @@ class SympyObject(Protocol):
     def free_symbols(self) -> set[object]: ...
 
 
-Span: TypeAlias = str | Number | Digits | Calc | Truth | SympyObject
-Cell: TypeAlias = Sequence[Span]
+Inline: TypeAlias = str | Number | Digits | Calc | Truth | SympyObject
+Cell: TypeAlias = Sequence[Inline]
 
 
 def brackets(low_closed: bool, high_closed: bool) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from exactprob.algebra.formula import Formula
 from exactprob.algebra.from_sympy import is_nested
 from exactprob.algebra.special import with_phi
 from exactprob.algebra.to_sympy import to_sympy
-from exactprob.display.document import Block, Cell, Digits, Grid, Span, needs_brackets
+from exactprob.display.document import Block, Cell, Digits, Grid, Inline, needs_brackets
 from exactprob.display.text import harmless, span_text
 from exactprob.libraries import sympy
 from exactprob.results.working import Calc
@@ -76,7 +76,7 @@ def escaped(text: str) -> str:
     return _SPECIAL.sub(spelled, harmless(text))
 
 
-def _math(span: Span) -> str:
+def _math(span: Inline) -> str:
     if isinstance(span, Calc):
         stacked = span.op in ("/", "choose")
         parts = [

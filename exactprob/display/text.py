@@ -7,7 +7,7 @@ from fractions import Fraction
 from exactprob.algebra.conditions import Junction, Sign, Whole, sides
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import Formula, Sympy
-from exactprob.display.document import Block, Cell, Digits, Grid, Span, brackets, needs_brackets
+from exactprob.display.document import Block, Cell, Digits, Grid, Inline, brackets, needs_brackets
 from exactprob.libraries import sympy
 from exactprob.results.working import Calc
 
@@ -37,7 +37,7 @@ def cell_text(cell: Cell) -> str:
     return "".join(map(span_text, cell))
 
 
-def span_text(span: Span) -> str:
+def span_text(span: Inline) -> str:
     match span:
         case str():
             return harmless(span)

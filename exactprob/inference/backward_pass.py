@@ -16,11 +16,11 @@ import numpy as np
 
 from exactprob import limits
 from exactprob.inference.eliminate import Job
-from exactprob.inference.factors import Factor, Scope, Sizes, contract
+from exactprob.inference.factors import Scope, Sizes, TableFactor, contract
 from exactprob.model.layouts import SMALL
 
 
-def forward(job: Job) -> list[Factor]:
+def forward(job: Job) -> list[TableFactor]:
     """The factors and then every step's result, all kept."""
     what = "keeping every step for the backward pass needs {} bytes"
     limits.require(job.plan.kept, limits.BACKWARD_BYTES, what, "ask about one thing at a time")
@@ -32,8 +32,8 @@ def forward(job: Job) -> list[Factor]:
 
 
 def backward(
-    job: Job, tables: list[Factor], seed: Factor, wanted: Collection[int], sizes: Sizes
-) -> Iterator[tuple[int, Factor]]:
+    job: Job, tables: list[TableFactor], seed: TableFactor, wanted: Collection[int], sizes: Sizes
+) -> Iterator[tuple[int, TableFactor]]:
     """The derivative of (result × seed) for each wanted position in `tables`, which it uses up.
 
     The seed may have variables of its own. They stay, as the last axes of each derivative. Its bits
@@ -62,7 +62,7 @@ def backward(
         limits.time_left()
 
 
-def _product(factors: Sequence[Factor], scope: Scope, sizes: Sizes) -> Factor:
+def _product(factors: Sequence[TableFactor], scope: Scope, sizes: Sizes) -> TableFactor:
     """Like `contract`, for any number of factors and a scope that may have other variables."""
     present = {v for variables, _, _ in factors for v in variables}
     cells = math.prod([sizes[v] for v in present])

@@ -19,7 +19,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from exactprob import limits
-from exactprob.inference.factors import Array, Factor, Scope, Sizes, as_ints, contract
+from exactprob.inference.factors import Array, Scope, Sizes, TableFactor, as_ints, contract
 from exactprob.inference.plan import EFFORT, Plan, improved, quick_plan
 from exactprob.inference.pruning import restrict
 from exactprob.model.layouts import SMALL
@@ -27,24 +27,24 @@ from exactprob.model.layouts import SMALL
 _SLOW_BITS = 10_000  # with integers this long, even a small step is worth a look at the clock
 
 # What carries out one step of a plan: `contract`, or something that wraps it.
-Contractor: TypeAlias = Callable[[Sequence[Factor], Scope, int, Sizes], Factor]
+Contractor: TypeAlias = Callable[[Sequence[TableFactor], Scope, int, Sizes], TableFactor]
 
 
 class Job(NamedTuple):
     """An elimination that is ready to run."""
 
-    factors: Sequence[Factor]
+    factors: Sequence[TableFactor]
     sizes: Sizes
     plan: Plan
     alive: dict[int, Array]  # for each variable that lost impossible states, those that remain
 
 
-def is_cheap(plan: Plan, factors: Sequence[Factor]) -> bool:
+def is_cheap(plan: Plan, factors: Sequence[TableFactor]) -> bool:
     """Whether a plan costs too little to repay a search for a better one."""
     return plan.work <= 2 * EFFORT * len(factors)
 
 
-def prepare(factors: Sequence[Factor], sizes: Sizes, keep: Scope, prune: bool = True) -> Job:
+def prepare(factors: Sequence[TableFactor], sizes: Sizes, keep: Scope, prune: bool = True) -> Job:
     """A plan, with the factors that it is for. A job past the limits is refused here."""
     plan = quick_plan(factors, sizes, keep)
     alive: dict[int, Array] = {}
@@ -59,7 +59,7 @@ def prepare(factors: Sequence[Factor], sizes: Sizes, keep: Scope, prune: bool = 
 
 
 def eliminate(
-    factors: Sequence[Factor], sizes: Sizes, keep: Scope, step: Contractor = contract
+    factors: Sequence[TableFactor], sizes: Sizes, keep: Scope, step: Contractor = contract
 ) -> Array:
     """The product of the factors with every variable but `keep` summed out."""
     factors, sizes, plan, _ = prepare(factors, sizes, keep)
@@ -72,10 +72,10 @@ def eliminate(
     return as_ints(table) if bits < math.inf else table.astype(object, copy=False)
 
 
-def is_possible(factors: Iterable[Factor], sizes: Sizes) -> bool:
+def is_possible(factors: Iterable[TableFactor], sizes: Sizes) -> bool:
     """Whether the product is anywhere above 0. Truth values do for that, and they never grow."""
 
-    def truth(factor: Factor) -> Factor:
+    def truth(factor: TableFactor) -> TableFactor:
         scope, table, _ = factor
         return scope, np.asarray(table, dtype=bool), 0
 

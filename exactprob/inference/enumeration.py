@@ -17,12 +17,12 @@ from exactprob.model.states import State
 from exactprob.model.traversal import walk
 from exactprob.model.variables import Table
 
-World = dict[Expr, State]
+Assignment = dict[Expr, State]
 
 
-def worlds(roots: Sequence[Expr], domain: Ledger) -> list[tuple[World, Number]]:
+def worlds(roots: Sequence[Expr], domain: Ledger) -> list[tuple[Assignment, Number]]:
     """Every possible way for these expressions to turn out, with its probability."""
-    found: list[tuple[World, Number]] = [({}, 1)]
+    found: list[tuple[Assignment, Number]] = [({}, 1)]
     for node in walk(roots):
         found = [
             (world | {node: state}, so_far * chance)

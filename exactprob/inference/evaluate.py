@@ -33,8 +33,8 @@ from exactprob.model.expression import (
     Values,
     all_of,
     constant,
+    operands,
 )
-from exactprob.model.expression import operands as operands_of
 from exactprob.model.knowledge import symbols_in
 from exactprob.model.measures import Independence, Mean, Measure, QuantileTerm, Regression, Term
 from exactprob.model.operations import Op, Undefined, compute
@@ -81,31 +81,31 @@ def extended(expression: Expr, domain: Ledger) -> State:
     return _defined(in_pieces(value, domain), domain) if has_pieces(value) else value
 
 
-def _applied(node: Apply, operands: list[State], domain: Ledger) -> State:
-    if not any(isinstance(operand, Formula) for operand in operands):
-        return compute(node.op, operands, domain)
-    if node.op is ops.ROOT and operands[0] == infinity():
+def _applied(node: Apply, args: list[State], domain: Ledger) -> State:
+    if not any(isinstance(operand, Formula) for operand in args):
+        return compute(node.op, args, domain)
+    if node.op is ops.ROOT and args[0] == infinity():
         return infinity()
-    is_order = node.op in ops.COMPARISONS.values() and not all(map(_may_be_infinite, operands))
+    is_order = node.op in ops.COMPARISONS.values() and not all(map(_may_be_infinite, args))
     if not (is_order or node.op is ops.IF):
-        operands = [_finite(operand, domain) for operand in operands]
-    value = compute(node.op, operands, domain)
+        args = [_finite(operand, domain) for operand in args]
+    value = compute(node.op, args, domain)
     if node.op.needs and node.op is not ops.DIVIDE and isinstance(value, Formula):
-        needs = _real(node, operands, domain)
+        needs = _real(node, args, domain)
         return either(needs, value, symbol(undefined()))
     return value
 
 
-def _real(node: Apply, operands: list[State], domain: Ledger) -> Truth:
+def _real(node: Apply, args: list[State], domain: Ledger) -> Truth:
     """Where a root or a logarithm has a real value."""
     inner = node.args[0]
     is_spread = all(
-        isinstance(n, Measure) and n.symbol == "Var" for n in operands_of(ops.MULTIPLY, inner)
+        isinstance(n, Measure) and n.symbol == "Var" for n in operands(ops.MULTIPLY, inner)
     )
     if node.op is ops.ROOT and is_spread:
         return True
     assert node.op.needs
-    needs = node.op.needs(*operands)
+    needs = node.op.needs(*args)
     return True if isinstance(needs, Sign) and needs.relation == "!=" else domain.simplify(needs)
 
 

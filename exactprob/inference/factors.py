@@ -50,10 +50,10 @@ class Link:
 
 # The scope, the table, and a bound on the bits of any entry (infinite for polynomials).
 # It is a plain tuple because one is made at every step. The table may be a `Link`.
-Factor: TypeAlias = tuple[Scope, Array, float]
+TableFactor: TypeAlias = tuple[Scope, Array, float]
 
 
-def contract(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) -> Factor:
+def contract(factors: Sequence[TableFactor], scope: Scope, cells: int, sizes: Sizes) -> TableFactor:
     """The product of the factors, summed over each variable that is not in `scope`.
 
     `cells` is the size of the product. If that is not small, there are at most two factors.

@@ -15,7 +15,7 @@ from exactprob.algebra.ledger import Ledger
 from exactprob.errors import OpenSymbolError
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.elimination_orders import by_fill, by_size
-from exactprob.inference.factors import Array, Factor, Scope, Sizes
+from exactprob.inference.factors import Array, Scope, Sizes, TableFactor
 from exactprob.inference.finite import Evidence, compiled
 from exactprob.inference.posterior import joint, require_possible
 from exactprob.inference.pruning import restrict
@@ -26,12 +26,12 @@ from exactprob.model.states import State
 MOST_TIES = 20
 
 
-class Likeliest(NamedTuple):
+class BestSettings(NamedTuple):
     settings: list[tuple[State, ...]]  # that tie; one more than MOST_TIES means that there are more
     probability: Number
 
 
-def likeliest(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> Likeliest:
+def likeliest(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> BestSettings:
     if any(node.flags & (LAZY | SYMBOLIC) for node in (*targets, *given.findings, *given.events)):
         return _from_joint(targets, given, domain)
     network = compiled(targets, given, domain, trim=True)
@@ -50,15 +50,15 @@ def likeliest(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> Likel
         )
         for chosen in itertools.islice(_ties(choices), MOST_TIES + 1)
     ]
-    return Likeliest(settings, Fraction(best, total))
+    return BestSettings(settings, Fraction(best, total))
 
 
-def _from_joint(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> Likeliest:
+def _from_joint(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> BestSettings:
     cells = joint(targets, given, domain)
     for states in zip(*cells, strict=True):
         domain.tell_apart(states)
     tied = best_states(cells, domain)
-    return Likeliest(tied[: MOST_TIES + 1], cells[tied[0]])
+    return BestSettings(tied[: MOST_TIES + 1], cells[tied[0]])
 
 
 def best_states(cells: Mapping[State, Number], domain: Ledger) -> list[State]:
@@ -68,7 +68,7 @@ def best_states(cells: Mapping[State, Number], domain: Ledger) -> list[State]:
     raise OpenSymbolError("which is likeliest depends on the symbols; give them values with `with`")
 
 
-def _summed(factors: Sequence[Factor], sizes: Sizes, keep: set[int]) -> Iterator[Factor]:
+def _summed(factors: Sequence[TableFactor], sizes: Sizes, keep: set[int]) -> Iterator[TableFactor]:
     """Factors over `keep` alone. Each connected lot of other variables is summed out by itself."""
     holders: dict[int, list[int]] = {}
     for position, factor in enumerate(factors):
@@ -88,16 +88,16 @@ def _summed(factors: Sequence[Factor], sizes: Sizes, keep: set[int]) -> Iterator
             yield scope, eliminate([factors[position] for position in lot], sizes, scope), bits
 
 
-Choice = tuple[
+Argmax = tuple[
     int, Scope, Array
 ]  # a variable, those it depends on, and which of its states are best
 
 
-def _maximised(factors: list[Factor], sizes: Sizes) -> tuple[int, list[Choice]]:
+def _maximised(factors: list[TableFactor], sizes: Sizes) -> tuple[int, list[Argmax]]:
     scopes = [factor[0] for factor in factors]
     order = by_fill(scopes, sizes, (), None) if len(scopes) < 2000 else by_size(scopes, sizes, ())
     rank = {v: place for place, v in enumerate(order)}
-    buckets: list[list[Factor]] = [[] for _ in range(len(order) + 1)]
+    buckets: list[list[TableFactor]] = [[] for _ in range(len(order) + 1)]
     for factor in factors:
         buckets[min(map(rank.__getitem__, factor[0]), default=-1)].append(factor)
     choices = []
@@ -111,7 +111,7 @@ def _maximised(factors: list[Factor], sizes: Sizes) -> tuple[int, list[Choice]]:
     return math.prod(factor[1][()] for factor in buckets[-1]), choices[::-1]
 
 
-def _ties(choices: Sequence[Choice]) -> Iterator[dict[int, int]]:
+def _ties(choices: Sequence[Argmax]) -> Iterator[dict[int, int]]:
     """Every best setting, by going back through the choices depth first."""
     chosen: dict[int, int] = {}
     pending: list[list[int]] = []

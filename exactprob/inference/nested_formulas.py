@@ -19,7 +19,7 @@ from exactprob.algebra.formula import Formula, Number, Sympy, derivative, symbol
 from exactprob.algebra.from_sympy import Foreign, from_sympy
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.inference.eliminate import eliminate
-from exactprob.inference.factors import Factor, Link, Scope, Sizes, contract
+from exactprob.inference.factors import Link, Scope, Sizes, TableFactor, contract
 from exactprob.libraries import sympy
 
 Evaluator = Callable[[dict[Sympy, Number]], Number]
@@ -83,7 +83,7 @@ def _written(value: _Entry) -> str:
 
 
 def write_out(
-    factors: Sequence[Factor], sizes: Sizes, key: int, values: Sequence[Number]
+    factors: Sequence[TableFactor], sizes: Sizes, key: int, values: Sequence[Number]
 ) -> list[str]:
     """The mean of the variable `key`, as assignments that each use only those before them."""
     lines: list[str] = []
@@ -94,13 +94,15 @@ def write_out(
         lines.append(f"t_{len(lines)} = {_written(entry)}")
         return _Text(f"t_{len(lines) - 1}")
 
-    def with_names(factor: Factor) -> Factor:
+    def with_names(factor: TableFactor) -> TableFactor:
         scope, table, bits = factor
         if type(table) is not Link and table.dtype == object:
             table = np.array(list(map(named, table.flat)), dtype=object).reshape(table.shape)
         return scope, table, bits
 
-    def step(operands: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) -> Factor:
+    def step(
+        operands: Sequence[TableFactor], scope: Scope, cells: int, sizes: Sizes
+    ) -> TableFactor:
         return with_names(contract(operands, scope, cells, sizes))
 
     weights = eliminate(list(map(with_names, factors)), sizes, (key,), step).tolist()

@@ -1,6 +1,6 @@
 """From expressions to a network of factors.
 
-A table becomes a factor, cut down to the findings. Any other expression becomes a `View`: its value
+A table becomes a factor, cut down to the findings. Any other expression becomes a `CodedValue`: its value
 for each combination of a few of the network's variables. Operations on the same variables just make
 another view. Otherwise their operands become variables, two at a time for a sum or a long `or`, so
 no table ever spans all the inputs.
@@ -21,7 +21,7 @@ from exactprob.algebra.ledger import Ledger
 from exactprob.errors import MisuseError, OutOfReachError
 from exactprob.inference import dice_sums
 from exactprob.inference.eliminate import is_possible
-from exactprob.inference.factors import Array, Factor, Link, Scope
+from exactprob.inference.factors import Array, Link, Scope, TableFactor
 from exactprob.inference.pruning import bearing
 from exactprob.inference.unknown_rows import Gap, require_irrelevant
 from exactprob.model import laws
@@ -39,7 +39,7 @@ _TRIMMED, _WHOLE = attrgetter("trimmed"), attrgetter("whole")
 Opener = Callable[[Draw, ClosedForm], Law]  # gives a few values, which hold stand-ins
 
 
-class View(NamedTuple):
+class CodedValue(NamedTuple):
     """An expression's value: `states[codes[i, j]]` where the variables in scope are at i and j."""
 
     scope: Scope
@@ -47,12 +47,12 @@ class View(NamedTuple):
     states: Sequence[State]
 
 
-def _fixed(state: State) -> View:
-    return View((), np.zeros((), dtype=np.intp), (state,))
+def _fixed(state: State) -> CodedValue:
+    return CodedValue((), np.zeros((), dtype=np.intp), (state,))
 
 
-def _identity(key: int, states: Sequence[State]) -> View:
-    return View((key,), np.arange(len(states)), states)
+def _identity(key: int, states: Sequence[State]) -> CodedValue:
+    return CodedValue((key,), np.arange(len(states)), states)
 
 
 class Network:
@@ -73,7 +73,7 @@ class Network:
     ) -> None:
         self.domain, self._open_up = domain, open_up
         self._roots = roots
-        self._product: list[Factor] = []
+        self._product: list[TableFactor] = []
         self._gaps: list[Gap] = []
         self.sizes: dict[int, int] = {}
         self.totals: list[int] = []  # the product of the factors is too large by their product
@@ -82,7 +82,7 @@ class Network:
         trim = trim and all(state in t.trimmed.states for t, state in self._findings.items())
         self.is_relative = relative and trim
         self._layout: Callable[[Table], Layout] = _TRIMMED if trim else _WHOLE
-        self._views: dict[Expr, View] = {}
+        self._views: dict[Expr, CodedValue] = {}
         self._variables: dict[tuple[Scope, bytes], int] = {}
         if all(type(root) is Table for root in roots):
             self._add_tables(roots)  # type: ignore[arg-type]
@@ -90,7 +90,7 @@ class Network:
             self._add_expressions(roots)
 
     @property
-    def factors(self) -> list[Factor]:
+    def factors(self) -> list[TableFactor]:
         """Read these once the condition is observed, since that can rule out an unknown row."""
         if self._gaps:
             keep = tuple(dict.fromkeys(self.variable(root)[0] for root in self._roots))
@@ -134,7 +134,7 @@ class Network:
         found = table.index[self._findings[table]] if table in self._findings else None
         return Gap(table, position, rows, found, self._layout(table).total)
 
-    def _factors(self, tables: Sequence[Table]) -> Iterator[Factor]:
+    def _factors(self, tables: Sequence[Table]) -> Iterator[TableFactor]:
         layout = self._layout
         observed = {t.key: layout(t).states.index(state) for t, state in self._findings.items()}
         for table in tables:
@@ -192,7 +192,7 @@ class Network:
                     f"this question needs tables, and {node!r} is not made of them"
                 )
 
-    def _finite(self, draw: Draw, law: View) -> View:
+    def _finite(self, draw: Draw, law: CodedValue) -> CodedValue:
         if not any(isinstance(state, ClosedForm) for state in law.states):
             return law
         if self._open_up is None:
@@ -218,7 +218,7 @@ class Network:
                 found[term] = law
         return found
 
-    def view(self, node: Expr) -> View:
+    def view(self, node: Expr) -> CodedValue:
         if isinstance(node, Const):
             return _fixed(node.value)
         if not isinstance(node, Table):
@@ -240,7 +240,7 @@ class Network:
         truth = np.array([int(state is True) for state in states], dtype=object)
         self._product.append((scope, truth[codes.ravel()].reshape(codes.shape), 0))
 
-    def _as_variable(self, view: View) -> View:
+    def _as_variable(self, view: CodedValue) -> CodedValue:
         scope, codes, states = view
         if len(scope) == 1 and len(states) == len(codes):  # one to one, so the variable will do
             return _identity(scope[0], [states[code] for code in codes.tolist()])
@@ -258,13 +258,13 @@ class Network:
         self.sizes[key] = laws.require_states(size)
         return key
 
-    def _fold(self, op: Op, views: list[View]) -> View:
+    def _fold(self, op: Op, views: list[CodedValue]) -> CodedValue:
         result = views[0]
         for view in views[1:]:
             result = self._apply(op, [result, view])
         return result
 
-    def _apply(self, op: Op, views: list[View]) -> View:
+    def _apply(self, op: Op, views: list[CodedValue]) -> CodedValue:
         limits.time_left()
         scope = max((view.scope for view in views), key=len)
         if not all(v in scope for view in views for v in view.scope):
@@ -281,9 +281,9 @@ class Network:
         ]
         if len(code) == 1:
             return _fixed(*code)
-        return View(scope, np.array(codes).reshape(shape), list(code))
+        return CodedValue(scope, np.array(codes).reshape(shape), list(code))
 
-    def _draw(self, law: View) -> View:
+    def _draw(self, law: CodedValue) -> CodedValue:
         if law.codes.size > len(law.states):
             law = self._as_variable(law)
         options = [as_law(state) for state in law.states]
@@ -306,7 +306,7 @@ class Network:
         return _identity(key, states)
 
 
-def _values(view: View, scope: Scope, shape: list[int]) -> list[State]:
+def _values(view: CodedValue, scope: Scope, shape: list[int]) -> list[State]:
     """The view's value in each cell of a table over a wider scope."""
     order = [view.scope.index(v) for v in scope if v in view.scope]
     axes = [size if v in view.scope else 1 for v, size in zip(scope, shape, strict=True)]

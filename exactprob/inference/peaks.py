@@ -6,7 +6,7 @@ from exactprob.algebra.conditions import compare, every
 from exactprob.algebra.formula import Number, Symbol, derivative, has
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.refining import refine
-from exactprob.calculus.asymptotics import End, tends_to
+from exactprob.calculus.asymptotics import Endpoint, tends_to
 from exactprob.calculus.regions import Region
 from exactprob.calculus.stretches import stretches
 from exactprob.errors import OpenSymbolError, UndefinedError
@@ -25,7 +25,7 @@ def peaks(density: Number, x: Symbol, domain: Ledger) -> list[Number]:
                 if part.beyond(line) is not True:
                     raise _turns_on_symbols()
                 if (place := high if side < 0 else low) is not None:
-                    heights.append((place, tends_to(value, x, End(place, side), part)))
+                    heights.append((place, tends_to(value, x, Endpoint(place, side), part)))
     endless = [place for place, height in heights if has(height, Infinity())]
     best = endless or [
         place

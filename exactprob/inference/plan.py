@@ -18,7 +18,7 @@ from typing import NamedTuple, TypeAlias
 
 from exactprob import limits
 from exactprob.inference import elimination_orders
-from exactprob.inference.factors import Factor, Link, Scope, Sizes, nanoseconds
+from exactprob.inference.factors import Link, Scope, Sizes, TableFactor, nanoseconds
 from exactprob.inference.regrouping import regrouped
 from exactprob.model.layouts import SMALL, WORD_BITS
 
@@ -175,7 +175,7 @@ class Plan:
         self.memory, self.largest = max(self.memory, held * width), max(self.largest, entries)
 
 
-def quick_plan(factors: Sequence[Factor], sizes: Sizes, keep: Scope) -> Plan:
+def quick_plan(factors: Sequence[TableFactor], sizes: Sizes, keep: Scope) -> Plan:
     outlines = [
         (
             scope,

@@ -20,7 +20,7 @@ from exactprob import limits
 from exactprob.algebra.formula import Atoms, Formula, Polynomial, align, ring
 from exactprob.errors import LimitError
 from exactprob.inference.eliminate import eliminate
-from exactprob.inference.factors import Array, Factor, Link, Scope, Sizes, contract
+from exactprob.inference.factors import Array, Link, Scope, Sizes, TableFactor, contract
 from exactprob.model.expression import new_key
 
 _MOST_MONOMIALS = 64
@@ -34,7 +34,7 @@ class TooLongError(LimitError):
 
 
 def eliminate_formulas(
-    factors: Sequence[Factor], sizes: Sizes, keep: Scope
+    factors: Sequence[TableFactor], sizes: Sizes, keep: Scope
 ) -> tuple[list[Any], Atoms, list[Polynomial]]:
     """The result's entries as polynomials, their atoms, and the denominators multiplied away."""
     symbolic = [position for position, (_, _, bits) in enumerate(factors) if bits == math.inf]
@@ -65,13 +65,13 @@ def eliminate_formulas(
     return entries, atoms, denominators
 
 
-def _tables_at(factors: Sequence[Factor], positions: Sequence[int]) -> list[Array]:
+def _tables_at(factors: Sequence[TableFactor], positions: Sequence[int]) -> list[Array]:
     return [table for _, table, _ in map(factors.__getitem__, positions)]
 
 
 def _cleared(
-    factors: Sequence[Factor], symbolic: Sequence[int]
-) -> tuple[list[Factor], Atoms, list[Polynomial]]:
+    factors: Sequence[TableFactor], symbolic: Sequence[int]
+) -> tuple[list[TableFactor], Atoms, list[Polynomial]]:
     """Each symbolic table times its common denominator, as polynomials in the same atoms."""
     entries = (entry for table in _tables_at(factors, symbolic) for entry in table.flat)
     formulas = list(dict.fromkeys(entry for entry in entries if type(entry) is Formula))
@@ -107,7 +107,9 @@ def _coefficients(table: Array, monomials: Sequence[Exponents]) -> Array:
     return rows.reshape(*table.shape, len(monomials))
 
 
-def _contract_if_short(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) -> Factor:
+def _contract_if_short(
+    factors: Sequence[TableFactor], scope: Scope, cells: int, sizes: Sizes
+) -> TableFactor:
     """`contract`, unless the polynomials could come out too long."""
     tables = [table for _, table, bits in factors if bits == math.inf and type(table) is not Link]
     longest = [

@@ -13,7 +13,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from exactprob.inference.factors import Array, Factor, Link, Sizes
+from exactprob.inference.factors import Array, Link, Sizes, TableFactor
 from exactprob.model.expression import SYMBOLIC
 from exactprob.model.layouts import Layout
 from exactprob.model.states import State
@@ -80,7 +80,7 @@ def _has_witness(
     return True
 
 
-def possible_states(factors: Sequence[Factor], sizes: Sizes) -> dict[int, Array]:
+def possible_states(factors: Sequence[TableFactor], sizes: Sizes) -> dict[int, Array]:
     """For each variable with impossible states, the positions of the others.
 
     A state is impossible if some table is zero wherever it holds. Dropping it can empty slices of
@@ -118,14 +118,14 @@ def _restricted(scope: Sequence[int], table: Array, alive: dict[int, Array]) -> 
 
 
 def restrict(
-    factors: Sequence[Factor], sizes: Sizes, keep: Collection[int]
-) -> tuple[list[Factor], dict[int, int], dict[int, Array]]:
+    factors: Sequence[TableFactor], sizes: Sizes, keep: Collection[int]
+) -> tuple[list[TableFactor], dict[int, int], dict[int, Array]]:
     """The factors without their impossible states, and without variables that have one left."""
     untouched = {*keep, *(v for scope, table, _ in factors if type(table) is Link for v in scope)}
     alive = {
         v: states for v, states in possible_states(factors, sizes).items() if v not in untouched
     }
-    smaller: list[Factor] = []
+    smaller: list[TableFactor] = []
     for scope, table, bits in factors:
         if not alive.keys().isdisjoint(scope):
             table = _restricted(scope, table, alive)

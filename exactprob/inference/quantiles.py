@@ -17,7 +17,7 @@ from exactprob.algebra.pieces import in_pieces
 from exactprob.algebra.refining import refine
 from exactprob.algebra.summands import substitute
 from exactprob.algebra.unevaluated import Crossing
-from exactprob.calculus.asymptotics import End, tends_to
+from exactprob.calculus.asymptotics import Endpoint, tends_to
 from exactprob.calculus.integration import Stretch
 from exactprob.calculus.regions import Region
 from exactprob.calculus.stretches import stretches
@@ -99,9 +99,11 @@ def _by_solving(cdf: Number, x: Symbol, share: Number, domain: Ledger) -> Number
     ]
     tops = {}
     for part, stretch, height in pieces:
-        tops[part.beyond(line), stretch.high] = tends_to(height, x, End(stretch.high, -1), part)
+        tops[part.beyond(line), stretch.high] = tends_to(
+            height, x, Endpoint(stretch.high, -1), part
+        )
     for part, stretch, height in pieces:
-        start = tends_to(height, x, End(stretch.low, 1), part)
+        start = tends_to(height, x, Endpoint(stretch.low, 1), part)
         end = tops[part.beyond(line), stretch.high]
         for (guard, point), before in tops.items():
             if point is not None and point == stretch.low and before != start:

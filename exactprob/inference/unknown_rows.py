@@ -17,7 +17,7 @@ import numpy as np
 from exactprob.algebra.formula import Formula, Sympy, quotient, symbol, symbols_of
 from exactprob.errors import InputError
 from exactprob.inference.eliminate import eliminate
-from exactprob.inference.factors import Array, Factor, Link, Scope, Sizes
+from exactprob.inference.factors import Array, Link, Scope, Sizes, TableFactor
 from exactprob.inference.polynomials import TooLongError, eliminate_formulas
 from exactprob.model.states import State
 from exactprob.model.variables import Table, unknown_row
@@ -43,7 +43,7 @@ class Gap(NamedTuple):
 
 
 def require_irrelevant(
-    gaps: Sequence[Gap], factors: Sequence[Factor], sizes: Sizes, keep: Scope, relative: bool
+    gaps: Sequence[Gap], factors: Sequence[TableFactor], sizes: Sizes, keep: Scope, relative: bool
 ) -> None:
     """Refuse unless the weights of `keep`, or if `relative` their ratios, are free of these rows."""
     gaps = list(_reached(gaps, factors, sizes))
@@ -74,7 +74,7 @@ def require_irrelevant(
             raise unknown_row(table, parents)
 
 
-def _reached(gaps: Sequence[Gap], factors: Sequence[Factor], sizes: Sizes) -> Iterator[Gap]:
+def _reached(gaps: Sequence[Gap], factors: Sequence[TableFactor], sizes: Sizes) -> Iterator[Gap]:
     """Each gap without the rows whose case cannot happen."""
     supports = list(map(_support, factors))
     for gap in gaps:
@@ -84,7 +84,7 @@ def _reached(gaps: Sequence[Gap], factors: Sequence[Factor], sizes: Sizes) -> It
             yield gap._replace(rows=rows)
 
 
-def _support(factor: Factor) -> Factor:
+def _support(factor: TableFactor) -> TableFactor:
     """The factor with 1 for each weight that is not 0."""
     scope, weights, _ = factor
     if isinstance(weights, Link):

@@ -11,8 +11,8 @@ from exactprob.language import constants, fresh
 from exactprob.language.ambiguity import Find
 from exactprob.language.builtins import cases, condition
 from exactprob.language.decision_functions import arcs
-from exactprob.language.laws import is_formula
-from exactprob.language.recorded import infinity
+from exactprob.language.law_functions import is_formula
+from exactprob.language.recorded import infinity_said
 from exactprob.language.sets import whole_numbers
 from exactprob.language.statements import explained
 from exactprob.language.syntax import ArityError, Node, Statement, arguments
@@ -187,7 +187,9 @@ def _limit(names: Finished, term: Node, approach: Node) -> Question:
     if approach.kind != "implies":
         raise approach.error("a limit is written `as p -> 0` or `as n -> oo`")
     name, end = names.bind(approach.parts[0]), approach.parts[1]
-    towards = infinity(end) or evaluate(Translator(names).number(end), names.knowledge.domain())
+    towards = infinity_said(end) or evaluate(
+        Translator(names).number(end), names.knowledge.domain()
+    )
     return Limit(Translator(names).number(term), name, towards)
 
 

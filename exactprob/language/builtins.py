@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from exactprob.errors import suggestion
-from exactprob.language import collection_functions, decision_functions
-from exactprob.language import laws as formulas
+from exactprob.language import collection_functions, decision_functions, law_functions
 from exactprob.language.reader import Builtin, Reader
 from exactprob.language.sets import counted
 from exactprob.language.syntax import ArityError, Node, arguments, plain
@@ -56,7 +55,7 @@ def call(reader: Reader, node: Node) -> Expr:
     builtin = BUILTINS.get(node.text.casefold())
     has_keywords = any(part.kind == "keyword" for part in node.parts)
     if node.text.casefold() in LAWS and (builtin is None or has_keywords):
-        return formulas.named(reader, node)
+        return law_functions.named(reader, node)
     if builtin is None:
         known = [*BUILTINS, *LAWS]
         product = reader.names.exactly(node.text) is not None or len(node.text) == 1
@@ -265,7 +264,7 @@ BUILTINS: dict[str, Builtin] = {
     **dict.fromkeys(("marginals", "separated", "blanket", "best", "worth"), _only_a_question),
     **decision_functions.BUILTINS,
     **collection_functions.BUILTINS,
-    **formulas.BUILTINS,
+    **law_functions.BUILTINS,
     "uniform": _uniform,
     "weights": _weights,
     "ticket": _of_numbers(bets.ticket, "cost, prize"),

@@ -12,7 +12,7 @@ from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, LimitError, OpenSymbolError, located
 from exactprob.inference.finite import Evidence
 from exactprob.inference.posterior import weigh
-from exactprob.language import constants, laws, network_blocks
+from exactprob.language import constants, law_functions, network_blocks
 from exactprob.language.ambiguity import Find
 from exactprob.language.catalogue import Catalogue
 from exactprob.language.outline import (
@@ -213,7 +213,7 @@ class Definitions:
             return [network_blocks.build(name, definition.rows, listed, mentioned, translator)]
         targets, body, *_ = statement.parts
         if translator.drawing:
-            laws.require_law(body)
+            law_functions.require_law(body)
             translator = self._with_constants(translator, definition)
         want = (
             Kind.NUMBER
@@ -240,7 +240,7 @@ class Definitions:
 
     def _with_constants(self, translator: Translator, definition: Definition) -> Translator:
         """A translator that knows the value of each formula's unknown constant."""
-        for formula, words in laws.candidates(definition.statement.parts[1]):
+        for formula, words in law_functions.candidates(definition.statement.parts[1]):
             unknown = [
                 word
                 for word in words - self.constants - self._words_apart_from(definition.statement)
@@ -250,7 +250,7 @@ class Definitions:
             ]
             if len(unknown) == 1:
                 with located(formula.place):
-                    value = laws.solved_constant(translator, formula, unknown[0])
+                    value = law_functions.solved_constant(translator, formula, unknown[0])
                 translator = translator.within(unknown[0], value)
                 if definition.local is None:
                     self.solved[unknown[0]] = value

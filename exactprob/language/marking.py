@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import TypeVar
 
-from exactprob.algebra.balls import infinity as infinite_value
+from exactprob.algebra.balls import infinity
 from exactprob.algebra.conditions import Condition, Truth, Whole, every, is_zero, some, truth_at
 from exactprob.algebra.formula import Formula, Number, Sympy, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
@@ -36,7 +36,7 @@ from exactprob.language.equivalence import (
 from exactprob.language.recorded import (
     Nameless,
     condition_said,
-    infinity,
+    infinity_said,
     number_said,
     rounded_throughout,
     rounding_to,
@@ -242,7 +242,7 @@ def _same(node: Node, value: State, domain: Ledger) -> bool:
     if isinstance(value, tuple):
         return node.kind == "tuple" and _same_in_order(node.parts, value, domain)
     if getattr(value, "is_infinite", False):
-        value = infinite_value() if value is sympy.oo else -infinite_value()
+        value = infinity() if value is sympy.oo else -infinity()
     if isinstance(value, Condition | bool) and (truth := condition_said(node)) is not None:
         return are_equivalent(truth, value, domain)
     if isinstance(value, Condition):
@@ -356,8 +356,8 @@ def _members(node: Node, names: Sequence[Sympy]) -> Truth | None:
         return None if None in parts else some(part for part in parts if part is not None)
     if node.kind not in ("interval", "tuple", "..") or len(names) > 1 or len(node.parts) != 2:
         return _point(node, names)
-    endless = [infinity(node.parts[0]) is -sympy.oo, infinity(node.parts[1]) is sympy.oo]
-    ends = [None if infinity(end) else number_said(end) for end in node.parts]
+    endless = [infinity_said(node.parts[0]) is -sympy.oo, infinity_said(node.parts[1]) is sympy.oo]
+    ends = [None if infinity_said(end) else number_said(end) for end in node.parts]
     if [end is None for end in ends] != endless:
         return None
     span = Range(ends[0], ends[1], not node.text.startswith("("), not node.text.endswith(")"))

@@ -19,10 +19,10 @@ from exactprob.model.states import State, find_state, match_state, spell_state, 
 from exactprob.model.traversal import Function
 from exactprob.model.variables import Variable, name_row
 
-Key = tuple[State, ...]
+ParentStates = tuple[State, ...]
 
 
-class Row(NamedTuple):
+class BlockLine(NamedTuple):
     """One line: P(subject = state | conditions) = value."""
 
     statement: Statement
@@ -32,7 +32,7 @@ class Row(NamedTuple):
     value: Node
 
 
-def read_row(statement: Statement) -> Row:
+def read_row(statement: Statement) -> BlockLine:
     call, value = statement.parts[0].parts
     before, after = arguments(call)
     target = before[0] if len(before) == 1 else call
@@ -54,12 +54,12 @@ def read_row(statement: Statement) -> Row:
             stack += reversed(node.parts)
         else:
             conditions.append(node)
-    return Row(statement, subject, state, conditions, value)
+    return BlockLine(statement, subject, state, conditions, value)
 
 
 def build(
     name: str,
-    rows: Sequence[Row],
+    rows: Sequence[BlockLine],
     declared: Sequence[Node],
     mentioned: Sequence[Node],
     translator: Translator,
@@ -82,8 +82,8 @@ def build(
                     states.append(state)
                 entries[state if known is None else known] = chance
             parsed.append((row, _allowed(row, parents, translator), entries))
-    table: dict[Key, dict[State, Expr]] = {}
-    origin: dict[Key, Row] = {}
+    table: dict[ParentStates, dict[State, Expr]] = {}
+    origin: dict[ParentStates, BlockLine] = {}
     for row, allowed, entries in parsed:
         for parent in parents.keys() - allowed.keys():
             raise row.statement.parts[0].error(
@@ -117,7 +117,7 @@ def _known(state: State, states: Sequence[State]) -> State | None:
     )
 
 
-def _name(name: str, parents: dict[Expr, Sequence[State]], key: Key) -> str:
+def _name(name: str, parents: dict[Expr, Sequence[State]], key: ParentStates) -> str:
     return f"P({name} | {name_row(list(parents), key)})" if key else f"P({name})"
 
 
@@ -127,14 +127,14 @@ def _constant(node: Node, state: Expr) -> State:
     return state.value
 
 
-def _entries(row: Row, translator: Translator) -> list[tuple[State, Expr]]:
+def _entries(row: BlockLine, translator: Translator) -> list[tuple[State, Expr]]:
     if row.state is None:
         return [(_constant(row.value, key), p) for key, p in translator.pairs(row.value)]
     return [(_constant(row.state, translator.states([row.state])[0]), translator.number(row.value))]
 
 
 def _allowed(
-    row: Row, parents: dict[Expr, Sequence[State]], translator: Translator
+    row: BlockLine, parents: dict[Expr, Sequence[State]], translator: Translator
 ) -> dict[Expr, list[State]]:
     """The states of each parent that a row covers. New parents are added to `parents`."""
     allowed: dict[Expr, list[State]] = {}
@@ -155,7 +155,7 @@ def _allowed(
 
 def _unlisted(
     states: list[State],
-    table: dict[Key, dict[State, Expr]],
+    table: dict[ParentStates, dict[State, Expr]],
     mentioned: Sequence[Node],
     translator: Translator,
 ) -> list[State]:

@@ -24,7 +24,7 @@ class Definition:
 
     statement: Statement
     names: list[str]
-    rows: list[network_blocks.Row] = field(default_factory=list)
+    rows: list[network_blocks.BlockLine] = field(default_factory=list)
     local: tuple[str, Expr] | None = None  # the value of its `for` name
     family: str | None = None  # X, if this is X[3]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from fractions import Fraction
 
-from exactprob.algebra.balls import infinity as infinite_value
+from exactprob.algebra.balls import infinity
 from exactprob.algebra.branches import either
 from exactprob.algebra.conditions import Condition, Truth, compare, every, some
 from exactprob.algebra.exact import decimal_parts
@@ -53,7 +53,7 @@ class Nameless:
 
 class _WithInfinity(Nameless):
     def exactly(self, word: str) -> Expr | None:
-        return constant(infinite_value()) if word.casefold() in ("oo", "infinity") else None
+        return constant(infinity()) if word.casefold() in ("oo", "infinity") else None
 
 
 def _value(node: Node, domain: Ledger) -> State:
@@ -117,7 +117,7 @@ def rounding_to(node: Node) -> Range | None:
 
 def rounded_throughout(node: Node) -> Node:
     """With each written number in a list, a range or a distribution marked as rounded."""
-    if node.kind in ("number", "percent", "negative", "product") and not infinity(node):
+    if node.kind in ("number", "percent", "negative", "product") and not infinity_said(node):
         return Node("rounded", node.place, "", (node,))
     if node.kind not in ("map", "pair", "interval", "tuple", "set", "or"):
         return node
@@ -138,9 +138,9 @@ def _half_unit(node: Node) -> Fraction:
     return Fraction(10) ** (int(exponent or 0) - decimal_parts(digits)[1]) / 2
 
 
-def infinity(node: Node) -> Sympy | None:
+def infinity_said(node: Node) -> Sympy | None:
     """sympy's infinity, with its sign, if that is what this says."""
     if node.kind == "negative":
-        positive = infinity(node.parts[0])
+        positive = infinity_said(node.parts[0])
         return positive and -positive
     return sympy.oo if node.kind == "name" and node.text.casefold() in ("oo", "infinity") else None

@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from exactprob.errors import ExactProbError, InputError, Place, located
-from exactprob.language import tokens as lexer
 from exactprob.language.commas import digit_commas
 from exactprob.language.expressions import COMPARE, POWER, Parser
 from exactprob.language.syntax import ArityError, Node, Statement
-from exactprob.language.tokens import Token
+from exactprob.language.tokens import Token, token_lines
 
 GOALS = {"maximise": 1, "maximize": 1, "minimise": -1, "minimize": -1}  # the utility's sign
 
@@ -57,7 +56,7 @@ def parse_program(text: str, file: str) -> Program:
     program = Program([], [])
     current = program.common
     blocks: list[Statement] = []
-    for tokens in lexer.statements(text, file):
+    for tokens in token_lines(text, file):
         statement = parse_statement(tokens, text)
         if statement.form in ("scenario", "network"):
             if blocks and (statement.form == "scenario" or blocks[-1].form == "network"):
@@ -104,7 +103,7 @@ def _is_row(statement: Statement) -> bool:
 
 def parse_question(text: str, file: str) -> Statement:
     """One question on its own, where the question mark may be left out."""
-    lines = list(lexer.statements(text, file))
+    lines = list(token_lines(text, file))
     if len(lines) != 1:
         raise InputError(f"expected one question, but found {len(lines)} lines", Place(file))
     return parse_statement(lines[0], text, is_question=True)

@@ -110,7 +110,7 @@ class Token(NamedTuple):
     end: int
 
 
-def statements(text: str, file: str) -> Iterator[list[Token]]:
+def token_lines(text: str, file: str) -> Iterator[list[Token]]:
     """The tokens of each statement, closed by an "end" token."""
     tokens: list[Token] = []
     line, line_start, depth, asked = 1, 0, 0, False

@@ -19,6 +19,7 @@ from exactprob.algebra.gamma import beta, gamma, rising
 from exactprob.algebra.powers import exp, log, pi, power, sqrt
 from exactprob.algebra.special import Atan, BetaCdf, GammaCdf, normal_cdf
 from exactprob.algebra.summands import line
+from exactprob.algebra.unevaluated import End
 from exactprob.calculus.families import Family
 from exactprob.calculus.regions import Region
 from exactprob.laws.named import Named, Spellings
@@ -27,7 +28,6 @@ from exactprob.libraries import flint
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-End = Number | None
 _HALF = Fraction(1, 2)
 
 
@@ -135,7 +135,7 @@ class Normal(Named):
 
 
 @dataclass(frozen=True)
-class Gamma(Named):
+class GammaLaw(Named):
     name, rule, is_disputed, is_light = "gamma", "a Gamma law's parameters are positive", True, True
     spellings: ClassVar[Spellings] = {
         ("shape", "rate"): lambda shape, rate: (shape, rate),
@@ -172,18 +172,18 @@ class Gamma(Named):
         return generator.gamma(parameters[0], 1 / parameters[1])
 
     def scaled(self, factor: Number) -> Family | None:
-        return Gamma(self.shape, divide(self.rate, factor)) if compare(factor, ">") else None
+        return GammaLaw(self.shape, divide(self.rate, factor)) if compare(factor, ">") else None
 
     def plus(self, other: Family) -> Family | None:
-        is_alike = isinstance(other, Gamma) and other.rate == self.rate
+        is_alike = isinstance(other, GammaLaw) and other.rate == self.rate
         return (
-            Gamma(self.shape + other.shape, self.rate)
-            if is_alike and isinstance(other, Gamma)
+            GammaLaw(self.shape + other.shape, self.rate)
+            if is_alike and isinstance(other, GammaLaw)
             else None
         )
 
     def times(self, count: Number) -> Family:
-        return Gamma(self.shape * count, self.rate)
+        return GammaLaw(self.shape * count, self.rate)
 
     @classmethod
     def guess(cls, x: Formula, slope: Number, low: End, high: End) -> Self | None:
@@ -203,7 +203,7 @@ class Gamma(Named):
 
 
 @dataclass(frozen=True)
-class Exponential(Gamma):
+class Exponential(GammaLaw):
     name, rule, is_disputed = "exponential", "an exponential law's rate or mean is positive", False
     spellings: ClassVar[Spellings] = {
         ("rate",): lambda rate: (1, rate),
@@ -212,7 +212,7 @@ class Exponential(Gamma):
 
 
 @dataclass(frozen=True)
-class ChiSquared(Gamma):
+class ChiSquared(GammaLaw):
     name, rule, is_disputed = "chi_squared", "the degrees of freedom are positive", False
     spellings: ClassVar[Spellings] = {("df",): lambda df: (df * _HALF, _HALF)}
 

@@ -11,6 +11,7 @@ from exactprob.algebra.gamma import Factorial, choose, rising
 from exactprob.algebra.powers import exp, power
 from exactprob.algebra.special import BetaCdf, GammaCdf
 from exactprob.algebra.summands import line
+from exactprob.algebra.unevaluated import End
 from exactprob.calculus.families import Family
 from exactprob.calculus.regions import Region
 from exactprob.laws.named import Named, Spellings
@@ -18,8 +19,6 @@ from exactprob.libraries import flint
 
 if TYPE_CHECKING:
     from numpy.random import Generator
-
-End = Number | None
 
 
 @dataclass(frozen=True)

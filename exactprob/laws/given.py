@@ -30,7 +30,7 @@ from exactprob.algebra.pieces import overlaid, plainest
 from exactprob.algebra.refining import refine
 from exactprob.algebra.rounding import Floor
 from exactprob.algebra.summands import substitute
-from exactprob.calculus.asymptotics import End, tends_to
+from exactprob.calculus.asymptotics import Endpoint, tends_to
 from exactprob.calculus.elimination import multiplied, total
 from exactprob.calculus.families import Family
 from exactprob.calculus.integrands import Factor, Integrand
@@ -43,7 +43,7 @@ _PROBES = 64  # places at which a formula is tried, if its sign cannot be solved
 
 
 @dataclass(frozen=True)
-class Given(Family):
+class GivenLaw(Family):
     """The formula `body` in the stand-in `name`. It is in two pieces: the support, and the rest."""
 
     name: Symbol
@@ -204,7 +204,7 @@ def constant_of(law: Formulas, constant: Symbol, is_cdf: bool) -> Number:
         return _solved_constant(law.total(Region()), constant, law.noun)
     [x], region = law.names, Region((), law.names)
     (_, _, high, _), value = list(_in_order(law, region))[-1]
-    return _solved_constant(tends_to(value, x, End(high, -1), region), constant, "cdf")
+    return _solved_constant(tends_to(value, x, Endpoint(high, -1), region), constant, "cdf")
 
 
 def _solved_constant(whole: Number, constant: Symbol, noun: str) -> Number:
@@ -261,14 +261,14 @@ def from_cdf(law: Formulas, known: tuple[Truth, ...] = ()) -> Jumps:
     atoms: list[tuple[Number, Number]] = []
     reached: Number = 0
     for (_, low, high, _), value in pieces:
-        start = tends_to(value, x, End(low, 1), region)
+        start = tends_to(value, x, Endpoint(low, 1), region)
         if start != reached:
             if low is None or has(start, Infinity()):
                 raise InputError(
                     f"a cdf starts from 0, but this one starts from {spell_plainly(start)}"
                 )
             atoms.append((low, start - reached))
-        reached = tends_to(value, x, End(high, -1), region)
+        reached = tends_to(value, x, Endpoint(high, -1), region)
     end = pieces[-1][0].high
     if reached != 1 and end is not None and truth_at(law.support, {x: end}) is True:
         atoms.append((end, substitute(law.weight, {x: end}) - reached))

@@ -41,7 +41,7 @@ from exactprob.calculus.integrands import Factor, Integrand, weighing
 from exactprob.calculus.regions import NoClosedFormError, Region
 from exactprob.calculus.stretches import stretches
 from exactprob.errors import OutOfReachError
-from exactprob.laws.given import Given
+from exactprob.laws.given import GivenLaw
 from exactprob.laws.named import Named
 
 
@@ -65,7 +65,7 @@ def by_transform(parts: Sequence[tuple[Number, Family]], region: Region) -> Fami
         transforms = (
             raised(_transform(*part, x, t, inside), count) for part, count in Counter(parts).items()
         )
-        return Given(x, _inverse(product(transforms), x, t, inside))
+        return GivenLaw(x, _inverse(product(transforms), x, t, inside))
     except NoClosedFormError:
         return None
 

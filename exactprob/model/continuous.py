@@ -163,10 +163,12 @@ def _given(typed: _Typed, *outside: State) -> State:
     law = typed.formulas(*outside)
     if typed.kind == "cdf":
         atoms, density, needs = given_laws.from_cdf(law)
-        return ByFormula(given_laws.Given(law.names[0], density), atoms, conjuncts(needs))
+        return ByFormula(given_laws.GivenLaw(law.names[0], density), atoms, conjuncts(needs))
     needs, body = given_laws.validity(law), either(law.support, law.weight, 0)
     if len(law.names) == 1:
-        return ByFormula(given_laws.Given(law.names[0], body, law.is_whole), (), conjuncts(needs))
+        return ByFormula(
+            given_laws.GivenLaw(law.names[0], body, law.is_whole), (), conjuncts(needs)
+        )
     return JointByFormula(
         law.names, body, law.is_whole, tuple(map(symbol, law.names)), conjuncts(needs)
     )

@@ -12,9 +12,9 @@ from exactprob.model.expression import Expr, Operand, all_of, as_number, members
 from exactprob.model.variables import variable
 
 # An end of a range: a number, an infinite float, or a function of the earlier variables.
-End: TypeAlias = Operand | Callable[..., Operand]
-Ends: TypeAlias = tuple[End, End]
-Names: TypeAlias = Sequence[str] | None
+SupportEnd: TypeAlias = Operand | Callable[..., Operand]
+Ends: TypeAlias = tuple[SupportEnd, SupportEnd]
+VariableNames: TypeAlias = Sequence[str] | None
 
 
 def _draw(law: str, name: str | None, bare: Sequence[Operand], **named: Operand | None) -> Expr:
@@ -105,13 +105,13 @@ def triangular(low: Operand, peak: Operand, high: Operand, *, name: str | None =
 
 
 def multinormal(
-    means: Sequence[Operand], *, cov: Sequence[Sequence[Operand]], names: Names = None
+    means: Sequence[Operand], *, cov: Sequence[Sequence[Operand]], names: VariableNames = None
 ) -> tuple[Expr, ...]:
     """Jointly normal variables, from their means and the rows of their covariance matrix."""
     return _each_named(members(continuous.multivariate_normal(means, cov)) or (), names)
 
 
-def dirichlet(*shapes: Operand, names: Names = None) -> tuple[Expr, ...]:
+def dirichlet(*shapes: Operand, names: VariableNames = None) -> tuple[Expr, ...]:
     """Shares that total 1, with means in proportion to the shapes."""
     drawn = variable(continuous.dirichlet_law(shapes))
     return _each_named(continuous.members_of(drawn, len(shapes)), names)
@@ -154,7 +154,10 @@ def cdf(
 
 
 def joint_density(
-    formula: Callable[..., Operand], *ends: Ends, normalise: bool = False, names: Names = None
+    formula: Callable[..., Operand],
+    *ends: Ends,
+    normalise: bool = False,
+    names: VariableNames = None,
 ) -> tuple[Expr, ...]:
     """Variables with this joint density. An end may be a function of all the earlier variables.
 
@@ -164,18 +167,21 @@ def joint_density(
 
 
 def joint_mass(
-    formula: Callable[..., Operand], *ends: Ends, normalise: bool = False, names: Names = None
+    formula: Callable[..., Operand],
+    *ends: Ends,
+    normalise: bool = False,
+    names: VariableNames = None,
 ) -> tuple[Expr, ...]:
     """Whole numbers with these joint probabilities. See `joint_density`."""
     return _jointly(_law("mass", formula, ends, normalise), len(ends), names)
 
 
-def _jointly(law: Expr, size: int, names: Names) -> tuple[Expr, ...]:
+def _jointly(law: Expr, size: int, names: VariableNames) -> tuple[Expr, ...]:
     drawn = variable(law)
     return _each_named(continuous.members_of(drawn, size) if size > 1 else [drawn], names)
 
 
-def _each_named(parts: Sequence[Expr], names: Names) -> tuple[Expr, ...]:
+def _each_named(parts: Sequence[Expr], names: VariableNames) -> tuple[Expr, ...]:
     if names is None:
         return tuple(parts)
     if len(names) != len(parts):
@@ -218,7 +224,7 @@ def _is_infinite(end: Operand, infinity: float) -> bool:
     return not isinstance(end, Expr) and bool(end == infinity)
 
 
-def _end_at(end: End, earlier: Sequence[Expr]) -> Operand:
+def _end_at(end: SupportEnd, earlier: Sequence[Expr]) -> Operand:
     # A sympy symbol can be called too, but it is a number.
     if callable(end) and not hasattr(end, "free_symbols"):
         return end(*earlier)

@@ -37,14 +37,14 @@ _BATCH_CELLS = 20_000_000
 Column = tuple[Array, Sequence[State]]  # each sample's position among the states
 
 
-class Estimate(NamedTuple):
+class SampledMean(NamedTuple):
     value: Fraction
     low: Fraction
     high: Fraction
     effective: int  # how many unweighted samples it is worth
 
 
-def estimate(target: Expr, given: Expr, samples: int, seed: int, weighting: bool) -> Estimate:
+def estimate(target: Expr, given: Expr, samples: int, seed: int, weighting: bool) -> SampledMean:
     """Likelihood weighting holds the findings fixed. Logic sampling throws away what misses them."""
     if (target.flags | given.flags) & (LAZY | SYMBOLIC):
         raise InputError("sampling takes finite variables with numbers for their probabilities")
@@ -75,7 +75,7 @@ def estimate(target: Expr, given: Expr, samples: int, seed: int, weighting: bool
             "cause that was not drawn could outweigh them all; take more, or ask without `estimate`"
         )
     mean = np.average(values, weights=relative)
-    return Estimate(*_rounded(mean, least + above * width, most - below * width), effective)
+    return SampledMean(*_rounded(mean, least + above * width, most - below * width), effective)
 
 
 def _rounded(mean: float, low: float, high: float) -> tuple[Fraction, Fraction, Fraction]:

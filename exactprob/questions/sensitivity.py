@@ -50,7 +50,7 @@ from exactprob.questions.base import (
 )
 from exactprob.results.kinds import Extremum, Plotted, Result, Value
 from exactprob.sensitivity import ranking, solving
-from exactprob.sensitivity.derivatives import derivative, limit
+from exactprob.sensitivity.derivatives import derivative_at, limit
 from exactprob.sensitivity.parameters import require_unnested
 from exactprob.sensitivity.robustness import constant_of, extremes_over, range_of
 from exactprob.sensitivity.tuning import tune
@@ -205,7 +205,7 @@ class Derivative(_KeepsSymbols, AboutFormula):
         knowledge.changed(self.values)  # raises if they lie outside the domain
         others = {name: value for name, value in self.values.items() if name not in self.bound}
         [term] = rewritten([self.expression], {}, others)
-        return Value(derivative(term, self.bound, self.values, domain))
+        return Value(derivative_at(term, self.bound, self.values, domain))
 
 
 @frozen

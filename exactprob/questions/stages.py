@@ -20,8 +20,8 @@ from exactprob.results.kinds import (
     Depends,
     Origin,
     Result,
-    Scope,
     Solution,
+    Validity,
     grounds_of,
     rows_of,
 )
@@ -116,7 +116,7 @@ def _qualified(result: Result, case: _Case) -> Result:
     return replace(result, scope=scope, notes=notes, origin=case.origin)
 
 
-def _scope(result: Result, needed: Sequence[Condition], domain: Ledger) -> Scope:
+def _scope(result: Result, needed: Sequence[Condition], domain: Ledger) -> Validity:
     """A result's symbols, their domain, and the conditions that it needs of them."""
     conditions = list(result.scope.conditions)
     # "Yes exactly when" cannot hold what was only supposed, so there it narrows the domain.
@@ -130,10 +130,10 @@ def _scope(result: Result, needed: Sequence[Condition], domain: Ledger) -> Scope
     if isinstance(result, Solution):
         names |= result.value.free_symbols
     if not names:
-        return Scope(conditions)
+        return Validity(conditions)
     said = conditions if is_exactly_when else [*conditions, *domain.supposed]
     unsaid = [condition for condition in domain.about(names) if condition not in said]
-    return Scope(conditions, sorted(map(str, names)), unsaid)
+    return Validity(conditions, sorted(map(str, names)), unsaid)
 
 
 def _one_spelling(condition: Condition) -> Condition:

@@ -23,8 +23,7 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, Independence, Measure, as_condition
 from exactprob.model.states import Kind
 from exactprob.model.variables import Variable
-from exactprob.networks import d_separation as graphs
-from exactprob.networks import flattening
+from exactprob.networks import d_separation, flattening
 from exactprob.networks.estimates import estimate
 from exactprob.networks.junction_tree import junction_tree
 from exactprob.questions.base import (
@@ -113,8 +112,8 @@ class Separated(LeavesDecisions):
     def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         graph, given = _informed_graph(knowledge, self.expressions()), set(self.observed)
         for a, b in itertools.combinations([v for v in self.variables if v not in given], 2):
-            if path := graphs.open_path(graph, a, b, given):
-                return Verdict(False, path=graphs.written_path(graph, path))
+            if path := d_separation.open_path(graph, a, b, given):
+                return Verdict(False, path=d_separation.written_path(graph, path))
         return Verdict(True)
 
 
@@ -129,7 +128,7 @@ def _informed_graph(knowledge: Knowledge, also: Iterable[Expr]) -> Any:
         for part in turns.past(decision, order, seen)
         if part.flags & RANDOM and (part not in before or part in before[decision])
     ]
-    return graphs.graph_of(knowledge, also, arcs)
+    return d_separation.graph_of(knowledge, also, arcs)
 
 
 def _variable(node: Expr) -> Expr:
@@ -150,7 +149,7 @@ class Blanket(LeavesDecisions, AboutExpression):
 
     def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         graph = _informed_graph(knowledge, [self.expression])
-        roles = graphs.blanket(graph, self.expression)
+        roles = d_separation.blanket(graph, self.expression)
         return Tabulated(
             [BlanketRow(repr(node), roles[node]) for node in graph if node in roles],
         )
@@ -164,7 +163,7 @@ class Structure(Question):
         return "structure"
 
     def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        flat, graph = flattening.flatten(knowledge).tables, graphs.graph_of(knowledge)
+        flat, graph = flattening.flatten(knowledge).tables, d_separation.graph_of(knowledge)
         if not flat:
             raise InputError("there are no variables")
         sizes = [clique["entries"] for clique in junction_tree(flat)]
@@ -177,7 +176,7 @@ class Structure(Question):
             - 1,
             "entries of the largest clique": max(sizes),
             "entries of all cliques": sum(sizes),
-            "factorisation": graphs.factorisation(graph),
+            "factorisation": d_separation.factorisation(graph),
         }
         return Tabulated([PropertyRow(name, value) for name, value in facts.items()])
 

@@ -27,10 +27,10 @@ ResultKind: TypeAlias = Literal[
     "approximation",
     "error",
 ]
-Point: TypeAlias = dict[Sympy, Number]
+SymbolPoint: TypeAlias = dict[Sympy, Number]
 
 
-class Scope(NamedTuple):
+class Validity(NamedTuple):
     """The values of the symbols for which a result holds."""
 
     conditions: Sequence[Condition] = ()  # under which it holds, or is "yes"
@@ -49,7 +49,7 @@ class Origin(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class _Result:
     kind: ClassVar[ResultKind]  # as JSON and `Answer.kind` name it
-    scope: Scope = field(default_factory=Scope)
+    scope: Validity = field(default_factory=Validity)
     notes: Sequence[str] = ()
     origin: Origin | None = field(default=None, compare=False, repr=False)
 
@@ -97,7 +97,7 @@ class Found(Value):
 class Extremum(Value):
     """A greatest or least value, or with `is_place`, where that is reached."""
 
-    at: Sequence[Point] = ()
+    at: Sequence[SymbolPoint] = ()
     is_place: bool = False
     is_constrained: bool = False  # by a claim after `where`
 
@@ -141,7 +141,7 @@ class Interval(_Result):
 
     kind = "interval"
     value: Range
-    at: Sequence[Point] = ()  # where its ends are reached
+    at: Sequence[SymbolPoint] = ()  # where its ends are reached
     is_enclosure: bool = False  # if so, it may be wider than the true range
     grounds: Grounds = field(default_factory=Grounds)
 
@@ -233,7 +233,7 @@ def rows_of(result: Result) -> Sequence[Row]:
     return result.rows if isinstance(result, Tabulated | PolicyValue | Choice) else ()
 
 
-def points_of(result: Result) -> Sequence[Point]:
+def points_of(result: Result) -> Sequence[SymbolPoint]:
     return result.at if isinstance(result, Extremum | Interval) else ()
 
 

@@ -16,8 +16,7 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
-from exactprob.algebra.formula import Formula, Number, Sympy, divide, symbol, symbols_of
-from exactprob.algebra.formula import derivative as derivative_of
+from exactprob.algebra.formula import Formula, Number, Sympy, derivative, divide, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.one_sided_limits import Approach, kinks
@@ -78,7 +77,7 @@ def _limits(parts: Sequence[Piece], name: Sympy, point: Sympy, domain: Ledger) -
     return ends
 
 
-def derivative(term: Expr, names: Sequence[Sympy], values: Values, domain: Ledger) -> Number:
+def derivative_at(term: Expr, names: Sequence[Sympy], values: Values, domain: Ledger) -> Number:
     """The derivative by each symbol in turn, at any values that they have."""
     at = {name: values[name] for name in names if name in values}
     if not at:
@@ -133,7 +132,7 @@ def _slope(value: Number, name: Sympy) -> Number:
         return 0
     if any(kink.func not in (sympy.Abs, sympy.Max, sympy.Min) for kink in kinks(value, name)):
         raise OutOfReachError(f"this may jump as {name} moves; name the point, using `with`")
-    return derivative_of(value, name)
+    return derivative(value, name)
 
 
 def _away_from_corners(slope: Number, values: Values, domain: Ledger) -> Number:

@@ -22,7 +22,7 @@ from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Draw, Table, name_row
 from exactprob.results.kinds import Ranking, Result, Tabulated
 from exactprob.results.rows import Entry, InfluenceRow, LazyRows, SlopeRow
-from exactprob.sensitivity.derivatives import derivative
+from exactprob.sensitivity.derivatives import derivative_at
 from exactprob.sensitivity.parameters import Analysis, Parameter, has_inner_term
 from exactprob.sensitivity.robustness import extremes_over
 
@@ -118,7 +118,7 @@ def _symbol_row(
     others = {other: value for other, value in present.items() if other != name}
     [term], part = rewritten([term], {}, others), domain.at(others)
     function = evaluate(term, part)
-    slope = derivative(term, [name], present, domain.at(others))
+    slope = derivative_at(term, [name], present, domain.at(others))
     for condition in part.supposed:
         domain.notes[f"the function of {name} holds where {as_sympy(condition)}"] = None
     reach = None

@@ -15,7 +15,7 @@ from exactprob.algebra.solver import some_points
 from exactprob.errors import LimitError, UndefinedError
 from exactprob.inference.boundary_cases import Piece, pieces
 from exactprob.inference.eliminate import eliminate
-from exactprob.inference.factors import Factor
+from exactprob.inference.factors import TableFactor
 from exactprob.inference.finite import compiled, evidence
 from exactprob.model.expression import Expr
 from exactprob.model.knowledge import symbols_in
@@ -115,7 +115,7 @@ def _by_entries(term: Measure, domain: Ledger) -> Range:
     )
 
 
-def _at_end(factors: Sequence[Factor], domain: Ledger, side: int) -> list[Factor]:
+def _at_end(factors: Sequence[TableFactor], domain: Ledger, side: int) -> list[TableFactor]:
     def end(entry: Number) -> Number:
         value = extremes_of(entry, domain)[side].value if isinstance(entry, Formula) else entry
         if value is None or isinstance(value, Formula):

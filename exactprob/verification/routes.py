@@ -40,8 +40,8 @@ from exactprob.results.rows import CaseRow, MarginalRow
 from exactprob.verification.samplers import NoRouteError
 from exactprob.verification.tallies import (
     DisagreementError,
-    Outcome,
-    Tally,
+    Frequencies,
+    JointState,
     require_equal,
     tally,
 )
@@ -120,7 +120,7 @@ def _meets(point: Values, conditions: Sequence[Condition]) -> bool:
 
 class _Check:
     def __init__(self) -> None:
-        self.tallies: list[Tally] = []
+        self.tallies: list[Frequencies] = []
         self._points: list[Values] = []
 
     def verification(self, agrees: bool, found: str = "") -> Verification:
@@ -184,7 +184,7 @@ class _Check:
         except ZeroDivisionError:
             raise NoRouteError("the formula has no value at a point that was tried") from None
 
-    def _tally(self, targets: Sequence[Expr], given: Expr) -> Tally:
+    def _tally(self, targets: Sequence[Expr], given: Expr) -> Frequencies:
         *targets, given = self._settled([*targets, given])
         self.tallies.append(tally(targets, given, seed=len(self.tallies)))
         return self.tallies[-1]
@@ -241,8 +241,8 @@ class _Check:
                     return False
         return True
 
-    def _distribution(self, found: Tally, cells: Mapping[State, Number], width: int) -> None:
-        claimed: dict[Outcome, Number] = dict.fromkeys(found.weights, 0)
+    def _distribution(self, found: Frequencies, cells: Mapping[State, Number], width: int) -> None:
+        claimed: dict[JointState, Number] = dict.fromkeys(found.weights, 0)
         for state, chance in cells.items():
             outcome = self._claim(state if width > 1 else (state,))
             claimed[outcome] = claimed.get(outcome, 0) + self._claim(chance)
@@ -271,11 +271,11 @@ def _cases(result: Result) -> list[CaseRow]:
     return [row for row in rows_of(result) if isinstance(row, CaseRow)]
 
 
-def _part(found: Tally, places: slice) -> Tally:
+def _part(found: Frequencies, places: slice) -> Frequencies:
     return found.grouped(lambda outcome: outcome[places])
 
 
-def _within(found: Tally, case: Outcome) -> Tally:
+def _within(found: Frequencies, case: JointState) -> Frequencies:
     """The rest of each outcome that starts with this case."""
     size = len(case)
     return found.grouped(lambda outcome: outcome[size:] if outcome[:size] == case else None)

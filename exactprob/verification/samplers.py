@@ -1,4 +1,4 @@
-"""Two sources of chance for a `World`: every choice in turn, or a seeded random one."""
+"""Two sources of chance for a `Run`: every choice in turn, or a seeded random one."""
 
 import itertools
 import math

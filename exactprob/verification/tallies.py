@@ -23,9 +23,9 @@ from exactprob.verification.samplers import (
     Simulation,
     SpentError,
 )
-from exactprob.verification.world import Experiment, UnfinishedError, World
+from exactprob.verification.world import Experiment, Run, UnfinishedError
 
-Outcome = tuple[State, ...]
+JointState = tuple[State, ...]
 
 _RUNS = 10_000
 _FEWEST_RUNS = 100
@@ -38,10 +38,10 @@ class DisagreementError(Exception):
 
 
 @dataclass(frozen=True)
-class Tally:
+class Frequencies:
     """The weight of each outcome that meets the condition: its probability, or its number of runs."""
 
-    weights: dict[Outcome, Number]
+    weights: dict[JointState, Number]
     is_exact: bool
     size: int  # the worlds listed, or the runs that met the condition
     unfinished: int = 0
@@ -50,20 +50,20 @@ class Tally:
     def total(self) -> Number:
         return sum(self.weights.values())
 
-    def grouped(self, key: Callable[[Outcome], Outcome | None]) -> "Tally":
+    def grouped(self, key: Callable[[JointState], JointState | None]) -> "Frequencies":
         """The tally of a function of the outcome, among those for which it is not None."""
-        weights: dict[Outcome, Number] = {}
+        weights: dict[JointState, Number] = {}
         for outcome, weight in self.weights.items():
             if (group := key(outcome)) is not None:
                 weights[group] = weights.get(group, 0) + weight
-        return Tally(weights, self.is_exact, self.size, self.unfinished)
+        return Frequencies(weights, self.is_exact, self.size, self.unfinished)
 
     def mean(self) -> Number:
         if not self.weights:
             raise DisagreementError("the condition never holds")
         return divide(sum(value * weight for (value,), weight in self.weights.items()), self.total)
 
-    def check_probability(self, outcome: Outcome, claimed: Number, name: str) -> None:
+    def check_probability(self, outcome: JointState, claimed: Number, name: str) -> None:
         hits = self.weights.get(outcome, 0)
         if self.is_exact:
             if not self.weights:
@@ -115,32 +115,32 @@ def _divergence(seen: float, p: float) -> float:
     return sum(a * math.log(a / b) for a, b in ((seen, p), (1 - seen, 1 - p)) if a > 0)
 
 
-def tally(targets: Sequence[Expr], given: Expr, seed: int) -> Tally:
+def tally(targets: Sequence[Expr], given: Expr, seed: int) -> Frequencies:
     with suppress(SpentError, UnfinishedError):
         return _enumerated(targets, given)
     return _simulated(targets, given, seed)
 
 
-def _enumerated(targets: Sequence[Expr], given: Expr) -> Tally:
+def _enumerated(targets: Sequence[Expr], given: Expr) -> Frequencies:
     chance, size = Enumeration(), 0
     experiment = Experiment(chance)
-    weights: dict[Outcome, Number] = {}
-    for outcome, weight in chance.outcomes(lambda: World(experiment).observe(targets, given)):
+    weights: dict[JointState, Number] = {}
+    for outcome, weight in chance.outcomes(lambda: Run(experiment).observe(targets, given)):
         limits.time_left()
         size += 1
         if outcome is not None:
             weights[outcome] = weights.get(outcome, 0) + weight
-    return Tally(weights, True, size)
+    return Frequencies(weights, True, size)
 
 
-def _simulated(targets: Sequence[Expr], given: Expr, seed: int) -> Tally:
+def _simulated(targets: Sequence[Expr], given: Expr, seed: int) -> Frequencies:
     experiment, unfinished = Experiment(Simulation(seed)), 0
-    counts: Counter[Outcome] = Counter()
+    counts: Counter[JointState] = Counter()
     with suppress(SpentError):
         for _ in range(_RUNS):
             limits.time_left()
             try:
-                outcome = World(experiment).observe(targets, given)
+                outcome = Run(experiment).observe(targets, given)
             except UnfinishedError:
                 unfinished += 1
                 continue
@@ -150,4 +150,4 @@ def _simulated(targets: Sequence[Expr], given: Expr, seed: int) -> Tally:
         raise NoRouteError("too many simulated runs do not end in a value")
     if counts.total() < _FEWEST_RUNS:
         raise NoRouteError("the condition is too rare, or one run too long, to simulate")
-    return Tally(dict(counts), False, counts.total(), unfinished)
+    return Frequencies(dict(counts), False, counts.total(), unfinished)

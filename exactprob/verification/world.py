@@ -92,13 +92,13 @@ def _reads(node: Expr, process: Expr) -> bool:
     return isinstance(node, StateAt | Stop | Comes | LongRun) and node.args[0] is process
 
 
-class World:
+class Run:
     """The values of one run. One step of a chain is a world of its `own` nodes, inside an `outer`."""
 
     def __init__(
         self,
         experiment: Experiment,
-        outer: "World | None" = None,
+        outer: "Run | None" = None,
         own: frozenset[Expr] = frozenset(),
     ) -> None:
         self._experiment, self._chance = experiment, experiment.chance
@@ -222,10 +222,10 @@ class World:
             self._experiment.long_runs[key] = long_run(first, steps)
         return self._draw(self._experiment.long_runs[key])
 
-    def _moment(self, experiment: Experiment, process: Expr, state: State) -> "World":
+    def _moment(self, experiment: Experiment, process: Expr, state: State) -> "Run":
         """The world of one step from this state."""
         _, now, step = process.args
-        moment = World(experiment, self, experiment.following(step, now))
+        moment = Run(experiment, self, experiment.following(step, now))
         moment._values[now] = state
         return moment
 
@@ -242,7 +242,7 @@ class World:
                 past += (state,)
             if time < first:
                 continue
-            moment = World(self._experiment, self, own)
+            moment = Run(self._experiment, self, own)
             moment._values[process], moment._pasts[process] = state, past
             holds = moment.value(event)
             if isinstance(holds, Undefined):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from exactprob.algebra.formula import divide
 from exactprob.inference.eliminate import eliminate, is_cheap, prepare
-from exactprob.inference.factors import Factor, Scope, Sizes, contract
+from exactprob.inference.factors import Scope, Sizes, TableFactor, contract
 from exactprob.inference.finite import evidence
 from exactprob.inference.network import Network
 from exactprob.inference.plan import quick_plan
@@ -55,12 +55,12 @@ def _trace(network: Network, keep: Scope) -> list[Step]:
             network.factors, network.tables, network.totals, strict=True
         )
     }
-    made: list[Factor] = []
+    made: list[TableFactor] = []
     steps: list[Step] = [
         f"The joint distribution is {' × '.join(title for title, _ in known.values())}."
     ]
 
-    def step(factors: Sequence[Factor], scope: Scope, cells: int, sizes: Sizes) -> Factor:
+    def step(factors: Sequence[TableFactor], scope: Scope, cells: int, sizes: Sizes) -> TableFactor:
         made.append(result := contract(factors, scope, cells, sizes))
         titles, totals = zip(*(known[id(factor)] for factor in factors), strict=True)
         names, total = [repr(tables[v]) for v in scope], math.prod(totals)

@@ -20,7 +20,7 @@ from exactprob.working.problem import (
 )
 
 _DEEPEST = 3
-Rule = Callable[[Problem, Expr, Expr], list[Step]]
+ProbabilityRule = Callable[[Problem, Expr, Expr], list[Step]]
 
 
 def is_given(problem: Problem, target: Expr, given: Expr) -> bool:
@@ -77,7 +77,7 @@ def _is_plain(problem: Problem, target: Expr, given: Expr) -> bool:
     )
 
 
-def _rules(target: Expr, given: Expr) -> Iterator[Rule]:
+def _rules(target: Expr, given: Expr) -> Iterator[ProbabilityRule]:
     yield from (_by_independence, rules.complement, rules.addition, rules.definition)
     if bayes.is_diagnostic(target, given):
         yield from (bayes.direct, bayes.table)

@@ -15,7 +15,7 @@ from exactprob.algebra.rounding import floor
 from exactprob.algebra.unevaluated import integral
 from exactprob.language.marking import agrees
 from exactprob.language.statements import parse_recorded
-from exactprob.results.kinds import Scope, Value
+from exactprob.results.kinds import Validity, Value
 
 COIN = "A ~ bernoulli(p); "
 DIE = "Y ~ die(n); "
@@ -166,7 +166,7 @@ UNIT = every([compare(x, ">=", 0), compare(x, "<=", 1)])
     ],
 )
 def test_marks_of_values_in_pieces_or_with_no_closed_form(value, domain, right, wrong):
-    result = Value(value, scope=Scope(domain=domain))
+    result = Value(value, scope=Validity(domain=domain))
     rights, wrongs = right.split("; "), wrong.split("; ")
     assert [text for text in [*rights, *wrongs] if agrees(parse_recorded(text), result)] == rights
 

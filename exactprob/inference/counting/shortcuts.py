@@ -15,12 +15,12 @@ from exactprob.model import collections as bags
 from exactprob.model.laws import Law
 from exactprob.model.states import State
 
-Weights = dict[State, Number]
+StateWeights = dict[State, Number]
 _MOST_PARTITIONED = 70
 _MOST_PACKED = 300_000
 
 
-def shortcut(pool: Pool, size: int, tally: Tally) -> Weights | None:
+def shortcut(pool: Pool, size: int, tally: Tally) -> StateWeights | None:
     values = [images[0] for images in pool.images]
     if tally.op is bags.FIRST:
         return _first(
@@ -50,7 +50,7 @@ def shortcut(pool: Pool, size: int, tally: Tally) -> Weights | None:
     return None
 
 
-def _urn_sum(urn: Law, size: int) -> Weights | None:
+def _urn_sum(urn: Law, size: int) -> StateWeights | None:
     """The terms in x^size of the product of (1 + x·y^value) over the things, with x a power of y."""
     low = min(urn.states)
     x = size * (max(urn.states) - low) + 1
@@ -68,7 +68,7 @@ def _urn_sum(urn: Law, size: int) -> Weights | None:
     }
 
 
-def _first(pool: Pool, size: int, hits: Number) -> Weights:
+def _first(pool: Pool, size: int, hits: Number) -> StateWeights:
     total, weights = sum(pool.weights), {}
     missed: Number = 1
     for place in range(size):
@@ -79,9 +79,9 @@ def _first(pool: Pool, size: int, hits: Number) -> Weights:
     return weights | {size + 1: missed}
 
 
-def _extreme(pool: Pool, size: int, largest: bool) -> Weights:
+def _extreme(pool: Pool, size: int, largest: bool) -> StateWeights:
     """The largest is at most v just when every member is."""
-    weights: Weights = {}
+    weights: StateWeights = {}
     within: Number = 0
     before: Number = 0
     for (value,), weight in sorted(
@@ -93,7 +93,7 @@ def _extreme(pool: Pool, size: int, largest: bool) -> Weights:
     return weights
 
 
-def _kept_sum(law: Law, size: int, keep: int, from_top: bool) -> Weights:
+def _kept_sum(law: Law, size: int, keep: int, from_top: bool) -> StateWeights:
     """Go through the faces from the top. `partial[i]` counts, by total, the ways to keep i so far."""
     lowest, rest = min(law.states), law.total
     partial = [flint.fmpz_poly([int(not taken)]) for taken in range(keep)]
@@ -113,7 +113,7 @@ def _kept_sum(law: Law, size: int, keep: int, from_top: bool) -> Weights:
     return {lowest * keep + total: int(ways) for total, ways in enumerate(done.coeffs())}
 
 
-def _distinct(pool: Pool, size: int) -> Weights:
+def _distinct(pool: Pool, size: int) -> StateWeights:
     """Using each of d kinds at least once is the d-th difference of using at most so many."""
     kinds, weight = len(pool.weights), pool.weights[0]
     most = min(size, kinds)
@@ -126,7 +126,7 @@ def _distinct(pool: Pool, size: int) -> Weights:
     return weights
 
 
-def _groups(pool: Pool, size: int) -> Weights:
+def _groups(pool: Pool, size: int) -> StateWeights:
     kinds, weight = len(pool.weights), pool.weights[0]
     each = [pool.ways(weight, count) for count in range(size + 1)]
     weights = {}
@@ -148,7 +148,7 @@ def _partitions(total: int, largest: int, parts: int) -> Iterator[tuple[int, ...
             yield from ((first, *rest) for rest in _partitions(total - first, first, parts - 1))
 
 
-def _most(pool: Pool, size: int) -> Weights:
+def _most(pool: Pool, size: int) -> StateWeights:
     """With no group above a cap, each kind's exponential generating function is cut off there."""
     weights, before = {}, 0
     for cap in range(size + 1):

@@ -29,9 +29,9 @@ from exactprob.algebra.to_sympy import as_sympy
 from exactprob.calculus.regions import Region
 from exactprob.errors import EndlessError, InputError, OutOfReachError, UndefinedError
 from exactprob.inference.counting.samples import lower_samples
-from exactprob.inference.endless.masses import Graded, Term, graded, observations, ratio
+from exactprob.inference.endless.masses import Graded, MassTerm, graded, observations, ratio
 from exactprob.inference.endless.opening import opened
-from exactprob.inference.endless.scope import Scope
+from exactprob.inference.endless.scope import StandIns
 from exactprob.inference.finite import Evidence, evidence, weigh_openly
 from exactprob.inference.processes.chains import lower_processes
 from exactprob.model.expression import Expr
@@ -46,19 +46,19 @@ _COUNTERS = "ijklmn"  # a symbol with such a name is whole, if it is compared wi
 class Posterior:
     def __init__(self, targets: Sequence[Expr], given: Evidence, domain: Ledger) -> None:
         self.targets, self.given, self.domain = targets, given, domain
-        self.scope = scope = Scope(domain)
+        self.scope = scope = StandIns(domain)
         *lowered, event = lower_samples(lower_processes([*targets, given.as_event()], scope))
         weights = weigh_openly(
             lowered, evidence(event), scope, lambda draw, law: opened(law, scope, draw.name or "x")
         )
         self._take_counters_whole(state for states in weights.cells for state in states)
         self._check_parameters()
-        self.outcomes: list[tuple[States, Term]] = []
+        self.outcomes: list[tuple[States, MassTerm]] = []
         failures = []
         for (*states, seen), weight in weights.chances().items():
             for holds, state in _alternatives(seen):
                 if isinstance(state, Undefined):
-                    failures.append((state, Term(holds, (weight,))))
+                    failures.append((state, MassTerm(holds, (weight,))))
                 elif state is not False:
                     self.outcomes += self._outcomes(states, every([holds, state]), weight)
         for values, term in self.outcomes:
@@ -70,12 +70,14 @@ class Posterior:
 
     def _outcomes(
         self, states: list[State], given: Truth, weight: Number
-    ) -> list[tuple[States, Term]]:
+    ) -> list[tuple[States, MassTerm]]:
         branches = list(by_branch(weight, Region(), Pieces))
         return [
             (
                 tuple(state for _, state in options),
-                Term(every([*part.constraints, guard, *(g for g, _ in options)]), (share,), seen),
+                MassTerm(
+                    every([*part.constraints, guard, *(g for g, _ in options)]), (share,), seen
+                ),
             )
             for guard, seen in observations(given, self.scope)
             for options in itertools.product(*map(_alternatives, states))
@@ -98,7 +100,9 @@ class Posterior:
         """A random parameter must be one that its law allows, with probability 1."""
         for need in self.scope.needs:
             if not self.scope.is_sure(need):
-                chance = graded([Term(negate(need), ())], self.scope, self.region, False).get(0, 0)
+                chance = graded([MassTerm(negate(need), ())], self.scope, self.region, False).get(
+                    0, 0
+                )
                 holds = some(guard for guard, value in cases_of(chance) if value == 0)
                 if holds is False:
                     raise InputError(
@@ -107,10 +111,10 @@ class Posterior:
                     )
                 self.domain.narrow(plainest(holds, self.region))
 
-    def _graded(self, terms: Iterable[Term], region: Region | None = None) -> Graded:
+    def _graded(self, terms: Iterable[MassTerm], region: Region | None = None) -> Graded:
         is_relative = len({term.observed for _, term in self.outcomes}) == 1
         alike: dict[
-            tuple[object, ...], Term
+            tuple[object, ...], MassTerm
         ] = {}  # those that differ in one weight are added first
         for term in terms:
             key = (term._replace(weights=term.weights[1:]), self.scope.among(term.weights[:1]))
@@ -150,7 +154,7 @@ class Posterior:
 
     def moment(self, order: int) -> Number:
         """E(target^order). Where that may be infinite, its two signs are totalled apart."""
-        gains, losses, signed = list[Term](), list[Term](), list[tuple[Number, Term]]()
+        gains, losses, signed = list[MassTerm](), list[MassTerm](), list[tuple[Number, MassTerm]]()
         for (value,), term in self.outcomes:
             if value == NEVER:
                 raise UndefinedError("that time may never come; add the condition ever(...)")
@@ -175,7 +179,7 @@ class Posterior:
             return above
         return difference(above, self._share(self._graded(losses)), self.domain)
 
-    def _is_integrable(self, value: Number, order: int, term: Term) -> bool:
+    def _is_integrable(self, value: Number, order: int, term: MassTerm) -> bool:
         """Whether the mean of the power's size is sure to be finite."""
         integrand = self.scope.integrand([], [value])
         names, laws = integrand.variables.keys(), integrand.laws.values()
@@ -203,8 +207,8 @@ class Posterior:
         lowest = min(orders, default=0)
         return {states: total.get(lowest, 0) for states, total in totals.items()}
 
-    def _by_outcome(self) -> dict[States, list[Term]]:
-        terms: dict[States, list[Term]] = {}
+    def _by_outcome(self) -> dict[States, list[MassTerm]]:
+        terms: dict[States, list[MassTerm]] = {}
         for states, term in self.outcomes:
             options = (
                 self._values(state, term, t) for state, t in zip(states, self.targets, strict=True)
@@ -214,7 +218,7 @@ class Posterior:
                 terms.setdefault(tuple(s for _, s in chosen), []).append(term.times(where=where))
         return terms
 
-    def _values(self, state: State, term: Term, target: Expr) -> Iterator[tuple[Truth, State]]:
+    def _values(self, state: State, term: MassTerm, target: Expr) -> Iterator[tuple[Truth, State]]:
         if isinstance(state, Condition):
             yield from ((state, True), (negate(state), False))
         elif isinstance(state, tuple):

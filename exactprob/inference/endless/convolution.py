@@ -8,16 +8,16 @@ from exactprob.algebra.formula import Formula, Number, Symbol, divide, symbol, s
 from exactprob.algebra.powers import sqrt
 from exactprob.calculus.families import Family
 from exactprob.calculus.regions import Region
-from exactprob.inference.endless.gaussian import Problem
+from exactprob.inference.endless.gaussian import PendingIntegral
 from exactprob.inference.endless.linear import directions
-from exactprob.laws.continuous import Gamma, Normal
+from exactprob.laws.continuous import GammaLaw, Normal
 from exactprob.laws.named import Named
 from exactprob.laws.sums import by_transform, named_sum
 
 _FEW_TERMS = 2  # are as quick to integrate one at a time
 
 
-def merged(problem: Problem, region: Region) -> Problem:
+def merged(problem: PendingIntegral, region: Region) -> PendingIntegral:
     if len(problem.integrand.laws) < 2:
         return problem
     problem = _with_squares(problem)
@@ -41,7 +41,7 @@ def merged(problem: Problem, region: Region) -> Problem:
     return problem
 
 
-def _compared(problem: Problem) -> frozenset[Symbol]:
+def _compared(problem: PendingIntegral) -> frozenset[Symbol]:
     """The variables that are in more than polynomials, so that their moments will not do."""
     guards = (guard for factor in problem.integrand.factors for guard, _ in factor.terms)
     calls = (call for value in problem.integrand.formulas() for call in value.calls)
@@ -64,7 +64,7 @@ def _law_of_sum(
     return found
 
 
-def _with_squares(problem: Problem) -> Problem:
+def _with_squares(problem: PendingIntegral) -> PendingIntegral:
     """A normal that matters only by its squared distance from its mean is a Gamma variable.
 
     Taken from the last to the first, this finds the chi-squared law of a sample variance too.
@@ -74,7 +74,7 @@ def _with_squares(problem: Problem) -> Problem:
         law = found.integrand.laws[name]
         if isinstance(law, Normal) and name in compared:
             root = sqrt(symbol(name))
-            square = Gamma(Fraction(1, 2), divide(1, 2 * law.var))
+            square = GammaLaw(Fraction(1, 2), divide(1, 2 * law.var))
             trial = found.at({name: law.mean + root}, {name: square})
             parts = (getattr(value, "parts", ()) for value in trial.formulas())
             if isinstance(root, Formula) and not any(root.as_atom in among for among in parts):

@@ -19,7 +19,7 @@ from exactprob.inference.endless.linear import Affine, Direction, affine, basis,
 from exactprob.laws.continuous import Normal
 
 
-class Problem(NamedTuple):
+class PendingIntegral(NamedTuple):
     """An integrand, and formulas that are still to be observed as 0."""
 
     integrand: Integrand
@@ -28,12 +28,14 @@ class Problem(NamedTuple):
     def formulas(self) -> list[Number]:
         return [*self.integrand.formulas(), *self.gaps]
 
-    def at(self, values: Mapping[Symbol, Number], laws: Mapping[Symbol, Family]) -> "Problem":
+    def at(
+        self, values: Mapping[Symbol, Number], laws: Mapping[Symbol, Family]
+    ) -> "PendingIntegral":
         """With some variables replaced, and with these laws in place of any that they had."""
         changed = self.integrand.at(values) if values else self.integrand
         kept = {name: law for name, law in changed.laws.items() if name not in laws}
         integrand = Integrand(changed.factors, {**laws, **kept}, changed.free)
-        return Problem(integrand, [substitute(gap, values) for gap in self.gaps])
+        return PendingIntegral(integrand, [substitute(gap, values) for gap in self.gaps])
 
 
 class _Filter:
@@ -86,8 +88,8 @@ class _Filter:
 
 
 def conditioned(
-    problem: Problem, observed: Sequence[Number], region: Region, is_relative: bool
-) -> tuple[int, Problem]:
+    problem: PendingIntegral, observed: Sequence[Number], region: Region, is_relative: bool
+) -> tuple[int, PendingIntegral]:
     """How many observations were used up, and the problem in as few normals as it needs.
 
     If `is_relative`, their density is left out, because it would cancel.
@@ -100,12 +102,12 @@ def conditioned(
             if mean and mean.slopes.keys() <= steps.keys():
                 steps[name] = mean, law.var
     if not steps or (len(steps) == 1 and not observed):
-        return 0, Problem(integrand, [*observed, *problem.gaps])
+        return 0, PendingIntegral(integrand, [*observed, *problem.gaps])
     forms = {gap: affine(gap, variables) for gap in observed}
     linear = {g: form for g, form in forms.items() if form and form.slopes.keys() <= steps.keys()}
     others = {name: law for name, law in integrand.laws.items() if name not in steps}
     gaps = [*(gap for gap in observed if gap not in linear), *problem.gaps]
-    rest = Problem(Integrand(integrand.factors, others, integrand.free), gaps)
+    rest = PendingIntegral(Integrand(integrand.factors, others, integrand.free), gaps)
     kept = basis(directions(rest.formulas(), steps, variables), region)
     wanted = {name: Affine(kept[name], 0) for name in steps if name in kept}
     known = _Filter(steps, [*linear.values(), *wanted.values()])
@@ -128,4 +130,4 @@ def conditioned(
             laws[name] = Normal(centre, variance)
             known.observe(symbol(name) - centre, variance, shared)
     rest = rest.at(values, laws)
-    return order, Problem(rest.integrand.times(*factors), rest.gaps)
+    return order, PendingIntegral(rest.integrand.times(*factors), rest.gaps)

@@ -15,14 +15,14 @@ from exactprob.calculus.integrands import requiring, weighing
 from exactprob.calculus.observations import observe
 from exactprob.calculus.regions import Region
 from exactprob.inference.endless.convolution import merged
-from exactprob.inference.endless.gaussian import Problem, conditioned
-from exactprob.inference.endless.scope import Scope
+from exactprob.inference.endless.gaussian import PendingIntegral, conditioned
+from exactprob.inference.endless.scope import StandIns
 
 # A total for each number of continuous values that were observed: see `calculus.observations`.
 Graded = dict[int, Number]
 
 
-class Term(NamedTuple):
+class MassTerm(NamedTuple):
     """A product of weights where a guard holds, and where each of some formulas is 0."""
 
     guard: Truth
@@ -30,11 +30,11 @@ class Term(NamedTuple):
     observed: tuple[Number, ...] = ()  # by the question's condition
     gaps: tuple[Number, ...] = ()  # by a question about a density
 
-    def times(self, *weights: Number, where: Truth = True) -> "Term":
+    def times(self, *weights: Number, where: Truth = True) -> "MassTerm":
         return self._replace(guard=every([self.guard, where]), weights=(*self.weights, *weights))
 
 
-def observations(given: Truth, scope: Scope) -> Iterator[tuple[Truth, tuple[Number, ...]]]:
+def observations(given: Truth, scope: StandIns) -> Iterator[tuple[Truth, tuple[Number, ...]]]:
     """The cases of a condition, each with the continuous formulas that it says are 0."""
 
     def is_observed(truth: Truth) -> bool:
@@ -52,13 +52,13 @@ def observations(given: Truth, scope: Scope) -> Iterator[tuple[Truth, tuple[Numb
         yield every(c for c in guards if not is_observed(c)), tuple(c.formula for c in equations)
 
 
-def graded(terms: Iterable[Term], scope: Scope, region: Region, is_relative: bool) -> Graded:
+def graded(terms: Iterable[MassTerm], scope: StandIns, region: Region, is_relative: bool) -> Graded:
     found: dict[int, list[Case]] = {}
     for guard, weights, observed, gaps in terms:
         if guard is False or 0 in weights:
             continue
         factors = [*requiring(guard), *(weighing(weight) for weight in weights if weight != 1)]
-        problem = Problem(scope.integrand(factors, [*observed, *gaps]), gaps)
+        problem = PendingIntegral(scope.integrand(factors, [*observed, *gaps]), gaps)
         used, problem = conditioned(problem, observed, region, is_relative)
         for order, integrand in observe(*merged(problem, region), region):
             found.setdefault(used + order, []).extend(total(integrand, region))

@@ -18,7 +18,7 @@ from exactprob.calculus.integrands import Integrand, requiring
 from exactprob.calculus.regions import Region
 from exactprob.errors import OutOfReachError
 from exactprob.inference.counting.samples import Statistics, Use, law_of_images
-from exactprob.inference.endless.scope import Scope, one_of
+from exactprob.inference.endless.scope import StandIns, one_of
 from exactprob.laws.derived import Image, Ranked
 from exactprob.laws.named import Named
 from exactprob.laws.sums import Total
@@ -30,7 +30,7 @@ from exactprob.model.laws import Law, as_law, law_of
 from exactprob.model.states import Either, State
 
 
-def opened(law: State, scope: Scope, name: str = "x") -> Law:
+def opened(law: State, scope: StandIns, name: str = "x") -> Law:
     """One fresh draw."""
     match law:
         case ByFormula():
@@ -57,7 +57,7 @@ def _together(draws: Sequence[Law]) -> Law:
     return law_of(pairs, (need for draw in draws for need in draw.constraints))
 
 
-def _statistics(sample: Statistics, scope: Scope) -> Law:
+def _statistics(sample: Statistics, scope: StandIns) -> Law:
     """By the first rule that applies. Only the last needs a variable for each draw."""
     member = opened(sample.source, scope)
     [value, *others], size = member.states, whole(sample.size)
@@ -79,7 +79,7 @@ def _statistics(sample: Statistics, scope: Scope) -> Law:
     return law_of(pairs, draws.constraints)
 
 
-def _of_few_kinds(sample: Statistics, name: Symbol, images: list[State], scope: Scope) -> State:
+def _of_few_kinds(sample: Statistics, name: Symbol, images: list[State], scope: StandIns) -> State:
     """If all that matters of a member is which of a few kinds it is, the sample is a finite one."""
     formulas = [
         part
@@ -115,7 +115,7 @@ def _by_kind(image: State, region: Region) -> list[tuple[Region, State]]:
     return [(part, holds) for test, holds in sides for part in split(test, region)]
 
 
-def _law_of_image(name: Symbol, image: Number, scope: Scope) -> Family:
+def _law_of_image(name: Symbol, image: Number, scope: StandIns) -> Family:
     if image == symbol(name):
         return scope.laws[name]
     region = scope.region([image, symbol(name)])
@@ -123,13 +123,13 @@ def _law_of_image(name: Symbol, image: Number, scope: Scope) -> Family:
     return Image(name, scope.laws[name], image, region.is_whole(image))
 
 
-def _unless_empty(size: Number, empty: State, law: State, scope: Scope) -> State:
+def _unless_empty(size: Number, empty: State, law: State, scope: StandIns) -> State:
     is_some = compare(size, ">=", 1)
     is_sure = not scope.among([size]) or scope.is_sure(is_some)
     return law if is_sure else Either(is_some, law, empty)
 
 
-def _of_sum(sample: Statistics, name: Symbol, images: list[State], scope: Scope) -> State:
+def _of_sum(sample: Statistics, name: Symbol, images: list[State], scope: StandIns) -> State:
     [use, *others], size = sample.uses, sample.size
     if others or use.op is not bags.SUM or use.keep is not None or not use.covers(size):
         return None
@@ -152,7 +152,7 @@ def _ranks(use: Use, size: Number) -> list[Number] | None:
     return [size + 1 - place if use.from_top else place for place in places]
 
 
-def _of_ranks(sample: Statistics, name: Symbol, images: list[State], scope: Scope) -> State:
+def _of_ranks(sample: Statistics, name: Symbol, images: list[State], scope: StandIns) -> State:
     """Given one order statistic, those above it come from a smaller sample that is cut off there."""
     size, image = sample.size, images[0]
     wanted = [_ranks(use, size) or [] for use in sample.uses]

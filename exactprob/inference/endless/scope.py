@@ -21,14 +21,14 @@ from exactprob.calculus.families import Family
 from exactprob.calculus.integrands import Factor, Integrand, weighing
 from exactprob.calculus.regions import Region
 from exactprob.errors import OutOfReachError
-from exactprob.laws.given import Given
+from exactprob.laws.given import GivenLaw
 from exactprob.model.closed_forms import ByFormula, JointByFormula
 from exactprob.model.expression import Expr
 from exactprob.model.laws import Law, law_of
 from exactprob.model.states import State
 
 
-class Scope(Open):
+class StandIns(Open):
     """What is learnt of the user's symbols goes to `outer`. What concerns a stand-in stays here."""
 
     def __init__(self, outer: Ledger) -> None:
@@ -47,8 +47,8 @@ class Scope(Open):
 
     def drawn(self, law: ByFormula, name: str) -> Law:
         family, rest = law.family, 1 - sum(size for _, size in law.atoms)
-        if law.atoms and isinstance(family, Given) and rest != 0:
-            family = Given(family.name, divide(family.body, rest))
+        if law.atoms and isinstance(family, GivenLaw) and rest != 0:
+            family = GivenLaw(family.name, divide(family.body, rest))
         spread = [(self.variable(family, name), rest)] if rest != 0 else []
         return law_of([*spread, *law.atoms], law.constraints)
 

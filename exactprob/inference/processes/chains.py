@@ -15,7 +15,7 @@ from exactprob.algebra.conditions import is_zero
 from exactprob.algebra.formula import Formula, Number
 from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, OutOfReachError
-from exactprob.inference.endless.scope import Scope
+from exactprob.inference.endless.scope import StandIns
 from exactprob.inference.finite import Evidence, weigh_finite
 from exactprob.inference.processes import markov
 from exactprob.inference.processes.markov import Vector
@@ -37,7 +37,7 @@ _CALL = Op("call", lambda function, *values: function(*values), Kind.MIXED)
 _CALL_FOR_LAW = Op("call for a law", _CALL.function, Kind.LAW)
 
 
-def lower_processes(roots: Sequence[Expr], scope: Scope) -> Sequence[Expr]:
+def lower_processes(roots: Sequence[Expr], scope: StandIns) -> Sequence[Expr]:
     while True:
         nodes = list(walk(roots, lambda node: node.flags & LAZY))
         process = next((node for node in nodes if isinstance(node, Process)), None)
@@ -138,7 +138,7 @@ class _Run:
         process: Process,
         watches: Sequence[_Watch],
         known: dict[Expr, State],
-        scope: Scope,
+        scope: StandIns,
     ) -> None:
         self.process, self.watches, self.known, self.scope = process, watches, known, scope
         self.next_states = cache(self._next_states)
@@ -226,7 +226,7 @@ class _Run:
         return law_of(outcomes)
 
 
-def _lowered(process: Process, readings: Sequence[Expr], scope: Scope) -> dict[Expr, Expr]:
+def _lowered(process: Process, readings: Sequence[Expr], scope: StandIns) -> dict[Expr, Expr]:
     start, now, step = process.args
     stops = [node for node in readings if isinstance(node, Stop)]
     watches = [_Watch(stop) for stop in stops]

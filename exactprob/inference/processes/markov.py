@@ -17,7 +17,7 @@ from exactprob.model.states import State
 from exactprob.workers import apart
 
 Vector = dict[State, Number]
-Step = Callable[[State], Vector]
+Transition = Callable[[State], Vector]
 
 MOST_STATES = 20_000
 _MOST_IN_GENERAL = 6  # states, for a formula in the number of steps
@@ -31,7 +31,7 @@ def _add(total: Vector, scale: Number, vector: Mapping[State, Number]) -> None:
 
 
 def reachable(
-    starts: Iterable[State], step: Step, stops: Callable[[State], bool]
+    starts: Iterable[State], step: Transition, stops: Callable[[State], bool]
 ) -> dict[State, Vector]:
     """The steps from every state that can be reached without passing through a stop."""
     rows: dict[State, Vector] = {}
@@ -49,7 +49,7 @@ def reachable(
     return rows
 
 
-def advance(start: State, step: Step, steps: int) -> Vector:
+def advance(start: State, step: Transition, steps: int) -> Vector:
     """The distribution after some steps, carried as whole numbers where it can be."""
     limits.require(steps, limits.CHAIN_STEPS, "this takes {} steps", "`[oo]` gives the long run")
 
@@ -73,7 +73,7 @@ def advance(start: State, step: Step, steps: int) -> Vector:
     return {state: divide(weight, total) for state, weight in weights.items()}
 
 
-def stays(start: State, step: Step, wanted: Iterable[State]) -> Iterator[Vector]:
+def stays(start: State, step: Transition, wanted: Iterable[State]) -> Iterator[Vector]:
     """The chance of being in each wanted state after 0, 1, 2, ... steps."""
     places: Vector = {start: 1}
     while True:
@@ -91,7 +91,7 @@ def is_singular(rows: Mapping[State, Vector]) -> bool:
     return bool(sympy.cancel(sympy.Matrix(entries).det()) == 0)
 
 
-def advance_in_general(start: State, step: Step, steps: Number, fewest: int = 1) -> Vector:
+def advance_in_general(start: State, step: Transition, steps: Number, fewest: int = 1) -> Vector:
     """The same for a symbolic number of steps, `fewest` or more, through the eigenvalues."""
     rows = reachable([start], step, lambda state: False)
     refusal = OutOfReachError(f"no closed form was found after {steps} steps; give {steps} a value")
@@ -210,14 +210,14 @@ def escaping(rows: Mapping[State, Vector]) -> dict[State, Vector]:
     return {state: row for state, row in rows.items() if state in able}
 
 
-def is_periodic(states: Iterable[State], step: Step) -> bool:
+def is_periodic(states: Iterable[State], step: Transition) -> bool:
     """Whether a chain that has settled among these states goes round in a fixed rhythm."""
     graph = networkx.DiGraph({state: list(step(state)) for state in states})
     classes = map(graph.subgraph, networkx.attracting_components(graph))
     return not all(map(networkx.is_aperiodic, classes))
 
 
-def long_run(start: State, step: Step, domain: Ledger) -> Vector:
+def long_run(start: State, step: Transition, domain: Ledger) -> Vector:
     """The share of time in each state: the chance of each closed class, spread as it settles there."""
     rows = reachable([start], step, lambda state: False)
     classes = list(
