@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
+from exactprob import limits
 from exactprob.algebra.conditions import (
     MIRRORED,
     RELATIONS,
@@ -39,8 +40,6 @@ from exactprob.algebra.refining import refine
 from exactprob.algebra.special import Asin, Atan, Cos, Erf, InverseErf, Sin, tan
 from exactprob.algebra.summands import Summand, coefficients, line, polynomial, summands_in
 from exactprob.errors import NotRealError, OutOfReachError
-
-_MOST_TURNS = 50
 
 
 class UnsolvedError(OutOfReachError):
@@ -295,7 +294,7 @@ class _Isolator:
 
     def _turns(self, angle: Number, period: Number) -> range:
         low, high, _, _ = self.domain.span(angle).times(self.domain.span(period).inverse())
-        if low is None or high is None or high - low > _MOST_TURNS:
+        if low is None or high is None or high - low > limits.TURNS:
             raise UnsolvedError("a sine or cosine can be compared only over a few turns")
         return range(math.floor(low) - 1, math.ceil(high) + 1)
 

@@ -9,7 +9,6 @@ from exactprob.algebra.ledger import Ledger
 from exactprob.errors import OpenSymbolError
 
 T = TypeVar("T")
-_MOST_CASES = 64
 
 
 def by_cases(run: Callable[[Ledger], T], domain: Ledger) -> list[tuple[Truth, T]]:
@@ -17,7 +16,9 @@ def by_cases(run: Callable[[Ledger], T], domain: Ledger) -> list[tuple[Truth, T]
     found: list[tuple[Truth, T]] = []
     pending: list[list[Truth]] = [[]]
     while pending:
-        limits.require(len(found), _MOST_CASES, "this has {} cases", "give some symbols values")
+        limits.require(
+            len(found), limits.COMPARISON_CASES, "this has {} cases", "give some symbols values"
+        )
         path = pending.pop()
         part = Ledger([*domain.constraints, *path])
         try:

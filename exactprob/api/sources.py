@@ -26,7 +26,6 @@ from exactprob.questions.stages import put
 from exactprob.results.kinds import failure
 
 _PROGRAMS = {"prob": parse_program, "csv": sheet_program}
-_MOST_USES = 1000
 
 
 class Posed(NamedTuple):
@@ -132,8 +131,10 @@ class Source:
                 )
             self._uses += 1
             with located(statement.place):
-                limits.require(self._uses, _MOST_USES, "this uses files {} times", "merge them")
-                limits.require(len(users), 20, "files use one another {} deep", "flatten them")
+                limits.require(self._uses, limits.USES, "this uses files {} times", "merge them")
+                limits.require(
+                    len(users), limits.USE_DEPTH, "files use one another {} deep", "flatten them"
+                )
             lines = [line for line in used._program().common if not line.is_question]
             yield from self._spliced(lines, (*users, used.file))
 

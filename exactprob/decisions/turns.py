@@ -15,8 +15,6 @@ from exactprob.model.expression import ACTION, Expr
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.traversal import rewritten, walk
 
-_MOST_ORDERS = 120
-
 Sights = Mapping[Decision, Sequence[Expr]]
 Order = tuple[Decision, ...]
 
@@ -100,7 +98,7 @@ def orders(seen: Sights, early: Decision | None = None) -> list[Order]:
         found = list(distinct.values())
         limits.require(
             len(found),
-            _MOST_ORDERS,
+            limits.DECISION_ORDERS,
             "the decisions could be made in {} orders or more",
             "let each one see the one before it, as in decide({a, b} | Earlier)",
         )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from exactprob import limits
 from exactprob.algebra.formula import Formula, Number
 from exactprob.display.amounts import rough
 from exactprob.display.charts import BLUE, GREY, ORANGE, position, rendered
@@ -18,7 +19,6 @@ from exactprob.results.working import Branch, Diagram
 
 _LINE, _WIDTH, _GAP = 0.2, 1.9, 0.55  # inches
 _MOST_STATES = 8
-_MOST_BARS = 2000
 
 
 def _label(value: object, width: int) -> str:
@@ -194,11 +194,11 @@ def tree(root: Branch, format: str) -> bytes:
 
 
 def bars(title: str, chances: Mapping[State, Number], format: str) -> bytes:
-    if len(chances) > _MOST_BARS or any(
+    if len(chances) > limits.DRAWN_BARS or any(
         isinstance(p, Formula) and p.symbols for p in chances.values()
     ):
         raise InputError(
-            f"a bar chart needs numbers for at most {_MOST_BARS:,} states; fix any symbols with `with`"
+            f"a bar chart needs numbers for at most {limits.DRAWN_BARS:,} states; fix any symbols with `with`"
         )
 
     def draw(figure: Any) -> None:

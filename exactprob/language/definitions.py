@@ -192,7 +192,7 @@ class Definitions:
             if definition in self._active:
                 raise self._cycle([*self._active[self._active.index(definition) :], definition])
             what = "this definition rests on {} later ones"
-            limits.require(len(self._active), limits.NESTING // 4, what, "put them in order")
+            limits.require(len(self._active), limits.LATER_DEFINITIONS, what, "put them in order")
             self._active.append(definition)
             with explained(definition.statement):
                 built = zip(definition.names, self._build(definition), strict=True)

@@ -201,9 +201,7 @@ def _binomial(trials: Number, p: Number) -> State:
         return ByFormula(discrete.Binomial(trials, p), (), constraints)
     n = int(trials)
     size = n * n * (1 + size_in_bits(p)) * (n if isinstance(p, Formula) else 1) // 8
-    limits.require(
-        size, limits.MEMORY_BYTES // 4, "this binomial needs {} bytes", "use fewer trials"
-    )
+    limits.require(size, limits.TABLE_BYTES, "this binomial needs {} bytes", "use fewer trials")
     hit, scale = (p, 1) if isinstance(p, Formula) else (p.numerator, p.denominator)
     miss, weights, ways = scale - hit, [], 1
     for k in range(n + 1):

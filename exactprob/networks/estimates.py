@@ -48,7 +48,7 @@ def estimate(target: Expr, given: Expr, samples: int, seed: int, weighting: bool
     """Likelihood weighting holds the findings fixed. Logic sampling throws away what misses them."""
     if (target.flags | given.flags) & (LAZY | SYMBOLIC):
         raise InputError("sampling takes finite variables with numbers for their probabilities")
-    limits.require(samples, 10**8, "this asks for {} samples", "ask for fewer")
+    limits.require(samples, limits.SAMPLES, "this asks for {} samples", "ask for fewer")
     nodes, random = list(walk([target, given])), np.random.default_rng(seed)
     _require_known(nodes, evidence(given).findings)
     findings = evidence(given).findings if weighting else {}

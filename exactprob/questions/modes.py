@@ -5,6 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Self
 
+from exactprob import limits
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Dummy, Formula, Number
 from exactprob.algebra.ledger import Ledger
@@ -95,7 +96,7 @@ class Likeliest(AboutVariables):
 
 def _first_values(value: Expr, given: Evidence, domain: Ledger) -> Iterator[dict[State, Number]]:
     """Ever more of the distribution of a count with no end. `_LATER` stands for the rest."""
-    for last in (16, 64, 256, 500):
+    for last in (16, 64, 256, limits.FIRST_VALUES):
         cells = joint([if_(value <= last, value, _LATER)], given, domain)
         yield {state: chance for (state,), chance in cells.items()}
 

@@ -226,9 +226,7 @@ class Best(AboutFormula):
 
     def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         cases = math.prod(map(len, self.ranges))
-        limits.require(
-            cases, 10 * limits.SEARCH_TRIES, "this search has {} cases", "narrow its ranges"
-        )
+        limits.require(cases, limits.SEARCH_CASES, "this search has {} cases", "narrow its ranges")
         best: Any = None
         points: list[dict[Sympy, Number]] = []
         for numbers in itertools.product(*self.ranges):

@@ -20,9 +20,6 @@ from exactprob.results.rows import MarginalRow
 from exactprob.results.working import Branch, Diagram
 from exactprob.working.problem import Problem, UnsuitedError, ancestry, both, named_in
 
-_MOST_NODES = 250
-_MOST_LEAVES = 64
-
 
 def subject(question: Question | None) -> tuple[Expr | None, Expr]:
     """The event that a question asks about, if any, and its condition."""
@@ -36,7 +33,7 @@ def diagram(knowledge: Knowledge, given: Expr, with_bars: bool = True) -> Diagra
     graph = graph_of(knowledge)
     if with_bars:
         limits.require(
-            len(graph), _MOST_NODES, "this has {} variables to draw", "write a .dot file"
+            len(graph), limits.DRAWN_VARIABLES, "this has {} variables to draw", "write a .dot file"
         )
     chances = {}
     with suppress(LimitError):  # the graph is still worth seeing
@@ -71,7 +68,9 @@ def tree(knowledge: Knowledge, question: Question | None) -> Branch:
     def grow(label: str, path: Expr, chance: Number, rest: Sequence[Expr]) -> Branch:
         nonlocal leaves
         leaves += not rest
-        limits.require(leaves, _MOST_LEAVES, "this tree has {} leaves or more", "draw the network")
+        limits.require(
+            leaves, limits.DRAWN_LEAVES, "this tree has {} leaves or more", "draw the network"
+        )
         cases = problem.cases(rest[0], path).items() if rest else ()
         children = [grow(repr(case), both(path, case), p, rest[1:]) for case, p in cases]
         counts = not rest and target is not None and problem.is_possible(both(target, given), path)

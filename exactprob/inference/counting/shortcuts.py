@@ -117,7 +117,7 @@ def _distinct(pool: Pool, size: int) -> StateWeights:
     """Using each of d kinds at least once is the d-th difference of using at most so many."""
     kinds, weight = len(pool.weights), pool.weights[0]
     most = min(size, kinds)
-    limits.require(most**2 * size, 10 * limits.WORK, "this takes {} steps", "use fewer draws")
+    limits.require(most**2 * size, limits.DISTINCT_WORK, "this takes {} steps", "use fewer draws")
     ways = np.array([pool.ways(used * weight, size) for used in range(most + 1)], dtype=object)
     weights = {}
     for used in range(most + 1):

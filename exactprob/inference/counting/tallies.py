@@ -19,8 +19,6 @@ from exactprob.model import operations as ops
 from exactprob.model.operations import Op
 from exactprob.model.states import State
 
-_MOST_STATES = 1_000_000
-
 
 class Tally(NamedTuple):
     """One statistic: `op` over the members in some segments, or over just their top or bottom."""
@@ -89,7 +87,7 @@ def joint_weights(
 def _require_few(count: int) -> None:
     limits.time_left()
     what = "these statistics together have {} combinations or more"
-    limits.require(count, _MOST_STATES, what, "ask about fewer of them at once")
+    limits.require(count, limits.STATISTIC_COMBINATIONS, what, "ask about fewer of them at once")
 
 
 def _in_order(pool: Pool, tallies: Sequence[Tally]) -> list[tuple[tuple[State, ...], Number]]:

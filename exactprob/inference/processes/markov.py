@@ -19,8 +19,6 @@ from exactprob.workers import apart
 Vector = dict[State, Number]
 Transition = Callable[[State], Vector]
 
-MOST_STATES = 20_000
-_MOST_IN_GENERAL = 6  # states, for a formula in the number of steps
 _MOST_DENSE = 3_000
 _QUICK_BITS = 100_000  # of a matrix. FLINT may take long over more, so it must be stoppable
 
@@ -43,7 +41,7 @@ def reachable(
                 "this chain reaches {} states or more",
                 "only finite chains are solved, so make it stop",
             )
-            limits.require(len(rows), MOST_STATES, what, remedy)
+            limits.require(len(rows), limits.CHAIN_STATES, what, remedy)
             rows[state] = step(state)
             frontier += rows[state]
     return rows
@@ -85,7 +83,7 @@ def stays(start: State, step: Transition, wanted: Iterable[State]) -> Iterator[V
 
 
 def is_singular(rows: Mapping[State, Vector]) -> bool:
-    if len(rows) > _MOST_IN_GENERAL:
+    if len(rows) > limits.GENERAL_CHAIN_STATES:
         return False
     entries = [[to_sympy(row.get(state, 0)) for state in rows] for row in rows.values()]
     return bool(sympy.cancel(sympy.Matrix(entries).det()) == 0)
@@ -95,7 +93,7 @@ def advance_in_general(start: State, step: Transition, steps: Number, fewest: in
     """The same for a symbolic number of steps, `fewest` or more, through the eigenvalues."""
     rows = reachable([start], step, lambda state: False)
     refusal = OutOfReachError(f"no closed form was found after {steps} steps; give {steps} a value")
-    if len(rows) > _MOST_IN_GENERAL:
+    if len(rows) > limits.GENERAL_CHAIN_STATES:
         raise refusal
     matrix = sympy.Matrix(
         [[to_sympy(row.get(state, 0)) for state in rows] for row in rows.values()]
