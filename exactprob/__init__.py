@@ -5,7 +5,14 @@ from exactprob.api.direct import E, P, Var, ask, distribution, independent, odds
 from exactprob.api.model import Model
 from exactprob.api.notebook import load_ipython_extension
 from exactprob.api.sources import fit, load, parse, solve
-from exactprob.errors import ExactProbError, InputError, InternalError, LimitError, UndefinedError
+from exactprob.errors import (
+    ExactProbError,
+    InputError,
+    InternalError,
+    LimitError,
+    OutOfReachError,
+    UndefinedError,
+)
 from exactprob.model.actions import decision, do, jeffrey, likelihood
 from exactprob.model.bets import american, decimal, fractional, gain, ticket
 from exactprob.model.distributions import (
@@ -177,6 +184,7 @@ __all__ = [
     "Minimum",
     "Model",
     "Odds",
+    "OutOfReachError",
     "P",
     "Parameters",
     "Phi",

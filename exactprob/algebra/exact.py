@@ -12,7 +12,6 @@ from exactprob.algebra.conditions import Condition, conjuncts
 from exactprob.algebra.formula import Formula, Number, Rational, Sympy, divide, simplest
 from exactprob.algebra.from_sympy import from_sympy, truth_from_sympy
 from exactprob.algebra.powers import require_bits
-from exactprob.algebra.special import with_phi
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.errors import InputError, MisuseError
 from exactprob.libraries import flint, sympy
@@ -127,8 +126,9 @@ def spell_plainly(value: Number | Sympy) -> str:
     if isinstance(value, int | Fraction):
         return spell(value)
     from exactprob.algebra.printer import TextbookPrinter
+    from exactprob.algebra.readable import readable
 
-    written = to_sympy(with_phi(value)) if isinstance(value, Formula) else value
+    written = readable(value) if isinstance(value, Formula) else value
     return TextbookPrinter().doprint(written)
 
 

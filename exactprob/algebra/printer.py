@@ -25,11 +25,18 @@ class TextbookPrinter(Printer):
     """The spelling of the language."""
 
     def doprint(self, expression: Any) -> str:
-        return str(super().doprint(expression)).replace("**", "^")
+        text = str(super().doprint(expression)).replace("**", "^")
+        return text[1:-1] if type(expression).__name__ == "Crossing" else text
 
     def _print_Function(self, call: Any) -> str:
+        if call.func.__name__ == "Crossing":
+            return self._crossing(*map(self._print, call.args))
         name = _NAMES.get(call.func.__name__, call.func.__name__)
         return f"{name}({self.stringify(call.args, ', ')})"
+
+    def _crossing(self, name: str, low: str, high: str, left: str, right: str) -> str:
+        within = "" if (low, high) == ("-oo", "oo") else f" in ({low}, {high})"
+        return f"(the {name}{within} at which {left} = {right})"
 
     _print_LatticeOp = _print_Function
 

@@ -17,6 +17,7 @@ from exactprob.api.teaching import Mark, Working, marked
 from exactprob.display.answers import document
 from exactprob.display.charts import chart, has_chart
 from exactprob.display.data import as_data
+from exactprob.display.decimals import DIGITS
 from exactprob.display.document import Style
 from exactprob.display.grids import as_csv
 from exactprob.display.markup import fragment, html, image
@@ -28,6 +29,7 @@ from exactprob.libraries import sympy
 from exactprob.model.states import public_state
 from exactprob.results.grounds import Bet, Book, Derived, Example, World
 from exactprob.results.kinds import (
+    Approximated,
     Estimated,
     Failure,
     Interval,
@@ -109,6 +111,11 @@ class Answer:
             if isinstance(self.result, Mode)
             else exported(self.result.value)
         )
+
+    @property
+    def exact(self) -> Exact | None:
+        """For `approx`: the value that it approximates, if that is in reach."""
+        return exported(self.result.exact) if isinstance(self.result, Approximated) else None
 
     @property
     def conditions(self) -> list[Sympy]:
@@ -273,9 +280,9 @@ class Answer:
         picture = image(chart(self.result, "svg")) if has_chart(self.result) else ""
         return fragment(html(document(self.question, self.result, Style())) + picture)
 
-    def to_json(self) -> dict[str, Any]:
-        """The object that `--json` prints for this answer."""
-        return as_data(self.question, self.result) | (
+    def to_json(self, digits: int = DIGITS) -> dict[str, Any]:
+        """The object that `--json` prints for this answer, with any `decimal` to so many digits."""
+        return as_data(self.question, self.result, digits) | (
             {"scenario": self.scenario} if self.scenario else {}
         )
 

@@ -112,7 +112,7 @@ def _check(posed: Posed, options: Namespace) -> CheckedAnswer:
         return CheckedAnswer("failed", answer.question, error, second=second)
     data = None
     if options.form == "json":
-        data = answer.to_json() | {"agrees": right} | ({"slip": slip} if slip else {})
+        data = answer.to_json(options.digits) | {"agrees": right} | ({"slip": slip} if slip else {})
     if recorded is None or right:
         return CheckedAnswer(
             "agree" if right else "without a recorded answer", data=data, second=second

@@ -132,7 +132,7 @@ class Report:
                 self.data[-1]["verification"] = second._asdict()
         elif self.data is not None:
             steps = {"steps": answer.explain(self.view).to_json()} if self.style.steps else {}
-            self.data.append(answer.to_json() | steps)
+            self.data.append(answer.to_json(self.style.digits) | steps)
             if second is not None:
                 self.data[-1]["verification"] = second._asdict()
         elif self.form == "csv":

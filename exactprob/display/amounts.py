@@ -4,8 +4,11 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
+from exactprob.algebra.balls import Held
+from exactprob.algebra.branches import cases_of
 from exactprob.algebra.conditions import Condition
-from exactprob.algebra.formula import Formula, Number
+from exactprob.algebra.exact import spell_plainly
+from exactprob.algebra.formula import Call, Formula, Number
 from exactprob.algebra.from_sympy import is_nested
 from exactprob.algebra.solutions import Range
 from exactprob.display.decimals import decimal
@@ -15,7 +18,9 @@ from exactprob.results.rows import Response
 
 _LONG_DIGITS = 120
 _LONG_TERMS = 200
-_LONG_COEFFICIENT = 1000  # digits
+_LONG_FORMULA = 2000  # digits in all
+_LONG_HELD = 120  # characters
+_MANY_PIECES = 40
 _MANY_ROWS = 200
 
 
@@ -49,7 +54,7 @@ def equals(value: State, style: Style) -> list[Inline]:
         return [" = ", spell_state(value)]
     if not isinstance(value, int | Fraction | Formula):  # infinity
         return [" = ", value]
-    size = None if style.full else _size_if_long(value)
+    size = None if style.full else size_if_long(value)
     near = decimal(value, style.digits)
     if near is None:
         if isinstance(value, Formula) and is_nested(value):
@@ -59,20 +64,47 @@ def equals(value: State, style: Style) -> list[Inline]:
             ]
         return [" = ", f"{size}; --full shows it" if size else value]
     rounded = [" = " if near[1] else " ≈ ", near[0]]
+    if not (size or style.full) and is_held(value) and len(spell_plainly(value)) > _LONG_HELD:
+        size = "it has no closed form"
     if size:
         return [*rounded, f" ({size}; --full shows it)"]
-    return [" = ", value] if value.denominator == 1 else [" = ", value, *rounded]
+    if is_held(value):
+        return [*rounded, ", which is ", value]
+    is_whole = not isinstance(value, Formula) and value.denominator == 1
+    return [" = ", value] if is_whole else [" = ", value, *rounded]
 
 
-def _size_if_long(value: Number) -> str | None:
+def is_held(value: Number) -> bool:
+    """Whether it has an integral, a sum or a crossing in it."""
+    return isinstance(value, Formula) and any(isinstance(part, Held) for part in value.parts)
+
+
+def _formula_size(value: Formula) -> str | None:
+    if is_nested(value):
+        return None
+    inner = (arg for part in value.parts if isinstance(part, Call) for arg in part.args)
+    formulas = {value, *(arg for arg in inner if isinstance(arg, Formula))}
+    lengths = [
+        _digits(abs(int(c))) for f in formulas for p in (f.top, f.bottom) for c in p.coeffs()
+    ]
+    pieces = len(cases_of(value))
+    if pieces > 1:
+        is_long = pieces > _MANY_PIECES or sum(lengths) > _LONG_FORMULA
+        return f"a formula in {pieces:,} pieces" if is_long else None
+    terms = len(value.top) + len(value.bottom)
+    if terms > _LONG_TERMS:
+        return f"a formula of {terms:,} terms"
+    # A constant's digits say all that its numerals would, so it is cut short sooner.
+    if sum(lengths) > (_LONG_FORMULA if value.symbols else _LONG_DIGITS):
+        if max(lengths) > _LONG_DIGITS:
+            return f"a formula with a number of {max(lengths):,} digits"
+        return f"a formula with {sum(lengths):,} digits in it"
+    return None
+
+
+def size_if_long(value: Number) -> str | None:
     if isinstance(value, Formula):
-        terms = len(value.top) + len(value.bottom)
-        if terms > _LONG_TERMS:
-            return f"a formula of {terms:,} terms"
-        most = max(
-            _digits(abs(int(c))) for part in (value.top, value.bottom) for c in part.coeffs()
-        )
-        return f"a formula with a number of {most:,} digits" if most > _LONG_COEFFICIENT else None
+        return _formula_size(value)
     top, bottom = (_digits(abs(part)) for part in (value.numerator, value.denominator))
     if top + bottom <= _LONG_DIGITS:
         return None
@@ -104,7 +136,7 @@ def _range(span: Range, style: Style) -> Cell:
         return cell
     near = f"{opening}{lower[0]}, {upper[0]}{closing}"
     ends = [end for end in (span.low, span.high) if end is not None]
-    if not style.full and any(map(_size_if_long, ends)):
+    if not style.full and any(map(size_if_long, ends)):
         return [f"≈ {near} (--full shows it exactly)"]
     if any(isinstance(end, Formula) or end.denominator > 1 for end in ends):
         cell.append(f" = {near}" if lower[1] and upper[1] else f" ≈ {near}")

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from exactprob.algebra.conditions import Condition, Sign, Whole, every, paired
-from exactprob.algebra.formula import Sympy, symbol
+from exactprob.algebra.branches import cases_of
+from exactprob.algebra.conditions import Condition, Sign, Whole, every, formulas_in, paired
+from exactprob.algebra.formula import Formula, Sympy, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.ledger import Ledger
-from exactprob.display.amounts import amount, equals, grid, joined, rough, state
+from exactprob.display.amounts import amount, equals, grid, joined, rough, size_if_long, state
 from exactprob.display.beliefs import evidence
+from exactprob.display.cases import set_out
 from exactprob.display.charts import has_chart
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Inline, Line, Style, brackets
@@ -15,6 +17,7 @@ from exactprob.display.grids import table
 from exactprob.libraries import sympy
 from exactprob.model.states import spell_state
 from exactprob.results.kinds import (
+    Approximated,
     Depends,
     Distribution,
     Estimated,
@@ -24,6 +27,7 @@ from exactprob.results.kinds import (
     Interval,
     Mode,
     Result,
+    Shape,
     Solution,
     Tabulated,
     Value,
@@ -38,7 +42,11 @@ def document(question: str, result: Result, style: Style) -> list[Block]:
     blocks = [*_body(question, result, style), *evidence(result, style)]
     conditions, symbols, domain = result.scope
     is_exactly_when = isinstance(result, Depends)
-    ranges = _ranges(() if is_exactly_when else symbols, domain)
+    # "For any t" would sit ill beside a proviso on t, and says nothing of a law's own variable.
+    spoken_for = {*symbols_of(formulas_in(every(conditions)))}
+    spoken_for.update(result.names if isinstance(result, Shape) else ())
+    free = [name for name in symbols if name not in map(str, spoken_for)]
+    ranges = _ranges(() if is_exactly_when else free, domain)
     for point in points_of(result):
         cells = [[symbol(name), *equals(value, style)] for name, value in point.items()]
         blocks.append(Line(["reached at ", *joined(cells)], "note"))
@@ -64,9 +72,9 @@ def _body(question: str, result: Result, style: Style) -> Iterator[Block]:
                 else:
                     yield Line(["or ", said])
         case Value():
-            sign, *value = equals(result.value, style)
-            runs_on = sign == " = " and _ends_in_claim(result)  # as in "... > 1/2 = 23"
-            yield Line([question, ": " if runs_on else sign, *value], "answer")
+            yield from _value(question, result, style)
+            if isinstance(result, Approximated) and result.exact is not None:
+                yield Line(["exact value", *equals(result.exact, style)])
             yield from table(result, style)
         case Estimated():
             yield Line(
@@ -102,6 +110,18 @@ def _body(question: str, result: Result, style: Style) -> Iterator[Block]:
             yield Line([question, ": ", result.value, *_in_decimals(result.value, style)], "answer")
         case Failure():
             yield Line([question, ": ", str(result.error)], "answer")
+
+
+def _value(question: str, result: Value, style: Style) -> Iterator[Block]:
+    value = result.value
+    cases = cases_of(value) if isinstance(value, Formula) else []
+    if len(cases) > 1 and (style.full or not size_if_long(value)):
+        yield Line([question, ":" if _ends_in_claim(result) else " ="], "answer")
+        yield set_out(cases, style)
+        return
+    sign, *spans = equals(value, style)
+    runs_on = sign == " = " and _ends_in_claim(result)  # as in "... > 1/2 = 23"
+    yield Line([question, ": " if runs_on else sign, *spans], "answer")
 
 
 def _ends_in_claim(result: Value) -> bool:

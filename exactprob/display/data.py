@@ -3,15 +3,21 @@
 from fractions import Fraction
 from typing import Any
 
+from exactprob.algebra.balls import Held
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell, spell_sympy
 from exactprob.algebra.formula import Formula
 from exactprob.algebra.from_sympy import is_nested
+from exactprob.algebra.gamma import Regularised
 from exactprob.algebra.solutions import Range
+from exactprob.algebra.special import InverseErf
 from exactprob.algebra.to_sympy import as_sympy, to_sympy
+from exactprob.display.amounts import size_if_long
+from exactprob.display.decimals import DIGITS, decimal
 from exactprob.model.states import spell_state
 from exactprob.results.grounds import Book
 from exactprob.results.kinds import (
+    Approximated,
     Choice,
     Depends,
     Distribution,
@@ -31,7 +37,7 @@ from exactprob.results.kinds import (
 from exactprob.results.rows import Response
 
 
-def as_data(question: str, result: Result) -> dict[str, Any]:
+def as_data(question: str, result: Result, digits: int = DIGITS) -> dict[str, Any]:
     data: dict[str, Any] = {"question": question, "kind": result.kind}
     match result:
         case Failure():
@@ -47,6 +53,10 @@ def as_data(question: str, result: Result) -> dict[str, Any]:
             data |= _exact(result.value)
         case Value() | Distribution() | Solution():
             data["value"] = _exact(result.value)
+            data |= _digits("decimal", result.value, digits)
+    if isinstance(result, Approximated) and result.exact is not None:
+        data["exact"] = _exact(result.exact)
+        data |= _digits("exact_decimal", result.exact, digits)
     data |= {name: _exact(part) for name, part in _details(result).items() if part}
     if isinstance(result, Interval) and result.is_enclosure:
         data["enclosure"] = True
@@ -68,6 +78,16 @@ def as_data(question: str, result: Result) -> dict[str, Any]:
     if grounds.examples:
         data["examples"] = _exact(list(grounds.examples))
     return data | {"notes": list(result.notes)}
+
+
+def _digits(field: str, value: object, digits: int) -> dict[str, str]:
+    """Proved digits of a number whose text sympy would evaluate slowly, roughly or not at all."""
+    if not isinstance(value, int | Fraction | Formula):
+        return {}
+    parts = value.parts if isinstance(value, Formula) else ()
+    is_hard = any(isinstance(part, Held | Regularised | InverseErf) for part in parts)
+    near = decimal(value, digits) if is_hard or size_if_long(value) else None
+    return {field: near[0]} if near else {}
 
 
 def _details(result: Result) -> dict[str, object]:

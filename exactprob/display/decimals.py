@@ -6,6 +6,7 @@ from fractions import Fraction
 from exactprob.algebra.balls import enclosures
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Formula, Number
+from exactprob.errors import OutOfReachError
 
 DIGITS = 4
 
@@ -13,7 +14,10 @@ DIGITS = 4
 def decimal(value: Number, digits: int = DIGITS) -> tuple[str, bool] | None:
     """The value to this many significant digits, and whether that is exact. None if it has none."""
     if isinstance(value, Formula):
-        return None if value.symbols else _proved(value, digits)
+        try:
+            return None if value.symbols else _proved(value, digits)
+        except OutOfReachError:  # the exact value stands without its digits
+            return None
     return _rounded(Fraction(value), digits)
 
 

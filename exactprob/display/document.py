@@ -83,4 +83,8 @@ class Grid:
     rows: Sequence[Sequence[Cell]]
 
 
+class Cases(Grid):
+    """The pieces of the value that the line before leads up to, each beside its guard."""
+
+
 Block: TypeAlias = Line | Grid

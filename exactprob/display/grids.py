@@ -17,6 +17,7 @@ from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Grid, Line, Style
 from exactprob.model.states import State, spell_state
 from exactprob.results.kinds import (
+    Approximated,
     Depends,
     Distribution,
     Estimated,
@@ -168,6 +169,9 @@ def _csv_rows(result: Result) -> Sequence[Columns]:
             ]
         case Failure():
             return [{"error": str(result.error)}]
+        case Approximated():
+            known = {} if result.exact is None else {"true value": result.exact}
+            return [{"approximation": result.value, **known}]
         case Mode():
             return [{"value": s, "probability": result.probability} for s in result.settings]
     details = [row.columns() for row in rows_of(result)]

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from exactprob.algebra.conditions import Sign, sides
 from exactprob.algebra.exact import spell
-from exactprob.algebra.formula import Formula
+from exactprob.algebra.formula import Formula, Sympy
 from exactprob.algebra.from_sympy import is_nested
-from exactprob.algebra.special import with_phi
-from exactprob.algebra.to_sympy import to_sympy
-from exactprob.display.document import Block, Cell, Digits, Grid, Inline, needs_brackets
+from exactprob.algebra.readable import readable
+from exactprob.display.document import Block, Cases, Cell, Digits, Grid, Inline, needs_brackets
 from exactprob.display.text import harmless, span_text
 from exactprob.libraries import sympy
 from exactprob.results.working import Calc
@@ -40,7 +40,15 @@ _SPECIAL = re.compile(r"[<>!]=|[^ a-zA-Z0-9À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
 
 
 def latex(blocks: Sequence[Block]) -> str:
-    return "\n".join(line for block in blocks for line in _block(block))
+    lines: list[str] = []
+    for block in blocks:
+        if isinstance(block, Cases):
+            lines[-1] = lines[-1].removesuffix(r"\par")
+            rows = (" & ".join(rf"\text{{{_cell(c)}}}" for c in row) for row in block.rows)
+            lines += [r"$\begin{cases}", " \\\\[1ex]\n".join(rows), r"\end{cases}$\par"]
+        else:
+            lines += _block(block)
+    return "\n".join(lines)
 
 
 def _block(block: Block) -> Iterator[str]:
@@ -96,9 +104,28 @@ def _math(span: Inline) -> str:
         sign = "-" if span < 0 else ""
         return sign + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")
     if isinstance(span, Formula) and not is_nested(span):
-        formula = to_sympy(with_phi(span))
-        names = {
-            s: _GREEK.get(str(s)) or rf"\textit{{{escaped(str(s))}}}" for s in formula.free_symbols
-        }
-        return str(sympy.latex(formula, symbol_names=names))
+        return _formula(readable(span))
+    if isinstance(span, Sign):
+        left, relation, right = sides(span)
+        return f"{_math(left)} {_ESCAPES.get(relation, relation).strip('$')} {_math(right)}"
     return rf"\text{{{escaped(span_text(span))}}}"
+
+
+def _formula(formula: Sympy) -> str:
+    names = {s: _GREEK.get(str(s)) or _italic(str(s)) for s in formula.atoms(sympy.Symbol)}
+    stand_ins = {}
+    for call in formula.atoms(sympy.Function("Crossing"), sympy.Function("InversePhi")):
+        stand_ins[call] = stand_in = sympy.Dummy()
+        if call.func.__name__ == "InversePhi":
+            names[stand_in] = rf"{{\Phi^{{-1}}\left({_formula(call.args[0])}\right)}}"
+        elif call.func.__name__ == "Crossing":
+            name, low, high, left, right = map(_formula, call.args)
+            which = rf"\text{{the }} {name} \in ({low}, {high}) \text{{ at which }}"
+            names[stand_in] = rf"\left({which} {left} = {right}\right)"
+        else:
+            del stand_ins[call]
+    return str(sympy.latex(formula.xreplace(stand_ins), symbol_names=names))
+
+
+def _italic(name: str) -> str:
+    return rf"\textit{{{escaped(name)}}}"

@@ -54,7 +54,7 @@ def test_use_is_relative_to_the_file_that_names_it(run):
         "1/9^9^9^9?",
         "1e-999999999999?",
         "(" * 100_000 + "1?",
-        "X ~ die(10^12)\nP(X)?",
+        "X ~ die(10^12)\nP(X, X mod 7)?",
         "X ~ repeat(10^12, die(6))\nP(sum(X) = 2*10^12)?",
     ],
 )
