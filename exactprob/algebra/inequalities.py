@@ -11,12 +11,14 @@ from fractions import Fraction
 from exactprob import limits
 from exactprob.algebra.conditions import (
     MIRRORED,
+    OPPOSITE,
     RELATIONS,
     Junction,
     Sign,
     Truth,
     compare,
     every,
+    negate,
     some,
     truth_at,
 )
@@ -37,6 +39,7 @@ from exactprob.algebra.formula import (
 from exactprob.algebra.powers import Exp, Log, Power, exp, log, pi, power, sqrt
 from exactprob.algebra.real_roots import real_roots
 from exactprob.algebra.refining import refine
+from exactprob.algebra.rounding import Floor, ceiling, floor
 from exactprob.algebra.special import Asin, Atan, Cos, Erf, InverseErf, Sin, tan
 from exactprob.algebra.summands import Summand, coefficients, line, polynomial, summands_in
 from exactprob.errors import NotRealError, OutOfReachError
@@ -67,6 +70,14 @@ def isolate(condition: Truth, x: Symbol, domain: Domain) -> Truth:
     if isinstance(condition, Sign) and x in condition.formula.symbols:
         return _Isolator(x, domain).solve(condition.formula, condition.relation)
     return condition
+
+
+def floor_bounds(value: Number, relation: str, level: Number, domain: Domain) -> Truth:
+    """Where `floor(value) relation level`."""
+    below, above = (level, level) if domain.is_whole(level) else (floor(level), ceiling(level))
+    sides = {">=": compare(value, ">=", above), ">": compare(value, ">=", below + 1)}
+    sides["="] = every([compare(above, "=", below), sides[">="], negate(sides[">"])])
+    return sides[relation] if relation in sides else negate(sides[OPPOSITE[relation]])
 
 
 def _holds(sign: int, relation: str) -> bool:
@@ -219,6 +230,9 @@ class _Isolator:
             return self._between(
                 -1, 1, level, relation, lambda: self._sine(angle, relation, level), True
             )
+        if isinstance(call, Floor):
+            bounds = floor_bounds(call.args[0], relation, level, self.domain)
+            return isolate(bounds, self.x, self.domain)
         if isinstance(call, Log):
             return self.solve(call.args[0] - exp(level), relation)
         if isinstance(call, InverseErf):

@@ -45,7 +45,7 @@ class Growth(NamedTuple):
     def raised(self, exponent: Rational) -> "Growth":
         ball = self.ball
         if exponent.denominator == 1 and (exponent >= 0 or not ball.contains(0)):
-            ball = ball ** int(exponent)
+            ball = (flint.acb(ball) ** int(exponent)).real  # a real ball around 0 has no powers
         elif ball > 0:
             ball = ball ** _real(exponent)
         elif exponent > 0:

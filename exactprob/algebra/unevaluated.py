@@ -178,7 +178,7 @@ class Integral(Binder):
             )
             mean: Ball = sum(parts, ball_of(0)) / 8
         else:
-            mean = flint.acb.integral(height, 0, 1, eval_limit=_MOST_EVALUATIONS // 100)
+            mean = _by_arb(height, 0, 1, eval_limit=_MOST_EVALUATIONS // 100)
         mean *= width
         return mean
 
@@ -216,11 +216,11 @@ class _Half:
         options = {"abs_tol": tolerance, "eval_limit": _MOST_EVALUATIONS, "use_heap": True}
         total: Ball = flint.acb(0)
         if self.is_regular:
-            area: Ball = flint.acb.integral(self._in_s, 0, 1, **options)
+            area: Ball = _by_arb(self._in_s, 0, 1, **options)
             return area
         reached = 0
         for start in _starts(1):
-            total += flint.acb.integral(self._in_u, reached, start, **options)
+            total += _by_arb(self._in_u, reached, start, **options)
             options["abs_tol"] = tolerance = tolerance.max(
                 abs(total).lower() * flint.arb(2) ** -flint.ctx.prec
             )
@@ -237,6 +237,15 @@ class _Half:
             if rest <= tolerance or start == _LAST_START:
                 return _widened(total, rest)
         return unbounded()
+
+
+def _by_arb(height: Callable[[Ball, bool], Ball], low: int, high: int, **options: Any) -> Ball:
+    """An error inside Arb's callback comes out wrapped, and is raised as itself."""
+    try:
+        area: Ball = flint.acb.integral(height, low, high, **options)
+    except SystemError as error:
+        raise (error.__cause__ or error) from None
+    return area
 
 
 def _widened(ball: Ball, margin: "arb") -> Ball:

@@ -190,7 +190,8 @@ class _Germ:
     def _is_marker(self, call: Call) -> bool:
         if isinstance(call, Exp):
             return self.s in call.symbols
-        return isinstance(call, Power | Log) and call.args[0] == symbol(self.s)
+        is_fixed = not any(has(arg, self.s) for arg in call.args[1:])
+        return isinstance(call, Power | Log) and call.args[0] == symbol(self.s) and is_fixed
 
     def _value(self, scale: _Scale) -> Number:
         s = symbol(self.s)
@@ -302,6 +303,8 @@ class _Germ:
             unit = terms[key] * power(symbol(self.s), key.power - scale.power)
             if scale.logs:
                 raise NoClosedFormError
+            if _directly(unit, self.s, 0) is None:  # 0/0, which has no Taylor series as it stands
+                unit, self.is_rough = coefficient, True
             if isinstance(call, Log):
                 return log(unit) + scale.exponent + scale.power * log(symbol(self.s))
             e = call.exponent

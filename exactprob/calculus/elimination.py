@@ -5,7 +5,7 @@ is found can turn on the order: exp(-y^2) over 0 < x < y is easy with x first. S
 tried when one fails, and only when all have failed is an integral held as it stands.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from exactprob import limits
@@ -13,6 +13,7 @@ from exactprob.algebra.branches import Case
 from exactprob.algebra.cases import by_branch, split
 from exactprob.algebra.conditions import (
     Condition,
+    Sign,
     Truth,
     compare,
     conjuncts,
@@ -180,19 +181,22 @@ def _candidates(integrand: Integrand) -> list[Symbol]:
             for g in signs_in(guard)
             if name in g.formula.symbols
         ]
-        if is_whole and any(
-            not variables.get(other, True) for g in guards for other in g.formula.symbols
-        ):
-            continue  # its bounds would be floors of continuous variables
         lines = [line(guard.formula, name) for guard in guards]
-        is_pinned = is_whole and any(
-            g.relation == "=" and found and found[0] in (1, -1)
-            for g, found in zip(guards, lines, strict=True)
-        )
+        is_pinned = is_whole and any(_pins(guard, name, variables) for guard in guards)
+        is_mixed = any(not variables.get(n, True) for g in guards for n in g.formula.symbols)
+        if is_whole and is_mixed and not is_pinned:
+            continue  # its bounds would be floors of continuous variables
         difficulty = max((_difficulty(found, is_whole) for found in lines), default=0)
         neighbours = frozenset().union(*(f.symbols for f in holding[name])).intersection(variables)
         costs[name] = not is_pinned, name in parents, difficulty, len(neighbours), -place
     return sorted(costs, key=costs.__getitem__)
+
+
+def _pins(guard: Sign, name: Symbol, wholes: Mapping[Symbol, bool]) -> bool:
+    """Whether it says that this whole variable equals a whole formula in the others."""
+    found = line(guard.formula.numerator, name) if guard.relation == "=" else None
+    is_whole = all(wholes.get(other, True) for other in guard.formula.symbols)
+    return is_whole and found is not None and found[0] in (1, -1)
 
 
 def _difficulty(found: tuple[Number, Number] | None, is_whole: bool) -> int:
@@ -232,7 +236,8 @@ def eliminated(integrand: Integrand, x: Symbol, outside: Region, may_hold: bool)
     terms = [
         (every(g for g in conjuncts(guard) if g not in shared), weight) for guard, weight in terms
     ]
-    return rest.times(*requiring(every(shared)), Factor(terms)).without_floors()
+    weights = [] if terms == [(True, 1)] else [Factor(terms)]
+    return rest.times(*requiring(every(shared)), *weights).without_floors()
 
 
 def _about(known: Sequence[Truth], names: frozenset[Symbol]) -> list[Truth]:

@@ -6,6 +6,8 @@ from functools import cached_property
 
 from exactprob.algebra.branches import Case, cases_of
 from exactprob.algebra.conditions import (
+    MIRRORED,
+    Junction,
     Sign,
     Truth,
     Whole,
@@ -14,6 +16,7 @@ from exactprob.algebra.conditions import (
     every,
     formulas_in,
     mapped,
+    some,
 )
 from exactprob.algebra.formula import (
     Call,
@@ -22,12 +25,14 @@ from exactprob.algebra.formula import (
     Number,
     Replacements,
     Symbol,
+    divide,
     replaced,
     symbol,
     symbols_of,
 )
+from exactprob.algebra.inequalities import floor_bounds
 from exactprob.algebra.rounding import Floor
-from exactprob.algebra.summands import substitute
+from exactprob.algebra.summands import line, substitute
 from exactprob.calculus.families import Family
 from exactprob.calculus.regions import Region
 from exactprob.errors import NotRealError
@@ -49,6 +54,10 @@ class Factor:
     def symbols(self) -> frozenset[Symbol]:
         return symbols_of(self.formulas())
 
+    def unfloored(self, floors: Sequence[Floor], region: Region) -> "Factor":
+        terms = [(_unfloored(guard, floors, region), weight) for guard, weight in self.terms]
+        return self if terms == list(self.terms) else Factor(terms)
+
     def apart(self) -> list["Factor"]:
         """A weight that is 0 outside one piece, as that piece's guards and its formula."""
         [(_, weight)] = self.terms
@@ -69,6 +78,22 @@ class Factor:
                 except NotRealError:  # outside the support, which another factor rules out
                     continue
         return Factor(terms)
+
+
+def _unfloored(guard: Truth, floors: Sequence[Floor], region: Region) -> Truth:
+    """floor(u) >= 3 is u >= 3."""
+    if isinstance(guard, Junction):
+        return (every if guard.every else some)(_unfloored(g, floors, region) for g in guard.parts)
+    for call in sorted(floors, key=str) if isinstance(guard, Sign) else ():
+        assert isinstance(guard, Sign)
+        slope, offset = line(guard.formula, call) or (0, 0)
+        if isinstance(slope, Formula) or not slope:
+            continue
+        level, [u] = divide(-offset, slope), call.args
+        if region.is_whole(level) or not symbols_of([level]):
+            relation = guard.relation if slope > 0 else MIRRORED[guard.relation]
+            return floor_bounds(u, relation, level, region)
+    return guard
 
 
 def weighing(weight: Number) -> Factor:
@@ -147,7 +172,7 @@ class Integrand:
             yield from law.formulas()
 
     def without_floors(self) -> "Integrand":
-        """floor(u) is the whole j with j <= u < j + 1, so it becomes one more variable."""
+        """floor(u) is the whole j with j <= u < j + 1, so it becomes one more variable if need be."""
         names = self.variables.keys()
         parts = {
             part for formula in self.formulas() if not formula.is_plain for part in formula.parts
@@ -155,6 +180,10 @@ class Integrand:
         floors = [p for p in parts if isinstance(p, Floor) and not names.isdisjoint(p.symbols)]
         if not floors:
             return self
+        whole = self.region(Region())
+        factors = [factor.unfloored(floors, whole) for factor in self.factors]
+        if any(new is not old for new, old in zip(factors, self.factors, strict=True)):
+            return replace(self, factors=factors).without_floors()
         call = min(floors, key=lambda call: (len(call.parts), str(call)))
         name = Dummy("floor")
         j, changed = symbol(name), self.at({call: symbol(name)})

@@ -39,7 +39,7 @@ class Region(Domain):
         vanishes = every(compare(c, "=") for c in collect(formula.numerator, varying).values())
         if relation in ("=", "!="):
             return vanishes if relation == "=" else negate(vanishes)
-        return some([Sign(formula, relation[0]), vanishes])
+        return some([vanishes, Sign(formula, relation[0])])
 
     def plainly(self, truth: Truth) -> bool | None:
         if isinstance(truth, Sign) and truth.relation not in ("<", ">"):

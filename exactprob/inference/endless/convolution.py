@@ -14,7 +14,7 @@ from exactprob.laws.continuous import GammaLaw, Normal
 from exactprob.laws.named import Named
 from exactprob.laws.sums import by_transform, named_sum
 
-_FEW_TERMS = 2  # are as quick to integrate one at a time
+_FEW_VARIABLES = 2  # are as quick to integrate one at a time
 
 
 def merged(problem: PendingIntegral, region: Region) -> PendingIntegral:
@@ -33,7 +33,7 @@ def merged(problem: PendingIntegral, region: Region) -> PendingIntegral:
         shape = tuple((place, divide(slope, scale)) for place, slope in column.items())
         if shape:
             groups.setdefault((shape, laws[name].is_whole), []).append((name, scale))
-    compared = _compared(problem)
+    compared = _compared(problem) if len(variables) > _FEW_VARIABLES else frozenset()
     for [(first, unit), *others] in groups.values():
         parts = [(1, laws[first]), *((divide(scale, unit), laws[name]) for name, scale in others)]
         if others and (law := _law_of_sum(parts, first in compared, region)) is not None:
@@ -59,7 +59,7 @@ def _law_of_sum(
         for scale, law in parts
     ]
     found = None if None in scaled else named_sum(filter(None, scaled))
-    if found is None and is_compared and len(parts) > _FEW_TERMS:
+    if found is None and is_compared:
         return by_transform(parts, region)
     return found
 
