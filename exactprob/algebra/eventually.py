@@ -15,7 +15,7 @@ from exactprob.algebra.conditions import RELATIONS, Junction, Sign, Truth, compa
 from exactprob.algebra.formula import (
     Formula,
     Number,
-    Sympy,
+    Symbol,
     collect,
     divide,
     is_constant,
@@ -38,7 +38,7 @@ class _Summand(NamedTuple):
     degree: int
 
 
-def tail(truth: Truth, name: Sympy) -> Eventually | None:
+def tail(truth: Truth, name: Symbol) -> Eventually | None:
     """None if no such number is found among those that a search could try."""
     if isinstance(truth, bool):
         return Eventually(1, truth)
@@ -58,7 +58,7 @@ def tail(truth: Truth, name: Sympy) -> Eventually | None:
     return Eventually(max(top[0], bottom[0]), RELATIONS[truth.relation](top[1] * bottom[1], 0))
 
 
-def finite_limit(value: Formula, name: Sympy) -> Number | None:
+def finite_limit(value: Formula, name: Symbol) -> Number | None:
     """The limit of a quotient of such sums, if its denominator grows at least as fast as all else."""
     if value.symbols != {name}:
         return None
@@ -79,7 +79,7 @@ def _order(a: _Summand, b: _Summand) -> int:
     return 1 if compare(gap, ">") else -1
 
 
-def _final_sign(value: Number, name: Sympy) -> tuple[int, int] | None:
+def _final_sign(value: Number, name: Symbol) -> tuple[int, int] | None:
     """A number from which a polynomial in the atoms keeps one sign, and that sign."""
     terms = _terms(value, name)
     if not terms:
@@ -109,7 +109,7 @@ def _final_sign(value: Number, name: Sympy) -> tuple[int, int] | None:
     return None
 
 
-def _terms(value: Number, name: Sympy) -> dict[_Summand, Number] | None:
+def _terms(value: Number, name: Symbol) -> dict[_Summand, Number] | None:
     """The coefficient of each n^k·r^n, or None if the value is not a sum of those."""
     atoms = value.atoms if isinstance(value, Formula) else ()
     powers = [atom for atom in atoms if atom != name and not is_constant(symbol(atom))]

@@ -9,15 +9,24 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from exactprob.algebra.conditions import Condition, conjuncts
-from exactprob.algebra.formula import Formula, Number, Rational, Sympy, divide, simplest
+from exactprob.algebra.formula import (
+    Formula,
+    Number,
+    Rational,
+    Symbol,
+    Sympy,
+    SympyExpr,
+    divide,
+    simplest,
+)
 from exactprob.algebra.from_sympy import from_sympy, truth_from_sympy
 from exactprob.algebra.powers import require_bits
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.errors import InputError, MisuseError
 from exactprob.libraries import flint, sympy
 
-NumberLike: TypeAlias = int | float | Fraction | Decimal | Sympy
-Exact: TypeAlias = Fraction | Sympy
+NumberLike: TypeAlias = int | float | Fraction | Decimal | SympyExpr
+Exact: TypeAlias = Fraction | SympyExpr
 
 _DECIMAL = re.compile(r"([-+]?)(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([-+]?\d+))?", re.ASCII)
 _SUSPECT_DIGITS = 12
@@ -103,7 +112,11 @@ def public(value: Number) -> Exact:
     """A number as users get it: a Fraction, or a sympy expression."""
     if isinstance(value, Formula):
         written = to_sympy(value)
-        return Fraction(int(written.p), int(written.q)) if written.is_Rational else written
+        return (
+            Fraction(int(written.p), int(written.q))
+            if isinstance(written, sympy.Rational)
+            else written
+        )
     return value if isinstance(value, Fraction) else Fraction(value)
 
 
@@ -136,7 +149,7 @@ def _spell_integer(value: int) -> str:
     return str(value) if value.bit_length() < 3 * _PYTHON_DIGITS else str(flint.fmpz(value))
 
 
-def symbol_named(name: str | Sympy, known: Mapping[str, Sympy]) -> Sympy:
+def symbol_named(name: str | Symbol, known: Mapping[str, Symbol]) -> Symbol:
     """The known symbol with this name, whatever sympy assumptions it was made with."""
     return known.get(str(name), sympy.Symbol(name) if isinstance(name, str) else name)
 

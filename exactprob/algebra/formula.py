@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     Polynomial: TypeAlias = fmpz_mpoly
     Ball: TypeAlias = acb
     Sympy: TypeAlias = sympy_types.Basic
+    SympyExpr: TypeAlias = sympy_types.Expr
+    SympySet: TypeAlias = sympy_types.Set
     Symbol: TypeAlias = "sympy_types.Symbol | Dummy"
     Atom: TypeAlias = "Symbol | Call"
     Values: TypeAlias = "Mapping[Symbol, Number]"
@@ -38,7 +40,9 @@ if TYPE_CHECKING:
         "Mapping[Any, Number]"  # of atoms; a Mapping's key type has to match exactly
     )
 else:  # the libraries are not loaded until they are used
-    Polynomial = Ball = Sympy = Symbol = Atom = Values = Replacements = object
+    Polynomial = Ball = Sympy = SympyExpr = SympySet = Symbol = Atom = Values = Replacements = (
+        object
+    )
 
 Atoms: TypeAlias = tuple[Atom, ...]
 Rational: TypeAlias = int | Fraction
@@ -214,6 +218,11 @@ class Formula:
     @property
     def symbols(self) -> frozenset[Symbol]:
         return self._basis.symbols
+
+    @property
+    def bare_symbols(self) -> tuple[Symbol, ...]:
+        """The atoms that are symbols, in order. In a plain formula, that is all of them."""
+        return tuple(atom for atom in self.atoms if not isinstance(atom, Call))
 
     @property
     def parts(self) -> frozenset[Atom]:

@@ -79,7 +79,7 @@ class Ledger(Domain):
 
     def suppose_whole(self, value: Formula) -> None:
         if as_bound(Sign(value, "=")) and value.bottom.is_one() and abs(value.top[(1,)]) == 1:
-            [name] = value.atoms  # k + 1 is whole just when k is
+            [name] = value.bare_symbols  # k + 1 is whole just when k is
             if not self.is_count(name):
                 self.taken_whole.add(name)
                 self.narrow(Whole(symbol(name)))

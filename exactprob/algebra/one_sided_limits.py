@@ -5,12 +5,12 @@ lowest term, which settles every question about a rational function. `abs`, `max
 and pieces are replaced by the branch that applies. Only powers, exponentials and the like go to sympy.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from exactprob.algebra.conditions import Junction, Sign, Truth, compare, every, some
 from exactprob.algebra.eventually import finite_limit
 from exactprob.algebra.exact import from_relation
-from exactprob.algebra.formula import Formula, Number, Sympy, collect, has, symbol
+from exactprob.algebra.formula import Formula, Number, Symbol, SympyExpr, collect, has, symbol
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.to_sympy import to_sympy
@@ -18,7 +18,7 @@ from exactprob.errors import OpenSymbolError, OutOfReachError, listing
 from exactprob.libraries import sympy
 
 
-def kinks(value: Number, name: Sympy) -> list[Sympy]:
+def kinks(value: Number, name: Symbol) -> list[SympyExpr]:
     """The parts of a formula that may have a corner or a jump as the symbol moves."""
     if not isinstance(value, Formula):
         return []
@@ -38,8 +38,8 @@ def kinks(value: Number, name: Sympy) -> list[Sympy]:
 class Approach(NamedTuple):
     """A symbol tending to a point, which may be infinite, from above (side 1) or below (-1)."""
 
-    name: Sympy
-    point: Sympy
+    name: Symbol
+    point: SympyExpr
     side: int
 
     def is_rational(self, value: Number) -> bool:
@@ -71,7 +71,7 @@ class Approach(NamedTuple):
         options |= {">=": [same, zero], "<=": [opposite, zero]}
         return some(options[truth.relation])
 
-    def limit(self, value: Number, domain: Ledger) -> Sympy:
+    def limit(self, value: Number, domain: Ledger) -> SympyExpr:
         """The limit, which may be infinite. What it needs of other symbols goes to the domain."""
         value = self._branch(value, domain)
         if isinstance(value, Formula) and not self.is_rational(value):
@@ -81,14 +81,14 @@ class Approach(NamedTuple):
             return self._by_sympy(to_sympy(value), domain) if found is None else found
         top, bottom = self._series(value)
         if not top:
-            return sympy.S.Zero
+            return to_sympy(0)
         ratio = domain.divide(top[min(top)], bottom[min(bottom)])
         if min(top) >= min(bottom):
             return to_sympy(ratio if min(top) == min(bottom) else 0)
         domain.nonzero(ratio)
         for relation, infinity in ((">=", sympy.oo), ("<=", -sympy.oo)):
             if domain.decide(compare(ratio, relation)):
-                return infinity
+                return cast(SympyExpr, infinity)
         raise self._turns_on(to_sympy(ratio))
 
     def _series(self, value: Number) -> tuple[dict[int, Number], dict[int, Number]]:
@@ -113,64 +113,65 @@ class Approach(NamedTuple):
                 raise self._refusal()
         return value
 
-    def _chosen(self, kink: Sympy, domain: Ledger) -> Sympy:
+    def _chosen(self, kink: SympyExpr, domain: Ledger) -> SympyExpr:
         def is_so(truth: Truth) -> bool:
             verdict = domain.decide(self.holds(truth, domain))
             if verdict is None:
                 raise self._turns_on(kink)
             return verdict
 
-        first = kink.args[0]
+        args = cast(tuple[SympyExpr, ...], kink.args)
+        first = args[0]
         if isinstance(kink, sympy.Piecewise):
             for value, condition in kink.args:
                 if is_so(every(from_relation(condition))):
-                    return value
+                    return cast(SympyExpr, value)
             raise self._refusal()
         if isinstance(kink, sympy.Mod):
-            return first - kink.args[1] * sympy.floor(first / kink.args[1])
+            return cast(SympyExpr, first - args[1] * sympy.floor(first / args[1]))
         if isinstance(kink, sympy.ceiling):
-            return -sympy.floor(-first, evaluate=False)
+            return cast(SympyExpr, -sympy.floor(-first, evaluate=False))
         if isinstance(kink, sympy.floor):
             end = self.limit(from_sympy(first), domain)
             if not (end.is_number and end.is_finite):
                 raise self._refusal()
-            below = sympy.floor(end)
+            below: SympyExpr = sympy.floor(end)
             return below if is_so(compare(from_sympy(first - below), ">=")) else below - 1
         relation = "<" if isinstance(kink, sympy.Min) else ">"
-        for other in [-first] if isinstance(kink, sympy.Abs) else kink.args[1:]:
+        for other in [-first] if isinstance(kink, sympy.Abs) else args[1:]:
             if is_so(compare(from_sympy(other - first), relation)):
                 first = other
         return first
 
-    def _continued(self, part: Sympy, domain: Ledger) -> Sympy | None:
+    def _continued(self, part: SympyExpr, domain: Ledger) -> SympyExpr | None:
         """The value at the point, if the expression is plainly continuous there."""
         if part == self.name or not part.has(self.name):
             return self.point if part == self.name else part
-        inner = [self._continued(arg, domain) for arg in part.args]
+        inner = [self._continued(cast(SympyExpr, arg), domain) for arg in part.args]
         if any(arg is None for arg in inner):
             return None
         if part.func in (sympy.Add, sympy.Mul, sympy.exp, sympy.erf, sympy.erfc):
-            return part.func(*inner)
+            return cast(SympyExpr, part.func(*inner))
         if part.func not in (sympy.Pow, sympy.log):
             return None
         base = from_sympy(inner[0])
         if part.is_Pow and domain.decide(compare(from_sympy(inner[1]), ">")):
-            return sympy.S.Zero if base == 0 else part.func(*inner)
-        if domain.decide(compare(base, "!=" if part.is_Pow and part.exp.is_Integer else ">")):
-            return part.func(*inner)
+            return to_sympy(0) if base == 0 else cast(SympyExpr, part.func(*inner))
+        if domain.decide(compare(base, "!=" if part.is_Pow and part.args[1].is_Integer else ">")):
+            return cast(SympyExpr, part.func(*inner))
         return None
 
-    def _by_sympy(self, written: Sympy, domain: Ledger) -> Sympy:
+    def _by_sympy(self, written: SympyExpr, domain: Ledger) -> SympyExpr:
         # sympy takes an unknown power of 0 to be of whichever sign suits it.
         for power in written.atoms(sympy.Pow):
             if power.base.has(self.name) and power.exp.free_symbols - {self.name}:
                 base = self.limit(from_sympy(power.base), domain)
                 if base == 0 or base.is_infinite:
                     raise self._turns_on(power.exp)
-        there, back = _interiors(written.free_symbols - {self.name}, domain)
+        there, back = _interiors(cast(set[Symbol], written.free_symbols) - {self.name}, domain)
         side = "+" if self.side > 0 else "-"
         try:
-            found = sympy.limit(written.xreplace(there), self.name, self.point, side)
+            found: SympyExpr = sympy.limit(written.xreplace(there), self.name, self.point, side)
             if found in (sympy.oo, -sympy.oo):
                 return found
             if found.has(sympy.Limit, sympy.AccumBounds, self.name):
@@ -184,7 +185,7 @@ class Approach(NamedTuple):
     def _refusal(self) -> OutOfReachError:
         return OutOfReachError(f"no way is known to the limit as {self.name} tends to {self.point}")
 
-    def _turns_on(self, part: Sympy) -> OpenSymbolError:
+    def _turns_on(self, part: SympyExpr) -> OpenSymbolError:
         others = listing(sorted(map(str, part.free_symbols - {self.name})))
         if not others:
             return self._refusal()
@@ -201,7 +202,9 @@ def _sign(series: dict[int, Number], relation: str) -> Truth:
     return truth
 
 
-def _interiors(names: set[Sympy], domain: Ledger) -> tuple[dict[Sympy, Sympy], dict[Sympy, Sympy]]:
+def _interiors(
+    names: set[Symbol], domain: Ledger
+) -> tuple[dict[Symbol, SympyExpr], dict[SympyExpr, SympyExpr]]:
     """Each bounded symbol in terms of a positive one, which is a fact that sympy can use."""
     there, back = {}, {}
     for name in sorted(names, key=str):

@@ -7,7 +7,7 @@ from sympy.printing.str import StrPrinter
 from exactprob.libraries import flint
 
 
-class Printer(StrPrinter):  # type: ignore[misc]
+class Printer(StrPrinter):
     """sympy's own spelling, which it can read back."""
 
     def _print_Rational(self, number: Any) -> str:
@@ -17,7 +17,7 @@ class Printer(StrPrinter):  # type: ignore[misc]
 
     def _as_ordered_terms(self, total: Any, order: str | None = None) -> list[Any]:
         """Positive terms first, as people write them: p + q - p*q."""
-        terms = super()._as_ordered_terms(total, order)
+        terms = StrPrinter._as_ordered_terms(self, total, order)
         return sorted(terms, key=lambda term: bool(term.as_coeff_Mul()[0].is_negative))
 
 
@@ -25,7 +25,7 @@ class TextbookPrinter(Printer):
     """The spelling of the language."""
 
     def doprint(self, expression: Any) -> str:
-        text = str(super().doprint(expression)).replace("**", "^")
+        text = str(StrPrinter.doprint(self, expression)).replace("**", "^")
         return text[1:-1] if type(expression).__name__ == "Crossing" else text
 
     def _print_Function(self, call: Any) -> str:

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import cmp_to_key, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from exactprob.algebra.conditions import (
     RELATIONS,
@@ -22,7 +22,8 @@ from exactprob.algebra.formula import (
     Formula,
     Number,
     Polynomial,
-    Sympy,
+    Symbol,
+    SympySet,
     collect,
     divide,
     symbols_of,
@@ -127,7 +128,7 @@ def _order(a: Number, b: Number) -> int:
     return 1 if compare(a, ">", b) else -1
 
 
-def _zeros(factor: Formula, name: Sympy) -> list[Number]:
+def _zeros(factor: Formula, name: Symbol) -> list[Number]:
     if factor.is_plain:
         return [root.value() for root in _roots(_univariate(factor.top))]
     terms = collect(factor, [name])
@@ -224,7 +225,7 @@ def _holds(truth: Truth, point: Fraction, vanishing: Any = None) -> bool:
     return bool(bottom and RELATIONS[truth.relation](top * bottom, 0))
 
 
-def as_set(ranges: list[Range]) -> Sympy:
+def as_set(ranges: list[Range]) -> SympySet:
     intervals = (
         sympy.Interval(
             -sympy.oo if low is None else to_sympy(low),
@@ -234,4 +235,4 @@ def as_set(ranges: list[Range]) -> Sympy:
         )
         for low, high, low_attained, high_attained in ranges
     )
-    return sympy.Union(*intervals)
+    return cast(SympySet, sympy.Union(*intervals))

@@ -33,7 +33,7 @@ from exactprob.algebra.formula import (
     Formula,
     Number,
     Polynomial,
-    Sympy,
+    Symbol,
     divide,
     symbol,
 )
@@ -75,7 +75,7 @@ class Solver:
 
     def __init__(self, truths: Iterable[Truth] = ()) -> None:
         self.context = z3.Context()
-        self.unknowns: dict[Sympy, Any] = {}
+        self.unknowns: dict[Atom, Any] = {}
         self.claims: list[Any] = []
         self.facts: list[Any] = []  # those of the claims that only say what an atom is
         self.wholes: dict[Formula, Any] = {}  # for each, a z3 flag that means "it is whole"
@@ -186,7 +186,7 @@ class Solver:
             terms.append(z3.Product(self.number(int(coefficient)), *factors))
         return z3.Sum(terms)
 
-    def unknown(self, atom: Sympy) -> Any:
+    def unknown(self, atom: Atom) -> Any:
         if atom not in self.unknowns:
             self.unknowns[atom] = z3.Real(f"x{len(self.unknowns)}", self.context)
             facts = self._facts(atom, self.unknowns[atom])
@@ -239,10 +239,10 @@ class Solver:
         return facts
 
 
-def some_points(truth: Truth, names: Sequence[Sympy], most: int) -> list[dict[Sympy, Number]]:
+def some_points(truth: Truth, names: Sequence[Symbol], most: int) -> list[dict[Symbol, Number]]:
     """Up to `most` solutions. If there are fewer, z3 has shown that there are no more."""
     solver = Solver([truth])
-    points: list[dict[Sympy, Number]] = []
+    points: list[dict[Symbol, Number]] = []
     while len(points) < most and certain(solver.satisfiable()):
         points.append({name: solver.value(symbol(name)) for name in names})
         if truth_at(truth, points[-1]) is False:  # z3 knows only a few facts about exp, say

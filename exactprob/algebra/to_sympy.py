@@ -18,6 +18,7 @@ from exactprob.algebra.formula import (
     Number,
     Polynomial,
     Sympy,
+    SympyExpr,
     divide,
     factorised,
     polynomial_factors,
@@ -36,10 +37,10 @@ from exactprob.libraries import sympy
 _MOST_SUMMANDS = 60  # past this, only one way of writing is tried
 
 
-def to_sympy(value: Number) -> Sympy:
+def to_sympy(value: Number) -> SympyExpr:
     if isinstance(value, Formula):
         return _written(value)
-    number: Sympy = sympy.Rational(value.numerator, value.denominator)
+    number: SympyExpr = sympy.Rational(value.numerator, value.denominator)
     return number
 
 
@@ -52,7 +53,7 @@ def _is_grouped(call: Call) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _written(value: Formula) -> Sympy:
+def _written(value: Formula) -> SympyExpr:
     if not any(map(_is_grouped, value.calls)):
         return _rational(value)
     parts = summands(value, _is_grouped)
@@ -73,12 +74,12 @@ def _length(written: Sympy) -> int:
     return 1 + sum(map(_length, written.args))
 
 
-def _sum(parts: list[Summand]) -> Sympy:
-    total: Sympy = sympy.Add(*(_product(part, len(parts) > 1) for part in parts))
+def _sum(parts: list[Summand]) -> SympyExpr:
+    total: SympyExpr = sympy.Add(*(_product(part, len(parts) > 1) for part in parts))
     return total
 
 
-def _in_factors(value: Formula) -> Sympy:
+def _in_factors(value: Formula) -> SympyExpr:
     """A product of sums. The exponentials of each sum are made to fall, as in 1 - exp(-x)."""
     sums = []
     single: Number = factorised(value)[0]
@@ -91,7 +92,7 @@ def _in_factors(value: Formula) -> Sympy:
         single *= raised(highest, times)
         sums.append(sympy.Pow(_sum(summands(factor / highest, _is_grouped) or []), times))
     parts = summands(single, _is_grouped)
-    written: Sympy = sympy.Mul(_sum(parts) if parts else _rational(single), *sums)
+    written: SympyExpr = sympy.Mul(_sum(parts) if parts else _rational(single), *sums)
     return written
 
 
@@ -112,13 +113,15 @@ def _factors(value: Formula) -> Iterator[tuple[Formula, int]]:
             yield factor_product, 1 if is_above else -1
 
 
-def _product(part: Summand, is_added: bool) -> Sympy:
+def _product(part: Summand, is_added: bool) -> SympyExpr:
     scale, exponent, powers, others = part.absorbed()
     is_added = is_added and bool(powers or others or exponent != 0)
     scale, factorials = _factorials(scale, others)
     exponential = sympy.exp(_rational(exponent)) if exponent != 0 else 1
     raised_bases = (sympy.Pow(to_sympy(b), to_sympy(e)) for b, e in _joined(powers))
-    written: Sympy = sympy.Mul(_rational(scale, is_added), *factorials, *raised_bases, exponential)
+    written: SympyExpr = sympy.Mul(
+        _rational(scale, is_added), *factorials, *raised_bases, exponential
+    )
     return written
 
 
@@ -147,7 +150,7 @@ def _joined(powers: Mapping[Number, Number]) -> Iterator[tuple[Number, Number]]:
         yield from [(together, exponent)] if is_shorter else ((b, exponent) for b in bases)
 
 
-def _factorials(scale: Number, others: Mapping[Call, int]) -> tuple[Number, list[Sympy]]:
+def _factorials(scale: Number, others: Mapping[Call, int]) -> tuple[Number, list[SympyExpr]]:
     """Gamma functions as binomial coefficients where they make one, with what is left of the scale."""
     left, written = Counter(others), []
     for side in (1, -1):
@@ -188,7 +191,7 @@ def _binomial(
     return None
 
 
-def _rational(value: Number, is_added: bool = False) -> Sympy:
+def _rational(value: Number, is_added: bool = False) -> SympyExpr:
     """A quotient of polynomials in its atoms."""
     if not isinstance(value, Formula):
         return to_sympy(value)
@@ -205,7 +208,7 @@ def _rational(value: Number, is_added: bool = False) -> Sympy:
     powers = [_expanded(atoms, part, combine) ** power for part, power in parts]
     # sympy would multiply a lone number into a lone sum.
     keeps_sign = is_added and scale < 0 and len(powers) == 1
-    written: Sympy = sympy.Mul(to_sympy(scale), *powers, evaluate=not keeps_sign)
+    written: SympyExpr = sympy.Mul(to_sympy(scale), *powers, evaluate=not keeps_sign)
     if combine and not is_added and len(value.bottom) == 1 and 1 < len(value.top) < _MOST_SUMMANDS:
         bottom = _expanded(atoms, value.bottom, combine)
         terms = sympy.Add.make_args(_expanded(atoms, value.top, combine))

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 from exactprob import limits
 from exactprob.algebra.conditions import Condition, Sign, every, truth_at
 from exactprob.algebra.exact import Exact, NumberLike, exact, public, symbol_named
-from exactprob.algebra.formula import Formula, Number, Sympy, derivative, symbols_of
+from exactprob.algebra.formula import Formula, Number, Symbol, Sympy, derivative, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
 from exactprob.algebra.to_sympy import as_sympy, to_sympy
@@ -54,9 +54,9 @@ def exported(part: Any) -> Any:
             sign * sympy.oo if end is None else public(end)
             for end, sign in zip(part, (-1, 1), strict=False)
         )
-        return part._replace(low=low, high=high)
+        return Range._make([low, high, part.low_attained, part.high_attained])
     if isinstance(part, World):
-        return part._replace(probability=public(part.probability))
+        return part._replace(probability=cast(Any, public(part.probability)))
     if hasattr(part, "_make"):
         return part._make(map(exported, part))
     if isinstance(part, dict):
@@ -137,11 +137,11 @@ class Answer:
 
     @property
     def low(self) -> Exact:
-        return self._range.low
+        return cast(Exact, self._range.low)
 
     @property
     def high(self) -> Exact:
-        return self._range.high
+        return cast(Exact, self._range.high)
 
     @property
     def low_attained(self) -> bool:
@@ -178,7 +178,7 @@ class Answer:
 
     @property
     def loss(self) -> Exact | None:
-        return self.books[0].loss if len(self.books) == 1 else None
+        return cast(Exact, self.books[0].loss) if len(self.books) == 1 else None
 
     @property
     def null_conditions(self) -> list[str]:
@@ -219,7 +219,7 @@ class Answer:
     def message(self) -> str | None:
         return str(self.error) if self.error else None
 
-    def at(self, values: Mapping[str | Sympy, NumberLike]) -> Exact:
+    def at(self, values: Mapping[str | Symbol, NumberLike]) -> Exact:
         """A formula's value at these values of its symbols, checked against its conditions."""
         value, point = (
             self.result.value,
@@ -228,9 +228,9 @@ class Answer:
         for condition in (*self.result.scope.domain, *self.result.scope.conditions):
             if truth_at(condition, point) is False:
                 raise UndefinedError(f"this formula holds only where {as_sympy(condition)}")
-        return exported(value.at(point) if isinstance(value, Formula) else value)
+        return cast(Exact, exported(value.at(point) if isinstance(value, Formula) else value))
 
-    def diff(self, name: str | Sympy) -> "Answer":
+    def diff(self, name: str | Symbol) -> "Answer":
         """A formula's derivative, as an answer with the same domain and conditions."""
         value, by = self.result.value, symbol_named(name, self._symbols)
         slope = derivative(value, by) if isinstance(value, Formula) else 0
@@ -240,7 +240,7 @@ class Answer:
         return Answer(f"derivative {self.question} by {by}", result)
 
     @property
-    def _symbols(self) -> dict[str, Sympy]:
+    def _symbols(self) -> dict[str, Symbol]:
         return {str(name): name for name in symbols_of([self.result.value])}
 
     def save(self, path: str | os.PathLike[str], picture: str | None = None) -> None:

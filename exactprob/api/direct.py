@@ -1,6 +1,6 @@
 """Questions asked straight of Python variables, with a number for an answer."""
 
-from typing import Any
+from typing import Any, cast
 
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import Exact
@@ -69,4 +69,4 @@ def ask(question: Question | Expr, **options: Any) -> Answer:
 
 def _value(term: Expr) -> Exact:
     domain = Ledger()
-    return guarded(evaluate(term, domain), domain)
+    return cast(Exact, guarded(evaluate(term, domain), domain))

@@ -11,7 +11,7 @@ from typing import Self
 
 from exactprob import limits
 from exactprob.algebra.exact import Exact, NumberLike, exact, from_relation, symbol_named
-from exactprob.algebra.formula import Sympy
+from exactprob.algebra.formula import Symbol, Sympy
 from exactprob.api import pictures
 from exactprob.api.answer import Answer, guarded
 from exactprob.api.saving import save
@@ -95,7 +95,7 @@ class Model:
         return dict(self._knowledge.names)
 
     @property
-    def symbols(self) -> Mapping[str, Sympy]:
+    def symbols(self) -> Mapping[str, Symbol]:
         return dict(self._knowledge.symbols)
 
     @property
@@ -124,7 +124,7 @@ class Model:
         result = Value(None, origin=origin)
         pictures.save(os.fspath(path), "network", "", result)
 
-    def where(self, values: Mapping[str | Sympy, NumberLike]) -> Model:
+    def where(self, values: Mapping[str | Symbol, NumberLike]) -> Model:
         """The model with these values for its symbols."""
         return Model._of(self._knowledge.changed(self._values(values)))
 
@@ -155,7 +155,7 @@ class Model:
         self,
         question: str | Question | Expr,
         *,
-        where: Mapping[str | Sympy, NumberLike] | None = None,
+        where: Mapping[str | Symbol, NumberLike] | None = None,
         time_limit: float = limits.SECONDS,
     ) -> Answer:
         """Answer a question, in the language or as a typed value. `where` fixes symbols."""
@@ -228,7 +228,7 @@ class Model:
             return Evidence(findings)
         return evidence(all_of(node == state for node, state in pairs))
 
-    def _values(self, values: Mapping[str | Sympy, NumberLike]) -> Values:
+    def _values(self, values: Mapping[str | Symbol, NumberLike]) -> Values:
         symbols = self._knowledge.symbols if values else {}
         return {symbol_named(name, symbols): exact(value) for name, value in values.items()}
 

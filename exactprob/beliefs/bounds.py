@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from exactprob.algebra.conditions import compare, every, some
 from exactprob.algebra.extremes import Climber, UndecidedError
-from exactprob.algebra.formula import Formula, Number, symbol
+from exactprob.algebra.formula import Formula, Number, Symbol, symbol
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
 from exactprob.beliefs import certify, nonlinear
@@ -212,7 +212,7 @@ def _polynomial_end(space: CredalSet, reading: Reading, sign: int) -> RangeEnd:
 
 
 def _with_symbols(
-    reading: Reading, beliefs: list[Belief], names: list[object], domain: Ledger
+    reading: Reading, beliefs: list[Belief], names: list[Symbol], domain: Ledger
 ) -> Value | Interval:
     def run(tracer: Tracer) -> tuple[RangeEnd, RangeEnd] | None:
         space = CredalSet(beliefs, tracer, reading.masses())

@@ -6,7 +6,7 @@ They go back to the statements' own expressions, and use nothing that a solver c
 from collections.abc import Iterable, Mapping, Sequence
 
 from exactprob.algebra.conditions import compare, truth_at
-from exactprob.algebra.formula import Formula, Number, Sympy
+from exactprob.algebra.formula import Formula, Number, Symbol
 from exactprob.algebra.ledger import Ledger
 from exactprob.beliefs.event_probabilities import Mass
 from exactprob.beliefs.linear_claims import Belief
@@ -34,7 +34,7 @@ def happenings(events: Sequence[Expr], worlds: Iterable[Mapping[Expr, State]]) -
     return table
 
 
-def masses_under(distribution: WeightedWorlds, masses: Sequence[Mass]) -> dict[Sympy, Number]:
+def masses_under(distribution: WeightedWorlds, masses: Sequence[Mass]) -> dict[Symbol, Number]:
     table = happenings([mass.event for mass in masses], (world for world, _ in distribution))
     return {
         mass: sum(p for (_, p), row in zip(distribution, table, strict=True) if row[index])
@@ -43,7 +43,7 @@ def masses_under(distribution: WeightedWorlds, masses: Sequence[Mass]) -> dict[S
 
 
 def check_distribution(
-    distribution: WeightedWorlds, beliefs: Sequence[Belief], symbols: Mapping[Sympy, Number]
+    distribution: WeightedWorlds, beliefs: Sequence[Belief], symbols: Mapping[Symbol, Number]
 ) -> list[Belief]:
     """Check every belief whose conditions are positive, and return the others."""
     logic = [belief.logic for belief in beliefs if belief.logic is not None]

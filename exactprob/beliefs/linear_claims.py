@@ -22,7 +22,7 @@ from exactprob.algebra.conditions import (
     formulas_in,
     some,
 )
-from exactprob.algebra.formula import Formula, Number, Sympy, collect, symbols_of
+from exactprob.algebra.formula import Formula, Number, Symbol, collect, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.beliefs.event_probabilities import WHOLE, Mass, is_plain, masses_in, unknowns_in
 from exactprob.beliefs.translation import Reading
@@ -119,7 +119,7 @@ def combined(*terms: tuple[Number, Form]) -> Form:
     return total
 
 
-def form_at(form: Form, values: Mapping[Sympy, Number]) -> Form:
+def form_at(form: Form, values: Mapping[Symbol, Number]) -> Form:
     return {mass: c.at(values) if isinstance(c, Formula) else c for mass, c in form.items()}
 
 
@@ -219,7 +219,7 @@ def groups(beliefs: Iterable[Belief]) -> Iterator[list[Belief]]:
             yield [beliefs[member] for member in sorted(members)]
 
 
-def symbols_in(beliefs: Iterable[Belief], *values: Number) -> list[Sympy]:
+def symbols_in(beliefs: Iterable[Belief], *values: Number) -> list[Symbol]:
     formulas = [*values]
     for belief in beliefs:
         formulas += [c for row in belief.rows for c in row.form.values()]

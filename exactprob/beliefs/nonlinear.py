@@ -29,7 +29,15 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
-from exactprob.algebra.formula import Formula, Number, Polynomial, Sympy, divide, symbol, symbols_of
+from exactprob.algebra.formula import (
+    Formula,
+    Number,
+    Polynomial,
+    Symbol,
+    divide,
+    symbol,
+    symbols_of,
+)
 from exactprob.algebra.solver import Solver
 from exactprob.beliefs.event_probabilities import Mass, masses_in
 from exactprob.beliefs.worlds import Codes, ListedWorlds, Worlds
@@ -42,7 +50,7 @@ _FIRST_SECONDS = 0.15
 
 class Witness(NamedTuple):
     weights: dict[Codes, Number]
-    symbols: dict[Sympy, Number]
+    symbols: dict[Symbol, Number]
 
 
 class Coordinates:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from exactprob import limits
 from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts
-from exactprob.algebra.formula import Number, Sympy, divide
+from exactprob.algebra.formula import Number, Symbol, divide
 from exactprob.beliefs import certify, conflicts
 from exactprob.beliefs.credal_sets import CredalSet, WorldWeights
 from exactprob.beliefs.dutch_books import book
@@ -127,7 +127,7 @@ def distribution(worlds: Worlds, weights: WorldWeights) -> certify.WeightedWorld
 
 
 def example(
-    role: str, found: certify.WeightedWorlds, symbols: dict[Sympy, Number] | None = None
+    role: str, found: certify.WeightedWorlds, symbols: dict[Symbol, Number] | None = None
 ) -> Example:
     worlds = [World({repr(v): state for v, state in states.items()}, p) for states, p in found]
     return Example(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from exactprob.algebra.branches import cases_of
 from exactprob.algebra.conditions import Condition, Sign, Whole, every, formulas_in, paired
-from exactprob.algebra.formula import Formula, Sympy, symbol, symbols_of
+from exactprob.algebra.formula import Formula, SympySet, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.ledger import Ledger
 from exactprob.display.amounts import amount, equals, grid, joined, rough, size_if_long, state
@@ -128,13 +128,13 @@ def _ends_in_claim(result: Value) -> bool:
     return isinstance(result, Found) or (isinstance(result, Extremum) and result.is_constrained)
 
 
-def _in_decimals(solutions: Sympy, style: Style) -> list[Inline]:
+def _in_decimals(solutions: SympySet, style: Style) -> list[Inline]:
     """A set of numbers again, if some of them are irrational."""
     cells, ends = [], []
-    for part in solutions.args if solutions.is_Union else [solutions]:
+    for part in solutions.args if isinstance(solutions, sympy.Union) else [solutions]:
         points = (
             [part.start, part.end]
-            if part.is_Interval
+            if isinstance(part, sympy.Interval)
             else sorted(part.args, key=sympy.default_sort_key)
         )
         if not (part.is_Interval or part.is_FiniteSet) or not all(p.is_number for p in points):
@@ -142,7 +142,7 @@ def _in_decimals(solutions: Sympy, style: Style) -> list[Inline]:
         near = [decimal(from_sympy(p), style.digits) if p.is_finite else None for p in points]
         inside = ", ".join(n[0] if n else str(p) for n, p in zip(near, points, strict=True))
         opening, closing = "{", "}"
-        if part.is_Interval:
+        if isinstance(part, sympy.Interval):
             opening, closing = brackets(not part.left_open, not part.right_open)
         cells.append([opening + inside + closing])
         ends += points

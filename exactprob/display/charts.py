@@ -11,7 +11,7 @@ import numpy as np
 
 from exactprob.algebra.balls import approximate
 from exactprob.algebra.conditions import every, truth_at
-from exactprob.algebra.formula import Formula, Number, Sympy
+from exactprob.algebra.formula import Formula, Number, Symbol
 from exactprob.display.grids import distinct_rows, parameter_name
 from exactprob.display.text import harmless
 from exactprob.errors import InputError
@@ -60,10 +60,10 @@ def position(value: Number | None) -> float:
     return np.nan if value is None else approximate(value)
 
 
-def _sampler(result: Plotted) -> Callable[[dict[Sympy, Number]], float]:
+def _sampler(result: Plotted) -> Callable[[dict[Symbol, Number]], float]:
     allowed = every([*result.allowed, *result.scope.conditions])
 
-    def height(point: dict[Sympy, Number]) -> float:
+    def height(point: dict[Symbol, Number]) -> float:
         if truth_at(allowed, point) is False:
             return np.nan
         return position(
@@ -73,7 +73,7 @@ def _sampler(result: Plotted) -> Callable[[dict[Sympy, Number]], float]:
     return height
 
 
-def _steps(result: Plotted, name: Sympy, count: int) -> list[Number]:
+def _steps(result: Plotted, name: Symbol, count: int) -> list[Number]:
     low, high = result.spans[name][:2]
     assert low is not None and high is not None
     return [low + (high - low) * Fraction(step, count) for step in range(count + 1)]

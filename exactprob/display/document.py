@@ -6,10 +6,10 @@ Text stays a `str` and everything else is mathematics, so a renderer knows what 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from exactprob.algebra.conditions import Truth
-from exactprob.algebra.formula import Formula, Number
+from exactprob.algebra.formula import Formula, Number, Sympy
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.display.decimals import DIGITS
 from exactprob.results.working import Calc
@@ -27,14 +27,8 @@ class Digits(NamedTuple):
     text: str
 
 
-class SympyObject(Protocol):
-    """A set of solutions, or an infinity."""
-
-    @property
-    def free_symbols(self) -> set[object]: ...
-
-
-Inline: TypeAlias = str | Number | Digits | Calc | Truth | SympyObject
+# What comes from sympy is a set of solutions, an infinity, or an exported formula.
+Inline: TypeAlias = str | Number | Digits | Calc | Truth | Sympy
 Cell: TypeAlias = Sequence[Inline]
 
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from exactprob.algebra.conditions import Junction, Sign, Whole, sides
 from exactprob.algebra.exact import spell_plainly
-from exactprob.algebra.formula import Formula, Sympy
+from exactprob.algebra.formula import Formula, Sympy, SympySet
 from exactprob.display.document import Block, Cell, Digits, Grid, Inline, brackets, needs_brackets
 from exactprob.libraries import sympy
 from exactprob.results.working import Calc
@@ -79,7 +79,7 @@ def _sympy_text(part: Sympy) -> str:
     return "no solution" if part is sympy.EmptySet else spell_plainly(part)
 
 
-def _run(numbers: Sympy) -> str:
+def _run(numbers: SympySet) -> str:
     """Consecutive whole numbers, as 6, 7, ..."""
     first, last = numbers.inf, numbers.sup
     if not (first.is_finite or last.is_finite):

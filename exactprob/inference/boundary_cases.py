@@ -21,7 +21,7 @@ from exactprob.algebra.conditions import (
     truth_at,
 )
 from exactprob.algebra.domain import wholes_in
-from exactprob.algebra.formula import Number, Sympy, symbol, symbols_of
+from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import few_points, where
 from exactprob.algebra.to_sympy import as_sympy
@@ -47,7 +47,7 @@ class Piece(NamedTuple):
     value: State
 
 
-def pieces(term: Expr, names: Collection[Sympy], domain: Ledger) -> list[Piece]:
+def pieces(term: Expr, names: Collection[Symbol], domain: Ledger) -> list[Piece]:
     """Pieces that cover all the values of these symbols at which the term is defined.
 
     What a formula needs of other symbols, and any zeros of a divisor that cannot be listed, are
@@ -91,7 +91,7 @@ def pieces(term: Expr, names: Collection[Sympy], domain: Ledger) -> list[Piece]:
 
 
 def _own_suppositions(
-    part: Ledger, path: list[Truth], names: Collection[Sympy], domain: Ledger
+    part: Ledger, path: list[Truth], names: Collection[Symbol], domain: Ledger
 ) -> list[Condition]:
     """What a formula supposed of these symbols. The rest of what it learnt goes to the domain."""
     own = [c for c in part.supposed if not symbols_of(formulas_in(c)).isdisjoint(names)]

@@ -10,23 +10,23 @@ elimination, where the expanded formula may grow exponentially. They are an arit
 """
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
 from exactprob.algebra.exact import spell
-from exactprob.algebra.formula import Formula, Number, Sympy, derivative, symbol
+from exactprob.algebra.formula import Formula, Number, Symbol, Sympy, derivative, symbol
 from exactprob.algebra.from_sympy import Foreign, from_sympy
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.factors import Link, Scope, Sizes, TableFactor, contract
 from exactprob.libraries import sympy
 
-Evaluator = Callable[[dict[Sympy, Number]], Number]
+Evaluator = Callable[[dict[Symbol, Number]], Number]
 
 
 def nested(
-    names: Sequence[Sympy], evaluate: Evaluator, listing: Callable[[], list[str]]
+    names: Sequence[Symbol], evaluate: Evaluator, listing: Callable[[], list[str]]
 ) -> Formula:
     """`evaluate` gives the formula with some symbols replaced, and `listing` writes it out."""
     function = _function(names, evaluate, (), listing)
@@ -34,9 +34,9 @@ def nested(
 
 
 def _function(
-    names: Sequence[Sympy],
+    names: Sequence[Symbol],
     evaluate: Evaluator,
-    by: tuple[Sympy, ...],
+    by: tuple[Symbol, ...],
     listing: Callable[[], list[str]] = list,
 ) -> type:
     """The formula as a sympy function, differentiated by each of the symbols `by`."""
@@ -51,7 +51,7 @@ def _function(
         return to_sympy(value.at(values) if isinstance(value, Formula) else value)
 
     def slope(self: Sympy, argindex: int = 1) -> Sympy:
-        return _function(names, evaluate, (*by, names[argindex - 1]))(*self.args)
+        return cast(Sympy, _function(names, evaluate, (*by, names[argindex - 1]))(*self.args))
 
     members = {"eval": classmethod(at), "fdiff": slope, "listing": staticmethod(listing)}
     return type("Nested" + "".join(f"_d{name}" for name in by), (sympy.Function,), members)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactprob.algebra.formula import Formula, Sympy, quotient, symbol, symbols_of
+from exactprob.algebra.formula import Formula, Symbol, quotient, symbol, symbols_of
 from exactprob.errors import InputError
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.factors import Array, Link, Scope, Sizes, TableFactor
@@ -53,7 +53,7 @@ def require_irrelevant(
     if count > _MOST_SYMBOLS or math.prod(sizes[v] for v in keep) > _MOST_OUTCOMES:
         raise gaps[0].fail()
     factors = list(factors)
-    owners: dict[frozenset[Sympy], tuple[Table, tuple[State, ...]]] = {}
+    owners: dict[frozenset[Symbol], tuple[Table, tuple[State, ...]]] = {}
     for gap in gaps:
         scope, weights, _ = factors[gap.position]
         weights = np.array(weights, dtype=object)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
-from exactprob.algebra.formula import Number, Sympy, symbol
+from exactprob.algebra.formula import Number, Symbol, symbol
 from exactprob.algebra.gamma import natural
 from exactprob.algebra.ledger import Ledger
 from exactprob.inference.evaluate import evaluate
@@ -98,7 +98,7 @@ class Finished:
     def indices(self, word: str) -> Collection[int]:
         return self.knowledge.indexed.get(word, ())
 
-    def bind(self, node: Node) -> Sympy:
+    def bind(self, node: Node) -> Symbol:
         """The symbol that a question names, which may be one of its own."""
         if node.kind != "name" or node.text in self.knowledge.names:
             raise node.error(
@@ -106,7 +106,7 @@ class Finished:
             )
         formula = symbol(self.knowledge.symbols.get(node.text, node.text))
         self.local[node.text] = constant(formula)
-        return formula.atoms[0]
+        return formula.bare_symbols[0]
 
 
 def translate_question(statement: Statement, knowledge: Knowledge) -> Asked:
@@ -115,7 +115,7 @@ def translate_question(statement: Statement, knowledge: Knowledge) -> Asked:
     names = Finished(knowledge, statement.parts)
     translator = Translator(names)
     with explained(statement):
-        values: dict[Sympy, Number] = {}
+        values: dict[Symbol, Number] = {}
         for binding in statement.bindings:
             if binding.kind != "compare" or binding.text != "=":
                 raise binding.error("after `with` come values for symbols, as in with p = 0.1")

@@ -1,6 +1,7 @@
 """Whether two formulas, or two conditions, say the same all over a domain."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from exactprob.algebra.balls import Infinity
 from exactprob.algebra.branches import Case, Pieces, cases_of
@@ -16,7 +17,7 @@ from exactprob.algebra.conditions import (
     negate,
     some,
 )
-from exactprob.algebra.formula import Formula, Number, Sympy, symbol, symbols_of
+from exactprob.algebra.formula import Formula, Number, Symbol, Sympy, SympySet, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import has_pieces, in_pieces
@@ -48,7 +49,7 @@ def gives(said: Number, value: Number, domain: Ledger) -> bool:
     )
 
 
-def _floored(value: Number) -> list[Sympy]:
+def _floored(value: Number) -> list[Symbol]:
     """The k of each floor(k), floor(k + 1) or ceil(k)."""
     parts = value.parts if isinstance(value, Formula) else ()
     arguments = [part.args[0] for part in parts if isinstance(part, Floor)]
@@ -111,14 +112,14 @@ def _vanishes(gap: Number, domain: Ledger) -> bool:
     return bool(sympy.simplify(sympy.expand_func(to_sympy(gap).xreplace(known))) == 0)
 
 
-def _with_assumptions(name: Sympy, domain: Ledger) -> Sympy:
+def _with_assumptions(name: Symbol, domain: Ledger) -> Sympy:
     facts = {
         "real": True,
         "integer": Whole(symbol(name)) in domain.constraints,
         "positive": domain.plainly(compare(symbol(name), ">")),
         "nonnegative": domain.plainly(compare(symbol(name), ">=")),
     }
-    return sympy.Dummy(**{fact: True for fact, holds in facts.items() if holds})
+    return cast(Sympy, sympy.Dummy(**{fact: True for fact, holds in facts.items() if holds}))
 
 
 def are_equivalent(one: Truth, other: Truth, domain: Ledger) -> bool:
@@ -132,7 +133,7 @@ def _is_possible(truth: Truth, domain: Ledger) -> bool:
     return certain(Solver([*bearing, truth]).satisfiable())
 
 
-def names_a_point_outside(truth: Truth, names: Sequence[Sympy], domain: Ledger) -> bool:
+def names_a_point_outside(truth: Truth, names: Sequence[Symbol], domain: Ledger) -> bool:
     """Whether it offers as a solution a value that the unknowns cannot have, as in p = 2."""
     if isinstance(truth, Junction):
         return any(names_a_point_outside(part, names, domain) for part in truth.parts)
@@ -147,22 +148,26 @@ def inside(value: Number, span: Range) -> Truth:
     return every([above, below])
 
 
-def is_at(names: Sequence[Sympy], point: Sequence[Number]) -> Truth:
+def is_at(names: Sequence[Symbol], point: Sequence[Number]) -> Truth:
     return every(
         compare(symbol(name), "=", value) for name, value in zip(names, point, strict=True)
     )
 
 
-def as_range(part: Sympy) -> Range:
+def as_range(part: SympySet) -> Range:
     """A sympy interval, or the least one that holds a run of whole numbers."""
     low, high = (None if end.is_infinite else from_sympy(end) for end in (part.inf, part.sup))
-    is_open = (part.left_open, part.right_open) if part.is_Interval else (low is None, high is None)
+    is_open = (
+        (part.left_open, part.right_open)
+        if isinstance(part, sympy.Interval)
+        else (low is None, high is None)
+    )
     return Range(low, high, not is_open[0], not is_open[1])
 
 
-def membership(names: Sequence[Sympy], values: Sympy) -> Truth:
+def membership(names: Sequence[Symbol], values: SympySet) -> Truth:
     """A set of solutions as a condition. That counts are whole is left to the domain."""
-    if values.is_Union or values.is_Intersection:
+    if isinstance(values, sympy.Union | sympy.Intersection):
         return (some if values.is_Union else every)(membership(names, v) for v in values.args)
     if isinstance(values, sympy.Complement):
         kept, left_out = values.args
@@ -170,10 +175,12 @@ def membership(names: Sequence[Sympy], values: Sympy) -> Truth:
         others = (compare(symbol(names[0]) * p.denominator, "!=", p.numerator) for p in points)
         return every([membership(names, kept), *others])
     if values is sympy.EmptySet or values.is_FiniteSet:
-        members = (member if isinstance(member, sympy.Tuple) else [member] for member in values)
+        members = (
+            member if isinstance(member, sympy.Tuple) else [member] for member in values.args
+        )
         return some(is_at(names, list(map(from_sympy, point))) for point in members)
     return inside(symbol(names[0]), as_range(values))
 
 
-def is_about(truth: Truth, names: Sequence[Sympy]) -> bool:
+def is_about(truth: Truth, names: Sequence[Symbol]) -> bool:
     return not symbols_of(formulas_in(truth)).isdisjoint(names)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from exactprob.algebra.balls import infinity
 from exactprob.algebra.conditions import Condition, Truth, Whole, every, is_zero, some, truth_at
-from exactprob.algebra.formula import Formula, Number, Sympy, symbol, symbols_of
+from exactprob.algebra.formula import Formula, Number, Symbol, Sympy, SympySet, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.powers import exp, pi
@@ -289,13 +289,13 @@ def _same_number(node: Node, value: State, domain: Ledger) -> bool:
     if isinstance(said, Formula):  # where the answer has no such symbols, these are the constants
         for letter, number in ((symbol("e"), exp(1)), (symbol("pi"), pi())):
             if letter.symbols <= symbols_of([said]) - symbols_of([value]):
-                said = state_at(said, {letter.atoms[0]: number})
+                said = state_at(said, {letter.bare_symbols[0]: number})
     return isinstance(said, int | Fraction | Formula) and gives(said, value, domain)
 
 
-def _is_listed(node: Node, found: Sympy, domain: Ledger) -> bool:
+def _is_listed(node: Node, found: SympySet, domain: Ledger) -> bool:
     """Whether it gives a solution's own intervals and sets, joined by `or`. They may be rounded."""
-    parts = found.args if found.is_Union else [found]
+    parts = found.args if isinstance(found, sympy.Union) else [found]
     said = node.parts if node.kind == "or" else [node]
 
     def number(point: Sympy) -> State:
@@ -303,13 +303,13 @@ def _is_listed(node: Node, found: Sympy, domain: Ledger) -> bool:
             tuple(map(from_sympy, point)) if isinstance(point, sympy.Tuple) else from_sympy(point)
         )
 
-    def matches(piece: Node, part: Sympy) -> bool:
+    def matches(piece: Node, part: SympySet) -> bool:
         if part.is_Interval:
             return _same(piece, as_range(part), domain)
         if not (part.is_FiniteSet or part is sympy.EmptySet):
             return False
         members = piece.parts if piece.kind == "set" else [piece]
-        return _same_members(members, list(map(number, part)), domain)
+        return _same_members(members, list(map(number, part.args)), domain)
 
     return _pair_off(said, parts, matches)
 
@@ -348,7 +348,7 @@ def _allowed(result: Solution, question: Solve, knowledge: Knowledge) -> Ledger:
     return Ledger([*counts, *(c for c in domain.constraints if c not in domain.supposed)])
 
 
-def _members(node: Node, names: Sequence[Sympy]) -> Truth | None:
+def _members(node: Node, names: Sequence[Symbol]) -> Truth | None:
     """Sets and intervals, joined by `or`, as a condition on the unknowns."""
     if node.kind in ("or", "set"):
         read = _members if node.kind == "or" else _point
@@ -364,7 +364,7 @@ def _members(node: Node, names: Sequence[Sympy]) -> Truth | None:
     return inside(symbol(names[0]), span)
 
 
-def _point(node: Node, names: Sequence[Sympy]) -> Truth | None:
+def _point(node: Node, names: Sequence[Symbol]) -> Truth | None:
     parts = node.parts if node.kind == "tuple" else [node]
     point = [number for number in map(number_said, parts) if number is not None]
     return is_at(names, point) if len(point) == len(parts) == len(names) else None

@@ -7,7 +7,7 @@ from exactprob.algebra.balls import infinity
 from exactprob.algebra.branches import either
 from exactprob.algebra.conditions import Condition, Truth, compare, every, some
 from exactprob.algebra.exact import decimal_parts
-from exactprob.algebra.formula import Formula, Sympy, symbol
+from exactprob.algebra.formula import Formula, SympyExpr, symbol
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
 from exactprob.errors import InputError
@@ -138,7 +138,7 @@ def _half_unit(node: Node) -> Fraction:
     return Fraction(10) ** (int(exponent or 0) - decimal_parts(digits)[1]) / 2
 
 
-def infinity_said(node: Node) -> Sympy | None:
+def infinity_said(node: Node) -> SympyExpr | None:
     """sympy's infinity, with its sign, if that is what this says."""
     if node.kind == "negative":
         positive = infinity_said(node.parts[0])

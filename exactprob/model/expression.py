@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 
 from exactprob import limits
 from exactprob.algebra.exact import NumberLike, numeral
-from exactprob.algebra.formula import Formula, Number, Sympy
+from exactprob.algebra.formula import Formula, Number, Symbol
 from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, MisuseError, listing
 from exactprob.model import operations as ops
@@ -42,7 +42,7 @@ STATED = 8  # a variable with no distribution, known only through statements
 LAZY = 16  # a collection, a process, or endless values: it must be lowered before inference
 ACTION = 32  # a decision, or an update such as `do`, which must be carried out before inference
 
-Values: TypeAlias = Mapping[Sympy, Number]
+Values: TypeAlias = Mapping[Symbol, Number]
 Operand: TypeAlias = Union["Expr", NumberLike, bool, str, tuple[Any, ...]]
 Signature: TypeAlias = tuple[Kind, tuple[State, ...] | None]  # a kind, and its states if known
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from exactprob.algebra.conditions import Condition, conjuncts, formulas_in, truth_at
-from exactprob.algebra.formula import Number, Sympy, symbols_of
+from exactprob.algebra.formula import Number, Symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.to_sympy import as_sympy
 from exactprob.errors import InputError, Place, listing, suggestion
@@ -47,7 +47,7 @@ class Knowledge:
     # What the variables of an earlier version have become, so that they still work in questions.
     successors: Mapping[Expr, Expr] = field(default_factory=dict)
     # The symbols in the text. One in a branch that is never taken is in no expression.
-    written_symbols: frozenset[Sympy] = frozenset()
+    written_symbols: frozenset[Symbol] = frozenset()
 
     def roots(self) -> list[Expr]:
         return [*self.names.values(), *(fact.claim for fact in self.facts), *self.utilities]
@@ -89,7 +89,7 @@ class Knowledge:
         return Ledger(self.constraints)
 
     @cached_property
-    def symbols(self) -> dict[str, Sympy]:
+    def symbols(self) -> dict[str, Symbol]:
         found = symbols_of(f for c in self.constraints for f in formulas_in(c))
         found |= symbols_in(self.roots()) | self.written_symbols
         return {str(name): name for name in sorted(found, key=str)}
@@ -123,7 +123,7 @@ class Knowledge:
         return _restore, (nodes, {part.name: getattr(self, part.name) for part in fields(self)})
 
 
-def symbols_in(roots: Iterable[Expr]) -> frozenset[Sympy]:
+def symbols_in(roots: Iterable[Expr]) -> frozenset[Symbol]:
     values: list[object] = []
     for node in walk(roots, lambda node: node.flags & SYMBOLIC):
         if isinstance(node, Const):

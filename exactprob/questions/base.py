@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell
-from exactprob.algebra.formula import Sympy
+from exactprob.algebra.formula import Symbol
 from exactprob.algebra.ledger import Ledger
 from exactprob.decisions.acting import acted, is_intervention, terms_acted
 from exactprob.errors import InputError
@@ -51,7 +51,7 @@ class Question:
         changed = rewrite(self.expressions(), replaced, values)
         return self.mapped(lambda part: changed.get(part, part))
 
-    def unknowns(self) -> tuple[Sympy, ...]:
+    def unknowns(self) -> tuple[Symbol, ...]:
         """The symbols that it solves for, or ranges over."""
         return ()
 
@@ -133,9 +133,9 @@ class AboutExpression(Question):
 class AboutFormula(AboutExpression):
     """A question about an expression as a function of symbols."""
 
-    bound: tuple[Sympy, ...] = ()
+    bound: tuple[Symbol, ...] = ()
 
-    def unknowns(self) -> tuple[Sympy, ...]:
+    def unknowns(self) -> tuple[Symbol, ...]:
         return self.bound
 
 

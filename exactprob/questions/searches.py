@@ -17,7 +17,7 @@ from exactprob.algebra.conditions import (
 )
 from exactprob.algebra.domain import wholes_in
 from exactprob.algebra.eventually import tail
-from exactprob.algebra.formula import Number, Sympy, symbol, symbols_of
+from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
 from exactprob.algebra.intervals import Span
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import where, whole_ranges
@@ -46,7 +46,7 @@ _STAGES = (_FEW, 200, 1000)  # a formula may hold only from some number on
 
 
 def _at(
-    terms: list[Expr], values: dict[Sympy, Number], domain: Ledger, *, finite: bool = False
+    terms: list[Expr], values: dict[Symbol, Number], domain: Ledger, *, finite: bool = False
 ) -> list[Any] | None:
     """The terms' values, or None where the model or the question makes no sense."""
     limits.time_left()
@@ -75,7 +75,7 @@ class Smallest(AboutFormula):
 
     step: ClassVar[int] = 1
 
-    def __init__(self, name: Sympy, claim: Expr, among: range | None = None) -> None:
+    def __init__(self, name: Symbol, claim: Expr, among: range | None = None) -> None:
         self._fill(bound=as_symbols(name), expression=as_event(claim), among=among)
 
     def __repr__(self) -> str:
@@ -200,7 +200,7 @@ class Best(AboutFormula):
     def __init__(
         self,
         term: Operand,
-        over: Mapping[Sympy, range],
+        over: Mapping[Symbol, range],
         *,
         where: Expr = TRUE,
         least: bool = False,
@@ -228,9 +228,9 @@ class Best(AboutFormula):
         cases = math.prod(map(len, self.ranges))
         limits.require(cases, limits.SEARCH_CASES, "this search has {} cases", "narrow its ranges")
         best: Any = None
-        points: list[dict[Sympy, Number]] = []
+        points: list[dict[Symbol, Number]] = []
         for numbers in itertools.product(*self.ranges):
-            point: dict[Sympy, Number] = dict(zip(self.bound, numbers, strict=True))
+            point: dict[Symbol, Number] = dict(zip(self.bound, numbers, strict=True))
             try:
                 found = _at([self.expression], point, domain, finite=True)
             except InfiniteError:  # no number is the extreme, unless this case is ruled out

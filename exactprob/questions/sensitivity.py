@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 from exactprob.algebra.conditions import compare, every, formulas_in, some
 from exactprob.algebra.exact import NumberLike, exact
-from exactprob.algebra.formula import Number, Sympy, symbols_of
+from exactprob.algebra.formula import Number, Symbol, SympyExpr, symbols_of
 from exactprob.algebra.intervals import Span
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solver import some_points
@@ -55,10 +55,10 @@ from exactprob.sensitivity.parameters import require_unnested
 from exactprob.sensitivity.robustness import constant_of, extremes_over, range_of
 from exactprob.sensitivity.tuning import tune
 
-Symbols = Sympy | Iterable[Sympy]
+Symbols = Symbol | Iterable[Symbol]
 
 
-def as_symbols(names: Symbols) -> tuple[Sympy, ...]:
+def as_symbols(names: Symbols) -> tuple[Symbol, ...]:
     found = tuple(spread([names]))
     if not found or not all(getattr(name, "is_Symbol", False) for name in found):
         raise MisuseError(f"expected a sympy symbol or several, not {names!r}")
@@ -195,7 +195,7 @@ class Solve(AboutFormula):
 class Derivative(_KeepsSymbols, AboutFormula):
     """The derivative by a symbol. Values for the symbols go in after it is taken."""
 
-    def __init__(self, term: Operand, by: Sympy) -> None:
+    def __init__(self, term: Operand, by: Symbol) -> None:
         self._fill(expression=as_number(term), bound=as_symbols(by), values={})
 
     def __repr__(self) -> str:
@@ -212,9 +212,9 @@ class Derivative(_KeepsSymbols, AboutFormula):
 class Limit(AboutFormula):
     """The limit as a symbol tends to a number, or to sympy.oo."""
 
-    towards: Sympy
+    towards: SympyExpr
 
-    def __init__(self, term: Operand, name: Sympy, towards: NumberLike) -> None:
+    def __init__(self, term: Operand, name: Symbol, towards: NumberLike) -> None:
         self._fill(expression=as_number(term), bound=as_symbols(name), towards=_point(towards))
 
     def __repr__(self) -> str:
@@ -224,7 +224,7 @@ class Limit(AboutFormula):
         return Value(limit(self.expression, self.bound[0], self.towards, domain))
 
 
-def _point(value: NumberLike) -> Sympy:
+def _point(value: NumberLike) -> SympyExpr:
     infinite = [end for end in (sympy.oo, -sympy.oo) if value == end]
     return infinite[0] if infinite else to_sympy(exact(value))
 
@@ -263,12 +263,14 @@ class Maximum(AboutFormula):
             return self.found(best.value, self._places(parts, best.value, domain))
         return self.found(best.value, best.points)
 
-    def _places(self, parts: list[Piece], top: Number, domain: Ledger) -> list[dict[Sympy, Number]]:
+    def _places(
+        self, parts: list[Piece], top: Number, domain: Ledger
+    ) -> list[dict[Symbol, Number]]:
         """A place with a value for each symbol, in the order asked; and a second, if there is one."""
         reached = some(every([piece.where, compare(piece.value, "=", top)]) for piece in parts)
         return some_points(every([reached, *domain.about(self.bound)]), self.bound, 2)
 
-    def found(self, value: Number | None, points: list[dict[Sympy, Number]]) -> Result:
+    def found(self, value: Number | None, points: list[dict[Symbol, Number]]) -> Result:
         if not self.place:
             infinity = sympy.oo if self.side else -sympy.oo
             notes = [] if points else ["it is approached, and never reached"]

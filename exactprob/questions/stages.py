@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from exactprob.algebra.conditions import Condition, Sign, formulas_in
 from exactprob.algebra.exact import spell
-from exactprob.algebra.formula import Formula, Sympy, symbols_of
+from exactprob.algebra.formula import Formula, Symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.beliefs.model_constraints import bridged
 from exactprob.beliefs.unnamed_states import require_listed
@@ -128,7 +128,7 @@ def _scope(result: Result, needed: Sequence[Condition], domain: Ledger) -> Valid
     cells = [] if isinstance(rows, LazyRows) else [row.columns() for row in rows]
     names = symbols_of(_formulas([result.value, cells, conditions, grounds_of(result).books]))
     if isinstance(result, Solution):
-        names |= result.value.free_symbols
+        names |= cast(set[Symbol], result.value.free_symbols)
     if not names:
         return Validity(conditions)
     said = conditions if is_exactly_when else [*conditions, *domain.supposed]
@@ -146,7 +146,7 @@ def _one_spelling(condition: Condition) -> Condition:
     return condition
 
 
-def _require_symbols(values: Iterable[Sympy], knowledge: Knowledge, question: Question) -> None:
+def _require_symbols(values: Iterable[Symbol], knowledge: Knowledge, question: Question) -> None:
     known = {*knowledge.symbols.values(), *symbols_in(question.expressions())}
     for name in set(values) - known:
         names = sorted(map(str, known))

@@ -11,7 +11,7 @@ from exactprob.algebra.conditions import (
     paired,
     truth_at,
 )
-from exactprob.algebra.formula import Number, Sympy, symbol, symbols_of
+from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solver import Solver
 from exactprob.beliefs.bounds import bounds
@@ -39,7 +39,7 @@ def accept(knowledge: Knowledge, domain: Ledger) -> list[Condition]:
     return needed
 
 
-def fixed_symbols(needed: Sequence[Condition], domain: Ledger) -> dict[Sympy, Number]:
+def fixed_symbols(needed: Sequence[Condition], domain: Ledger) -> dict[Symbol, Number]:
     """The symbols that the facts leave with just one value."""
     names = symbols_of(formulas_in(every(needed)))
     # What the solver cannot know of exp(m) only allows more values, so a lone one is right.
@@ -74,7 +74,8 @@ def _by_formulas(claim: Expr, knowledge: Knowledge, domain: Ledger) -> Condition
     """The claim as a condition on the symbols, if the facts fix every probability in it."""
     if not knowledge.symbols:
         return None
-    reading, values = Reading(claim, domain), {}
+    reading = Reading(claim, domain)
+    values: dict[Symbol, Number] = {}
     for mass in reading.masses():
         try:
             found = bounds(Prob(mass.event), premises_of(knowledge), domain)

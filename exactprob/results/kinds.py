@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 from exactprob.algebra.conditions import Condition
-from exactprob.algebra.formula import Number, Symbol, Sympy
+from exactprob.algebra.formula import Number, Symbol, SympySet
 from exactprob.algebra.intervals import Span
 from exactprob.algebra.solutions import Range
 from exactprob.errors import ExactProbError, UndefinedError
@@ -27,7 +27,7 @@ ResultKind: TypeAlias = Literal[
     "approximation",
     "error",
 ]
-SymbolPoint: TypeAlias = dict[Sympy, Number]
+SymbolPoint: TypeAlias = dict[Symbol, Number]
 
 
 class Validity(NamedTuple):
@@ -129,8 +129,8 @@ class Plotted(Value):
     """A formula, with what a picture of it needs."""
 
     title: str
-    spans: Mapping[Sympy, Span]
-    present: Mapping[Sympy, Number]
+    spans: Mapping[Symbol, Span]
+    present: Mapping[Symbol, Number]
     threshold: Number | None
     allowed: Sequence[Condition]
 
@@ -179,7 +179,7 @@ class Solution(_Result):
     """The set of values at which a claim holds."""
 
     kind = "solution"
-    value: Sympy
+    value: SympySet
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias, TypeVar, overload
 
 from exactprob.algebra.conditions import Truth
 from exactprob.algebra.exact import spell
-from exactprob.algebra.formula import Number, Sympy
+from exactprob.algebra.formula import Number, SympyExpr
 from exactprob.algebra.solutions import Range
 from exactprob.model.states import State, spell_state
 
@@ -274,7 +274,7 @@ class TuningRow(ParameterRow):
     """A stretch of values of one parameter that meet a target, and the nearest of them."""
 
     new: Number
-    distance: Sympy
+    distance: SympyExpr
     allowed: Range
 
     def main(self) -> State:

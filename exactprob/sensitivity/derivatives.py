@@ -16,7 +16,16 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
-from exactprob.algebra.formula import Formula, Number, Sympy, derivative, divide, symbol, symbols_of
+from exactprob.algebra.formula import (
+    Formula,
+    Number,
+    Symbol,
+    SympyExpr,
+    derivative,
+    divide,
+    symbol,
+    symbols_of,
+)
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.one_sided_limits import Approach, kinks
@@ -29,7 +38,7 @@ from exactprob.model.expression import Expr, Values, state_at
 from exactprob.model.traversal import rewritten
 
 
-def limit(term: Expr, name: Sympy, point: Sympy, domain: Ledger) -> Number | Sympy:
+def limit(term: Expr, name: Symbol, point: SympyExpr, domain: Ledger) -> Number | SympyExpr:
     if point.is_infinite and _has_only_whole_formula(term, name, domain):
         domain.narrow(Whole(symbol(name)))
         domain.notes[f"{name} runs through the whole numbers"] = None
@@ -42,7 +51,7 @@ def limit(term: Expr, name: Sympy, point: Sympy, domain: Ledger) -> Number | Sym
     return ends[0] if ends[0].is_infinite else from_sympy(ends[0])
 
 
-def _has_only_whole_formula(term: Expr, name: Sympy, domain: Ledger) -> bool:
+def _has_only_whole_formula(term: Expr, name: Symbol, domain: Ledger) -> bool:
     """As P(X > k) has for a geometric X. Its limit is then that of a sequence."""
     part = Ledger(domain.constraints)
     with suppress(UndefinedError):
@@ -50,14 +59,16 @@ def _has_only_whole_formula(term: Expr, name: Sympy, domain: Ledger) -> bool:
     return name in part.taken_whole
 
 
-def _limits(parts: Sequence[Piece], name: Sympy, point: Sympy, domain: Ledger) -> list[Sympy]:
+def _limits(
+    parts: Sequence[Piece], name: Symbol, point: SympyExpr, domain: Ledger
+) -> list[SympyExpr]:
     """The different limits from each side on which the term has values."""
     sides = (-1, 1) if point.is_finite else (-int(sympy.sign(point)),)
     own = [c for c in domain.constraints if name in symbols_of(formulas_in(c))]
     for divisor in list(domain.divisors):
         if name in divisor.symbols:  # it is in each piece's condition, and matters only nearby
             del domain.divisors[divisor]
-    ends: list[Sympy] = []
+    ends: list[SympyExpr] = []
     reached: list[Truth] = []
     for approach in (Approach(name, point, side) for side in sides):
         found = set()
@@ -77,7 +88,7 @@ def _limits(parts: Sequence[Piece], name: Sympy, point: Sympy, domain: Ledger) -
     return ends
 
 
-def derivative_at(term: Expr, names: Sequence[Sympy], values: Values, domain: Ledger) -> Number:
+def derivative_at(term: Expr, names: Sequence[Symbol], values: Values, domain: Ledger) -> Number:
     """The derivative by each symbol in turn, at any values that they have."""
     at = {name: values[name] for name in names if name in values}
     if not at:
@@ -109,13 +120,13 @@ def _strict(condition: Condition) -> Truth:
     return Sign(condition.formula, strict)
 
 
-def _by_rules(formula: Number, names: Sequence[Sympy], at: Values, domain: Ledger) -> Number:
+def _by_rules(formula: Number, names: Sequence[Symbol], at: Values, domain: Ledger) -> Number:
     for name in names:
         formula = _slope(formula, name)
     return _away_from_corners(formula, at, domain)
 
 
-def _by_definition(term: Expr, name: Sympy, point: Number, domain: Ledger) -> Number:
+def _by_definition(term: Expr, name: Symbol, point: Number, domain: Ledger) -> Number:
     """The limit of the slope of a chord, for a point where the formula has a corner, or changes."""
     if symbols_of([point]):
         raise OpenSymbolError(f"this may have a corner or a jump, so give {name} a number")
@@ -127,7 +138,7 @@ def _by_definition(term: Expr, name: Sympy, point: Number, domain: Ledger) -> Nu
     return from_sympy(ends[0])
 
 
-def _slope(value: Number, name: Sympy) -> Number:
+def _slope(value: Number, name: Symbol) -> Number:
     if not isinstance(value, Formula):
         return 0
     if any(kink.func not in (sympy.Abs, sympy.Max, sympy.Min) for kink in kinks(value, name)):

@@ -9,7 +9,15 @@ import numpy as np
 from exactprob.algebra.bernstein import coefficients
 from exactprob.algebra.conditions import Whole, compare, every, formulas_in, truth_at
 from exactprob.algebra.extremes import Climber, UndecidedError
-from exactprob.algebra.formula import Formula, Number, Sympy, derivative, symbol, symbols_of
+from exactprob.algebra.formula import (
+    Formula,
+    Number,
+    Symbol,
+    SympyExpr,
+    derivative,
+    symbol,
+    symbols_of,
+)
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.intervals import Span
 from exactprob.algebra.ledger import Ledger
@@ -27,7 +35,7 @@ _SOLVER_SYMBOLS = 5
 
 class Extreme(NamedTuple):
     value: Number | None  # None if infinite
-    points: list[dict[Sympy, Number]]  # where it is attained; none if it is only approached
+    points: list[dict[Symbol, Number]]  # where it is attained; none if it is only approached
     exact: bool = True  # otherwise only a bound
 
 
@@ -51,7 +59,7 @@ def extremes_of(formula: Formula, domain: Ledger) -> tuple[Extreme, Extreme]:
 
 def _in_one_symbol(formula: Formula, ranges: list[Range]) -> tuple[Extreme, Extreme]:
     """They lie at the ends, or where the derivative is 0."""
-    [name] = formula.atoms
+    [name] = formula.bare_symbols
     flat = [span.low for span in where(compare(derivative(formula, name), "="))]
     candidates = [candidate for span in ranges for candidate in _candidates(formula, span, flat)]
     if not candidates:
@@ -60,7 +68,7 @@ def _in_one_symbol(formula: Formula, ranges: list[Range]) -> tuple[Extreme, Extr
     def best(sign: int) -> Extreme:
         if any(value is sign * sympy.oo for value, _ in candidates):
             return Extreme(None, [])
-        finite = [(value, point) for value, point in candidates if value is not -sign * sympy.oo]
+        finite = [(value, point) for value, point in candidates if isinstance(value, Number)]
         top = finite[0][0]
         for value, _ in finite[1:]:
             if compare(sign * value, ">", sign * top):
@@ -73,8 +81,8 @@ def _in_one_symbol(formula: Formula, ranges: list[Range]) -> tuple[Extreme, Extr
 
 def _candidates(
     formula: Formula, span: Range, flat: list[Number | None]
-) -> Iterator[tuple[Sympy, Number | None]]:
-    [name] = formula.atoms
+) -> Iterator[tuple[Number | SympyExpr, Number | None]]:
+    [name] = formula.bare_symbols
     for point in flat:
         if point is None:
             continue
@@ -95,7 +103,7 @@ def _candidates(
 
 def _highest(formula: Formula, domain: Ledger) -> Extreme:
     """At a corner if the Bernstein coefficients say so, else by z3, else just their bound."""
-    spans = [domain.spans.get(atom, Span()) for atom in formula.atoms]
+    spans = [domain.spans.get(atom, Span()) for atom in formula.bare_symbols]
     bound, corners = _by_coefficients(formula, spans)
     for corner in corners:
         if domain.allows(corner):
@@ -109,7 +117,9 @@ def _highest(formula: Formula, domain: Ledger) -> Extreme:
             top, attained = climber.supremum()
             if top is None or not (attained and climber.reaches("=", top)):
                 return Extreme(top, [])
-            return Extreme(top, [{atom: solver.value(symbol(atom)) for atom in formula.atoms}])
+            return Extreme(
+                top, [{atom: solver.value(symbol(atom)) for atom in formula.bare_symbols}]
+            )
         except UndecidedError:
             pass
     if bound is None:
@@ -122,7 +132,7 @@ def _highest(formula: Formula, domain: Ledger) -> Extreme:
 
 def _by_coefficients(
     formula: Formula, spans: list[Span]
-) -> tuple[Fraction | None, list[dict[Sympy, Number]]]:
+) -> tuple[Fraction | None, list[dict[Symbol, Number]]]:
     """The formula is a weighted mean of the ratios of these coefficients, so none exceeds the most."""
     degrees = list(map(max, formula.top.degrees(), formula.bottom.degrees()))
     tops, bottoms = (coefficients(part, spans, degrees) for part in (formula.top, formula.bottom))
@@ -134,13 +144,15 @@ def _by_coefficients(
     cells = np.flatnonzero(bottoms.ravel() != 0)
     pairs = list(zip(tops.ravel()[cells], bottoms.ravel()[cells], strict=True))
     top, bottom = max(pairs, key=lambda pair: Fraction(*pair))
-    corners: list[dict[Sympy, Number]] = []
+    corners: list[dict[Symbol, Number]] = []
     highest = [cell for cell, (a, b) in zip(cells, pairs, strict=True) if a * bottom == top * b]
     for cell in highest[:_MOST_CORNERS]:
         places = list(zip(np.unravel_index(cell, tops.shape), degrees, spans, strict=True))
         if all(index in (0, degree) for index, degree, _ in places):
             ends = (span.high if index else span.low for index, _, span in places)
             corners.append(
-                dict(zip(formula.atoms, (end for end in ends if end is not None), strict=True))
+                dict(
+                    zip(formula.bare_symbols, (end for end in ends if end is not None), strict=True)
+                )
             )
     return Fraction(top, bottom), corners

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from exactprob import limits
-from exactprob.algebra.formula import Formula, Number, Sympy, symbols_of
+from exactprob.algebra.formula import Formula, Number, Symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
 from exactprob.algebra.to_sympy import as_sympy
@@ -30,7 +30,7 @@ from exactprob.sensitivity.robustness import extremes_over
 def sensitivity(
     term: Expr,
     knowledge: Knowledge,
-    values: Mapping[Sympy, Number],
+    values: Mapping[Symbol, Number],
     tie_breaks: Sequence[Expr] = (),
 ) -> Ranking:
     """A row for each symbol, and if they all have present values, for each table entry.
@@ -113,7 +113,7 @@ def _entry_row(analysis: Analysis, parameter: Parameter) -> SlopeRow:
 
 
 def _symbol_row(
-    term: Expr, name: Sympy, present: Mapping[Sympy, Number], domain: Ledger
+    term: Expr, name: Symbol, present: Mapping[Symbol, Number], domain: Ledger
 ) -> SlopeRow:
     others = {other: value for other, value in present.items() if other != name}
     [term], part = rewritten([term], {}, others), domain.at(others)

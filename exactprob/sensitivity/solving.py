@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from exactprob import limits
 from exactprob.algebra.branches import either, larger, smaller
@@ -28,7 +28,10 @@ from exactprob.algebra.domain import wholes_in
 from exactprob.algebra.formula import (
     Formula,
     Number,
+    Symbol,
     Sympy,
+    SympyExpr,
+    SympySet,
     collect,
     derivative,
     factorised,
@@ -51,7 +54,7 @@ from exactprob.results.kinds import Solution
 _MOST_POINTS = 32
 
 
-def solve(claim: Truth, names: Sequence[Sympy], domain: Ledger) -> Solution:
+def solve(claim: Truth, names: Sequence[Symbol], domain: Ledger) -> Solution:
     claim = _without_exponentials(claim)
     bearing = [c for c in domain.constraints if symbols_of(formulas_in(c)) & set(names)]
     truth = every([claim, *bearing])
@@ -78,22 +81,24 @@ def solve(claim: Truth, names: Sequence[Sympy], domain: Ledger) -> Solution:
     return _linear_inequality(truth, names[0], domain)
 
 
-def _in_one_symbol(truth: Truth, name: Sympy, domain: Ledger) -> Sympy:
+def _in_one_symbol(truth: Truth, name: Symbol, domain: Ledger) -> SympySet:
     ranges, is_count = where(truth), domain.is_count(name)
     if not wholes_in(truth):
         return as_set(ranges)
     if (points := few_points(ranges, is_count, _MOST_POINTS)) is not None:
-        return sympy.FiniteSet(*(to_sympy(p) for p in points if truth_at(truth, {name: p})))
+        return cast(
+            SympySet, sympy.FiniteSet(*(to_sympy(p) for p in points if truth_at(truth, {name: p})))
+        )
     if set(wholes_in(truth)) != {Whole(symbol(name))}:
         raise OutOfReachError(
             f"only some values of {name} make the model's counts whole; use `smallest`"
         )
-    return sympy.Union(*itertools.starmap(_run, whole_ranges(ranges)))
+    return cast(SympySet, sympy.Union(*itertools.starmap(_run, whole_ranges(ranges))))
 
 
-def _run(first: int | None, last: int | None) -> Sympy:
+def _run(first: int | None, last: int | None) -> SympySet:
     run = sympy.Range(-sympy.oo if first is None else first, sympy.oo if last is None else last + 1)
-    return sympy.FiniteSet(*run) if run.size <= _MOST_POINTS else run
+    return cast(SympySet, sympy.FiniteSet(*run) if run.size <= _MOST_POINTS else run)
 
 
 def _without_exponentials(claim: Truth) -> Truth:
@@ -110,22 +115,22 @@ def _without_exponentials(claim: Truth) -> Truth:
 
 
 class _Candidate(NamedTuple):
-    values: dict[Sympy, Number]
+    values: dict[Symbol, Number]
     valid: Truth  # the condition on the other symbols for it to be a solution
 
-    def is_at(self, point: Mapping[Sympy, Number]) -> Truth:
+    def is_at(self, point: Mapping[Symbol, Number]) -> Truth:
         return every(
             compare(state_at(value, point), "=", point.get(name, symbol(name)))
             for name, value in self.values.items()
         )
 
-    def written(self, names: Sequence[Sympy]) -> Sympy:
+    def written(self, names: Sequence[Symbol]) -> SympyExpr | tuple[SympyExpr, ...]:
         point = tuple(to_sympy(self.values.get(name, symbol(name))) for name in names)
         return point if len(point) > 1 else point[0]
 
 
 def _by_algebra(
-    truth: Truth, equations: list[Formula], names: Sequence[Sympy], domain: Ledger
+    truth: Truth, equations: list[Formula], names: Sequence[Symbol], domain: Ledger
 ) -> Solution:
     """Equations with other symbols in them, or with a whole family of solutions.
 
@@ -161,14 +166,14 @@ def _by_algebra(
 
 
 def _proposals(
-    equations: list[Formula], names: Sequence[Sympy], domain: Ledger
-) -> Iterator[dict[Sympy, Number]]:
+    equations: list[Formula], names: Sequence[Symbol], domain: Ledger
+) -> Iterator[dict[Symbol, Number]]:
     """The solutions of as many of the equations as have some whatever the other symbols are."""
     tops = [to_sympy(f.numerator) for f in sorted(equations, key=lambda f: f.top.total_degree())]
     if len(names) == 1:
         factors = min(equations, key=lambda f: max(collect(f, names))).factors()
         tops = [sympy.Mul(*(to_sympy(f) for f in factors if _has_short_roots(f, names[0])))]
-    solutions: list[dict[Sympy, Sympy]] = []
+    solutions: list[dict[Symbol, Sympy]] = []
     while tops and not solutions:
         with suppress(NotImplementedError):
             solutions = sympy.solve(tops, names, dict=True, cubics=False, quartics=False)
@@ -183,13 +188,13 @@ def _proposals(
             yield values
 
 
-def _has_short_roots(factor: Formula, name: Sympy) -> bool:
+def _has_short_roots(factor: Formula, name: Symbol) -> bool:
     """Whether it has plain coefficients, or is at most quadratic in some power of the symbol."""
     powers = [power for (power,) in collect(factor, [name])]
     return factor.atoms == (name,) or max(powers) <= 2 * math.gcd(*powers)
 
 
-def _radicands_allowed(values: Mapping[Sympy, Number]) -> list[Truth]:
+def _radicands_allowed(values: Mapping[Symbol, Number]) -> list[Truth]:
     powers = (power for value in values.values() for power in to_sympy(value).atoms(sympy.Pow))
     roots = (power for power in powers if power.exp.is_Rational and not power.exp.is_Integer)
     return [compare(from_sympy(root.base), ">=") for root in roots]
@@ -206,7 +211,7 @@ def _is_impossible(truth: Truth, domain: Ledger) -> bool:
 
 
 def _require_complete(
-    truth: Truth, kept: list[_Candidate], names: Sequence[Sympy], domain: Ledger
+    truth: Truth, kept: list[_Candidate], names: Sequence[Symbol], domain: Ledger
 ) -> None:
     provisos = (c for c in domain.divisor_conditions() if c.formula.symbols.isdisjoint(names))
     solved = every([truth, *provisos])
@@ -227,7 +232,7 @@ def _differs(candidate: _Candidate) -> Truth:
     )
 
 
-def _linear_inequality(truth: Truth, name: Sympy, domain: Ledger) -> Solution:
+def _linear_inequality(truth: Truth, name: Symbol, domain: Ledger) -> Solution:
     """An interval whose ends are formulas in the other symbols, perhaps less some points."""
     needed = set(domain.divisor_conditions())
     span, left_out, conditions = _stretch(truth, name, domain)
@@ -241,7 +246,7 @@ def _linear_inequality(truth: Truth, name: Sympy, domain: Ledger) -> Solution:
 
 
 def _also_at(
-    need: Sign, span: Range, left_out: Sequence[Number], truth: Truth, name: Sympy, domain: Ledger
+    need: Sign, span: Range, left_out: Sequence[Number], truth: Truth, name: Symbol, domain: Ledger
 ) -> Range | None:
     """The span with ends that serve where a slope is 0 too, as that of p*q < 1/2 is at q = 0."""
     is_flat = negate(need)
@@ -272,7 +277,7 @@ def _also_at(
 
 
 def _stretch(
-    truth: Truth, name: Sympy, domain: Ledger
+    truth: Truth, name: Symbol, domain: Ledger
 ) -> tuple[Range, list[Number], list[Condition]]:
     """The interval, the points to leave out of it, and what the other symbols must meet."""
     ends: dict[str, list[tuple[Number, bool]]] = {">": [], "<": []}
@@ -305,7 +310,7 @@ def _stretch(
     return span, left_out, conditions
 
 
-def _left_out(part: Condition, name: Sympy, domain: Ledger) -> list[Number] | None:
+def _left_out(part: Condition, name: Symbol, domain: Ledger) -> list[Number] | None:
     """The values that a condition with `!=` excludes, if each is the root of a linear factor."""
     if not (isinstance(part, Sign) and part.relation == "!="):
         return None
@@ -321,7 +326,7 @@ def _left_out(part: Condition, name: Sympy, domain: Ledger) -> list[Number] | No
     return zeros
 
 
-def _without(span: Range, points: Sequence[Number], domain: Ledger) -> Sympy:
+def _without(span: Range, points: Sequence[Number], domain: Ledger) -> SympySet:
     defined = domain.narrowed(*(compare(divisor, "!=") for divisor in domain.divisors))
 
     def is_beyond(point: Number, relation: str, end: Number | None, is_closed: bool) -> bool:
@@ -336,11 +341,11 @@ def _without(span: Range, points: Sequence[Number], domain: Ledger) -> Sympy:
     ]
     if not inner:
         return as_set([span])
-    rest: Sympy = sympy.Complement(as_set([span]), sympy.FiniteSet(*inner), evaluate=False)
+    rest: SympySet = sympy.Complement(as_set([span]), sympy.FiniteSet(*inner), evaluate=False)
     return rest
 
 
-def _bound(part: Condition, name: Sympy, domain: Ledger) -> tuple[str, Number] | None:
+def _bound(part: Condition, name: Symbol, domain: Ledger) -> tuple[str, Number] | None:
     if (
         not isinstance(part, Sign)
         or part.relation in ("=", "!=")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from exactprob.algebra.conditions import is_zero
-from exactprob.algebra.formula import Formula, Number, Sympy, divide, symbol
+from exactprob.algebra.formula import Formula, Number, Symbol, divide
 from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, listing
 from exactprob.inference.finite import evidence
@@ -63,14 +63,14 @@ def vary(knowledge: Knowledge, variations: Iterable[Variation]) -> Knowledge:
 
 def _present(knowledge: Knowledge, rows: Iterable[VariedRow]) -> Values:
     """The number that each symbol replaced. One that replaced several, or an unknown, has none."""
-    replaced: dict[Sympy, set[Number | None]] = {
+    replaced: dict[Symbol, set[Number | None]] = {
         name: {value} for name, value in knowledge.present.items()
     }
     for row in rows:
         for column, value in row.entries.items():
-            if isinstance(value, Formula) and value == symbol(value.atoms[0]):
+            if isinstance(value, Formula) and value.as_atom in value.bare_symbols:
                 old = None if _is_unknown(row.original) else row.original[column]
-                replaced.setdefault(value.atoms[0], set()).add(old)
+                replaced.setdefault(value.bare_symbols[0], set()).add(old)
     return {
         name: old
         for name, olds in replaced.items()

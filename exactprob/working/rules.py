@@ -2,7 +2,6 @@
 
 import math
 
-from exactprob.algebra.formula import Number
 from exactprob.model import operations as ops
 from exactprob.model.expression import LAZY, STATED, TRUE, Apply, Const, Expr, is_negation, operands
 from exactprob.model.measures import Measure
@@ -147,7 +146,7 @@ def values(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(
         isinstance(bound, Const) and not quantity.flags & STATED and quantity.kind is Kind.NUMBER
     )
-    chances: dict[Number, Number] = problem.outcomes([quantity], both(given), 200)
+    chances = problem.outcomes([quantity], both(given), 200)
     counted = {
         x: p for x, p in chances.items() if problem.is_possible(target, both(given, quantity == x))
     }

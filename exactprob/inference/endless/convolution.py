@@ -70,7 +70,7 @@ def _with_squares(problem: PendingIntegral) -> PendingIntegral:
     Taken from the last to the first, this finds the chi-squared law of a sample variance too.
     """
     compared, found, count = _compared(problem), problem, 0
-    for name in reversed(problem.integrand.laws):
+    for name in reversed(list(problem.integrand.laws)):
         law = found.integrand.laws[name]
         if isinstance(law, Normal) and name in compared:
             root = sqrt(symbol(name))

@@ -8,7 +8,7 @@ from exactprob import limits
 from exactprob.algebra.branches import Pieces
 from exactprob.algebra.cases import by_branch, split
 from exactprob.algebra.conditions import Condition, compare, formulas_in, negate, signs_in
-from exactprob.algebra.formula import Formula, Number, Symbol, divide, product, symbol
+from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, divide, product, symbol
 from exactprob.algebra.gamma import whole
 from exactprob.algebra.pieces import overlaid
 from exactprob.algebra.refining import refine
@@ -62,7 +62,7 @@ def _statistics(sample: Statistics, scope: StandIns) -> Law:
     member = opened(sample.source, scope)
     [value, *others], size = member.states, whole(sample.size)
     name = value.as_atom if isinstance(value, Formula) and not others else None
-    if name in scope.laws and size not in (0, 1):
+    if isinstance(name, Dummy) and name in scope.laws and size not in (0, 1):
         images = sample.images(value)
         for rule in (_of_few_kinds, _of_ranks, _of_sum):
             if (found := rule(sample, name, images, scope)) is not None:
