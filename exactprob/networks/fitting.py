@@ -19,11 +19,11 @@ from exactprob.model.laws import Law, law_of, require_cells
 from exactprob.model.states import same_but_for_case
 from exactprob.model.variables import Table, table_of
 
-Cases = Mapping[tuple[str | None, ...], int]
+CaseCounts = Mapping[tuple[str | None, ...], int]
 
 
 def fit(
-    columns: Sequence[str], cases: Cases, parents: Mapping[str, Sequence[str]], prior: Number
+    columns: Sequence[str], cases: CaseCounts, parents: Mapping[str, Sequence[str]], prior: Number
 ) -> Knowledge:
     """`prior` is added to every count. A name that is only a parent has no parents of its own."""
     if isinstance(prior, Formula) or compare(prior, "<"):
@@ -57,7 +57,7 @@ def column_named(name: str, columns: Sequence[str]) -> str:
 
 
 def _table(
-    name: str, parents: Sequence[Table], columns: Sequence[str], cases: Cases, prior: Number
+    name: str, parents: Sequence[Table], columns: Sequence[str], cases: CaseCounts, prior: Number
 ) -> tuple[Table, list[str]]:
     own = columns.index(name)
     places = [*(columns.index(repr(parent)) for parent in parents), own]
