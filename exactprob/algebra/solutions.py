@@ -49,13 +49,13 @@ class _Root(NamedTuple):
 
     low: Fraction
     high: Fraction
-    polynomial: Any
-    index: int  # type: ignore[assignment]
+    polynomial: Any  # in FLINT
+    rank: int  # among its real roots
 
     def value(self) -> Number:
         if self.low == self.high:
             return divide(self.low, 1)
-        return real_root(list(map(int, self.polynomial.coeffs())), self.index)
+        return real_root(list(map(int, self.polynomial.coeffs())), self.rank)
 
     def narrowed(self) -> "_Root":
         middle = (self.low + self.high) / 2

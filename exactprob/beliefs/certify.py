@@ -13,7 +13,7 @@ from exactprob.beliefs.linear_claims import Belief
 from exactprob.errors import InternalError
 from exactprob.model.expression import Apply, Const, Expr
 from exactprob.model.operations import outcome
-from exactprob.model.states import State
+from exactprob.model.states import Computed, State
 from exactprob.model.traversal import walk
 from exactprob.results.grounds import Bet, Payoff
 
@@ -24,7 +24,7 @@ def happenings(events: Sequence[Expr], worlds: Iterable[Mapping[Expr, State]]) -
     """For each world, whether each event happens in it."""
     nodes, domain, table = list(walk(events)), Ledger(), []
     for world in worlds:
-        values = dict(world)
+        values: dict[Expr, Computed] = dict(world)
         for node in nodes:
             if isinstance(node, Apply):
                 values[node] = outcome(node.op, [values[arg] for arg in node.args], domain)

@@ -20,7 +20,7 @@ from exactprob.model import operations as ops
 from exactprob.model.expression import Apply, Const, Expr
 from exactprob.model.laws import require_cells
 from exactprob.model.operations import Undefined, outcome
-from exactprob.model.states import Kind, State
+from exactprob.model.states import Computed, Kind
 from exactprob.model.traversal import walk
 from exactprob.model.variables import Unknown
 
@@ -36,7 +36,7 @@ class Gate(NamedTuple):
     op: ops.Op | None
     inputs: Sequence[int]
     table: Array | None
-    states: Sequence[State]
+    states: Sequence[Computed]
 
 
 class Circuit:
@@ -68,7 +68,7 @@ class Circuit:
         values = [outcome(op, row, Ledger()) for row in itertools.product(*among)]
         return self._lookup(inputs, values, op.kind)
 
-    def _lookup(self, inputs: Sequence[int], values: list[State], kind: Kind) -> int:
+    def _lookup(self, inputs: Sequence[int], values: list[Computed], kind: Kind) -> int:
         for value in values:
             if isinstance(value, Undefined):
                 raise InputError(
@@ -101,7 +101,7 @@ class Circuit:
             row[:] = values[output]
         return truths
 
-    def states(self, world: Sequence[int]) -> dict[Expr, State]:
+    def states(self, world: Sequence[int]) -> dict[Expr, Computed]:
         named = zip(self.variables, self.gates, world, strict=False)
         return {variable: gate.states[code] for variable, gate, code in named}
 

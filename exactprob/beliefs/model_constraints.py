@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from exactprob import limits
+from exactprob.algebra.formula import Number
 from exactprob.beliefs.event_probabilities import event_for, unknowns_in
 from exactprob.beliefs.unnamed_states import widened
 from exactprob.errors import Place
@@ -101,11 +102,11 @@ def _tied(knowledge: Knowledge, roots: Sequence[Expr]) -> tuple[Knowledge, dict[
 
 
 def _share(
-    cells: dict[tuple[State, ...], State],
+    cells: dict[tuple[State, ...], Number],
     draws: Sequence[Expr],
     free: Sequence[Expr],
     chosen: dict[Expr, State],
-) -> State:
+) -> Number:
     """The probability that the free draws take their chosen states."""
     axes = [axis for axis, draw in enumerate(draws) if draw in set(free)]
     return sum(
@@ -115,7 +116,7 @@ def _share(
 
 def _cases(
     causes: Sequence[Unknown], draws: Sequence[Expr], knowledge: Knowledge
-) -> dict[tuple[State, ...], dict[tuple[State, ...], State]]:
+) -> dict[tuple[State, ...], dict[tuple[State, ...], Number]]:
     """The draws' joint distribution for each setting of the stated variables that they depend on."""
     count = math.prod(len(cause.states) for cause in causes)
     limits.require(

@@ -63,7 +63,7 @@ from exactprob.model.knowledge import symbols_in
 from exactprob.model.measures import Independence, Measure, Term
 from exactprob.model.operations import Undefined, compute
 from exactprob.model.processes import Process
-from exactprob.model.states import Kind, State
+from exactprob.model.states import Computed, Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Unknown
 
@@ -95,7 +95,7 @@ class GuardedValue(NamedTuple):
     """A value, and where it is the one that applies. `abs`, `max` and `if` make several."""
 
     guard: Truth
-    value: State
+    value: Computed
 
 
 class Reading:
@@ -157,7 +157,7 @@ class Reading:
         pieces = self._pieces(lambda other: value if other is term else self._term(other))
         return some(every(piece) for piece in pieces)
 
-    def _pieces(self, value_of: Callable[[Term], State]) -> list[GuardedValue]:
+    def _pieces(self, value_of: Callable[[Term], Computed]) -> list[GuardedValue]:
         found: dict[Expr, list[GuardedValue]] = {}
         for node in walk([self._expression], lambda node: isinstance(node, Apply)):
             if isinstance(node, Apply):
@@ -186,7 +186,7 @@ class Reading:
                     pieces.append(GuardedValue(both, value))
         return pieces
 
-    def _branches(self, op: ops.Op, values: Sequence[State]) -> list[GuardedValue]:
+    def _branches(self, op: ops.Op, values: Sequence[Computed]) -> list[GuardedValue]:
         if op is ops.IF:
             return [GuardedValue(values[0], values[1]), GuardedValue(negate(values[0]), values[2])]
         if any(map(masses_in, values)):
@@ -199,7 +199,7 @@ class Reading:
                 raise InputError(f"`{op.name}` of a stated probability is out of reach")
         return [GuardedValue(True, compute(op, values, self._arithmetic))]
 
-    def _term(self, term: Term) -> State:
+    def _term(self, term: Term) -> Computed:
         if not term.flags & STATED:
             return evaluate(term, self.domain)
         if term.flags & ACTION:
@@ -281,7 +281,7 @@ class Reading:
 _POLYNOMIAL = (ops.ADD, ops.NEGATE, ops.MULTIPLY, ops.DIVIDE, ops.NUMBER)
 
 
-def _cases(unknowns: Sequence[Unknown]) -> Iterator[tuple[State, ...]]:
+def _cases(unknowns: Sequence[Unknown]) -> Iterator[tuple[Computed, ...]]:
     count = math.prod(len(unknown.states) for unknown in unknowns)
     limits.require(count, limits.STATED_CASES, "this has {} cases to weigh", "involve fewer events")
     return itertools.product(*(unknown.states for unknown in unknowns))

@@ -137,7 +137,7 @@ def _evenly(decision: Decision, actions: Sequence[State]) -> Law:
     return law_of((state, share if state in actions else 0) for state in decision.states)
 
 
-class _Choices(dict[Situation, State]):
+class _Choices(dict[Situation, Law]):
     default: Law
 
     def __missing__(self, key: Situation) -> Law:

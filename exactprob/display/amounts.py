@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import cast
 
 from exactprob.algebra.balls import Held
 from exactprob.algebra.branches import cases_of
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell_plainly
-from exactprob.algebra.formula import Call, Formula, Number
+from exactprob.algebra.formula import Call, Formula, Number, SympyExpr
 from exactprob.algebra.from_sympy import is_nested
 from exactprob.algebra.solutions import Range
 from exactprob.display.decimals import decimal
@@ -32,7 +33,7 @@ def state(value: State) -> Cell:
     return [value if isinstance(value, Formula | Fraction) else spell_state(value)]
 
 
-def amount(value: State, style: Style) -> Cell:
+def amount(value: object, style: Style) -> Cell:
     """A number as "12/29 ≈ 0.4138"."""
     if value is None:
         return ["undefined"]
@@ -44,11 +45,11 @@ def amount(value: State, style: Style) -> Cell:
         return [" or ".join(map(spell_state, value))]
     if isinstance(value, dict):
         return [", ".join(f"{name} = {spell_state(state)}" for name, state in value.items())]
-    sign, *spans = equals(value, style)
+    sign, *spans = equals(cast(State, value), style)
     return spans if sign == " = " else ["≈ ", *spans]
 
 
-def equals(value: State, style: Style) -> list[Inline]:
+def equals(value: State | SympyExpr, style: Style) -> list[Inline]:
     """What follows a question: " = 12/29 ≈ 0.4138"."""
     if isinstance(value, str | tuple | bool):
         return [" = ", spell_state(value)]
@@ -143,13 +144,17 @@ def _range(span: Range, style: Style) -> Cell:
     return cell
 
 
-def rough(value: State, style: Style) -> Cell:
+def rough(value: object, style: Style) -> Cell:
     """Just the decimal, for a crowded table; --full gives the fraction."""
     if isinstance(value, Range) and None not in value[:2]:
         low, high = (rough(end, style) for end in value[:2])
         opening, closing = brackets(value.low_attained, value.high_attained)
         return [opening, *low, ", ", *high, closing]
-    near = decimal(value, style.digits) if type(value) in (int, Fraction, Formula) else None
+    near = (
+        decimal(cast(Number, value), style.digits)
+        if type(value) in (int, Fraction, Formula)
+        else None
+    )
     if near is None or style.full:
         return [str(value)] if isinstance(value, Response) else amount(value, style)
     return [near[0] if near[1] else f"≈{near[0]}"]

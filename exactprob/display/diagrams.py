@@ -21,7 +21,7 @@ _LINE, _WIDTH, _GAP = 0.2, 1.9, 0.55  # inches
 _MOST_STATES = 8
 
 
-def _label(value: object, width: int) -> str:
+def _label(value: State, width: int) -> str:
     text = harmless(spell_state(value))
     return text if len(text) <= width else text[: width - 1] + "…"
 

@@ -126,7 +126,7 @@ class ProbabilityBlock:
                 raise InputError(
                     f"{node.name} has {len(labels)} parents, but this row names {len(key)}"
                 )
-            key = tuple(map(match_state, key, labels, node.parents))
+            key = tuple(map(str, map(match_state, key, labels, node.parents)))
             if key not in index:
                 raise InputError(
                     f"a row of the noisy-MAX {node.name} has one cause present, or none"

@@ -36,7 +36,7 @@ from exactprob.errors import (
 from exactprob.inference.evaluate import evaluate
 from exactprob.model.expression import ACTION, LAZY, Expr
 from exactprob.model.knowledge import symbols_in
-from exactprob.model.states import State
+from exactprob.model.states import Computed
 from exactprob.model.traversal import rewritten
 
 
@@ -44,7 +44,7 @@ class Piece(NamedTuple):
     """One formula for a term, and where in the domain it holds."""
 
     where: Truth
-    value: State
+    value: Computed
 
 
 def pieces(term: Expr, names: Collection[Symbol], domain: Ledger) -> list[Piece]:
@@ -121,7 +121,7 @@ def _listed(term: Expr, part: Ledger) -> list[Number] | None:
     return points and [point for point in points if truth_at(truth, {names[0]: point})]
 
 
-def _at_points(term: Expr, values: dict[Number, State]) -> list[Piece]:
+def _at_points(term: Expr, values: dict[Number, Computed]) -> list[Piece]:
     return [
         Piece(compare(symbol(name), "=", point), value)
         for point, value in values.items()
@@ -130,7 +130,7 @@ def _at_points(term: Expr, values: dict[Number, State]) -> list[Piece]:
     ]
 
 
-def _value_at(term: Expr, point: Number, *, finite: bool = False) -> State:
+def _value_at(term: Expr, point: Number, *, finite: bool = False) -> Computed:
     """The term where its only symbol has this value; None if it is undefined there."""
     [name] = symbols_in([term])
     try:
@@ -145,7 +145,7 @@ def _value_at(term: Expr, point: Number, *, finite: bool = False) -> State:
     return None
 
 
-def edges(term: Expr, domain: Ledger) -> dict[Number, State] | None:
+def edges(term: Expr, domain: Ledger) -> dict[Number, Computed] | None:
     """After `evaluate`: each point that was left out, with the term's value, None if undefined.
 
     None means that the points cannot be listed, so the answer must keep its conditions.
@@ -161,7 +161,7 @@ def edges(term: Expr, domain: Ledger) -> dict[Number, State] | None:
         return {} if is_plain else None
     if is_plain:
         needs = [need for need in needs if need.formula.top.total_degree() == 1]
-    found: dict[Number, State] = {}
+    found: dict[Number, Computed] = {}
     for point, *_ in where(some(Sign(need.formula, "=") for need in needs)):
         assert point is not None
         if truth_at(every(domain.constraints), {names[0]: point}) is not False:

@@ -13,11 +13,11 @@ from exactprob.model.collections import ORDERINGS, Sample
 from exactprob.model.expression import TRUE, Apply, Const, Expr
 from exactprob.model.laws import as_law
 from exactprob.model.operations import Undefined, outcome
-from exactprob.model.states import State
+from exactprob.model.states import Computed
 from exactprob.model.traversal import walk
 from exactprob.model.variables import Table
 
-Assignment = dict[Expr, State]
+Assignment = dict[Expr, Computed]
 
 
 def worlds(roots: Sequence[Expr], domain: Ledger) -> list[tuple[Assignment, Number]]:
@@ -33,7 +33,9 @@ def worlds(roots: Sequence[Expr], domain: Ledger) -> list[tuple[Assignment, Numb
     return found
 
 
-def _outcomes(node: Expr, inputs: list[State], domain: Ledger) -> Iterator[tuple[State, Number]]:
+def _outcomes(
+    node: Expr, inputs: list[Computed], domain: Ledger
+) -> Iterator[tuple[Computed, Number]]:
     if isinstance(node, Const):
         yield node.value, 1
     elif isinstance(node, Apply):
@@ -46,9 +48,9 @@ def _outcomes(node: Expr, inputs: list[State], domain: Ledger) -> Iterator[tuple
             yield state, divide(weight, law.total)
 
 
-def joint(targets: Sequence[Expr], given: Expr = TRUE) -> dict[tuple[State, ...], Number]:
+def joint(targets: Sequence[Expr], given: Expr = TRUE) -> dict[tuple[Computed, ...], Number]:
     """P(targets | given) = P(targets, given) / P(given)."""
-    masses: dict[tuple[State, ...], Number] = {}
+    masses: dict[tuple[Computed, ...], Number] = {}
     for world, chance in worlds([*targets, given], Ledger()):
         if world[given] is False:
             continue

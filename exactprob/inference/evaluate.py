@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from exactprob.algebra.balls import Infinity, infinity
 from exactprob.algebra.branches import cases_of, either, piecewise, undefined
@@ -38,7 +38,7 @@ from exactprob.model.expression import (
 from exactprob.model.knowledge import symbols_in
 from exactprob.model.measures import Independence, Mean, Measure, QuantileTerm, Regression, Term
 from exactprob.model.operations import Op, Undefined, compute
-from exactprob.model.states import Kind, State
+from exactprob.model.states import Computed, Kind
 from exactprob.model.traversal import rewritten, walk
 
 _MEASURES = {"P": posterior.probability, "E": posterior.expectation, "Var": posterior.variance}
@@ -50,12 +50,12 @@ else:
     quantiles = Deferred("exactprob.inference.quantiles")
 
 
-def evaluate(expression: Expr, domain: Ledger) -> State:
+def evaluate(expression: Expr, domain: Ledger) -> Computed:
     """A number, or a truth, which may be a condition on the symbols."""
     return _finite(extended(expression, domain), domain)
 
 
-def extended(expression: Expr, domain: Ledger) -> State:
+def extended(expression: Expr, domain: Ledger) -> Computed:
     """Like `evaluate`, where a mean may also be infinite."""
     if expression.flags & RANDOM:
         ask = "P" if expression.kind is not Kind.NUMBER else "E"
@@ -65,7 +65,7 @@ def extended(expression: Expr, domain: Ledger) -> State:
             "this question needs a model, such as a network block; here there are only statements "
             "(in Python, ask the Model that holds them: model.ask(ep.Prob(a)))"
         )
-    values: dict[Expr, State] = {}
+    values: dict[Expr, Computed] = {}
     for node in walk([expression], lambda node: isinstance(node, Apply)):
         if isinstance(node, Const):
             values[node] = node.value
@@ -81,7 +81,7 @@ def extended(expression: Expr, domain: Ledger) -> State:
     return _defined(in_pieces(value, domain), domain) if has_pieces(value) else value
 
 
-def _applied(node: Apply, args: list[State], domain: Ledger) -> State:
+def _applied(node: Apply, args: list[Computed], domain: Ledger) -> Computed:
     if not any(isinstance(operand, Formula) for operand in args):
         return compute(node.op, args, domain)
     if node.op is ops.ROOT and args[0] == infinity():
@@ -96,7 +96,7 @@ def _applied(node: Apply, args: list[State], domain: Ledger) -> State:
     return value
 
 
-def _real(node: Apply, args: list[State], domain: Ledger) -> Truth:
+def _real(node: Apply, args: list[Computed], domain: Ledger) -> Truth:
     """Where a root or a logarithm has a real value."""
     inner = node.args[0]
     is_spread = all(
@@ -109,11 +109,11 @@ def _real(node: Apply, args: list[State], domain: Ledger) -> Truth:
     return True if isinstance(needs, Sign) and needs.relation == "!=" else domain.simplify(needs)
 
 
-def _may_be_infinite(value: State) -> bool:
+def _may_be_infinite(value: Computed) -> bool:
     return isinstance(value, Formula) and has(value, Infinity())
 
 
-def _finite(value: State, domain: Ledger) -> State:
+def _finite(value: Computed, domain: Ledger) -> Computed:
     if not _may_be_infinite(value):
         return value
     error = InfiniteError("this mean is infinite")
@@ -138,7 +138,7 @@ def _only_where(
     return in_pieces(piecewise(kept), domain)
 
 
-def _term(term: Expr, domain: Ledger) -> State:
+def _term(term: Expr, domain: Ledger) -> Computed:
     args = settled(term.args, domain)
     if isinstance(term, Independence):
         return independence(Independence(term.count, tuple(args)), domain)
@@ -158,7 +158,7 @@ def _term(term: Expr, domain: Ledger) -> State:
 
 def _nested(term: Measure) -> Number:
     def at(values: Values) -> Number:
-        return evaluate(rewritten([term], {}, values)[0], Ledger())  # type: ignore[no-any-return]
+        return cast(Number, evaluate(rewritten([term], {}, values)[0], Ledger()))
 
     def listing() -> list[str]:
         network = compiled([term.target], evidence(term.given), Ledger())

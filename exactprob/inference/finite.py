@@ -15,7 +15,7 @@ from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.expression import TRUE, Apply, Const, Expr, apply, is_negation, operands
 from exactprob.model.operations import Undefined
-from exactprob.model.states import State
+from exactprob.model.states import Computed, State
 from exactprob.model.variables import Table
 
 
@@ -58,7 +58,7 @@ def _finding(event: Expr) -> tuple[Table | None, int | None]:
 class Weights(NamedTuple):
     """Each outcome of some targets with a weight, in proportion to its probability."""
 
-    cells: dict[tuple[State, ...], Any]  # ints, or polynomials in the atoms
+    cells: dict[tuple[Computed, ...], Any]  # ints, or polynomials in the atoms
     atoms: Atoms
     scales: Sequence[Any]  # a weight over the product of these is a probability
     is_relative: bool = False  # unless some findings were left out: then only ratios mean anything
@@ -66,7 +66,7 @@ class Weights(NamedTuple):
     def number(self, top: Any, bottom: Any = 1) -> Number:
         return quotient(self.atoms, top, bottom) if self.atoms else divide(top, bottom)
 
-    def chances(self) -> dict[tuple[State, ...], Number]:
+    def chances(self) -> dict[tuple[Computed, ...], Number]:
         """The probability of each possible outcome together with the condition."""
         scale = self._scale()
         return {states: self.number(w, scale) for states, w in self.cells.items() if w != 0}
@@ -106,7 +106,7 @@ def compiled(
     return network
 
 
-def _undefined(states: Iterable[State]) -> Undefined | None:
+def _undefined(states: Iterable[Computed]) -> Undefined | None:
     return next((state for state in states if type(state) is Undefined), None)
 
 

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from exactprob.inference.pruning import restrict
 from exactprob.model.expression import LAZY, SYMBOLIC, Expr
 from exactprob.model.operations import Undefined
 from exactprob.model.states import State
+
+S = TypeVar("S", bound=State)
 
 MOST_TIES = 20
 
@@ -61,7 +63,7 @@ def _from_joint(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> Bes
     return BestSettings(tied[: MOST_TIES + 1], cells[tied[0]])
 
 
-def best_states(cells: Mapping[State, Number], domain: Ledger) -> list[State]:
+def best_states(cells: Mapping[S, Number], domain: Ledger) -> list[S]:
     for chance in dict.fromkeys(cells.values()):
         if all(domain.decide(compare(chance, ">=", other)) for other in cells.values()):
             return [state for state, p in cells.items() if compare(p, "=", chance) is True]

@@ -10,7 +10,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -30,7 +30,7 @@ from exactprob.model.expression import SYMBOLIC, Apply, Const, Expr, new_key
 from exactprob.model.laws import Law, as_law
 from exactprob.model.layouts import SMALL, Layout
 from exactprob.model.operations import Op, outcome
-from exactprob.model.states import ClosedForm, State
+from exactprob.model.states import ClosedForm, Computed
 from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw, Table, Unknown
 
@@ -44,14 +44,14 @@ class CodedValue(NamedTuple):
 
     scope: Scope
     codes: Array
-    states: Sequence[State]
+    states: Sequence[Computed]
 
 
-def _fixed(state: State) -> CodedValue:
+def _fixed(state: Computed) -> CodedValue:
     return CodedValue((), np.zeros((), dtype=np.intp), (state,))
 
 
-def _identity(key: int, states: Sequence[State]) -> CodedValue:
+def _identity(key: int, states: Sequence[Computed]) -> CodedValue:
     return CodedValue((key,), np.arange(len(states)), states)
 
 
@@ -85,7 +85,7 @@ class Network:
         self._views: dict[Expr, CodedValue] = {}
         self._variables: dict[tuple[Scope, bytes], int] = {}
         if all(type(root) is Table for root in roots):
-            self._add_tables(roots)  # type: ignore[arg-type]
+            self._add_tables(cast(Sequence[Table], roots))
         else:
             self._add_expressions(roots)
 
@@ -206,7 +206,7 @@ class Network:
         for term in terms:
             *steps, table = _spine(term)
             assert isinstance(table, Table)
-            states: Sequence[State] = table.states
+            states: Sequence[Computed] = table.states
             for step in reversed(steps):
                 if isinstance(step, Apply):
                     rows = (
@@ -227,7 +227,7 @@ class Network:
             return _fixed(self._findings[node])
         return _identity(node.key, self._layout(node).states)
 
-    def variable(self, node: Expr) -> tuple[int, Sequence[State]]:
+    def variable(self, node: Expr) -> tuple[int, Sequence[Computed]]:
         """A variable of the network that carries this expression's value, and its states."""
         if isinstance(node, Table) and node not in self._findings:
             return node.key, self._layout(node).states
@@ -274,7 +274,7 @@ class Network:
         laws.require_cells(math.prod(shape))
         columns = [_values(view, scope, shape) for view in views]
         domain = self.domain
-        code: dict[State, int] = {}
+        code: dict[Computed, int] = {}
         codes = [
             code.setdefault(outcome(op, row, domain), len(code))
             for row in zip(*columns, strict=True)
@@ -306,7 +306,7 @@ class Network:
         return _identity(key, states)
 
 
-def _values(view: CodedValue, scope: Scope, shape: list[int]) -> list[State]:
+def _values(view: CodedValue, scope: Scope, shape: list[int]) -> list[Computed]:
     """The view's value in each cell of a table over a wider scope."""
     order = [view.scope.index(v) for v in scope if v in view.scope]
     axes = [size if v in view.scope else 1 for v, size in zip(scope, shape, strict=True)]
@@ -334,7 +334,9 @@ def _flattened(nodes: Sequence[Expr], uses: Mapping[Expr, int]) -> dict[Apply, l
 
 
 def _reachable(roots: Sequence[Expr], terms: Mapping[Apply, list[Expr]]) -> Iterable[Expr]:
-    return walk(roots, lambda node: not isinstance(node, Table), terms)  # type: ignore[arg-type]
+    return walk(
+        roots, lambda node: not isinstance(node, Table), cast(Mapping[Expr, list[Expr]], terms)
+    )
 
 
 def _spine(term: Expr) -> list[Expr]:

@@ -1,6 +1,7 @@
 """Interventions and Jeffrey's rule, turned into a changed model and plain observations."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from exactprob.algebra.conditions import is_zero
 from exactprob.algebra.formula import Number
@@ -10,7 +11,7 @@ from exactprob.inference.posterior import probability
 from exactprob.model import operations as ops
 from exactprob.model.actions import Decision, Update
 from exactprob.model.distributions import bernoulli
-from exactprob.model.expression import ACTION, Expr, all_of, constant, operands, plain_state
+from exactprob.model.expression import ACTION, Const, Expr, all_of, constant, operands, plain_state
 from exactprob.model.functions import total
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Table, pinned
@@ -29,7 +30,7 @@ def interventions(given: Expr) -> tuple[dict[Expr, Expr], list[Expr]]:
 
 
 def _set(node: Expr, value: Expr) -> Expr:
-    state = value.value  # type: ignore[attr-defined]
+    state = cast(Const, value).value
     return pinned(node, state) if isinstance(node, Table) and state in node.index else value
 
 

@@ -17,7 +17,7 @@ from exactprob.model.expression import (
     constant,
 )
 from exactprob.model.functions import if_
-from exactprob.model.states import Kind, State
+from exactprob.model.states import Computed, Kind
 
 
 def subscript(reader: Reader, node: Node, want: Kind | None) -> Expr:
@@ -42,7 +42,7 @@ def _indexed(
 ) -> Expr:
     base, place = node.parts
 
-    def member(index: State) -> Expr:
+    def member(index: Computed) -> Expr:
         found = find(index)
         if found is None:
             span = f"{min(indices)} to {max(indices)}"

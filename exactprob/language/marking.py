@@ -48,7 +48,7 @@ from exactprob.libraries import sympy
 from exactprob.model.expression import Expr, state_at
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import odds_of
-from exactprob.model.states import State, find_state, truth_of
+from exactprob.model.states import Computed, State, find_state, truth_of
 from exactprob.questions.base import question_of
 from exactprob.questions.searches import Best
 from exactprob.questions.sensitivity import Maximum, Solve
@@ -133,14 +133,14 @@ def _is_subject(node: Node, result: Result) -> bool:
     return node.kind == "name" and node.text in names
 
 
-def _ties(result: Result) -> list[State]:
+def _ties(result: Result) -> list[Computed]:
     """The outcomes, places or actions that the result lists as equally good."""
     match result:
         case Choice():
             best = next(row.utility for row in result.rows if row.action == result.value)
             return [row.action for row in result.rows if row.utility == best]
         case Extremum(is_place=True):
-            settings = [tuple(point.values()) for point in result.at]
+            settings: list[tuple[State, ...]] = [tuple(point.values()) for point in result.at]
         case Mode():
             settings = [tuple(setting.values()) for setting in result.settings]
         case _:
@@ -164,14 +164,14 @@ def _is_as_good(node: Node, result: Result) -> bool:
 
 
 def _height(
-    question: Best | Maximum, place: Sequence[State], knowledge: Knowledge
+    question: Best | Maximum, place: Sequence[Computed], knowledge: Knowledge
 ) -> Number | None:
     """The value that is to be made extreme, if the question allows this place."""
     point = dict(zip(question.bound, place, strict=True))
     if truth_at(every(knowledge.constraints), point) is False:
         return None
 
-    def there(term: Expr) -> State:
+    def there(term: Expr) -> Computed:
         known = {*knowledge.symbols.values(), *symbols_in([term])}
         return put(ValueOf(term), knowledge, {n: v for n, v in point.items() if n in known}).value
 
@@ -203,12 +203,12 @@ def _is_table(node: Node, result: Tabulated, domain: Ledger) -> bool:
     return _same_in_order(parts, values, domain)
 
 
-def _same_in_order(nodes: Sequence[Node], values: Sequence[State], domain: Ledger) -> bool:
+def _same_in_order(nodes: Sequence[Node], values: Sequence[Computed], domain: Ledger) -> bool:
     pairs = zip(nodes, values, strict=True)
     return len(nodes) == len(values) and all(_same(n, value, domain) for n, value in pairs)
 
 
-def _same_members(nodes: Sequence[Node], values: Sequence[State], domain: Ledger) -> bool:
+def _same_members(nodes: Sequence[Node], values: Sequence[Computed], domain: Ledger) -> bool:
     return _pair_off(nodes, values, lambda node, value: _same(node, value, domain))
 
 
@@ -230,7 +230,7 @@ def _pair_off(nodes: Sequence[Node], values: Sequence[T], fits: Callable[[Node, 
     return all(place(value, set()) for value in values)
 
 
-def _same(node: Node, value: State, domain: Ledger) -> bool:
+def _same(node: Node, value: Computed, domain: Ledger) -> bool:
     if node.kind == "group":
         return _same(node.parts[0], value, domain)
     if value is None:
@@ -262,7 +262,7 @@ def _same_range(node: Node, span: Range, domain: Ledger) -> bool:
     return node.text == brackets and _same_in_order(node.parts, ends, domain)
 
 
-def _same_distribution(node: Node, chances: dict[State, State], domain: Ledger) -> bool:
+def _same_distribution(node: Node, chances: dict[State, Number], domain: Ledger) -> bool:
     left = dict(chances)
     for key, chance in (pair.parts for pair in node.parts):
         state = _state_meant(key, list(chances), domain)
@@ -272,14 +272,14 @@ def _same_distribution(node: Node, chances: dict[State, State], domain: Ledger) 
     return all(not isinstance(p, Range) and is_zero(p) for p in left.values())
 
 
-def _state_meant(key: Node, states: list[State], domain: Ledger) -> State | None:
+def _state_meant(key: Node, states: list[State], domain: Ledger) -> Computed:
     [written] = Translator(Nameless()).states([key])
     state = find_state(extended(written, domain), states)
     formulas = (s for s in states if isinstance(s, Formula) and _same(key, s, domain))
     return next(formulas, None) if state is None else state
 
 
-def _same_number(node: Node, value: State, domain: Ledger) -> bool:
+def _same_number(node: Node, value: Computed, domain: Ledger) -> bool:
     if node.kind == "rounded":
         span = rounding_to(node.parts[0])
         if span is None or has_infinity(value):

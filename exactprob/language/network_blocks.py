@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, listing
@@ -124,7 +124,7 @@ def _name(name: str, parents: dict[Expr, Sequence[State]], key: ParentStates) ->
 def _constant(node: Node, state: Expr) -> State:
     if not isinstance(state, Const) or state.flags:
         raise node.error("a state in a network is a word or a plain number")
-    return state.value
+    return cast(State, state.value)
 
 
 def _entries(row: BlockLine, translator: Translator) -> list[tuple[State, Expr]]:

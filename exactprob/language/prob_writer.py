@@ -130,7 +130,7 @@ class _Writer:
     def _test(self, table: Table, index: int) -> str:
         state = table.states[index]
         is_name_too = state in self.knowledge.names
-        return f"{self.name(table)} = {quoted(state) if is_name_too else written_state(state)}"
+        return f"{self.name(table)} = {quoted(str(state)) if is_name_too else written_state(state)}"
 
     def _cases_of(self, parents: Sequence[Table], values: Sequence[Number], indent: str) -> str:
         """A table of numbers as nested `if`s, one level for each parent that matters."""

@@ -18,7 +18,7 @@ from exactprob.language.translate import Translator
 from exactprob.libraries import sympy
 from exactprob.model import operations as ops
 from exactprob.model.expression import Apply, Expr, as_number, constant
-from exactprob.model.states import Kind, State
+from exactprob.model.states import Computed, Kind
 from exactprob.model.traversal import rewritten, walk
 
 _CONDITIONS = ("compare", "in", "and", "or", "not", "implies", "iff")
@@ -56,7 +56,7 @@ class _WithInfinity(Nameless):
         return constant(infinity()) if word.casefold() in ("oo", "infinity") else None
 
 
-def _value(node: Node, domain: Ledger) -> State:
+def _value(node: Node, domain: Ledger) -> Computed:
     """An `if` that turns on a symbol gives a value in pieces."""
     for part in (node, *node.descendants()):
         if part.kind not in ("if", "negative", "group") and any(map(_can_be_infinite, part.parts)):
@@ -94,13 +94,13 @@ def condition_said(node: Node) -> Truth | None:
     return every([truth, *(compare(divisor.numerator, "!=") for divisor in domain.divisors)])
 
 
-def value_said(node: Node) -> State | None:
+def value_said(node: Node) -> Computed | None:
     """The number or formula that a node is, if it is one. It may be infinite."""
     others = ("map", "set", "interval", "tuple", "string", "rounded", "..", *_CONDITIONS)
     return None if node.kind in others else _value(node, Ledger())
 
 
-def number_said(node: Node) -> State | None:
+def number_said(node: Node) -> Computed | None:
     """Like `value_said`, if it is finite."""
     return None if _can_be_infinite(node) else value_said(node)
 

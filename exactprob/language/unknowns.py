@@ -1,9 +1,10 @@
 """The events and variables that statements bring in just by mentioning them."""
 
 from collections.abc import Callable, Iterable
+from typing import cast
 
 from exactprob.algebra.exact import read_decimal
-from exactprob.algebra.formula import divide
+from exactprob.algebra.formula import Number, divide
 from exactprob.language.syntax import Node
 from exactprob.model.laws import require_states
 from exactprob.model.states import OTHER, State, is_yes_no, same_but_for_case, truth_of
@@ -191,10 +192,12 @@ def _takes_event(node: Node, index: int, is_event: bool) -> bool:
 def _state(node: Node) -> State | None:
     if node.kind == "negative" and _is_arithmetic(node):
         size = _state(node.parts[0])
-        return None if size is None else -size
+        return None if size is None else -cast(Number, size)
     if node.kind == "product" and node.text == "/" and _is_arithmetic(node):
         top, bottom = map(_state, node.parts)
-        return divide(top, bottom) if top is not None and bottom else None
+        return (
+            divide(cast(Number, top), cast(Number, bottom)) if top is not None and bottom else None
+        )
     if node.kind == "name" and node.text.casefold() in ("true", "false"):
         return node.text.casefold() == "true"
     return read_decimal(node.text) if node.kind == "number" else node.text if node.is_word else None

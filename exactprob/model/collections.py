@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cmp_to_key, reduce
-from typing import Any
+from typing import Any, cast
 
 from exactprob import limits
 from exactprob.algebra import branches
@@ -37,7 +37,7 @@ from exactprob.model.expression import (
 )
 from exactprob.model.laws import as_law
 from exactprob.model.operations import Op, Undefined
-from exactprob.model.states import ClosedForm, Either, Kind, State, kind_of, spell_state
+from exactprob.model.states import ClosedForm, Computed, Either, Kind, State, kind_of, spell_state
 from exactprob.model.traversal import Function, rewritten, walk
 from exactprob.model.variables import Draw, Variable, outcomes
 
@@ -46,13 +46,13 @@ from exactprob.model.variables import Draw, Variable, outcomes
 class Urn:
     """Things to draw without replacement: how many there are of each kind."""
 
-    states: tuple[State, ...]
+    states: tuple[Computed, ...]
     counts: tuple[Number, ...]
     constraints: tuple[Condition, ...] = ()
 
 
-def _urn(*pairs: State) -> Urn:
-    counts: dict[State, Number] = {}
+def _urn(*pairs: Computed) -> Urn:
+    counts: dict[Computed, Number] = {}
     constraints: list[Condition] = []
     for state, count in zip(pairs[::2], pairs[1::2], strict=True):
         constraints += laws.check_count(count, f"the number of {spell_state(state)}")
@@ -82,17 +82,17 @@ def enough(size: Number, urn: Urn) -> tuple[Condition, ...]:
     return (*urn.constraints, *conjuncts(fits))
 
 
-def _orderings(size: Number, source: State) -> State:
+def _orderings(size: Number, source: Computed) -> Computed:
     """Every tuple that the sample can be. Only the enumerator and odd questions need this."""
     n = laws.count(size, "the number of draws")
     if isinstance(source, ClosedForm):
         limits.require(n, limits.LISTED_DRAWS, "this lists {} draws", "ask about one statistic")
         return Copies(n, source)
     is_urn = isinstance(source, Urn)
-    law: State = source if is_urn else as_law(source)
+    law: Computed = source if is_urn else as_law(source)
     sizes = dict(zip(law.states, law.counts if is_urn else law.weights, strict=True))
     constraints = enough(n, source) if is_urn else law.constraints
-    found: dict[State, Number] = {(): 1}
+    found: dict[Computed, Number] = {(): 1}
     for taken in range(n):
         remedy = "ask about its counts, sums or single positions, which need no list"
         limits.require(
@@ -177,7 +177,7 @@ class Element(Variable):
 
     __slots__ = ()
 
-    def __init__(self, kind: Kind, states: tuple[State, ...] | None, name: str = "it") -> None:
+    def __init__(self, kind: Kind, states: tuple[Computed, ...] | None, name: str = "it") -> None:
         super().__init__(name, (), (kind, states), RANDOM)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -199,16 +199,16 @@ class Rule:
             raise InputError("a function of a collection's members cannot make draws of its own")
         self._slots = [slots[node] for node in self._function.inputs]
 
-    def __call__(self, *values: State) -> State:
+    def __call__(self, *values: Computed) -> Computed:
         parts = (part for v in values for part in (v if isinstance(v, tuple) else [v]))
         is_random = any(isinstance(name, Dummy) for name in symbols_of(parts))
         return self._value(values, Open() if is_random else Ledger())
 
-    def openly(self, *values: State) -> State:
+    def openly(self, *values: Computed) -> Computed:
         """Its value in pieces, where that turns on symbols."""
         return self._value(values, Open())
 
-    def _value(self, values: Sequence[State], domain: Ledger) -> State:
+    def _value(self, values: Sequence[Computed], domain: Ledger) -> Computed:
         result = self._function([values[slot] for slot in self._slots], domain)
         if isinstance(result, Undefined):
             raise result.fail()
@@ -226,7 +226,7 @@ def outside(body: Expr, element: Expr) -> list[Expr]:
     return list(found) if body in inner or not body.flags else [body]
 
 
-def _ordered(values: Sequence[State]) -> list[State]:
+def _ordered(values: Sequence[Computed]) -> list[Computed]:
     if any(isinstance(name, Dummy) for name in symbols_of(values)):
         what = "this puts {} endless values in order"
         limits.require(len(values), limits.SORTED_FORMULAS, what, "make them with one `repeat`")
@@ -246,14 +246,14 @@ def _ordered(values: Sequence[State]) -> list[State]:
     return sorted((value + 0 for value in values), key=cmp_to_key(order))
 
 
-def _slice(values: tuple[State, ...], first: Number, last: Number) -> tuple[State, ...]:
+def _slice(values: tuple[Computed, ...], first: Number, last: Number) -> tuple[Computed, ...]:
     start, stop = laws.count(first, "a position", least=1), laws.count(last, "a position")
     if stop > len(values):
         raise InputError(f"there is no position {stop} among {len(values)}")
     return values[start - 1 : stop]
 
 
-def _some(values: tuple[State, ...]) -> tuple[State, ...]:
+def _some(values: tuple[Computed, ...]) -> tuple[Computed, ...]:
     if not values:
         raise InputError("an empty collection has no highest or lowest member")
     return values
@@ -279,7 +279,7 @@ def length(collection: Expr) -> int | None:
     if op is EACH:
         return length(node.args[0])
     if node.states and all(isinstance(state, tuple) for state in node.states):
-        return _common(map(len, node.states))
+        return _common(map(len, cast(Sequence[tuple[State, ...]], node.states)))
     if op is ops.IF:
         return _common(map(length, node.args[1:]))
     numbers: list[Any] = [getattr(arg, "value", None) for arg in node.args]
@@ -322,11 +322,11 @@ def _vet(node: Expr, parts: Sequence[Expr]) -> None:
         raise InputError(f"{op.name} lists them {rule}; did you mean {spell_state(tuple(meant))}?")
 
 
-def _collection(name: str, function: Callable[..., tuple[State, ...]], **more: Any) -> Op:
+def _collection(name: str, function: Callable[..., tuple[Computed, ...]], **more: Any) -> Op:
     return Op(name, function, Kind.TUPLE, vet=_vet, **more)
 
 
-def _each(values: tuple[State, ...], rule: Rule, *more: State) -> tuple[State, ...]:
+def _each(values: tuple[Computed, ...], rule: Rule, *more: Computed) -> tuple[Computed, ...]:
     images = tuple(rule(value, *more) for value in values)
     if Either in map(type, images):
         raise OutOfReachError(

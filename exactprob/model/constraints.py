@@ -9,7 +9,7 @@ from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.collections import NUMBERED, URN, Sample
 from exactprob.model.expression import SYMBOLIC, Apply, Const, Expr
-from exactprob.model.states import State
+from exactprob.model.states import Computed
 from exactprob.model.traversal import walk
 from exactprob.model.variables import Table
 
@@ -48,8 +48,8 @@ def _wholes(counts: Sequence[Expr]) -> list[Whole]:
     return found
 
 
-def _value(count: Expr) -> State:
-    values: dict[Expr, State] = {}
+def _value(count: Expr) -> Computed:
+    values: dict[Expr, Computed] = {}
     for node in walk([count]):
         if isinstance(node, Const):
             values[node] = node.value

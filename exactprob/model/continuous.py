@@ -27,7 +27,7 @@ from exactprob.model.expression import (
     constant,
 )
 from exactprob.model.operations import Op
-from exactprob.model.states import Either, Kind, State
+from exactprob.model.states import Computed, Either, Kind
 from exactprob.model.variables import variable
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def multivariate_normal(means: Sequence[Operand], cov: Sequence[Sequence[Operand
     return apply(ops.TUPLE, *drawn)
 
 
-def _dirichlet(*shapes: Number) -> State:
+def _dirichlet(*shapes: Number) -> Computed:
     valid = every(compare(shape, ">") for shape in shapes)
     if valid is False or len(shapes) < 2:
         raise InputError("dirichlet takes two or more positive numbers")
@@ -142,7 +142,7 @@ class _Typed:
     weight: Rule
     support: Rule
 
-    def formulas(self, *outside: State) -> "given_laws.Formulas":
+    def formulas(self, *outside: Computed) -> "given_laws.Formulas":
         point, split = tuple(map(symbol, self.names)), len(self.weight.outside)
         weight = self.weight.openly(point, *outside[:split])
         support = self.support.openly(point, *outside[split:])
@@ -159,7 +159,7 @@ def _typed(kind: Formulated, names: Sequence[str], build: Builder) -> list[Expr]
     return [constant(typed), *weight.outside, *support.outside]
 
 
-def _given(typed: _Typed, *outside: State) -> State:
+def _given(typed: _Typed, *outside: Computed) -> Computed:
     law = typed.formulas(*outside)
     if typed.kind == "cdf":
         atoms, density, needs = given_laws.from_cdf(law)
@@ -185,7 +185,7 @@ def given_law(kind: Formulated, names: Sequence[str], build: Builder) -> Expr:
     return apply(_GIVEN if len(names) == 1 else _GIVEN_JOINTLY, *_typed(kind, names, build))
 
 
-def _normaliser(typed: _Typed, *outside: State) -> Number:
+def _normaliser(typed: _Typed, *outside: Computed) -> Number:
     *names, unknown = typed.names
     law = typed.formulas(*outside)._replace(names=tuple(names))
     return given_laws.constant_of(law, unknown, typed.kind == "cdf")

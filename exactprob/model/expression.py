@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NoReturn, TypeAlias, Union
+from typing import Any, NoReturn, TypeAlias, Union, cast
 from weakref import WeakValueDictionary
 
 from exactprob import limits
@@ -22,6 +22,7 @@ from exactprob.model.operations import Lookup, Op, Undefined, compute
 from exactprob.model.states import (
     OTHER,
     ClosedForm,
+    Computed,
     Kind,
     State,
     as_state,
@@ -43,7 +44,7 @@ LAZY = 16  # a collection, a process, or endless values: it must be lowered befo
 ACTION = 32  # a decision, or an update such as `do`, which must be carried out before inference
 
 Values: TypeAlias = Mapping[Symbol, Number]
-Operand: TypeAlias = Union["Expr", NumberLike, bool, str, tuple[Any, ...]]
+Operand: TypeAlias = Union["Expr", NumberLike, Formula, bool, str, tuple[Any, ...]]
 Signature: TypeAlias = tuple[Kind, tuple[State, ...] | None]  # a kind, and its states if known
 
 
@@ -219,9 +220,9 @@ class Expr:
 
 class Const(Expr):
     __slots__ = ("value",)
-    value: State
+    value: Computed
 
-    def __init__(self, value: State, kind: Kind) -> None:
+    def __init__(self, value: Computed, kind: Kind) -> None:
         parts = value if isinstance(value, tuple) else (value,)
         flags = LAZY if isinstance(value, ClosedForm) else 0
         if any(isinstance(part, Formula) and part.symbols for part in parts):
@@ -239,13 +240,13 @@ class Const(Expr):
         return constant, (self.value,)
 
 
-def state_at(state: State, values: Values) -> State:
+def state_at(state: Computed, values: Values) -> Computed:
     if isinstance(state, tuple):
         return tuple(state_at(part, values) for part in state)
     return state.at(values) if isinstance(state, Formula) else state
 
 
-def constant(value: State) -> Expr:
+def constant(value: Computed) -> Expr:
     kind = kind_of((value,))
     if kind is Kind.TUPLE or kind is Kind.LAW:
         return Const(value, kind)
@@ -380,7 +381,7 @@ def lift(value: Operand) -> Expr:
     return constant(as_state(value))
 
 
-def plain_state(value: Operand) -> State:
+def plain_state(value: Operand) -> Computed:
     """A state, given as itself or as a constant."""
     node = lift(value)
     if not isinstance(node, Const):
@@ -388,7 +389,7 @@ def plain_state(value: Operand) -> State:
     return node.value
 
 
-def look_up(name: str, keys: Sequence[Expr], entries: dict[tuple[State, ...], State]) -> Expr:
+def look_up(name: str, keys: Sequence[Expr], entries: dict[tuple[State, ...], Computed]) -> Expr:
     return apply(ops.LOOK_UP, constant(Lookup(name, entries)), *keys)
 
 
@@ -451,7 +452,9 @@ def as_number(operand: Operand) -> Expr:
 def _numerals(value: Expr) -> dict[tuple[State, ...], State] | None:
     if value.kind is not Kind.LABEL or not value.states:
         return None
-    numbers = {(state,): numeral(state) for state in value.states}
+    numbers: dict[tuple[State, ...], Computed] = {
+        (state,): numeral(cast(str, state)) for state in value.states
+    }
     return None if None in numbers.values() else numbers
 
 
@@ -516,7 +519,7 @@ def _comparable(a: Expr, b: Expr) -> tuple[Expr, Expr]:
     if a.states and b.states and not set(b.states) <= set(a.states):
         found = {state: find_state(state, a.states) for state in b.states}
         # Two states that b tells apart, such as Red and red, stay apart.
-        spelled = {
+        spelled: dict[tuple[State, ...], State] = {
             (old,): old if new is None or new in found else new for old, new in found.items()
         }
         return a, look_up(repr(b), [b], spelled)

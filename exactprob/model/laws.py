@@ -21,7 +21,7 @@ from exactprob.laws import continuous, discrete
 from exactprob.laws.named import LAWS, Named
 from exactprob.model.closed_forms import ByFormula
 from exactprob.model.operations import Op
-from exactprob.model.states import Kind, State, spell_state
+from exactprob.model.states import Computed, Kind, spell_state
 
 _LISTED_POWERS = 100  # trials, up to which a binomial with a random p is a list of polynomials
 
@@ -30,17 +30,17 @@ _LISTED_POWERS = 100  # trials, up to which a binomial with a random p is a list
 class Law:
     """State i has probability weights[i]/total. A weight is an int or a formula."""
 
-    states: tuple[State, ...]
+    states: tuple[Computed, ...]
     weights: tuple[Number, ...]
     total: int
     constraints: tuple[Condition, ...] = ()  # what its symbols must meet
 
 
-def as_law(value: State) -> Law:
+def as_law(value: Computed) -> Law:
     return value if isinstance(value, Law) else Law((value,), (1,), 1)
 
 
-def stack(laws: Sequence[Law]) -> tuple[tuple[State, ...], NDArray[Any], int]:
+def stack(laws: Sequence[Law]) -> tuple[tuple[Computed, ...], NDArray[Any], int]:
     """All their states, a row of weights for each law, and the total that every row has."""
     states = tuple(dict.fromkeys(state for law in laws for state in law.states))
     require_cells(len(laws) * len(states))
@@ -108,9 +108,9 @@ def with_constraints(law: _Constrained, constraints: Iterable[Condition]) -> _Co
     return replace(law, constraints=(*law.constraints, *constraints))
 
 
-def law_of(pairs: Iterable[tuple[State, Number]], constraints: Iterable[Condition] = ()) -> Law:
+def law_of(pairs: Iterable[tuple[Computed, Number]], constraints: Iterable[Condition] = ()) -> Law:
     """The law with these probabilities. States that turn out equal are merged."""
-    merged: dict[State, Number] = {}
+    merged: dict[Computed, Number] = {}
     for state, probability in pairs:
         merged[state] = merged[state] + probability if state in merged else probability
     total = math.lcm(*(p.denominator for p in merged.values() if not isinstance(p, Formula)))
@@ -121,7 +121,7 @@ def law_of(pairs: Iterable[tuple[State, Number]], constraints: Iterable[Conditio
     return Law(tuple(merged), tuple(weights), total, tuple(dict.fromkeys(constraints)))
 
 
-def listed(*pairs: State) -> Law:
+def listed(*pairs: Computed) -> Law:
     """From states and their probabilities, alternating."""
     states, probabilities = pairs[::2], pairs[1::2]
     constraints = [c for p in probabilities for c in check_probability(p)]
@@ -134,7 +134,7 @@ def listed(*pairs: State) -> Law:
     return law_of(zip(states, probabilities, strict=True), constraints)
 
 
-def _weighted(*pairs: State) -> Law:
+def _weighted(*pairs: Computed) -> Law:
     states, weights = pairs[::2], pairs[1::2]
     total = sum(weights)
     for state, weight in zip(states, weights, strict=True):
@@ -147,14 +147,14 @@ def _weighted(*pairs: State) -> Law:
     return law_of(zip(states, shares, strict=True), conjuncts(valid))
 
 
-def _uniform(*states: State) -> Law:
-    counts: dict[State, int] = {}
+def _uniform(*states: Computed) -> Law:
+    counts: dict[Computed, int] = {}
     for state in states:
         counts[state] = counts.get(state, 0) + 1
     return Law(tuple(counts), tuple(counts.values()), len(states))
 
 
-def _integers(low: Number, high: Number) -> State:
+def _integers(low: Number, high: Number) -> Computed:
     size, first = high - low + 1, whole(low)
     constraints = check_count(size, "the size of the range", least=1)
     if first is None and not isinstance(low, Formula):
@@ -166,7 +166,7 @@ def _integers(low: Number, high: Number) -> State:
     return Law(tuple(range(first, first + int(size))), (1,) * int(size), int(size))
 
 
-def _die(sides: Number) -> State:
+def _die(sides: Number) -> Computed:
     check_count(sides, "the number of sides", least=1)
     return _integers(1, sides)
 
@@ -175,7 +175,7 @@ def _bernoulli(p: Number) -> Law:
     return law_of([(True, p), (False, 1 - p)], check_probability(p))
 
 
-def _named(record: type[Named], form: tuple[str, ...], *values: Number) -> State:
+def _named(record: type[Named], form: tuple[str, ...], *values: Number) -> Computed:
     pairs = list(zip(form, values, strict=True))
     counts = [
         c for key, n in pairs[: record.counts] for c in check_count(n, f"the number of {key}")
@@ -190,7 +190,7 @@ def _named(record: type[Named], form: tuple[str, ...], *values: Number) -> State
     return ByFormula(law, (), conjuncts(needs))
 
 
-def _binomial(trials: Number, p: Number) -> State:
+def _binomial(trials: Number, p: Number) -> Computed:
     if isinstance(trials, Fraction) and 0 < trials < 1:
         raise InputError("binomial takes the number of trials first, and then the probability")
     constraints = check_probability(p) + check_count(trials, "the number of trials")

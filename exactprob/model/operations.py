@@ -20,7 +20,7 @@ from exactprob.errors import (
     UndefinedError,
     listing,
 )
-from exactprob.model.states import Either, Kind, State, spell_state
+from exactprob.model.states import Computed, Either, Kind, spell_state
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ _BY_NAME: dict[str, "Op"] = {}
 @dataclass(frozen=True, eq=False)
 class Op:
     name: str
-    function: Callable[..., State]
+    function: Callable[..., Computed]
     kind: Kind = Kind.NUMBER
     associative: bool = False  # takes any number of operands, two at a time
     endless: bool = False  # always gives a `ClosedForm`
@@ -66,7 +66,7 @@ def _named(name: str) -> Op:
     return _BY_NAME[name]
 
 
-def compute(op: Op, values: Sequence[State], domain: Ledger) -> State:
+def compute(op: Op, values: Sequence[Computed], domain: Ledger) -> Computed:
     """The operation's value: a state, `Undefined`, or a condition that the domain leaves open."""
     if op.associative and len(values) > 2:
         result = values[0]
@@ -113,7 +113,7 @@ def compute(op: Op, values: Sequence[State], domain: Ledger) -> State:
     return domain.simplify(result) if isinstance(result, Condition) else result
 
 
-def _by_cases(op: Op, values: Sequence[State], domain: Ledger) -> State | None:
+def _by_cases(op: Op, values: Sequence[Computed], domain: Ledger) -> Computed | None:
     """An operation on a value that turns on a condition is done once for each case."""
     for place, value in enumerate(values[:1] if op is IF else values):
         if isinstance(value, Condition) and op not in (AND, OR, NOT, IF):
@@ -126,7 +126,7 @@ def _by_cases(op: Op, values: Sequence[State], domain: Ledger) -> State | None:
     return None
 
 
-def outcome(op: Op, values: Sequence[State], domain: Ledger) -> State:
+def outcome(op: Op, values: Sequence[Computed], domain: Ledger) -> Computed:
     """Like `compute`, for a random variable, whose value cannot be left to turn on a symbol."""
     result = compute(op, values, domain)
     is_open = isinstance(result, Condition) and not domain.keeps_conditions
@@ -144,10 +144,12 @@ def _open(condition: Truth) -> Undefined:
     )
 
 
-def _connective(join: Callable[[Sequence[Truth]], Truth], decisive: bool) -> Callable[..., State]:
+def _connective(
+    join: Callable[[Sequence[Truth]], Truth], decisive: bool
+) -> Callable[..., Computed]:
     """`X != 0 and 1/X > 2` is false at X = 0: one decisive operand settles it."""
 
-    def connect(a: State, b: State) -> State:
+    def connect(a: Computed, b: Computed) -> Computed:
         if a is decisive or b is decisive:
             return decisive
         for test, other in ((a, b), (b, a)):
@@ -160,7 +162,7 @@ def _connective(join: Callable[[Sequence[Truth]], Truth], decisive: bool) -> Cal
     return connect
 
 
-def _choose(test: State, then: State, otherwise: State) -> State:
+def _choose(test: Computed, then: Computed, otherwise: Computed) -> Computed:
     if isinstance(test, Condition):
         if isinstance(then, bool | Condition) and isinstance(otherwise, bool | Condition):
             cases = (test, then), (conditions.negate(test), otherwise)
@@ -173,7 +175,7 @@ def _choose(test: State, then: State, otherwise: State) -> State:
     return then if test else otherwise
 
 
-def _is_open(state: State) -> bool:
+def _is_open(state: Computed) -> bool:
     if isinstance(state, tuple):
         return any(map(_is_open, state))
     return isinstance(state, Formula | Condition)
@@ -182,7 +184,7 @@ def _is_open(state: State) -> bool:
 def _comparison(relation: str) -> Op:
     plain = RELATIONS[relation]
 
-    def test(a: State, b: State) -> State:
+    def test(a: Computed, b: Computed) -> Computed:
         if isinstance(a, str | tuple) or isinstance(b, str | tuple):
             if relation not in ("=", "!="):
                 raise TypeError
@@ -201,13 +203,13 @@ def _comparison(relation: str) -> Op:
     return Op(relation, test, Kind.EVENT)
 
 
-def _number(state: State) -> State:
+def _number(state: Computed) -> Computed:
     if isinstance(state, Condition):
         return branches.indicator(state)
     return state + 0
 
 
-def _look_up(pairs: "Lookup", *key: State) -> State:
+def _look_up(pairs: "Lookup", *key: Computed) -> Computed:
     try:
         return pairs.entries[key]
     except KeyError:
@@ -219,10 +221,10 @@ class Lookup:
     """A function given by its table."""
 
     name: str
-    entries: dict[tuple[State, ...], State]
+    entries: dict[tuple[Computed, ...], Computed]
 
 
-def _item(whole: State, position: State) -> State:
+def _item(whole: Computed, position: Computed) -> Computed:
     is_plain = type(position) is int and position > 0
     index = position if is_plain else gamma.natural(position, "a position", least=1)
     if not isinstance(whole, tuple) or index > len(whole):

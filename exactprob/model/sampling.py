@@ -29,7 +29,7 @@ from exactprob.model.expression import (
 )
 from exactprob.model.operations import Op
 from exactprob.model.processes import Process
-from exactprob.model.states import Kind, find_state
+from exactprob.model.states import Kind, State, find_state
 from exactprob.model.traversal import walk
 from exactprob.model.variables import Table, require_fresh, variable
 
@@ -218,7 +218,9 @@ def _ranked(value: Expr, other: Expr) -> Expr:
     """The value with labels such as `ace` as numbers, if the other is a card's rank."""
     if other.kind is not Kind.NUMBER or value.kind not in (Kind.LABEL, Kind.MIXED):
         return value
-    ranks = {(state,): RANKS.get(str(state).casefold(), state) for state in value.states or ()}
+    ranks: dict[tuple[State, ...], State] = {
+        (state,): RANKS.get(str(state).casefold(), state) for state in value.states or ()
+    }
     if all(old == new for (old,), new in ranks.items()) or not is_rank(other):
         return value
     return look_up(repr(value), [value], ranks)

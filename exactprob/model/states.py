@@ -5,14 +5,17 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from exactprob.algebra.conditions import Truth
 from exactprob.algebra.exact import exact, numeral, public, spell
-from exactprob.algebra.formula import Formula
+from exactprob.algebra.formula import Formula, Number
 from exactprob.errors import InputError, listing, suggestion
 
-State: TypeAlias = Any  # a bool, a Number, a label (str), or a tuple of states
+State: TypeAlias = bool | str | Number | tuple["State", ...]  # a str is a label
+# Whatever an expression can come to: a state, a law, a condition on symbols, `Undefined`, or a
+# lookup table. The expression's `Kind` says which, so a type checker cannot.
+Computed: TypeAlias = Any
 
 OTHER = "(other)"  # stands for all the states of a stated variable that no statement names
 _LETTER_NAMES = re.compile(r".|(?:(.)\1)+")  # a letter, or pairs of one as in AaBb
@@ -41,15 +44,15 @@ class Either(ClosedForm):
     """One state or distribution where a condition on stand-ins holds, and another elsewhere."""
 
     test: Truth
-    then: State
-    otherwise: State
+    then: Computed
+    otherwise: Computed
 
 
 _KINDS = {bool: Kind.EVENT, str: Kind.LABEL, tuple: Kind.TUPLE}
 _KINDS |= dict.fromkeys((int, Fraction, Formula), Kind.NUMBER)
 
 
-def kind_of(states: Iterable[State]) -> Kind:
+def kind_of(states: Iterable[Computed]) -> Kind:
     return common_kind(_KINDS.get(cls, Kind.LAW) for cls in set(map(type, states)))
 
 
@@ -65,7 +68,7 @@ def common_kind(kinds: Iterable[Kind]) -> Kind:
 def as_state(value: object) -> State:
     """A Python value as a state."""
     if isinstance(value, bool) or type(value) in (int, str):
-        return value
+        return cast(State, value)
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, tuple):
@@ -75,7 +78,8 @@ def as_state(value: object) -> State:
     return exact(value)
 
 
-def public_state(state: State) -> State:
+def public_state(state: State) -> Any:
+    """For Python users: its formulas become sympy expressions."""
     if isinstance(state, tuple):
         return tuple(map(public_state, state))
     return public(state) if isinstance(state, Formula) else state
@@ -121,7 +125,9 @@ def find_state(value: State, states: Sequence[State]) -> State | None:
     if isinstance(value, tuple):
         fits = (s for s in states if isinstance(s, tuple) and len(s) == len(value))
         pairs = ((s, zip(value, s, strict=True)) for s in fits)
-        found = [s for s, parts in pairs if all(find_state(v, [p]) is not None for v, p in parts)]
+        found: list[State] = [
+            s for s, parts in pairs if all(find_state(v, [p]) is not None for v, p in parts)
+        ]
     elif isinstance(value, str) and (other_case := same_but_for_case(value, states)):
         return other_case
     else:
@@ -155,5 +161,5 @@ def in_order(states: Iterable[State]) -> list[State]:
     states = list(states)
     kinds = set(map(type, states))
     if kinds <= {int, Fraction, bool}:
-        return sorted(states, reverse=kinds == {bool})
+        return sorted(cast(list[Any], states), reverse=kinds == {bool})
     return states

@@ -6,7 +6,7 @@ from exactprob.algebra.ledger import Ledger
 from exactprob.errors import UndefinedError
 from exactprob.model.expression import SYMBOLIC, Apply, Const, Expr, Values
 from exactprob.model.operations import outcome
-from exactprob.model.states import State
+from exactprob.model.states import Computed
 
 
 def walk(
@@ -77,10 +77,10 @@ class Function:
         nodes = list(walk([expression], lambda node: isinstance(node, Apply)))
         self.expression = expression
         self.steps = [node for node in nodes if isinstance(node, Apply)]
-        self.constants: dict[Expr, State] = {n: n.value for n in nodes if isinstance(n, Const)}
+        self.constants: dict[Expr, Computed] = {n: n.value for n in nodes if isinstance(n, Const)}
         self.inputs = [node for node in nodes if not isinstance(node, Apply | Const)]
 
-    def __call__(self, inputs: Iterable[State], domain: Ledger) -> State:
+    def __call__(self, inputs: Iterable[Computed], domain: Ledger) -> Computed:
         values = self.constants | dict(zip(self.inputs, inputs, strict=True))
         for step in self.steps:
             values[step] = outcome(step.op, [values[arg] for arg in step.args], domain)

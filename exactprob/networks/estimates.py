@@ -25,7 +25,7 @@ from exactprob.inference.posterior import summands, weigh
 from exactprob.model.expression import LAZY, SYMBOLIC, Apply, Const, Expr
 from exactprob.model.laws import as_law, require_cells, stack
 from exactprob.model.operations import Undefined, outcome
-from exactprob.model.states import State
+from exactprob.model.states import Computed
 from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw, Table, unknown_row
 from exactprob.networks.confidence import lower_bound
@@ -34,7 +34,7 @@ _RISK = 0.025  # at each end of the interval
 _LEAST_GAIN = 0.001  # an interval that cuts less than this share off the possible values is idle
 _BATCH_CELLS = 20_000_000
 
-Column = tuple[Array, Sequence[State]]  # each sample's position among the states
+Column = tuple[Array, Sequence[Computed]]  # each sample's position among the states
 
 
 class SampledMean(NamedTuple):
@@ -117,11 +117,11 @@ def _extremes(target: Expr, given: Expr) -> tuple[float, float]:
     return least, most
 
 
-def _possible(root: Expr) -> set[State]:
+def _possible(root: Expr) -> set[Computed]:
     """All that an expression can be, and more where its operands depend on each other."""
-    found: dict[Expr, set[State]] = {}
+    found: dict[Expr, set[Computed]] = {}
 
-    def results(node: Apply, inputs: Sequence[set[State]]) -> set[State]:
+    def results(node: Apply, inputs: Sequence[set[Computed]]) -> set[Computed]:
         require_cells(math.prod(map(len, inputs)))
         limits.time_left()
         return {outcome(node.op, row, domain) for row in itertools.product(*inputs)}
@@ -143,7 +143,7 @@ def _possible(root: Expr) -> set[State]:
     return found[root]
 
 
-def _float(value: State) -> float:
+def _float(value: Computed) -> float:
     return float(to_sympy(value) if isinstance(value, Formula) else value)
 
 

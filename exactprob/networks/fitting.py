@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from operator import itemgetter
+from typing import cast
 
 from exactprob.algebra.conditions import compare
 from exactprob.algebra.formula import Formula, Number, divide
@@ -71,7 +72,10 @@ def _table(
     require_cells(len(states) * math.prod(len(parent.states) for parent in parents))
     rows = []
     for key in itertools.product(*(parent.states for parent in parents)):
-        sizes = {state: counts.get((*key, state, state), 0) + prior for state in states}
+        sizes = {
+            state: counts.get(cast(tuple[str, ...], (*key, state, state)), 0) + prior
+            for state in states
+        }
         if total := sum(sizes.values()):
             rows.append(law_of((state, divide(size, total)) for state, size in sizes.items()))
         elif len(states) == 1:

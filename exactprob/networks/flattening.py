@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -52,7 +53,9 @@ def flatten(knowledge: Knowledge) -> Flat:
             {p for part in inner for p in graph.pred[part]} - inner, key=rank.__getitem__
         )
         rows = _rows(node, {parent: tables[parent] for parent in parents}, domain)
-        values = [sum(state * chance for state, chance in row.items()) for row in rows]
+        values = [
+            sum(cast(Number, state) * chance for state, chance in row.items()) for row in rows
+        ]
         utilities.append(
             Utility(
                 getattr(node, "name", None) or f"Utility{index}",

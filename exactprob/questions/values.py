@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from exactprob.algebra.balls import infinity
 from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts, is_zero
@@ -46,7 +46,7 @@ from exactprob.model.expression import (
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import require_cells
 from exactprob.model.measures import Given, Independence, Measure, Prob, Term, as_condition, odds_of
-from exactprob.model.states import OTHER, Kind, State, in_order
+from exactprob.model.states import OTHER, Computed, Kind, State, in_order
 from exactprob.model.traversal import rewritten, walk
 from exactprob.questions.base import (
     AboutExpression,
@@ -93,7 +93,7 @@ class ValueOf(AboutExpression):
         return result
 
 
-def _value(expression: Expr, domain: Ledger) -> State:
+def _value(expression: Expr, domain: Ledger) -> Computed:
     value = extended(expression, domain)
     return sympy.oo if value == infinity() else -sympy.oo if value == -infinity() else value
 
@@ -281,7 +281,7 @@ class TableOf(_ByCases):
         for key in itertools.product(*axes):
             case = cases.get(key, {})
             total = sum(case.values())
-            value: State = None
+            value: Computed = None
             if not domain.decide(compare(weights.number(total), "=")):
                 domain.nonzero(weights.number(total))
                 shares = {states: weights.number(w, total) for states, w in case.items()}
@@ -398,4 +398,4 @@ class ByCase(_ByCases):
         if not isinstance(found, Distribution):
             raise OutOfReachError("the statements leave the cases open; ask about one at a time")
         outcomes = (case for case, chance in found.value.items() if chance != 0)
-        return [case if len(self.by) > 1 else (case,) for case in outcomes]
+        return [cast(tuple[State, ...], case) if len(self.by) > 1 else (case,) for case in outcomes]

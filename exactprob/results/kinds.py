@@ -11,7 +11,7 @@ from exactprob.algebra.intervals import Span
 from exactprob.algebra.solutions import Range
 from exactprob.errors import ExactProbError, UndefinedError
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.states import State
+from exactprob.model.states import Computed, State
 from exactprob.results.grounds import Grounds
 from exactprob.results.rows import ActionRow, Chances, Row, RuleRow, SlopeRow
 
@@ -69,7 +69,7 @@ class Value(_Result):
     """A number, a formula or a state."""
 
     kind: ClassVar[ResultKind] = "value"
-    value: State
+    value: Computed
 
 
 @dataclass(frozen=True)

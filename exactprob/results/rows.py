@@ -9,7 +9,7 @@ from exactprob.algebra.conditions import Truth
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Number, SympyExpr
 from exactprob.algebra.solutions import Range
-from exactprob.model.states import State, spell_state
+from exactprob.model.states import Computed, State, spell_state
 
 Columns: TypeAlias = dict[str, object]
 Chances: TypeAlias = dict[State, Number]
@@ -43,7 +43,7 @@ class Row:
         """Its cells, under the names that JSON, CSV and `Answer.rows` give them."""
         raise NotImplementedError
 
-    def main(self) -> State:
+    def main(self) -> object:
         """The cell that an answer after `=>` is held to."""
         return None
 
@@ -80,7 +80,7 @@ class StateRow(Row):
     state: State
     value: Number | Range
 
-    def main(self) -> State:
+    def main(self) -> object:
         return self.value
 
     def columns(self) -> Columns:
@@ -92,10 +92,10 @@ class CaseRow(Row):
     """One case of a conditional table. It has no value if the case is impossible."""
 
     given: dict[str, State]
-    value: State
+    value: Computed  # a number, a range or a distribution; None if the case cannot happen
     of: str | None = None  # "E" or "Var", if the value is no probability
 
-    def main(self) -> State:
+    def main(self) -> object:
         return self.value
 
     def columns(self) -> Columns:
@@ -110,7 +110,7 @@ class MarginalRow(Row):
     variable: str
     value: Chances
 
-    def main(self) -> State:
+    def main(self) -> object:
         return self.value
 
     def columns(self) -> Columns:
@@ -124,7 +124,7 @@ class BlanketRow(Row):
     value: str
     role: str
 
-    def main(self) -> State:
+    def main(self) -> object:
         return self.value
 
     def columns(self) -> Columns:
@@ -138,7 +138,7 @@ class PropertyRow(Row):
     property: str
     value: int | str
 
-    def main(self) -> State:
+    def main(self) -> object:
         return self.value
 
     def columns(self) -> Columns:
@@ -151,7 +151,7 @@ class CliqueRow(Row):
 
     cells: Mapping[str, int | str]
 
-    def main(self) -> State:
+    def main(self) -> object:
         return self.cells["variables"]
 
     def columns(self) -> Columns:
@@ -167,7 +167,7 @@ class RepairRow(Row):
     repaired: Fraction
     change: Fraction
 
-    def main(self) -> State:
+    def main(self) -> object:
         return self.repaired
 
     def columns(self) -> Columns:
@@ -188,7 +188,7 @@ class InfluenceRow(Row):
     value: Number | None
     change: Number | None
 
-    def main(self) -> State:
+    def main(self) -> object:
         return self.value
 
     def columns(self) -> Columns:
@@ -222,7 +222,7 @@ class ActionRow(Row):
     utility: Number
     best_when: Truth | None = None  # if the best action turns on the symbols
 
-    def main(self) -> State:
+    def main(self) -> object:
         return self.best_when
 
     def columns(self) -> Columns:
@@ -253,7 +253,7 @@ class SlopeRow(ParameterRow):
     reach: Range | None = None  # of the answer, as this parameter alone moves
     stable: Range | None = None  # where the likeliest state stays so
 
-    def main(self) -> State:
+    def main(self) -> object:
         return self.derivative
 
     def columns(self) -> Columns:
@@ -277,7 +277,7 @@ class TuningRow(ParameterRow):
     distance: SympyExpr
     allowed: Range
 
-    def main(self) -> State:
+    def main(self) -> object:
         return self.new
 
     def columns(self) -> Columns:

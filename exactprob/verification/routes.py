@@ -30,7 +30,7 @@ from exactprob.model.expression import (
 )
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import Independence, Mean, Measure, Term, Variance
-from exactprob.model.states import State, spell_state
+from exactprob.model.states import Computed, spell_state
 from exactprob.model.traversal import rewritten, walk
 from exactprob.questions.base import Question
 from exactprob.questions.values import ByCase, DistributionOf, TableOf, ValueOf
@@ -176,7 +176,7 @@ class _Check:
                 term = Measure(question.symbol, question.targets[0], all_of(*seen, question.given))
                 self._value(term, self._claim(row.value))
 
-    def _claim(self, value: State) -> State:
+    def _claim(self, value: Computed) -> Computed:
         if not isinstance(value, int | Fraction | Formula | str | tuple):
             raise NoRouteError("the answer is not a finite number")
         try:
@@ -197,7 +197,7 @@ class _Check:
             self._term(term, value)
         return rewritten(roots, {term: constant(value) for term, value in values.items()})
 
-    def _value(self, expression: Expr, claimed: State) -> None:
+    def _value(self, expression: Expr, claimed: Computed) -> None:
         if isinstance(expression, Term):
             self._term(expression, claimed)
             return
@@ -210,7 +210,7 @@ class _Check:
         else:
             require_equal(found.value, claimed, "it")
 
-    def _term(self, term: Term, claimed: State) -> None:
+    def _term(self, term: Term, claimed: Computed) -> None:
         if isinstance(term, Independence):
             if self._is_independent(term) != claimed:
                 raise DisagreementError(f"{term!r} is {spell_state(not claimed)}")
@@ -241,7 +241,9 @@ class _Check:
                     return False
         return True
 
-    def _distribution(self, found: Frequencies, cells: Mapping[State, Number], width: int) -> None:
+    def _distribution(
+        self, found: Frequencies, cells: Mapping[Computed, Number], width: int
+    ) -> None:
         claimed: dict[JointState, Number] = dict.fromkeys(found.weights, 0)
         for state, chance in cells.items():
             outcome = self._claim(state if width > 1 else (state,))

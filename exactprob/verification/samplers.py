@@ -16,7 +16,7 @@ from exactprob.algebra.formula import Formula, Number, divide
 from exactprob.laws.named import Named
 from exactprob.model.closed_forms import ByFormula
 from exactprob.model.laws import Law
-from exactprob.model.states import ClosedForm, State
+from exactprob.model.states import ClosedForm, Computed
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ class Chance(ABC):
         self._left = _WORK
 
     @abstractmethod
-    def draw(self, law: Law | ClosedForm) -> State: ...
+    def draw(self, law: Law | ClosedForm) -> Computed: ...
 
     def take(self, counts: list[int]) -> int:
         """Which kind of thing comes out of an urn that holds so many of each."""
@@ -76,7 +76,7 @@ class Enumeration(Chance):
             if not self._trail:
                 return
 
-    def draw(self, law: Law | ClosedForm) -> State:
+    def draw(self, law: Law | ClosedForm) -> Computed:
         if not isinstance(law, Law):
             raise SpentError
         self._breadth *= len(law.weights) - law.weights.count(0)
@@ -103,7 +103,7 @@ class Simulation(Chance):
         self._random, self._generator = random.Random(seed), np.random.default_rng(seed)
         self._running: dict[int, tuple[Law, list[float]]] = {}  # the law is kept so that its id is
 
-    def draw(self, law: Law | ClosedForm) -> State:
+    def draw(self, law: Law | ClosedForm) -> Computed:
         if isinstance(law, Trials):
             if not 0 <= law.p <= 1:
                 raise NoRouteError("a probability in it can fall outside [0, 1]")
@@ -123,7 +123,7 @@ class Simulation(Chance):
         return self._random.choices(range(len(counts)), counts)[0]
 
 
-def _sample(law: ClosedForm, generator: np.random.Generator) -> State:
+def _sample(law: ClosedForm, generator: np.random.Generator) -> Computed:
     """One draw from a law that is known by formulas."""
     if not (isinstance(law, ByFormula) and isinstance(law.family, Named)):
         raise NoRouteError("one of its distributions cannot be sampled")

@@ -16,7 +16,7 @@ from exactprob.algebra.conditions import is_zero
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Number, divide
 from exactprob.model.expression import Expr
-from exactprob.model.states import State
+from exactprob.model.states import Computed
 from exactprob.verification.samplers import (
     Enumeration,
     NoRouteError,
@@ -25,7 +25,7 @@ from exactprob.verification.samplers import (
 )
 from exactprob.verification.world import Experiment, Run, UnfinishedError
 
-JointState = tuple[State, ...]
+JointState = tuple[Computed, ...]
 
 _RUNS = 10_000
 _FEWEST_RUNS = 100

@@ -19,7 +19,7 @@ from exactprob.model.expression import Apply, Const, Expr
 from exactprob.model.laws import Law, law_of
 from exactprob.model.operations import Op, Undefined, outcome
 from exactprob.model.processes import BEFORE, NEVER, Comes, LongRun, StateAt, Stop
-from exactprob.model.states import ClosedForm, Kind, State
+from exactprob.model.states import ClosedForm, Computed, Kind
 from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw, Table
 from exactprob.verification.long_run import long_run
@@ -51,17 +51,17 @@ class Experiment:
         self.row = cache(self._row)
         self.law = cache(self.apply)
         self.following = cache(_following)
-        self.long_runs: dict[tuple[State, ...], Law] = {}
+        self.long_runs: dict[tuple[Computed, ...], Law] = {}
         self._is_far: dict[Expr, bool] = {}
 
     def read(self, process: Expr, is_far: bool) -> None:
         if self._is_far.setdefault(process, is_far) != is_far:
             raise NoRouteError("no one run of a chain shows both a fixed time and the long run")
 
-    def _row(self, table: Table, *parents: State) -> Law:
+    def _row(self, table: Table, *parents: Computed) -> Law:
         return law_of(zip(table.states, table.row(parents), strict=True))
 
-    def apply(self, op: Op, *values: State) -> State:
+    def apply(self, op: Op, *values: Computed) -> Computed:
         if op in _IN_FLOATS and not self.chance.is_exact and any(map(_is_sampled, values)):
             try:
                 return Fraction(_IN_FLOATS[op](*values))
@@ -75,7 +75,7 @@ class Experiment:
         return result
 
 
-def _is_sampled(value: State) -> bool:
+def _is_sampled(value: Computed) -> bool:
     return type(value) is Fraction and value.denominator > _FROM_FLOAT
 
 
@@ -103,13 +103,13 @@ class Run:
     ) -> None:
         self._experiment, self._chance = experiment, experiment.chance
         self._outer, self._own = outer, own
-        self._values: dict[Expr, State] = {}
-        self._paths: dict[Expr, list[State]] = {}
-        self._pasts: dict[Expr, tuple[State, ...]] = {}
+        self._values: dict[Expr, Computed] = {}
+        self._paths: dict[Expr, list[Computed]] = {}
+        self._pasts: dict[Expr, tuple[Computed, ...]] = {}
         self._stuck: set[Expr] = set()  # the chains that can no longer move
         self._draws = 0
 
-    def value(self, node: Expr) -> State:
+    def value(self, node: Expr) -> Computed:
         if type(node) is Const:
             return node.value
         if self._outer and node not in self._own:
@@ -119,7 +119,7 @@ class Run:
             self._values[node] = self._find(node)
         return self._values[node]
 
-    def _find(self, node: Expr) -> State:
+    def _find(self, node: Expr) -> Computed:
         if isinstance(node, Apply):
             return self._apply(node)
         if isinstance(node, Table):
@@ -139,7 +139,7 @@ class Run:
             return self._far_ahead(node.args[0])
         raise NoRouteError(f"{node!r} is not something that a run of the model gives")
 
-    def _apply(self, node: Apply) -> State:
+    def _apply(self, node: Apply) -> Computed:
         if node.op is ops.IF:
             test = self.value(node.args[0])
             if isinstance(test, Undefined):
@@ -160,7 +160,7 @@ class Run:
             return self._experiment.law(node.op, *values)
         return self._experiment.apply(node.op, *values)
 
-    def _draw(self, law: State) -> State:
+    def _draw(self, law: Computed) -> Computed:
         if not isinstance(law, Law | ClosedForm):
             return law
         if isinstance(law, Law) and len(law.states) == 1:
@@ -169,7 +169,7 @@ class Run:
             self._draws += 1
         return self._chance.draw(law)
 
-    def _sample(self, size: State, source: State) -> State:
+    def _sample(self, size: Computed, source: Computed) -> Computed:
         for part in (size, source):
             if isinstance(part, Undefined):
                 return part
@@ -186,7 +186,7 @@ class Run:
             taken.append(source.states[place])
         return tuple(taken)
 
-    def _state(self, process: Expr, time: int) -> State:
+    def _state(self, process: Expr, time: int) -> Computed:
         if self._outer and process not in self._own:
             return self._outer._state(process, time)
         start, _, step = process.args
@@ -204,7 +204,7 @@ class Run:
                 self._stuck.add(process)
         return path[min(time, len(path) - 1)]
 
-    def _far_ahead(self, process: Expr) -> State:
+    def _far_ahead(self, process: Expr) -> Computed:
         if self._chance.is_exact:
             raise SpentError
         start, now, step = process.args
@@ -215,25 +215,25 @@ class Run:
             listing = Enumeration()
             inner = Experiment(listing)
 
-            def steps(state: State) -> Iterator[tuple[State, Number]]:
+            def steps(state: Computed) -> Iterator[tuple[Computed, Number]]:
                 return listing.outcomes(lambda: self._moment(inner, process, state).value(step))
 
             self._chance.spend(_LONG_RUN_STEPS)
             self._experiment.long_runs[key] = long_run(first, steps)
         return self._draw(self._experiment.long_runs[key])
 
-    def _moment(self, experiment: Experiment, process: Expr, state: State) -> "Run":
+    def _moment(self, experiment: Experiment, process: Expr, state: Computed) -> "Run":
         """The world of one step from this state."""
         _, now, step = process.args
         moment = Run(experiment, self, experiment.following(step, now))
         moment._values[now] = state
         return moment
 
-    def _wait(self, process: Expr, event: Expr, earliest: Expr) -> State:
+    def _wait(self, process: Expr, event: Expr, earliest: Expr) -> Computed:
         """The first time at which the event holds; infinity if the chain is stuck where it does not."""
         own, first = self._experiment.following(event, process), _count(self.value(earliest))
         remembers = any(isinstance(node, Apply) and node.op in _OF_THE_PAST for node in own)
-        past: tuple[State, ...] = ()
+        past: tuple[Computed, ...] = ()
         for time in range(_LONGEST_WAIT):
             state = self._state(process, time)
             if state == BEFORE:
@@ -253,7 +253,7 @@ class Run:
                 return math.inf
         raise UnfinishedError
 
-    def observe(self, targets: Sequence[Expr], given: Expr) -> tuple[State, ...] | None:
+    def observe(self, targets: Sequence[Expr], given: Expr) -> tuple[Computed, ...] | None:
         """The targets' values, or None if the condition fails."""
         holds = self.value(given)
         if holds is False:
@@ -264,7 +264,7 @@ class Run:
         return values
 
 
-def _count(value: State) -> int:
+def _count(value: Computed) -> int:
     if not isinstance(value, int) or value < 0:
         raise UnfinishedError
     return value

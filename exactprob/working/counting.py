@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from exactprob.algebra.formula import Formula, divide
 from exactprob.algebra.ledger import Ledger
@@ -114,7 +114,7 @@ def _first_few(states: Sequence[State]) -> str:
 
 def _card_name(states: Sequence[State]) -> str | None:
     """The rank or the suit that these cards make up."""
-    for half, word in enumerate(states[0]) if states[0] in deck else ():
+    for half, word in enumerate(cast(tuple[State, ...], states[0])) if states[0] in deck else ():
         alike = {card for card in deck if card[half] == word}
         if len(states) > 1 and alike.issuperset(states):
             called = next((name for name, rank in RANKS.items() if rank == word), str(word))

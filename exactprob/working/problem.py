@@ -20,7 +20,7 @@ from exactprob.model.expression import (
 )
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Prob
-from exactprob.model.states import State, truth_of
+from exactprob.model.states import Computed, State, truth_of
 from exactprob.model.traversal import Function, walk
 from exactprob.model.variables import Variable
 from exactprob.questions.stages import put
@@ -59,7 +59,7 @@ class Problem:
             self._values[event, given] = self.value(Prob(event, given))
         return self._values[event, given]
 
-    def outcomes(self, targets: Sequence[Expr], given: Expr, most: int) -> dict[State, Number]:
+    def outcomes(self, targets: Sequence[Expr], given: Expr, most: int) -> dict[Computed, Number]:
         """The possible values of some expressions, if they are few."""
         result = put(DistributionOf(*targets, given=given), self.knowledge)
         if not isinstance(result, Distribution):

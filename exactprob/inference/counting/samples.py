@@ -22,7 +22,7 @@ from exactprob.model.collections import Element, Rule, Sample, Urn, unnamed
 from exactprob.model.expression import LAZY, Apply, Const, Expr, calculate, constant, plain_state
 from exactprob.model.laws import Law, as_law
 from exactprob.model.operations import Op
-from exactprob.model.states import ClosedForm, Either, Kind, State
+from exactprob.model.states import ClosedForm, Computed, Either, Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Draw
 
@@ -52,7 +52,7 @@ class Use(NamedTuple):
     def covers(self, size: Number | None) -> bool:
         return self.first == 1 and self.last in (None, size)
 
-    def of_kept(self, members: Sequence[State], domain: Ledger) -> State:
+    def of_kept(self, members: Sequence[Computed], domain: Ledger) -> Computed:
         """The statistic, from just the members that it is taken over."""
         if self.op is ops.ITEM:
             return members[-1]
@@ -70,14 +70,14 @@ class Statistics(ClosedForm):
     uses: Sequence[Use]
     size: Number
     source: ClosedForm
-    known: Mapping[Expr, State]  # what the uses' rules name besides a member
+    known: Mapping[Expr, Computed]  # what the uses' rules name besides a member
     constraints: tuple[Condition, ...]
 
-    def images(self, member: State) -> list[State]:
+    def images(self, member: Computed) -> list[Computed]:
         """What each use sees in a member."""
         return [_images([member], use, self.known)[0] for use in self.uses]
 
-    def of_members(self, members: Sequence[State], domain: Ledger) -> State:
+    def of_members(self, members: Sequence[Computed], domain: Ledger) -> Computed:
         list(_segments(self.uses, len(members)))  # refuses a position past the end
         found = []
         for use in self.uses:
@@ -287,13 +287,13 @@ def _variables(size: Expr, source: Expr, uses: Sequence[Use]) -> list[Expr]:
     return [Apply(ops.ITEM, (together, constant(index + 1))) for index in range(len(uses))]
 
 
-def _law(request: _Request, size: Number, source: State, *values: State) -> State:
+def _law(request: _Request, size: Number, source: Computed, *values: Computed) -> Computed:
     uses, known = request.uses, dict(zip(request.inputs, values, strict=True))
     if isinstance(source, ClosedForm):
         return Statistics(uses, size, source, known, laws.check_count(size, "the number of draws"))
     is_urn = isinstance(source, Urn)
-    law: State = source if is_urn else as_law(source)
-    kinds: dict[tuple[State, ...], Number] = {}
+    law: Computed = source if is_urn else as_law(source)
+    kinds: dict[tuple[Computed, ...], Number] = {}
     pairs = zip(law.states, law.counts if is_urn else law.weights, strict=True)
     possible = {state: weight for state, weight in pairs if weight != 0}
     columns = [_images(list(possible), use, known) for use in uses]
@@ -306,10 +306,10 @@ def _law(request: _Request, size: Number, source: State, *values: State) -> Stat
 def law_of_images(
     uses: Sequence[Use],
     size: Number,
-    kinds: Mapping[tuple[State, ...], Number],
+    kinds: Mapping[tuple[Computed, ...], Number],
     is_urn: bool = False,
     needs: Sequence[Condition] = (),
-) -> State:
+) -> Computed:
     """The statistics' law, from the weight of each kind of member: what each use sees in it."""
     apart = Ledger()
     for use, seen in zip(uses, zip(*kinds, strict=True), strict=False):
@@ -359,7 +359,7 @@ def law_of_images(
     return laws.law_of(((state, divide(w, total)) for state, w in weights.items()), constraints)
 
 
-def _images(states: list[State], use: Use, known: Mapping[Expr, State]) -> list[State]:
+def _images(states: list[Computed], use: Use, known: Mapping[Expr, Computed]) -> list[Computed]:
     for rule, more in use.rules:
         values = [known[node] for node in more]
         image = {state: rule(state, *values) for state in dict.fromkeys(states)}
@@ -372,8 +372,8 @@ def _images(states: list[State], use: Use, known: Mapping[Expr, State]) -> list[
 
 
 def _in_general(
-    uses: Sequence[Use], pool: Pool, size: Number, constraints: tuple[State, ...]
-) -> State:
+    uses: Sequence[Use], pool: Pool, size: Number, constraints: tuple[Computed, ...]
+) -> Computed:
     """One count, sum, maximum or minimum of a symbolic or huge number of independent draws."""
     use, total = uses[0], sum(pool.weights)
     chances = {

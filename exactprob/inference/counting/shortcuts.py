@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
@@ -13,9 +14,9 @@ from exactprob.inference.counting.tallies import Pool, Tally
 from exactprob.libraries import flint
 from exactprob.model import collections as bags
 from exactprob.model.laws import Law
-from exactprob.model.states import State
+from exactprob.model.states import Computed
 
-StateWeights = dict[State, Number]
+StateWeights = dict[Computed, Number]
 _MOST_PARTITIONED = 70
 _MOST_PACKED = 300_000
 
@@ -28,7 +29,7 @@ def shortcut(pool: Pool, size: int, tally: Tally) -> StateWeights | None:
         )
     if not all(type(weight) is int for weight in pool.weights):
         return None
-    law = Law(tuple(values), tuple(pool.weights), sum(pool.weights))  # type: ignore[arg-type]
+    law = Law(tuple(values), tuple(pool.weights), cast(int, sum(pool.weights)))
     if tally.op is bags.SUM and not pool.is_urn and dice_sums.is_dense(law):
         if tally.keep is not None and tally.keep < size:
             return _kept_sum(law, size, tally.keep, tally.from_top)
@@ -100,7 +101,7 @@ def _kept_sum(law: Law, size: int, keep: int, from_top: bool) -> StateWeights:
     done = flint.fmpz_poly([int(not keep) * law.total**size])
     for face, weight in sorted(zip(law.states, law.weights, strict=True), reverse=from_top):
         limits.time_left()
-        rest, shift = rest - int(weight), face - lowest  # type: ignore[arg-type]
+        rest, shift = rest - cast(int, weight), face - lowest
         after = [flint.fmpz_poly([]) for _ in partial]
         for taken, ways in enumerate(partial):
             left, filling = size - taken, (rest + weight) ** (size - taken)
@@ -130,7 +131,7 @@ def _groups(pool: Pool, size: int) -> StateWeights:
     kinds, weight = len(pool.weights), pool.weights[0]
     each = [pool.ways(weight, count) for count in range(size + 1)]
     weights = {}
-    for sizes in _partitions(size, weight if pool.is_urn else size, kinds):  # type: ignore[arg-type]
+    for sizes in _partitions(size, cast(int, weight) if pool.is_urn else size, kinds):
         alike = math.prod(map(math.factorial, (*sizes, *Counter(sizes).values())))
         placings = math.perm(kinds, len(sizes)) * math.factorial(size) // alike
         weights[sizes] = placings * math.prod([each[count] for count in sizes])
@@ -150,7 +151,8 @@ def _partitions(total: int, largest: int, parts: int) -> Iterator[tuple[int, ...
 
 def _most(pool: Pool, size: int) -> StateWeights:
     """With no group above a cap, each kind's exponential generating function is cut off there."""
-    weights, before = {}, 0
+    weights: StateWeights = {}
+    before = 0
     for cap in range(size + 1):
         limits.time_left()
         series = flint.fmpq_poly([1])
@@ -159,4 +161,4 @@ def _most(pool: Pool, size: int) -> StateWeights:
             series = series.mul_low(flint.fmpq_poly(terms).pow_trunc(kinds, size + 1), size + 1)
         ways = int((series[size] * math.factorial(size)).p)
         weights[cap], before = ways - before, ways
-    return weights  # type: ignore[return-value]
+    return weights

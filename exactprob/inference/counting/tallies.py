@@ -17,7 +17,7 @@ from exactprob.errors import InputError
 from exactprob.model import collections as bags
 from exactprob.model import operations as ops
 from exactprob.model.operations import Op
-from exactprob.model.states import State
+from exactprob.model.states import Computed
 
 
 class Tally(NamedTuple):
@@ -33,7 +33,7 @@ class Pool(NamedTuple):
     """Kinds of outcome, each with its weight and with what each tally sees in it."""
 
     weights: Sequence[Number]
-    images: Sequence[tuple[State, ...]]
+    images: Sequence[tuple[Computed, ...]]
     is_urn: bool
 
     def ways(self, weight: Number, count: int) -> Number:
@@ -45,7 +45,7 @@ class Pool(NamedTuple):
 
 def joint_weights(
     pool: Pool, sizes: Sequence[int], tallies: Sequence[Tally]
-) -> dict[State, Number]:
+) -> dict[Computed, Number]:
     kinds = _in_order(pool, tallies)
     counters = [
         _Counter(tally, [images[i] for images, _ in kinds]) for i, tally in enumerate(tallies)
@@ -77,7 +77,7 @@ def joint_weights(
                 after[key] = after.get(key, 0) + so_far * ways
             _require_few(len(after))
         states = after
-    found: dict[State, Number] = {}
+    found: dict[Computed, Number] = {}
     for (_, memories), weight in states.items():
         values = tuple(counter.result(m) for counter, m in zip(counters, memories, strict=True))
         found[values] = found.get(values, 0) + weight
@@ -90,7 +90,7 @@ def _require_few(count: int) -> None:
     limits.require(count, limits.STATISTIC_COMBINATIONS, what, "ask about fewer of them at once")
 
 
-def _in_order(pool: Pool, tallies: Sequence[Tally]) -> list[tuple[tuple[State, ...], Number]]:
+def _in_order(pool: Pool, tallies: Sequence[Tally]) -> list[tuple[tuple[Computed, ...], Number]]:
     """The kinds, sorted for the tally that would otherwise have the most to remember."""
     kinds = list(zip(pool.images, pool.weights, strict=True))
     patient = [
@@ -106,7 +106,7 @@ def _in_order(pool: Pool, tallies: Sequence[Tally]) -> list[tuple[tuple[State, .
     return kinds
 
 
-def _turns(tally: Tally, values: Sequence[State]) -> list[State]:
+def _turns(tally: Tally, values: Sequence[Computed]) -> list[Computed]:
     distinct = list(dict.fromkeys(values))
     if tally.keep is None:
         return distinct
@@ -153,7 +153,7 @@ class _Counter:
     cannot be picked until all higher values have.
     """
 
-    def __init__(self, tally: Tally, values: Sequence[State]) -> None:
+    def __init__(self, tally: Tally, values: Sequence[Computed]) -> None:
         self.tally, self.values = tally, values
         self.start: Hashable = (
             0 if tally.op in (bags.SUM, bags.DISTINCT, bags.MOST) else (),
@@ -175,7 +175,7 @@ class _Counter:
             self._known[key] = self._step(index, memory, count)
         return self._known[key]
 
-    def _step(self, index: int, memory: State, count: int) -> Hashable:
+    def _step(self, index: int, memory: Computed, count: int) -> Hashable:
         (op, _, keep, _), (seen, taken, waiting) = self.tally, memory
         counts = dict(waiting)
         if count:
@@ -192,7 +192,7 @@ class _Counter:
                 seen = _absorbed(op, seen, value, times)
         return seen, taken, frozenset(counts.items())
 
-    def result(self, memory: State) -> State:
+    def result(self, memory: Computed) -> Computed:
         seen = memory[0]
         if self.tally.op in (bags.LARGEST, bags.SMALLEST, ops.ITEM):
             if not seen:
@@ -201,7 +201,7 @@ class _Counter:
         return seen
 
 
-def _absorbed(op: Op, seen: State, value: State, times: int) -> State:
+def _absorbed(op: Op, seen: Computed, value: Computed, times: int) -> Computed:
     if op is bags.SUM:
         return seen + value * times
     if op is bags.DISTINCT:

@@ -37,9 +37,9 @@ from exactprob.inference.processes.chains import lower_processes
 from exactprob.model.expression import Expr
 from exactprob.model.operations import Undefined
 from exactprob.model.processes import NEVER
-from exactprob.model.states import Either, State
+from exactprob.model.states import Computed, Either
 
-States = tuple[State, ...]
+States = tuple[Computed, ...]
 _COUNTERS = "ijklmn"  # a symbol with such a name is whole, if it is compared with a count
 
 
@@ -69,7 +69,7 @@ class Posterior:
         self.outcomes = [o for o in self.outcomes if Undefined not in map(type, o[0])]
 
     def _outcomes(
-        self, states: list[State], given: Truth, weight: Number
+        self, states: list[Computed], given: Truth, weight: Number
     ) -> list[tuple[States, MassTerm]]:
         branches = list(by_branch(weight, Region(), Pieces))
         return [
@@ -89,7 +89,7 @@ class Posterior:
     def region(self) -> Region:
         return Region(self.domain.constraints)
 
-    def _take_counters_whole(self, states: Iterable[State]) -> None:
+    def _take_counters_whole(self, states: Iterable[Computed]) -> None:
         for sign in (s for t in states if isinstance(t, Condition) for s in signs_in(t)):
             if self.scope.among([sign.formula]) and not self.scope.is_continuous(sign.formula):
                 for name in sign.formula.symbols - self.scope.wholes.keys():
@@ -218,7 +218,9 @@ class Posterior:
                 terms.setdefault(tuple(s for _, s in chosen), []).append(term.times(where=where))
         return terms
 
-    def _values(self, state: State, term: MassTerm, target: Expr) -> Iterator[tuple[Truth, State]]:
+    def _values(
+        self, state: Computed, term: MassTerm, target: Expr
+    ) -> Iterator[tuple[Truth, Computed]]:
         if isinstance(state, Condition):
             yield from ((state, True), (negate(state), False))
         elif isinstance(state, tuple):
@@ -306,7 +308,7 @@ class Posterior:
         )
 
 
-def _alternatives(state: State) -> Iterator[tuple[Truth, State]]:
+def _alternatives(state: Computed) -> Iterator[tuple[Truth, Computed]]:
     if not isinstance(state, Either):
         yield True, state
         return

@@ -27,10 +27,10 @@ from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.closed_forms import ByFormula, Copies, JointByFormula
 from exactprob.model.laws import Law, as_law, law_of
-from exactprob.model.states import Either, State
+from exactprob.model.states import Computed, Either
 
 
-def opened(law: State, scope: StandIns, name: str = "x") -> Law:
+def opened(law: Computed, scope: StandIns, name: str = "x") -> Law:
     """One fresh draw."""
     match law:
         case ByFormula():
@@ -46,7 +46,7 @@ def opened(law: State, scope: StandIns, name: str = "x") -> Law:
     return as_law(law)
 
 
-def _chances(law: Law) -> list[tuple[State, Number]]:
+def _chances(law: Law) -> list[tuple[Computed, Number]]:
     return [(s, divide(w, law.total)) for s, w in zip(law.states, law.weights, strict=True)]
 
 
@@ -79,7 +79,9 @@ def _statistics(sample: Statistics, scope: StandIns) -> Law:
     return law_of(pairs, draws.constraints)
 
 
-def _of_few_kinds(sample: Statistics, name: Symbol, images: list[State], scope: StandIns) -> State:
+def _of_few_kinds(
+    sample: Statistics, name: Symbol, images: list[Computed], scope: StandIns
+) -> Computed:
     """If all that matters of a member is which of a few kinds it is, the sample is a finite one."""
     formulas = [
         part
@@ -96,19 +98,19 @@ def _of_few_kinds(sample: Statistics, name: Symbol, images: list[State], scope: 
     law = scope.laws[name]
     outside = scope.region([*(symbol(n) for n in scope.among(formulas) - {name}), *law.formulas()])
     inside = Integrand([], {name: law}).region(outside)
-    kinds: list[tuple[Region, tuple[State, ...]]] = [(inside, ())]
+    kinds: list[tuple[Region, tuple[Computed, ...]]] = [(inside, ())]
     for image in images:
         kinds = [(p, (*seen, v)) for cell, seen in kinds for p, v in _by_kind(image, cell)]
     if any(name in scope.among(seen) for _, seen in kinds):
         return None
-    chances: dict[tuple[State, ...], Number] = {}
+    chances: dict[tuple[Computed, ...], Number] = {}
     for cell, seen in kinds:
         terms = total(Integrand(requiring(cell.beyond(inside)), {name: law}), outside)
         chances[seen] = chances.get(seen, 0) + overlaid(terms, outside)
     return law_of_images(sample.uses, sample.size, {k: p for k, p in chances.items() if p != 0})
 
 
-def _by_kind(image: State, region: Region) -> list[tuple[Region, State]]:
+def _by_kind(image: Computed, region: Region) -> list[tuple[Region, Computed]]:
     if not isinstance(image, Condition):
         return list(by_branch(image, region, Pieces))
     sides = ((image, True), (negate(image), False))
@@ -123,13 +125,13 @@ def _law_of_image(name: Symbol, image: Number, scope: StandIns) -> Family:
     return Image(name, scope.laws[name], image, region.is_whole(image))
 
 
-def _unless_empty(size: Number, empty: State, law: State, scope: StandIns) -> State:
+def _unless_empty(size: Number, empty: Computed, law: Computed, scope: StandIns) -> Computed:
     is_some = compare(size, ">=", 1)
     is_sure = not scope.among([size]) or scope.is_sure(is_some)
     return law if is_sure else Either(is_some, law, empty)
 
 
-def _of_sum(sample: Statistics, name: Symbol, images: list[State], scope: StandIns) -> State:
+def _of_sum(sample: Statistics, name: Symbol, images: list[Computed], scope: StandIns) -> Computed:
     [use, *others], size = sample.uses, sample.size
     if others or use.op is not bags.SUM or use.keep is not None or not use.covers(size):
         return None
@@ -152,7 +154,9 @@ def _ranks(use: Use, size: Number) -> list[Number] | None:
     return [size + 1 - place if use.from_top else place for place in places]
 
 
-def _of_ranks(sample: Statistics, name: Symbol, images: list[State], scope: StandIns) -> State:
+def _of_ranks(
+    sample: Statistics, name: Symbol, images: list[Computed], scope: StandIns
+) -> Computed:
     """Given one order statistic, those above it come from a smaller sample that is cut off there."""
     size, image = sample.size, images[0]
     wanted = [_ranks(use, size) or [] for use in sample.uses]

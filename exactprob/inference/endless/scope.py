@@ -25,7 +25,7 @@ from exactprob.laws.given import GivenLaw
 from exactprob.model.closed_forms import ByFormula, JointByFormula
 from exactprob.model.expression import Expr
 from exactprob.model.laws import Law, law_of
-from exactprob.model.states import State
+from exactprob.model.states import Computed
 
 
 class StandIns(Open):
@@ -127,7 +127,7 @@ class StandIns(Open):
 def one_of(test: Truth, then: Law, otherwise: Law) -> Law:
     """The first law where a condition holds, and the second elsewhere."""
     chosen = indicator(test)
-    pairs: list[tuple[State, Number]] = []
+    pairs: list[tuple[Computed, Number]] = []
     needs: list[Condition] = []
     for law, share, excuse in ((then, chosen, negate(test)), (otherwise, 1 - chosen, test)):
         chances = (share * divide(weight, law.total) for weight in law.weights)

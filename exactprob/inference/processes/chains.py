@@ -27,7 +27,7 @@ from exactprob.model.expression import LAZY, RANDOM, Apply, Const, Expr, constan
 from exactprob.model.laws import check_count, count, law_of
 from exactprob.model.operations import Op
 from exactprob.model.processes import BEFORE, NEVER, Comes, LongRun, Process, StateAt, Stop
-from exactprob.model.states import Kind, State
+from exactprob.model.states import Computed, Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Draw, pinned
 
@@ -72,7 +72,9 @@ class _Watch:
         self.inputs = [node for rule in (self.test, *self.views) for node in rule.outside]
         self.start = (self.earliest, *[()] * len(self.running))
 
-    def after(self, memory: State, state: State, known: dict[Expr, State]) -> State | None:
+    def after(
+        self, memory: Computed, state: Computed, known: dict[Expr, Computed]
+    ) -> Computed | None:
         """The memory once this state is seen, or None if it fires."""
         wait, *pasts = memory
         if state != BEFORE:
@@ -97,16 +99,16 @@ def _root(node: Expr) -> Expr:
     return node
 
 
-def _compact(statistic: Apply, past: tuple[State, ...]) -> tuple[State, ...]:
+def _compact(statistic: Apply, past: tuple[Computed, ...]) -> tuple[Computed, ...]:
     """A short past that the statistic cannot tell from this one."""
     if statistic.op is bags.LAST:
-        return bags.LAST.function(past, _fixed(statistic.args[1]))  # type: ignore[no-any-return]
+        return tuple(bags.LAST.function(past, _fixed(statistic.args[1])))
     if statistic.op is bags.DISTINCT:
         return tuple(sorted(set(past), key=repr))
     return (statistic.op.function(past),)
 
 
-def _fixed(node: Expr) -> State:
+def _fixed(node: Expr) -> Computed:
     if not isinstance(node, Const):
         raise OutOfReachError(f"{node!r} must be a fixed number here, or a time from `until`")
     return node.value
@@ -115,14 +117,16 @@ def _fixed(node: Expr) -> State:
 class _Position(NamedTuple):
     """The larger chain's state."""
 
-    state: State
-    memories: tuple[State, ...]  # None for each watch that has fired
+    state: Computed
+    memories: tuple[Computed, ...]  # None for each watch that has fired
 
 
 class _Record(NamedTuple):
     position: _Position
     now: Number
-    stops: tuple[tuple[Number, State] | None, ...]  # the time and the state of each that has fired
+    stops: tuple[
+        tuple[Number, Computed] | None, ...
+    ]  # the time and the state of each that has fired
 
     def moved(self, position: _Position, now: Number) -> "_Record":
         pairs = zip(self.stops, position.memories, strict=True)
@@ -137,14 +141,14 @@ class _Run:
         self,
         process: Process,
         watches: Sequence[_Watch],
-        known: dict[Expr, State],
+        known: dict[Expr, Computed],
         scope: StandIns,
     ) -> None:
         self.process, self.watches, self.known, self.scope = process, watches, known, scope
         self.next_states = cache(self._next_states)
         self.step = cache(self._step)
 
-    def _next_states(self, state: State) -> Vector:
+    def _next_states(self, state: Computed) -> Vector[Computed]:
         _, now, step = self.process.args
         fixed = {node: pinned(node, value) for node, value in {**self.known, now: state}.items()}
         [moved] = rewritten([step], fixed)
@@ -158,27 +162,27 @@ class _Run:
         total = sum(weights.cells.values())
         return {s: weights.number(w, total) for (s,), w in weights.cells.items() if w != 0}
 
-    def seen(self, memories: Sequence[State], state: State) -> _Position:
+    def seen(self, memories: Sequence[Computed], state: Computed) -> _Position:
         pairs = zip(self.watches, memories, strict=True)
         return _Position(
             state, tuple(m and watch.after(m, state, self.known) for watch, m in pairs)
         )
 
-    def _step(self, position: State) -> Vector:
+    def _step(self, position: Computed) -> Vector[Computed]:
         steps = self.next_states(position.state).items()
         return {self.seen(position.memories, state): chance for state, chance in steps}
 
-    def begin(self, state: State) -> _Record:
+    def begin(self, state: Computed) -> _Record:
         position = self.seen([watch.start for watch in self.watches], state)
         return _Record(position, 0, (None,) * len(self.watches)).moved(position, 0)
 
-    def advance(self, record: _Record, steps: Number) -> State:
+    def advance(self, record: _Record, steps: Number) -> Computed:
         if isinstance(steps, Formula):
             found = markov.advance_in_general(record.position, self.step, steps)
             moves = ((record.moved(position, steps), p) for position, p in found.items())
             return law_of(moves, check_count(steps, "the time"))
 
-        def step(before: State) -> Vector:
+        def step(before: Computed) -> Vector[Computed]:
             now = before.now + bool(self.watches)  # with nothing to time, all moments are alike
             return {
                 before.moved(p, now): chance for p, chance in self.step(before.position).items()
@@ -186,7 +190,7 @@ class _Run:
 
         return law_of(markov.advance(record, step, count(steps, "a time")).items())
 
-    def long_run(self, record: _Record) -> State:
+    def long_run(self, record: _Record) -> Computed:
         shares = markov.long_run(record.position.state, self.next_states, self.scope)
         if markov.is_periodic(shares, self.next_states):
             self.scope.periodic.add(self.process)
@@ -194,7 +198,7 @@ class _Run:
             raise OutOfReachError("for the long run of two periodic chains, make them one chain")
         return law_of(shares.items())
 
-    def to_next_stop(self, record: _Record) -> State:
+    def to_next_stop(self, record: _Record) -> Computed:
         start = record.position
         waiting = [bool(memory) for memory in start.memories]
         if not any(waiting):
@@ -211,7 +215,7 @@ class _Run:
             place[state]: {place[target]: p for target, p in row.items() if target in place}
             for state, row in live.items()
         }
-        exits: dict[Hashable, Vector] = {end: {} for end in ends}
+        exits: dict[Hashable, Vector[int]] = {end: {} for end in ends}
         for state, row in live.items():
             for end in row.keys() & ends.keys():
                 exits[end][place[state]] = row[end]
@@ -236,11 +240,11 @@ def _lowered(process: Process, readings: Sequence[Expr], scope: StandIns) -> dic
         lambda *values: _Run(process, watches, dict(zip(inputs, values, strict=True)), scope)
     )
 
-    def then(before: Expr, method: Callable[..., State], *more: object) -> Expr:
+    def then(before: Expr, method: Callable[..., Computed], *more: object) -> Expr:
         function = constant(lambda record, *values: method(runs(*values), record, *more))
         return Draw(Apply(_CALL_FOR_LAW, (function, before, *inputs)), None)
 
-    def read(record: Expr, part: Callable[[State], State]) -> Expr:
+    def read(record: Expr, part: Callable[[Computed], Computed]) -> Expr:
         return Apply(_CALL, (constant(part), record))
 
     fixed = {
@@ -265,15 +269,15 @@ def _lowered(process: Process, readings: Sequence[Expr], scope: StandIns) -> dic
         replaced |= dict.fromkeys(far, then(record, _Run.long_run))
     for _ in stops:
         record = then(record, _Run.to_next_stop)
-    place = {stop: index for index, stop in enumerate(stops)}
+    place: dict[Expr, int] = {stop: index for index, stop in enumerate(stops)}
     for node in readings:
         if node not in replaced:
-            index = place[node if isinstance(node, Stop) else unnamed(node.args[1])]  # type: ignore[index]
+            index = place[node if isinstance(node, Stop) else unnamed(node.args[1])]
             replaced[node] = read(record, _stop_reader(index, node))
     return replaced
 
 
-def _stop_reader(index: int, node: Expr) -> Callable[[State], State]:
+def _stop_reader(index: int, node: Expr) -> Callable[[Computed], Computed]:
     if isinstance(node, Comes):
         return lambda record: record.stops[index][1] != NEVER
     return lambda record: record.stops[index][isinstance(node, StateAt)]

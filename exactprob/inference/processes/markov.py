@@ -3,8 +3,9 @@
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cache
+from typing import TypeVar
 
 from exactprob import limits
 from exactprob.algebra.formula import Formula, Number, divide
@@ -13,26 +14,26 @@ from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.errors import OutOfReachError
 from exactprob.libraries import flint, networkx, sympy
-from exactprob.model.states import State
 from exactprob.workers import apart
 
-Vector = dict[State, Number]
-Transition = Callable[[State], Vector]
+S = TypeVar("S", bound=Hashable)  # a state of the chain
+Vector = dict[S, Number]
+Transition = Callable[[S], Vector[S]]
 
 _MOST_DENSE = 3_000
 _QUICK_BITS = 100_000  # of a matrix. FLINT may take long over more, so it must be stoppable
 
 
-def _add(total: Vector, scale: Number, vector: Mapping[State, Number]) -> None:
+def _add(total: Vector[S], scale: Number, vector: Mapping[S, Number]) -> None:
     for state, chance in vector.items():
         total[state] = total.get(state, 0) + scale * chance
 
 
 def reachable(
-    starts: Iterable[State], step: Transition, stops: Callable[[State], bool]
-) -> dict[State, Vector]:
+    starts: Iterable[S], step: Transition[S], stops: Callable[[S], bool]
+) -> dict[S, Vector[S]]:
     """The steps from every state that can be reached without passing through a stop."""
-    rows: dict[State, Vector] = {}
+    rows: dict[S, Vector[S]] = {}
     frontier = list(starts)
     for state in frontier:
         if state not in rows and not stops(state):
@@ -47,33 +48,33 @@ def reachable(
     return rows
 
 
-def advance(start: State, step: Transition, steps: int) -> Vector:
+def advance(start: S, step: Transition[S], steps: int) -> Vector[S]:
     """The distribution after some steps, carried as whole numbers where it can be."""
     limits.require(steps, limits.CHAIN_STEPS, "this takes {} steps", "`[oo]` gives the long run")
 
     @cache
-    def row(state: State) -> tuple[Vector, int]:
+    def row(state: S) -> tuple[Vector[S], int]:
         chances = step(state)
         scale = math.lcm(*(p.denominator for p in chances.values() if not isinstance(p, Formula)))
         return {
             s: p * scale if isinstance(p, Formula) else int(p * scale) for s, p in chances.items()
         }, scale
 
-    weights: Vector = {start: 1}
+    weights: Vector[S] = {start: 1}
     total = 1
     for _ in range(steps):
         limits.time_left()
         scale = math.lcm(*{row(state)[1] for state in weights})
-        after: Vector = {}
+        after: Vector[S] = {}
         for state, weight in weights.items():
             _add(after, weight * (scale // row(state)[1]), row(state)[0])
         weights, total = after, total * scale
     return {state: divide(weight, total) for state, weight in weights.items()}
 
 
-def stays(start: State, step: Transition, wanted: Iterable[State]) -> Iterator[Vector]:
+def stays(start: S, step: Transition[S], wanted: Iterable[S]) -> Iterator[Vector[S]]:
     """The chance of being in each wanted state after 0, 1, 2, ... steps."""
-    places: Vector = {start: 1}
+    places: Vector[S] = {start: 1}
     while True:
         limits.time_left()
         yield {state: places[state] for state in wanted if state in places}
@@ -82,14 +83,14 @@ def stays(start: State, step: Transition, wanted: Iterable[State]) -> Iterator[V
             _add(places, chance, step(state))
 
 
-def is_singular(rows: Mapping[State, Vector]) -> bool:
+def is_singular(rows: Mapping[S, Vector[S]]) -> bool:
     if len(rows) > limits.GENERAL_CHAIN_STATES:
         return False
     entries = [[to_sympy(row.get(state, 0)) for state in rows] for row in rows.values()]
     return bool(sympy.cancel(sympy.Matrix(entries).det()) == 0)
 
 
-def advance_in_general(start: State, step: Transition, steps: Number, fewest: int = 1) -> Vector:
+def advance_in_general(start: S, step: Transition[S], steps: Number, fewest: int = 1) -> Vector[S]:
     """The same for a symbolic number of steps, `fewest` or more, through the eigenvalues."""
     rows = reachable([start], step, lambda state: False)
     refusal = OutOfReachError(f"no closed form was found after {steps} steps; give {steps} a value")
@@ -126,7 +127,7 @@ def advance_in_general(start: State, step: Transition, steps: Number, fewest: in
     return dict(zip(rows, found, strict=True))
 
 
-def visits(rows: Mapping[State, Vector], start: Vector, domain: Ledger) -> Vector:
+def visits(rows: Mapping[S, Vector[S]], start: Vector[S], domain: Ledger) -> Vector[S]:
     """The expected time in each state of `rows` before the chain leaves them: start (I - Q)^-1."""
     entries = [p for row in (*rows.values(), start) for p in row.values()]
     tangled = len(entries) > 4 * len(rows) + len(start) and len(rows) <= _MOST_DENSE
@@ -140,7 +141,7 @@ def visits(rows: Mapping[State, Vector], start: Vector, domain: Ledger) -> Vecto
         times_in_order = apart(lambda: list(_by_flint(rows, start).values()), limits.time_left())
         return dict(zip(rows, times_in_order, strict=True))
     out = {s: {t: p for t, p in row.items() if t in rows} for s, row in rows.items()}
-    into: dict[State, set[State]] = {state: set() for state in rows}
+    into: dict[S, set[S]] = {state: set() for state in rows}
     for state, row in out.items():
         for target in row:
             into[target].add(state)
@@ -162,13 +163,13 @@ def visits(rows: Mapping[State, Vector], start: Vector, domain: Ledger) -> Vecto
             into[target] = into[target] - {state} | sources.keys()
         _add(supply, supply[state] * stay, row)
         removed.append((state, supply[state] * stay, sources))
-    times: Vector = {}
+    times: Vector[S] = {}
     for state, own, sources in reversed(removed):
         times[state] = own + sum(times[source] * share for source, share in sources.items())
     return times
 
 
-def _by_flint(rows: Mapping[State, Vector], start: Vector) -> Vector:
+def _by_flint(rows: Mapping[S, Vector[S]], start: Vector[S]) -> Vector[S]:
     place = {state: index for index, state in enumerate(rows)}
     matrix, supply = flint.fmpq_mat(len(rows), len(rows)), flint.fmpq_mat(len(rows), 1)
     for state, row in rows.items():
@@ -185,17 +186,17 @@ def _for_flint(value: Number) -> object:
     return flint.fmpq(value.numerator, value.denominator)
 
 
-def exits(rows: Mapping[State, Vector], times: Vector) -> Vector:
+def exits(rows: Mapping[S, Vector[S]], times: Vector[S]) -> Vector[S]:
     """Where the chain goes when it leaves `rows`, given its time in each."""
-    found: Vector = {}
+    found: Vector[S] = {}
     for state, time in times.items():
         _add(found, time, {target: p for target, p in rows[state].items() if target not in rows})
     return found
 
 
-def escaping(rows: Mapping[State, Vector]) -> dict[State, Vector]:
+def escaping(rows: Mapping[S, Vector[S]]) -> dict[S, Vector[S]]:
     """The rows of the states from which the chain can get out of `rows`."""
-    sources: dict[State, list[State]] = {}
+    sources: dict[S, list[S]] = {}
     for state, row in rows.items():
         for target in row:
             sources.setdefault(target, []).append(state)
@@ -208,14 +209,14 @@ def escaping(rows: Mapping[State, Vector]) -> dict[State, Vector]:
     return {state: row for state, row in rows.items() if state in able}
 
 
-def is_periodic(states: Iterable[State], step: Transition) -> bool:
+def is_periodic(states: Iterable[S], step: Transition[S]) -> bool:
     """Whether a chain that has settled among these states goes round in a fixed rhythm."""
     graph = networkx.DiGraph({state: list(step(state)) for state in states})
     classes = map(graph.subgraph, networkx.attracting_components(graph))
     return not all(map(networkx.is_aperiodic, classes))
 
 
-def long_run(start: State, step: Transition, domain: Ledger) -> Vector:
+def long_run(start: S, step: Transition[S], domain: Ledger) -> Vector[S]:
     """The share of time in each state: the chance of each closed class, spread as it settles there."""
     rows = reachable([start], step, lambda state: False)
     classes = list(
@@ -226,7 +227,7 @@ def long_run(start: State, step: Transition, domain: Ledger) -> Vector:
     arrivals = (
         exits(passing, visits(passing, {start: 1}, domain)) if start in passing else {start: 1}
     )
-    shares: Vector = {}
+    shares: Vector[S] = {}
     for members in classes:
         home, *others = (state for state in rows if state in members)
         times = {home: 1} | visits({state: rows[state] for state in others}, rows[home], domain)

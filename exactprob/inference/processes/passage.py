@@ -36,8 +36,8 @@ class Passage(Family):
     """It starts in state 0. `exits` has the chance of leaving that way from each state."""
 
     is_stepwise: ClassVar[bool] = True
-    rows: dict[int, Vector]
-    exits: Vector
+    rows: dict[int, Vector[int]]
+    exits: Vector[int]
     chance: Number  # that this exit is the one taken
 
     @property
@@ -62,11 +62,11 @@ class Passage(Family):
         rows = {s: {t: moved(p) for t, p in row.items()} for s, row in self.rows.items()}
         return type(self)(rows, {s: moved(p) for s, p in self.exits.items()}, moved(self.chance))
 
-    def _leaving(self, places: Vector) -> Number:
+    def _leaving(self, places: Vector[int]) -> Number:
         return divide(sum(places.get(s, 0) * p for s, p in self.exits.items()), self.chance)
 
     @cached_property
-    def _run(self) -> tuple[list[Number], Iterator[Vector]]:
+    def _run(self) -> tuple[list[Number], Iterator[Vector[int]]]:
         return [0], markov.stays(0, self.rows.__getitem__, self.exits)
 
     def density(self, x: Number) -> Number:
@@ -95,7 +95,7 @@ class Passage(Family):
         rows = self.rows
         if z != 1:
             rows = {s: {t: p * z for t, p in row.items()} for s, row in rows.items()}
-        times: Vector = {0: 1}
+        times: Vector[int] = {0: 1}
         moments: list[Number] = []
         rising = [1]  # the coefficients of D (D + 1) ... (D + k - 1)
         for k in range(order + 1):
