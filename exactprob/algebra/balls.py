@@ -17,13 +17,12 @@ from exactprob.algebra.formula import (
     Call,
     Formula,
     Number,
-    Polynomial,
     Symbol,
     collect,
     symbol,
-    terms_of,
     written_atom,
 )
+from exactprob.algebra.integer_polynomials import Polynomial, terms_of
 from exactprob.errors import OutOfReachError
 from exactprob.libraries import flint, sympy
 

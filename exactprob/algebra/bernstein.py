@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactprob.algebra.formula import Polynomial, Rational
+from exactprob.algebra.formula import Rational
+from exactprob.algebra.integer_polynomials import Polynomial
 from exactprob.algebra.intervals import Span
 from exactprob.libraries import flint
 

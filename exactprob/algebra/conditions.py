@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from exactprob.algebra.balls import Infinity, proved_sign, sign_of
-from exactprob.algebra.formula import Formula, Number, Replacements, Sympy, collect, quotient, ring
+from exactprob.algebra.formula import Formula, Number, Replacements, Sympy, collect, quotient
 from exactprob.algebra.gamma import whole
+from exactprob.algebra.integer_polynomials import ring
 from exactprob.algebra.rounding import floor
 from exactprob.algebra.summands import substitute
 from exactprob.errors import NotRealError

@@ -21,14 +21,24 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, overload
 from weakref import WeakValueDictionary
 
-from exactprob import limits
-from exactprob.libraries import flint, sympy
+from exactprob.algebra.integer_polynomials import (
+    Polynomial,
+    Terms,
+    content,
+    lowest_terms,
+    multiply,
+    polynomial_factors,
+    polynomial_power,
+    polynomial_text,
+    ring,
+    terms_of,
+)
+from exactprob.libraries import sympy
 
 if TYPE_CHECKING:
     import sympy as sympy_types
-    from flint import acb, fmpz_mpoly, fmpz_mpoly_ctx
+    from flint import acb
 
-    Polynomial: TypeAlias = fmpz_mpoly
     Ball: TypeAlias = acb
     Sympy: TypeAlias = sympy_types.Basic
     SympyExpr: TypeAlias = sympy_types.Expr
@@ -40,15 +50,12 @@ if TYPE_CHECKING:
         "Mapping[Any, Number]"  # of atoms; a Mapping's key type has to match exactly
     )
 else:  # the libraries are not loaded until they are used
-    Polynomial = Ball = Sympy = SympyExpr = SympySet = Symbol = Atom = Values = Replacements = (
-        object
-    )
+    Ball = Sympy = SympyExpr = SympySet = Symbol = Atom = Values = Replacements = object
 
 Atoms: TypeAlias = tuple[Atom, ...]
 Rational: TypeAlias = int | Fraction
 
-# Past these sizes a factorisation or a common divisor is slow to find, and no easier to read.
-WORTH_FACTORING = 400
+# Past this degree a common divisor is slow to find, and no easier to read.
 _WORTH_CANCELLING = 2000
 
 
@@ -200,12 +207,6 @@ class _Basis:
 _basis = lru_cache(maxsize=20_000)(_Basis)
 
 
-@lru_cache(maxsize=256)
-def ring(size: int) -> fmpz_mpoly_ctx:
-    context: fmpz_mpoly_ctx = flint.fmpz_mpoly_ctx.get(("x", size), "lex")
-    return context
-
-
 class Formula:
     """An exact value that is not a rational number. Build one from `symbol`."""
 
@@ -271,7 +272,7 @@ class Formula:
             if other.denominator == 1:
                 return Formula(self._basis, self.top + self.bottom * int(other), self.bottom)
             top = self.top * other.denominator + self.bottom * other.numerator
-            return Formula(self._basis, *_lowest(top, self.bottom * other.denominator))
+            return Formula(self._basis, *lowest_terms(top, self.bottom * other.denominator))
         basis, a, b, c, d = _paired(self, other)
         if b == d:
             return _normal(basis, a + c, b)
@@ -299,7 +300,11 @@ class Formula:
         if exponent in (0, 1):
             return self if exponent else 1
         top, bottom = (self.top, self.bottom) if exponent > 0 else (self.bottom, self.top)
-        return _normal(self._basis, _raised(top, abs(exponent)), _raised(bottom, abs(exponent)))
+        return _normal(
+            self._basis,
+            polynomial_power(top, abs(exponent)),
+            polynomial_power(bottom, abs(exponent)),
+        )
 
     def __neg__(self) -> Formula:
         return Formula(self._basis, -self.top, self.bottom)
@@ -332,7 +337,7 @@ class Formula:
     def __repr__(self) -> str:
         """For debugging. Users see `spell`."""
         names = tuple(map(str, self.atoms))
-        top, bottom = (_polynomial_text(part, names) for part in (self.top, self.bottom))
+        top, bottom = (polynomial_text(part, names) for part in (self.top, self.bottom))
         return top if self.bottom.is_one() else f"({top})/({bottom})"
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -340,27 +345,6 @@ class Formula:
 
 
 Number: TypeAlias = int | Fraction | Formula
-Terms: TypeAlias = dict[tuple[int, ...], int]
-
-
-def terms_of(polynomial: Polynomial) -> Terms:
-    """Each monomial's powers with its coefficient, as Python's own integers."""
-    return {tuple(map(int, powers)): int(c) for powers, c in polynomial.terms()}
-
-
-def content(polynomial: Polynomial) -> int:
-    """The greatest common divisor of its coefficients."""
-    return int(polynomial.term_content().leading_coefficient())
-
-
-def _polynomial_text(polynomial: Polynomial, names: Sequence[str]) -> str:
-    terms = []
-    for powers, coefficient in polynomial.terms():
-        factors = [n if p == 1 else f"{n}^{p}" for n, p in zip(names, powers, strict=True) if p]
-        terms.append(
-            "*".join(factors if factors and coefficient == 1 else [str(coefficient), *factors])
-        )
-    return " + ".join(terms).replace("+ -", "- ")
 
 
 def _restored(atoms: Atoms, top: Terms, bottom: Terms) -> Number:
@@ -511,7 +495,7 @@ def _normal(basis: _Basis, top: Polynomial, bottom: Polynomial) -> Number:
     if top.is_zero():
         return 0
     if not bottom.is_one():
-        top, bottom = _lowest(top, bottom, _can_cancel(basis, bottom))
+        top, bottom = lowest_terms(top, bottom, _can_cancel(basis, bottom))
     used = [
         i for i, pair in enumerate(zip(top.degrees(), bottom.degrees(), strict=True)) if any(pair)
     ]
@@ -538,15 +522,6 @@ def _can_cancel(basis: _Basis, bottom: Polynomial) -> bool:
     if not basis.calls or len(bottom) == 1 or bottom.total_degree() < _WORTH_CANCELLING:
         return True
     return bool((bottom / bottom.term_content()).total_degree() < _WORTH_CANCELLING)
-
-
-def _lowest(
-    top: Polynomial, bottom: Polynomial, fully: bool = True
-) -> tuple[Polynomial, Polynomial]:
-    common = top.gcd(bottom if fully else bottom.term_content())
-    if bottom.leading_coefficient() < 0:
-        common = -common
-    return (top, bottom) if common.is_one() else (top / common, bottom / common)
 
 
 def _with_one_of_each_family(value: Formula) -> Number:
@@ -682,31 +657,6 @@ def factorised(value: Number) -> tuple[Rational, tuple[tuple[Formula, int], ...]
     return scale, tuple(found)
 
 
-def polynomial_factors(polynomial: Polynomial) -> tuple[int, list[tuple[Polynomial, int]]]:
-    if polynomial.is_constant():
-        return int(polynomial.leading_coefficient()), []
-    monomial = polynomial.term_content()
-    if len(polynomial) == 1:
-        pairs = zip(polynomial.context().gens(), polynomial.degrees(), strict=True)
-        return int(polynomial.leading_coefficient()), [
-            (x, int(power)) for x, power in pairs if power
-        ]
-    if polynomial.total_degree() == 1:
-        common = content(polynomial) * (1 if polynomial.leading_coefficient() > 0 else -1)
-        return common, [(polynomial / common, 1)]
-    rest = polynomial / monomial
-    if len(rest) > WORTH_FACTORING or rest.total_degree() > WORTH_FACTORING:
-        common, factors = polynomial_factors(monomial)
-        return common, [*factors, (rest, 1)]
-    # Over the rationals, since python-flint 0.9 overflows as it sorts factors over the integers.
-    scale, parts = flint.fmpq_mpoly(polynomial).factor()
-    context = polynomial.context()
-    return int(scale.p), [
-        (context.from_dict({powers: c.p for powers, c in part.terms()}), int(power))
-        for part, power in parts
-    ]
-
-
 def without(value: Number, factor: Number) -> tuple[Number, int]:
     """The value with a factor taken out, and its power there: negative if it was in the bottom."""
     times = 0
@@ -723,29 +673,3 @@ def _degree(value: Number) -> int:
     if not isinstance(value, Formula):
         return 0
     return int(value.top.total_degree() + value.bottom.total_degree())
-
-
-def require_terms(count: float) -> None:
-    limits.require(
-        count, limits.TERMS, "the formula could have {} terms", "give some of its symbols values"
-    )
-
-
-def multiply(a: Polynomial, b: Polynomial) -> Polynomial:
-    if len(a) * len(b) > limits.TERMS:
-        box = math.prod(int(i + j) + 1 for i, j in zip(a.degrees(), b.degrees(), strict=True))
-        require_terms(min(len(a) * len(b), box))
-    return a * b
-
-
-def _raised(base: Polynomial, exponent: int) -> Polynomial:
-    if len(base) > 1:
-        require_terms(exponent)
-    box = math.prod(int(degree) * exponent + 1 for degree in base.degrees())
-    terms = box if box < 100 else min(box, math.comb(exponent + len(base) - 1, len(base) - 1))
-    require_terms(terms)
-    bits = exponent * (int(sum(map(abs, base.coeffs()))) - 1).bit_length()
-    limits.require(
-        terms * bits // 8, limits.MEMORY_BYTES, "this power needs {} bytes", "use a smaller one"
-    )
-    return base**exponent

@@ -18,11 +18,9 @@ from exactprob.algebra.formula import (
     Call,
     Formula,
     Number,
-    Polynomial,
     Rational,
     Root,
     Sympy,
-    content,
     divide,
     is_constant,
     product,
@@ -31,6 +29,7 @@ from exactprob.algebra.formula import (
     simplest,
     symbol,
 )
+from exactprob.algebra.integer_polynomials import Polynomial, content
 from exactprob.errors import NotRealError
 from exactprob.libraries import flint, sympy
 

@@ -22,9 +22,9 @@ from exactprob.algebra.formula import (
     Rational,
     divide,
     factorised,
-    terms_of,
 )
 from exactprob.algebra.gamma import Factorial, Gamma, Regularised
+from exactprob.algebra.integer_polynomials import terms_of
 from exactprob.algebra.intervals import Inequality, Span, inequalities_of, linear_span
 from exactprob.algebra.powers import Exp, Power
 from exactprob.algebra.rounding import Floor

@@ -21,13 +21,13 @@ from exactprob.algebra.conditions import (
 from exactprob.algebra.formula import (
     Formula,
     Number,
-    Polynomial,
     Symbol,
     SympySet,
     collect,
     divide,
     symbols_of,
 )
+from exactprob.algebra.integer_polynomials import Polynomial
 from exactprob.algebra.powers import sqrt
 from exactprob.algebra.real_roots import real_root
 from exactprob.algebra.to_sympy import to_sympy

@@ -32,12 +32,12 @@ from exactprob.algebra.formula import (
     Call,
     Formula,
     Number,
-    Polynomial,
     Symbol,
     divide,
     symbol,
 )
 from exactprob.algebra.gamma import Gamma
+from exactprob.algebra.integer_polynomials import Polynomial
 from exactprob.algebra.powers import Exp, Power, exp
 from exactprob.algebra.real_roots import RealRoot, real_root
 from exactprob.algebra.rounding import Floor, floor

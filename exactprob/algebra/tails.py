@@ -18,8 +18,8 @@ from exactprob.algebra.formula import (
     divide,
     has,
     symbol,
-    terms_of,
 )
+from exactprob.algebra.integer_polynomials import terms_of
 from exactprob.algebra.powers import Log
 from exactprob.algebra.summands import Summand, summands_in
 from exactprob.libraries import flint

@@ -16,20 +16,18 @@ from exactprob.algebra.formula import (
     Call,
     Formula,
     Number,
-    Polynomial,
     Sympy,
     SympyExpr,
     divide,
     factorised,
-    polynomial_factors,
     product,
     raised,
     symbol,
-    terms_of,
     without,
     written_atom,
 )
 from exactprob.algebra.gamma import Factorial, Gamma, rising, whole
+from exactprob.algebra.integer_polynomials import Polynomial, polynomial_factors, terms_of
 from exactprob.algebra.powers import Exp, Power
 from exactprob.algebra.summands import Summand, summands
 from exactprob.libraries import sympy

@@ -10,7 +10,8 @@ are needed, the multipliers of a linear program say how much of each to take.
 
 from exactprob.algebra.conditions import MIRRORED, Sign
 from exactprob.algebra.exact import spell
-from exactprob.algebra.formula import Atoms, Formula, Number, Polynomial, divide
+from exactprob.algebra.formula import Atoms, Formula, Number, divide
+from exactprob.algebra.integer_polynomials import Polynomial
 from exactprob.beliefs.credal_sets import CredalSet, stripped
 from exactprob.beliefs.event_probabilities import WHOLE, Mass, event_for, masses_in
 from exactprob.beliefs.linear_claims import Belief, as_number, combined, linear, row_of, signs_of

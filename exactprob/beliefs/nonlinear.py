@@ -32,12 +32,12 @@ from exactprob.algebra.conditions import (
 from exactprob.algebra.formula import (
     Formula,
     Number,
-    Polynomial,
     Symbol,
     divide,
     symbol,
     symbols_of,
 )
+from exactprob.algebra.integer_polynomials import Polynomial
 from exactprob.algebra.solver import Solver
 from exactprob.beliefs.event_probabilities import Mass, masses_in
 from exactprob.beliefs.worlds import Codes, ListedWorlds, Worlds

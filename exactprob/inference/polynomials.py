@@ -17,7 +17,8 @@ from typing import Any
 import numpy as np
 
 from exactprob import limits
-from exactprob.algebra.formula import Atoms, Formula, Polynomial, align, ring
+from exactprob.algebra.formula import Atoms, Formula, align
+from exactprob.algebra.integer_polynomials import Polynomial, ring
 from exactprob.errors import LimitError
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.factors import Array, Link, Scope, Sizes, TableFactor, contract
