@@ -72,3 +72,12 @@ def test_no_type_name_is_defined_twice():
     for path in ROOT.rglob("*.py"):
         for name in type_names(path):
             assert homes.setdefault(name, path) == path, f"{name} is in {homes[name]} and {path}"
+
+
+def test_the_architecture_page_names_every_file():
+    page = (Path(__file__).parent.parent / "docs" / "architecture.md").read_text(encoding="utf-8")
+    for path in ROOT.rglob("[!_]*.py"):
+        folder = path.parent.relative_to(ROOT).as_posix()
+        start = "| top level" if folder == "." else f"| `{folder}`"
+        rows = "".join(line for line in page.splitlines() if line.startswith(start))
+        assert f"`{path.stem}`" in rows or f"`{folder}/{path.name}`" in page, f"add {path}"
