@@ -5,8 +5,7 @@ from fractions import Fraction
 import pytest
 
 import exactprob as ep
-
-from .helpers import answer, value
+from tests.helpers import answer, value
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,7 @@ from fractions import Fraction
 import pytest
 
 import exactprob as ep
-
-from .helpers import value
+from tests.helpers import value
 
 
 @pytest.mark.parametrize("field", ["kind", "states", "flags", "args", "name"])

@@ -5,8 +5,7 @@ from fractions import Fraction
 import pytest
 
 import exactprob as ep
-
-from .helpers import value
+from tests.helpers import value
 
 RAIN = "Rain[t] ~ bernoulli(1/2) for t in 0..2\nSnow[t] ~ bernoulli(1/3) for t in 0..2\nC = Rain\n"
 CARDS = """
