@@ -4,7 +4,7 @@ import subprocess
 import sys
 from importlib import import_module
 
-SUITES = ("posteriors", "networks", "coherence", "sensitivity", "dice", "startup")
+SUITES = ("posteriors", "networks", "coherence", "sensitivity", "dice", "continuous", "startup")
 
 if __name__ == "__main__":
     for suite in SUITES if len(sys.argv) == 1 else ():

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from fractions import Fraction
 
 import pytest
 import sympy
@@ -43,9 +44,9 @@ def test_a_formula_in_n_equals_the_numeric_engine(program):
         assert formula.at({"n": n}) == value(f"{program} with n = {n}?")
 
 
-def test_a_formula_says_where_it_holds():
+def test_a_formula_covers_the_small_cases():
     found = answer("X ~ die(n)\nP(X = 5)?")
-    assert (found.value, found.conditions) == (1 / sympy.Symbol("n"), [sympy.Symbol("n") >= 5])
+    assert [found.at({"n": n}) for n in (1, 4, 5, 9)] == [0, 0, Fraction(1, 5), Fraction(1, 9)]
 
 
 @pytest.mark.parametrize(
@@ -69,6 +70,8 @@ def test_a_formula_says_where_it_holds():
         ("U ~ uniform([0, 1])\nH ~ binomial(n, U)\nE(H)", "n/2"),
         ("U ~ uniform([0, 1])\nH ~ binomial(3, U)\nP(U > 1/2 | H = 3)", "15/16"),
         ("U ~ beta(2, 2)\nH ~ binomial(10, U)\nlikeliest(U | H = 7)", "2/3"),
+        ("X ~ geometric(1/2)\nE(1/X)", "log(2)"),
+        ("U, V ~ uniform([0, 1])\nP(U*V < 1/2)", "(1 + log(2))/2"),
     ],
 )
 def test_known_results(program, expected):
@@ -79,24 +82,32 @@ def test_an_infinite_mean():
     assert value("K ~ geometric(1/2)\nE(2^K)?") == sympy.oo
 
 
-def test_an_answer_on_a_real_interval_says_so():
-    assert "continuous" in answer("U ~ uniform([1, 6])\nE(U)?").notes[0]
+def test_an_interval_with_whole_ends_is_continuous():
+    assert value("U ~ uniform([1, 6])\nVar(U)?") == Fraction(25, 12)
 
 
-@pytest.mark.parametrize(
-    ("program", "message"),
-    [
-        ("X, Y ~ poisson(2)\nP(X = Y)", "X and Y"),
-        ("X ~ geometric(1/2)\nP(X)", "endless"),
-        ("X ~ geometric(1/2)\nE(1/X)", "polynomials"),
-        ("U, V ~ uniform([0, 1])\nP(U*V < 1/2)", "linear"),
-        ("R ~ repeat(n, die(6))\nP(distinct(R) = 2)", "with n ="),
-        ("U ~ uniform([0, 2])\nA ~ bernoulli(U)\nP(A)", "out of range"),
-    ],
-)
-def test_what_is_out_of_reach_is_named(program, message):
-    with pytest.raises(ep.UndefinedError, match=message):
-        value(program + "?")
+def test_two_poisson_counts_tie():
+    expected = sum((math.exp(-2) * 2**k / math.factorial(k)) ** 2 for k in range(40))
+    assert float(value("X, Y ~ poisson(2)\nP(X = Y)?")) == pytest.approx(expected, rel=1e-12)
+
+
+def test_the_law_of_an_endless_count_is_a_formula():
+    law = answer("X ~ geometric(1/3)\nP(X)?")
+    assert [law.at({"k": k}) for k in (1, 2, 3)] == [
+        Fraction(1, 3),
+        Fraction(2, 9),
+        Fraction(4, 27),
+    ]
+
+
+def test_what_is_out_of_reach_is_named():
+    with pytest.raises(ep.UndefinedError, match="with n ="):
+        value("R ~ repeat(n, die(6))\nP(distinct(R) = 2)?")
+
+
+def test_a_random_parameter_must_stay_in_its_range():
+    with pytest.raises(ep.InputError, match="U <= 1"):
+        value("U ~ uniform([0, 2])\nA ~ bernoulli(U)\nP(A)?")
 
 
 def test_searches():
@@ -130,16 +141,20 @@ def test_two_endless_variables_against_a_long_sum(law, term):
 
 
 def test_a_formula_supposes_no_more_than_it_needs():
-    n, p = sympy.symbols("n p")
-    assert answer("X, Y ~ die(n)\nP(X + Y = 7)?").conditions == [n >= 6]
+    seven = answer("X, Y ~ die(n)\nP(X + Y = 7)?")
+    for n in range(1, 10):
+        ways = sum(1 <= 7 - x <= n for x in range(1, n + 1))
+        assert seven.at({"n": n}) == Fraction(ways, n * n)
     assert answer("H ~ binomial(n, p)\nP(H >= 1)?").conditions == []
-    assert answer("X ~ geometric(p)\nE(2^X)?").conditions == [p > sympy.S.Half]
+    doubling = answer("X ~ geometric(p)\nE(2^X)?")  # 2p/(2p - 1), where the series converges
+    assert [doubling.at({"p": p}) for p in (0.25, 0.5, 0.75)] == [sympy.oo, sympy.oo, 3]
 
 
 def test_the_rule_of_succession():
     model = "T ~ uniform([0, 1])\nH ~ binomial(n, T)\nNext ~ bernoulli(T)\nassume k >= 0\n"
     assert same(value(model + "P(Next | H = k)?"), "(k + 1)/(n + 2)")
-    assert same(value(model + "P(H = k)?"), "1/(n + 1)")
+    heads = answer(model + "P(H = k)?")
+    assert [heads.at({"n": 4, "k": k}) for k in range(7)] == [Fraction(1, 5)] * 5 + [0, 0]
 
 
 def test_modes_and_medians_of_endless_counts():

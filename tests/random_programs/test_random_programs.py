@@ -6,8 +6,7 @@ from .trials import TOPICS, trials
 
 QUESTIONS = {"finite": 1200, "networks": 300, "statistics": 600, "samples": 300, "far-search": 8}
 STILL_WRONG = {
-    "formulas": "factoring a formula with coefficients above 2^31 can overflow",
-    "general-n": "a formula for die(n) leaves out the small n at which a value cannot come up",
+    "general-n": "a formula in n gives nan, not an error, where its condition cannot occur",
 }
 
 

@@ -1,0 +1,1 @@
+"""Random questions on continuous and endless variables, held to scipy and to direct sums."""
