@@ -32,3 +32,4 @@ class Question:
     oracle: Callable[..., float | None]
     choices: dict[str, list[Fraction]] = field(default_factory=dict)
     free: dict[str, list[Fraction]] = field(default_factory=dict)
+    tolerance: float = 2e-7

@@ -13,7 +13,7 @@ from mpmath import mpf
 import exactprob as ep
 from exactprob.errors import ExactProbError, InternalError, OpenSymbolError, UndefinedError
 
-from . import formulas, functions, laws, structures
+from . import compositions, formulas, functions, laws, structures
 from .printing import command_output
 from .quadrature import TERMS, UnsureError, integral
 from .questions import UNDEFINED
@@ -33,6 +33,9 @@ TOPICS = {
         functions.events_of_two,
         functions.spellings,
         functions.transforms,
+        compositions.composed_counts,
+        compositions.composed_reals,
+        compositions.folds,
         structures.hierarchies,
         structures.normals,
         structures.sums,
@@ -65,7 +68,7 @@ def trials(count, seed, topic=None, seconds=3):
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             question = TOPICS[name](rng)
             program, points = _written(question, rng)
-            verdict = _judged(program, question.oracle, points, seconds)
+            verdict = _judged(program, question, points, seconds)
         yield Trial(name, program, *verdict)
 
 
@@ -93,7 +96,7 @@ def _typed(number):
     return str(number) if number >= 0 and number.denominator == 1 else f"({number})"
 
 
-def _judged(program, oracle, points, seconds):
+def _judged(program, question, points, seconds):
     try:
         answer = ep.solve(program, time_limit=seconds)[-1]
     except ExactProbError as refusal:
@@ -108,7 +111,7 @@ def _judged(program, oracle, points, seconds):
     verdict = "unjudged", ""
     for point in points:
         try:
-            expected = oracle(**{name: float(value) for name, value in point.items()})
+            expected = question.oracle(**{name: float(value) for name, value in point.items()})
             if expected is None:
                 continue
             found = UNDEFINED if error else _number(program, answer, point)
@@ -120,7 +123,7 @@ def _judged(program, oracle, points, seconds):
             return "refused", str(refusal)
         except (TypeError, ValueError, ArithmeticError) as fault:
             return "crashed", f"{answer.value} at {point}: {fault!r}"
-        if not _agree(found, expected):
+        if not _agree(found, expected, question.tolerance):
             place = ", ".join(f"{name} = {value}" for name, value in point.items())
             detail = f"expected {expected}, found {found} at {place}: {error or answer.value}"
             # To give no value where there is one is a refusal, unless it is called undefined.
@@ -129,10 +132,10 @@ def _judged(program, oracle, points, seconds):
     return verdict
 
 
-def _agree(found, expected):
+def _agree(found, expected, tolerance):
     if math.isnan(expected):
         return math.isnan(found)
-    return math.isclose(found, expected, rel_tol=2e-6, abs_tol=2e-7)
+    return math.isclose(found, expected, rel_tol=2e-6, abs_tol=tolerance)
 
 
 def _number(program, answer, point):
