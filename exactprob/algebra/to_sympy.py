@@ -96,19 +96,19 @@ def _in_factors(value: Formula) -> SympyExpr:
 
 def _factors(value: Formula) -> Iterator[tuple[Formula, int]]:
     """Its factors, except that those with exponentials stay together: 1 - exp(-3) is short enough."""
-    together: dict[bool, Number] = {}
+    together: dict[int, list[Formula]] = {}
     for factor, times in factorised(value)[1]:
-        if (
-            len(factor.top) > 1
-            and abs(times) == 1
-            and any(isinstance(c, Exp | Power) for c in factor.calls)
-        ):
-            together[times > 0] = together.get(times > 0, 1) * factor
+        if len(factor.top) > 1 and any(isinstance(c, Exp | Power) for c in factor.calls):
+            together.setdefault(times, []).append(factor)
         else:
             yield factor, times
-    for is_above, factor_product in together.items():
-        if isinstance(factor_product, Formula):
-            yield factor_product, 1 if is_above else -1
+    for times, factors in together.items():
+        joined = product(factors)
+        terms = sum(len(factor.top) for factor in factors)
+        if isinstance(joined, Formula) and (abs(times) == 1 or len(joined.top) < terms):
+            yield joined, times
+        else:
+            yield from ((factor, times) for factor in factors)
 
 
 def _product(part: Summand, is_added: bool) -> SympyExpr:

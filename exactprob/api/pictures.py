@@ -4,17 +4,19 @@ from contextlib import suppress
 
 from exactprob import limits
 from exactprob.display import diagrams
-from exactprob.display.amounts import grid
-from exactprob.display.charts import chart, has_chart
+from exactprob.display.amounts import equals, grid
+from exactprob.display.charts import chart, has_chart, law_chart
 from exactprob.display.document import Style
 from exactprob.display.markup import fragment, html, image
+from exactprob.display.text import cell_text
 from exactprob.errors import ExactProbError, InputError, listing
 from exactprob.formats.files import suffix, write_bytes
 from exactprob.model.expression import TRUE
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.states import spell_state
 from exactprob.questions.base import question_of
-from exactprob.results.kinds import Distribution, Result
+from exactprob.results.kinds import Distribution, Result, Shape, Value
+from exactprob.working.curves import curve
 from exactprob.working.diagram_content import diagram, subject, tree
 
 PICTURES = ("network", "tree", "bars")
@@ -36,6 +38,10 @@ def _drawn(picture: str | None, question: str, result: Result, format: str) -> b
         return chart(result, format)
     if format != "dot" and isinstance(result, Distribution) and picture in (None, "bars"):
         return diagrams.bars(question, result.value, format)
+    if format != "dot" and not picture and (law := curve(result)):
+        if isinstance(result, Value) and not isinstance(result, Shape):
+            question += cell_text(equals(result.value, Style()))
+        return law_chart(question, law, format)
     if picture == "bars" or not result.origin:
         raise InputError(
             "a bar chart is of a distribution, such as P(X)"
@@ -55,6 +61,9 @@ def answer_html(question: str, result: Result) -> str:
     with suppress(ExactProbError):
         if has_chart(result) or isinstance(result, Distribution):
             return image(_drawn(None, question, result, "svg"))
+        with limits.time_limit(5):
+            if isinstance(result, Shape) and (law := curve(result)):
+                return image(law_chart(question, law, "svg"))
     return ""
 
 

@@ -7,7 +7,7 @@ from exactprob.api.sources import Posed, Source
 from exactprob.cli.report import Report, Task
 from exactprob.display.charts import has_chart
 from exactprob.language.statements import parse_question
-from exactprob.results.kinds import Origin, Value
+from exactprob.results.kinds import Origin, Shape, Value
 
 
 def draw(options: Namespace, report: Report) -> None:
@@ -26,7 +26,7 @@ def _draw(source: Source, options: Namespace) -> None:
         answers.append(answer := posed.answer(options.time_limit))
         if answer.error:
             raise answer.error
-        if options.picture or has_chart(answer.result):
+        if options.picture or has_chart(answer.result) or isinstance(answer.result, Shape):
             answers = [answer]
             break
     if not answers:

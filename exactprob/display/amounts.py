@@ -11,6 +11,7 @@ from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import Call, Formula, Number, SympyExpr
 from exactprob.algebra.from_sympy import is_nested
+from exactprob.algebra.real_roots import RealRoot
 from exactprob.algebra.solutions import Range
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Grid, Inline, Line, Style, brackets
@@ -76,8 +77,9 @@ def equals(value: State | SympyExpr, style: Style) -> list[Inline]:
 
 
 def is_held(value: Number) -> bool:
-    """Whether it has an integral, a sum or a crossing in it."""
-    return isinstance(value, Formula) and any(isinstance(part, Held) for part in value.parts)
+    """Whether it has an integral, a sum or an unsolved equation in it."""
+    parts = value.parts if isinstance(value, Formula) else ()
+    return any(isinstance(part, Held | RealRoot) for part in parts)
 
 
 def _formula_size(value: Formula) -> str | None:

@@ -17,6 +17,7 @@ from exactprob.display.text import harmless
 from exactprob.errors import InputError
 from exactprob.results.kinds import Plotted, Ranking, Result
 from exactprob.results.rows import SlopeRow
+from exactprob.results.working import Curve
 
 BLUE, ORANGE, GREY = "#2b6cb0", "#dd6b20", "#718096"
 _BARS = 12
@@ -54,6 +55,25 @@ def chart(result: Result, format: str) -> bytes:
     if isinstance(result, Ranking) and has_chart(result):
         return rendered(partial(_tornado, result=result), format)
     raise InputError("this answer has no picture; `plot` and `sensitivity` have one")
+
+
+def law_chart(title: str, curve: Curve, format: str) -> bytes:
+    return rendered(partial(_law, title=title, curve=curve), format)
+
+
+def _law(figure: Any, title: str, curve: Curve) -> None:
+    axes = _axes(figure, curve.label, "density" if curve.form == "density" else "probability")
+    axes.set_title(harmless(title), wrap=True)
+    if curve.form == "mass":
+        axes.bar(curve.places, curve.heights, 0.8 * (curve.places[1] - curve.places[0]), color=BLUE)
+        axes.locator_params("x", integer=True)
+    else:
+        axes.plot(curve.places, curve.heights, color=BLUE, linewidth=2)
+    if any(curve.shaded):
+        axes.fill_between(
+            curve.places, curve.heights, where=curve.shaded, color=ORANGE, alpha=0.5, gid="event"
+        )
+    axes.set_ylim(bottom=0)
 
 
 def position(value: Number | None) -> float:

@@ -73,6 +73,8 @@ def _main_piece(value: Number, domain: Ledger, whole: Ledger) -> Case | None:
     wide = [case for case in cases if _is_possible(every([_interior(case[0], whole), *far]), whole)]
     if len(wide) > 1:
         wide = [case for case in wide if case[1] != 0 and not has_infinity(case[1])]
+    if len(wide) > 1:  # as where a cdf has reached 1
+        wide = [case for case in wide if case[1] != 1]
     return wide[0] if len(wide) == 1 else None
 
 

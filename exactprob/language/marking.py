@@ -6,7 +6,18 @@ from fractions import Fraction
 from typing import TypeVar
 
 from exactprob.algebra.balls import infinity
-from exactprob.algebra.conditions import Condition, Truth, Whole, every, is_zero, some, truth_at
+from exactprob.algebra.branches import Pieces
+from exactprob.algebra.conditions import (
+    Condition,
+    Truth,
+    Whole,
+    compare,
+    every,
+    formulas_in,
+    is_zero,
+    some,
+    truth_at,
+)
 from exactprob.algebra.formula import Formula, Number, Symbol, Sympy, SympySet, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.ledger import Ledger
@@ -64,6 +75,7 @@ from exactprob.results.kinds import (
     Interval,
     Mode,
     Result,
+    Shape,
     Solution,
     Tabulated,
     Value,
@@ -113,12 +125,22 @@ def agrees(node: Node, result: Result) -> bool:
         case Tabulated():
             return _is_table(node, result, domain)
     domain.narrow(every(result.scope.conditions))
+    if isinstance(result, Shape) and result.form == "density":
+        domain.narrow(_off_the_edges([result.value, value_said(node)], result.names))
     best = _ties(result) or [result.value]
     named = node.parts if len(best) > 1 and node.kind in ("set", "or") else ()
     return all(
         any(_same(part, value, domain) for value in best) or _is_as_good(part, result)
         for part in named or [node]
     )
+
+
+def _off_the_edges(densities: Sequence[object], names: Sequence[Symbol]) -> Truth:
+    """Where one piece ends and the next begins, a density may be given either value."""
+    parts = (part for value in densities if isinstance(value, Formula) for part in value.parts)
+    guards = (guard for part in parts if isinstance(part, Pieces) for guard, _ in part.cases)
+    edges = (edge for guard in guards for edge in formulas_in(guard) if edge.is_plain)
+    return every(compare(edge, "!=") for edge in edges if not edge.symbols.isdisjoint(names))
 
 
 def _is_subject(node: Node, result: Result) -> bool:

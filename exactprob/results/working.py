@@ -83,3 +83,13 @@ class Branch(NamedTuple):
     mass: Number
     children: Sequence["Branch"]
     counts: bool = False  # whether the event asked about holds at this leaf
+
+
+class Curve(NamedTuple):
+    """A law of the value called `label`, point by point, with the points of an event shaded."""
+
+    form: str  # "density", "cdf" or "mass"
+    label: str
+    places: Sequence[float]
+    heights: Sequence[float]
+    shaded: Sequence[bool]

@@ -8,7 +8,7 @@ from exactprob.algebra.balls import approximate
 from exactprob.algebra.formula import Number
 from exactprob.model.laws import Law
 from exactprob.model.states import State
-from exactprob.verification.samplers import NoRouteError
+from exactprob.verification.verdict import NoRouteError
 
 _MOST_STATES = 150
 _SQUARINGS = 900  # floats reach no further

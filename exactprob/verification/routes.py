@@ -12,6 +12,7 @@ from exactprob.algebra.conditions import Condition, formulas_in, is_zero, truth_
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Formula, Number, symbols_of
 from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.summands import substitute
 from exactprob.errors import ExactProbError, InputError, UndefinedError, listing
 from exactprob.inference.evaluate import evaluate
 from exactprob.model import operations as ops
@@ -28,16 +29,28 @@ from exactprob.model.expression import (
     is_event,
     state_at,
 )
+from exactprob.model.functions import exp
 from exactprob.model.knowledge import Knowledge, symbols_in
-from exactprob.model.measures import Independence, Mean, Measure, Term, Variance
+from exactprob.model.measures import (
+    Independence,
+    Mean,
+    Measure,
+    Quantile,
+    QuantileTerm,
+    Regression,
+    Term,
+    Variance,
+)
 from exactprob.model.states import Computed, spell_state
 from exactprob.model.traversal import rewritten, walk
-from exactprob.questions.base import Question
+from exactprob.questions.base import AboutVariables, Question
+from exactprob.questions.modes import Median
+from exactprob.questions.shapes import Cdf, Density, Mgf
 from exactprob.questions.values import ByCase, DistributionOf, TableOf, ValueOf
 from exactprob.questions.whole_network import Marginals
-from exactprob.results.kinds import Depends, Distribution, Result, rows_of
+from exactprob.results.kinds import Depends, Distribution, Result, Shape, rows_of
 from exactprob.results.rows import CaseRow, MarginalRow
-from exactprob.verification.samplers import NoRouteError
+from exactprob.verification.shapes import check_cdf, check_density, check_mass, check_quantile
 from exactprob.verification.tallies import (
     DisagreementError,
     Frequencies,
@@ -45,12 +58,14 @@ from exactprob.verification.tallies import (
     require_equal,
     tally,
 )
-from exactprob.verification.verdict import OUT_OF_TIME, Verification
+from exactprob.verification.verdict import OUT_OF_TIME, NoRouteError, Verification
 
+_CHECKED = (ValueOf, DistributionOf, TableOf, ByCase, Marginals, Density, Cdf, Mgf, Median)
 _POINTS = 3
 _MOST_POINTS = 10  # tried, since the model may not run at some
 _TRIES = 300
 _CANDIDATES = [*(Fraction(k, 11) for k in range(1, 11)), *range(2, 9)]
+_NEAR_ZERO = (Fraction(-1, 4), Fraction(1, 4))
 _FURTHER = [-1, 0, 1, *range(9, 101), 1000, *(Fraction(1, 10**k) for k in (2, 3, 4))]
 
 
@@ -62,6 +77,10 @@ def verify(result: Result) -> Verification:
         conditions = [*knowledge.constraints, *result.scope.domain]
         if not isinstance(result, Depends):
             conditions += result.scope.conditions
+        if isinstance(result, Shape):  # its own variable is given values later
+            conditions = [
+                c for c in conditions if symbols_of(formulas_in(c)).isdisjoint(result.names)
+            ]
         check.over(_points(question, conditions), question, result)
         if not check.tallies:
             raise NoRouteError("nothing in it is random")
@@ -82,10 +101,12 @@ def _checkable(result: Result) -> tuple[Question, Knowledge]:
     if not result.origin:
         raise NoRouteError("there is no answer to check, or its model is not at hand")
     question, knowledge, _ = result.origin
-    if not isinstance(question, ValueOf | DistributionOf | TableOf | ByCase | Marginals):
+    if not isinstance(question, _CHECKED):
         raise NoRouteError("this kind of question has none")
     if any(part.flags & STATED for part in question.expressions()):
         raise NoRouteError("stated probabilities give no model to run")
+    if any(isinstance(node, Regression) for node in walk(question.expressions())):
+        raise NoRouteError("no one run gives a conditional mean such as E(Y | X)")
     return question, knowledge
 
 
@@ -155,13 +176,18 @@ class _Check:
             raise obstacle or NoRouteError("no values of its symbols were found to try")
 
     def _at(self, point: Values, question: Question, result: Result) -> None:
-        if isinstance(question, ValueOf):
+        if isinstance(result, Shape):
+            self._shape(question, result)
+        elif isinstance(question, ValueOf):
             holds = _meets(point, result.scope.conditions)
             claimed = holds if isinstance(result, Depends) else self._claim(result.value)
             self._value(question.expression, claimed)
         elif isinstance(question, DistributionOf) and isinstance(result, Distribution):
             found = self._tally(question.targets, question.given)
             self._distribution(found, result.value, len(question.targets))
+        elif isinstance(question, Median):
+            middle = Quantile(question.targets[0], Fraction(1, 2), question.given)
+            self._value(middle, self._claim(result.value))
         elif isinstance(question, Marginals):
             found = self._tally(question.targets, question.given)
             for place, row in enumerate(rows_of(result)):
@@ -170,11 +196,38 @@ class _Check:
         elif isinstance(question, TableOf):
             self._table(question, result)
         elif isinstance(question, ByCase):
+            if not rows_of(result):
+                raise NoRouteError("a simulation cannot observe a continuous value")
             for row in _cases(result):
                 case = zip(question.by, row.given.values(), strict=True)
                 seen = (apply(ops.EQUAL, part, constant(self._claim(s))) for part, s in case)
                 term = Measure(question.symbol, question.targets[0], all_of(*seen, question.given))
                 self._value(term, self._claim(row.value))
+
+    def _shape(self, question: Question, shape: Shape) -> None:
+        if not isinstance(question, AboutVariables) or len(shape.names) != 1:
+            raise NoRouteError("only the whole law of one value is simulated")
+        [name], formula = shape.names, self._claim(shape.value)
+
+        def claimed(place: Number) -> Number:
+            try:
+                return substitute(formula, {name: place})
+            except ZeroDivisionError:
+                raise NoRouteError("the formula has no value at a point that was tried") from None
+
+        if shape.form != "mgf":
+            check = {"density": check_density, "cdf": check_cdf, "mass": check_mass}[shape.form]
+            check(self._tally(question.targets, question.given), claimed)
+            return
+        tried = [
+            t for t in _NEAR_ZERO if _meets({**self._points[-1], name: t}, shape.scope.conditions)
+        ]
+        if not tried:
+            raise NoRouteError("it is finite at none of the values that were tried")
+        for t in tried:
+            self._term(
+                Measure("E", exp(constant(t) * question.targets[0]), question.given), claimed(t)
+            )
 
     def _claim(self, value: Computed) -> Computed:
         if not isinstance(value, int | Fraction | Formula | str | tuple):
@@ -215,7 +268,13 @@ class _Check:
             if self._is_independent(term) != claimed:
                 raise DisagreementError(f"{term!r} is {spell_state(not claimed)}")
             return
-        assert isinstance(term, Measure)
+        if isinstance(term, QuantileTerm):
+            value, share, given = self._settled(term.args)
+            assert isinstance(share, Const)
+            check_quantile(self._tally([value], given), share.value, claimed, repr(term))
+            return
+        if not isinstance(term, Measure):
+            raise NoRouteError(f"no run of the model gives {term!r}")
         target, given = self._settled(term.args)
         found = self._tally([target], given)
         if term.symbol == "P":

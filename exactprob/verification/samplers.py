@@ -12,20 +12,19 @@ from typing import TypeVar
 import numpy as np
 
 from exactprob.algebra.balls import approximate
-from exactprob.algebra.formula import Formula, Number, divide
+from exactprob.algebra.formula import Formula, Number, Symbol, divide, replaced
+from exactprob.laws.given import GivenLaw
 from exactprob.laws.named import Named
-from exactprob.model.closed_forms import ByFormula
+from exactprob.model.closed_forms import ByFormula, Copies, JointByFormula
 from exactprob.model.laws import Law
 from exactprob.model.states import ClosedForm, Computed
+from exactprob.verification import rejection
+from exactprob.verification.verdict import NoRouteError
 
 T = TypeVar("T")
 
 _WORK = 600_000  # steps for one enumeration or simulation: a second or two
 _MOST_WORLDS = 100_000
-
-
-class NoRouteError(Exception):
-    """This route cannot answer the question. The message says why."""
 
 
 class SpentError(Exception):
@@ -102,6 +101,7 @@ class Simulation(Chance):
         super().__init__()
         self._random, self._generator = random.Random(seed), np.random.default_rng(seed)
         self._running: dict[int, tuple[Law, list[float]]] = {}  # the law is kept so that its id is
+        self._streams: dict[Number, Iterator[list[float]]] = {}  # by density
 
     def draw(self, law: Law | ClosedForm) -> Computed:
         if isinstance(law, Trials):
@@ -109,7 +109,7 @@ class Simulation(Chance):
                 raise NoRouteError("a probability in it can fall outside [0, 1]")
             return int(self._generator.binomial(law.count, float(law.p)))
         if not isinstance(law, Law):
-            return _sample(law, self._generator)
+            return self._sample(law)
         if id(law) not in self._running:
             self.spend(len(law.states))
             shares = (
@@ -122,11 +122,34 @@ class Simulation(Chance):
     def take(self, counts: list[int]) -> int:
         return self._random.choices(range(len(counts)), counts)[0]
 
-
-def _sample(law: ClosedForm, generator: np.random.Generator) -> Computed:
-    """One draw from a law that is known by formulas."""
-    if not (isinstance(law, ByFormula) and isinstance(law.family, Named)):
+    def _sample(self, law: ClosedForm) -> Computed:
+        """One draw from a law that is known by formulas."""
+        match law:
+            case Copies(count, source):
+                self.spend(count)
+                return tuple(self.draw(source) for _ in range(count))
+            case JointByFormula(names, density, is_whole, values):
+                point = self._point(density, names, is_whole, 1)
+                return tuple(replaced(value, point) for value in values)
+            case ByFormula(Named() as family):
+                parameters = [p for p in family.parameters if isinstance(p, Number)]
+                drawn = family.sample(self._generator, *map(approximate, parameters))
+                return int(drawn) if family.is_whole else Fraction(drawn)
+            case ByFormula(GivenLaw(name, body, is_whole), atoms):
+                luck, left = self._random.random(), 1.0
+                for place, chance in atoms:
+                    left -= approximate(chance)
+                    if luck >= left:
+                        return place
+                return self._point(body, (name,), is_whole, left)[name]
         raise NoRouteError("one of its distributions cannot be sampled")
-    parameters = [p for p in law.family.parameters if isinstance(p, Number)]
-    drawn = law.family.sample(generator, *map(approximate, parameters))
-    return int(drawn) if law.family.is_whole else Fraction(drawn)
+
+    def _point(
+        self, density: Number, names: tuple[Symbol, ...], is_whole: bool, total: float
+    ) -> dict[Symbol, Number]:
+        if density not in self._streams:
+            self._streams[density] = rejection.draws(
+                density, names, is_whole, total, self._generator, self.spend
+            )
+        pairs = zip(names, next(self._streams[density]), strict=True)
+        return {name: int(x) if is_whole else Fraction(x) for name, x in pairs}

@@ -17,12 +17,8 @@ from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Number, divide
 from exactprob.model.expression import Expr
 from exactprob.model.states import Computed
-from exactprob.verification.samplers import (
-    Enumeration,
-    NoRouteError,
-    Simulation,
-    SpentError,
-)
+from exactprob.verification.samplers import Enumeration, Simulation, SpentError
+from exactprob.verification.verdict import NoRouteError
 from exactprob.verification.world import Experiment, Run, UnfinishedError
 
 JointState = tuple[Computed, ...]
@@ -70,7 +66,7 @@ class Frequencies:
                 raise DisagreementError("the condition never holds")
             require_equal(divide(hits, self.total), claimed, name)
             return
-        runs, p = approximate(self.total) + self.unfinished, approximate(claimed)
+        runs, p = approximate(self.total) + self.unfinished, in_floats(claimed)
         low, high = approximate(hits) / runs, (approximate(hits) + self.unfinished) / runs
         # Chernoff's bound, with the unfinished runs counted in the claim's favour.
         nearest = min(max(p, low), high)
@@ -87,7 +83,7 @@ class Frequencies:
             return
         if self.unfinished:
             raise NoRouteError("some runs do not end, so they give no mean")
-        centre, runs = approximate(claimed), approximate(self.total)
+        centre, runs = in_floats(claimed), approximate(self.total)
         gaps = [(approximate(v) - centre, approximate(n)) for (v,), n in self.weights.items()]
         gap = sum(g * n for g, n in gaps) / runs
         spread = sum(g * g * n for g, n in gaps) / runs
@@ -102,6 +98,12 @@ class Frequencies:
             raise DisagreementError(f"{name} is about {centre + gap:.4g}")
         if not fits(spread):
             raise NoRouteError("its mean rests on values too rare to simulate")
+
+
+def in_floats(claimed: Number) -> float:
+    if not math.isfinite(near := approximate(claimed)):
+        raise NoRouteError("a simulation cannot show a value that is infinite, or has no digits")
+    return near
 
 
 def require_equal(found: Number, claimed: Number, name: str) -> None:

@@ -3,6 +3,10 @@
 from typing import Literal, NamedTuple
 
 
+class NoRouteError(Exception):
+    """This route cannot answer the question. The message says why."""
+
+
 class Verification(NamedTuple):
     """`route` and `agrees` are None if there is no second route, and `detail` then says why."""
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 
+from exactprob.algebra.balls import approximate
 from exactprob.algebra.formula import Formula, Number
 from exactprob.algebra.ledger import Ledger
 from exactprob.model import collections as bags
@@ -23,7 +24,8 @@ from exactprob.model.states import ClosedForm, Computed, Kind
 from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw, Table
 from exactprob.verification.long_run import long_run
-from exactprob.verification.samplers import Chance, Enumeration, NoRouteError, SpentError, Trials
+from exactprob.verification.samplers import Chance, Enumeration, SpentError, Trials
+from exactprob.verification.verdict import NoRouteError
 
 _LONGEST_WAIT = 5_000  # steps of one `until`
 _FORMULA_STEPS = 50  # what arithmetic on roots and the like costs
@@ -34,6 +36,15 @@ _IN_FLOATS: dict[Op, Callable[..., float]] = {
     ops.EXPONENTIAL: math.exp,
     ops.LOGARITHM: math.log,
     ops.POWER: math.pow,
+    ops.SINE: math.sin,
+    ops.COSINE: math.cos,
+    ops.TANGENT: math.tan,
+    ops.ARCSINE: math.asin,
+    ops.ARCCOSINE: math.acos,
+    ops.ARCTANGENT: math.atan,
+    ops.GAMMA: math.gamma,
+    ops.ERF: math.erf,
+    ops.PHI: lambda z: math.erfc(-z / math.sqrt(2)) / 2,
 }
 # Inside `until`, these read the whole past of a process, where all else reads its latest state.
 _OF_THE_PAST = (bags.EACH, bags.SUM, bags.LARGEST, bags.SMALLEST, bags.DISTINCT, bags.LAST)
@@ -64,9 +75,14 @@ class Experiment:
     def apply(self, op: Op, *values: Computed) -> Computed:
         if op in _IN_FLOATS and not self.chance.is_exact and any(map(_is_sampled, values)):
             try:
-                return Fraction(_IN_FLOATS[op](*values))
+                return Fraction(_IN_FLOATS[op](*map(approximate, values)))
             except (ValueError, OverflowError, TypeError):
                 raise UnfinishedError from None
+        if not self.chance.is_exact and any(map(_is_sampled, values)):
+            # Beside a float, a constant such as pi may as well be one.
+            values = tuple(
+                Fraction(approximate(v)) if isinstance(v, Formula) else v for v in values
+            )
         if op is laws.BINOMIAL and _is_sampled(values[1]) and not self.chance.is_exact:
             return Trials(_count(values[0]), values[1])
         result = outcome(op, values, self._domain)

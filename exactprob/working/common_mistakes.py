@@ -14,7 +14,7 @@ from exactprob.questions.base import question_of
 from exactprob.questions.values import ValueOf
 from exactprob.results.kinds import Result
 from exactprob.working.bayes import rivals
-from exactprob.working.problem import Problem, both, name
+from exactprob.working.problem import Problem, both, name, require
 
 _SECONDS = 5
 
@@ -39,6 +39,7 @@ def _slips(
 
     def with_equal_priors() -> Number:
         cases, chosen = rivals(problem, target, given)
+        require(any(c.likelihood != 0 for c in cases))
         return divide(sum(c.likelihood for c in chosen), sum(c.likelihood for c in cases))
 
     if given is not TRUE:

@@ -4,8 +4,10 @@ from collections.abc import KeysView, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from exactprob.algebra.balls import Infinity
+from exactprob.algebra.branches import Pieces
 from exactprob.algebra.conditions import is_zero
-from exactprob.algebra.formula import Number
+from exactprob.algebra.formula import Formula, Number
 from exactprob.beliefs.event_probabilities import event_for
 from exactprob.errors import ExactProbError, UndefinedError
 from exactprob.model import operations as ops
@@ -48,6 +50,10 @@ class Problem:
     def value(self, term: Expr) -> Any:
         result = put(ValueOf(term), self.knowledge)
         require(isinstance(result, Value))
+        # A line of arithmetic on infinities would be false, and one on pieces unreadable.
+        parts = result.value.parts if isinstance(result.value, Formula) else ()
+        require(not any(isinstance(part, Infinity | Pieces) for part in parts))
+        require(not getattr(result.value, "is_infinite", False))
         return result.value
 
     def chance(self, event: Expr, given: Expr = TRUE) -> Number:

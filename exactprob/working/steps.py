@@ -6,9 +6,9 @@ from typing import Any
 
 from exactprob import limits
 from exactprob.algebra.conditions import is_zero
-from exactprob.algebra.formula import Formula
+from exactprob.algebra.formula import Formula, Number
 from exactprob.algebra.from_sympy import is_nested
-from exactprob.errors import ExactProbError, InputError, InternalError, listing
+from exactprob.errors import ExactProbError, InputError, InternalError, OutOfReachError, listing
 from exactprob.model.expression import (
     STATED,
     TRUE,
@@ -25,7 +25,7 @@ from exactprob.questions.coherence import Prove
 from exactprob.questions.decisions import BestAction
 from exactprob.questions.modes import Likeliest
 from exactprob.questions.values import DistributionOf, ValueOf
-from exactprob.results.kinds import Interval, Mode, Result, Value, grounds_of
+from exactprob.results.kinds import Approximated, Interval, Mode, Result, Value, grounds_of
 from exactprob.results.working import Equation, Step, renamed
 from exactprob.working import bayes, claims, from_statements, means, rules
 from exactprob.working.counting import counting, successes
@@ -66,18 +66,35 @@ def steps_of(text: str, result: Result, view: str | None = None) -> list[Step]:
             worked = ["A star marks the model as changed by the actions after the bar.", *starred]
         steps += worked
     if isinstance(result, Value) and not isinstance(result, Mode) and _is_number(result.value):
-        last = steps[-1] if steps else None
-        if isinstance(last, Equation) and is_zero(last.value - result.value):
-            steps[-1] = last._replace(name=text)
-        elif isinstance(last, Equation) and _is_one_term(result):
-            raise InternalError("the working does not come to the same value as the answer")
-        else:
-            steps.append(
-                Equation(
-                    "the result" if steps else "worked out exactly in one step", text, result.value
-                )
-            )
+        return _concluded(steps, text, result)
     return steps
+
+
+def _concluded(steps: list[Step], text: str, result: Value) -> list[Step]:
+    last = steps[-1] if steps else None
+    if isinstance(last, Equation):
+        is_same = _is_same(last.value, result.value)
+        if is_same:
+            return [*steps[:-1], last._replace(name=text)]
+        if is_same is None:
+            steps = []
+        elif _is_one_term(result):
+            raise InternalError("the working does not come to the same value as the answer")
+    rule = "the result" if steps else "worked out exactly in one step"
+    if isinstance(result, Approximated):
+        rule = "the approximation"
+    return [*steps, Equation(rule, text, result.value)]
+
+
+def _is_same(one: Number, other: Number) -> bool | None:
+    """None if that cannot be told, as for one integral that is written in two ways."""
+    gap = one - other
+    try:
+        if is_zero(gap):
+            return True
+    except OutOfReachError:
+        return None
+    return None if isinstance(gap, Formula) and gap.symbols and not gap.is_plain else False
 
 
 def _is_one_term(result: Result) -> bool:
@@ -111,6 +128,8 @@ def _question(problem: Problem, question: Question, result: Result, view: str | 
         return _distribution(problem, question)
     if isinstance(question, Likeliest):
         return _attempt(claims.candidates, problem, question)
+    if isinstance(result, Approximated):
+        return []  # the working of the exact value would not lead to it
     if isinstance(question, Prove):
         return []  # the proof is part of the answer
     found = walk(question.expressions(), lambda node: not isinstance(node, Term))
@@ -138,6 +157,8 @@ def _term(problem: Problem, term: Term, view: str | None) -> list[Step]:
     if not isinstance(term, Measure):
         return []
     target, given = term.target, term.given
+    if observed := _attempt(_observed, problem, given):
+        return observed
     if term.symbol != "P":
         views = [means.linearity, means.weighted] if term.symbol == "E" else [means.variance]
         return _first(views, problem, target, given)
@@ -150,6 +171,13 @@ def _term(problem: Problem, term: Term, view: str | None) -> list[Step]:
         if _is_unwieldy(part) and repr(given) not in repr(target):
             steps = renamed(steps, repr(part), word)
     return steps
+
+
+def _observed(problem: Problem, given: Expr) -> list[Step]:
+    """The usual rules divide by the condition's probability, which a continuous value lacks."""
+    if given is TRUE or given.flags & STATED or not is_zero(problem.value(Prob(given))):
+        return []
+    return [f"{given!r} has probability 0, so each case is weighed by its density there."]
 
 
 def _is_unwieldy(event: Expr) -> bool:

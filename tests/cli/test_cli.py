@@ -54,7 +54,6 @@ def test_use_is_relative_to_the_file_that_names_it(run):
         "1/9^9^9^9?",
         "1e-999999999999?",
         "(" * 100_000 + "1?",
-        "X ~ die(10^12)\nP(X, X mod 7)?",
         "X ~ repeat(10^12, die(6))\nP(sum(X) = 2*10^12)?",
     ],
 )
@@ -99,6 +98,11 @@ def test_the_decimal_of_a_constant_survives_any_cancellation(run):
     # The first 2001 terms of the series for e leave 1/2001! + 1/2002! + ... = 1.508e-5739.
     files = {"a.prob": "exp(1) - sum(1/factorial(k) for k in 0..2000)?"}
     assert "≈ 1.508e-5739 (a formula with a number of" in run("solve", "a.prob", files=files).out
+
+
+def test_a_distribution_too_long_to_list_is_a_formula(run):
+    done = run("solve", "a.prob", files={"a.prob": "X ~ die(10^12)\nP(X)?"})
+    assert f"1/{10**12}  if 1 <= k <= {10**12}" in done.out
 
 
 def test_a_far_poisson_tail(run):

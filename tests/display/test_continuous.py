@@ -80,3 +80,28 @@ def test_an_approximation_stands_beside_the_exact_value():
     assert (answer.kind, answer.value, answer.exact) == ("approximation", 0.5, 1 - sympy.exp(-1))
     assert (answer.to_json()["value"], answer.to_json()["exact"]) == ("1/2", "1 - exp(-1)")
     assert "exact value = 1 - exp(-1) ≈ 0.6321" in repr(answer)
+
+
+@pytest.mark.parametrize("question", ["density(X)", "cdf(X)", "P(N)", "P(1 < X < 2)"])
+def test_a_law_is_drawn_with_any_event_shaded(run, tmp_path, question):
+    files = {"a.prob": GAMMA + "N ~ poisson(3)"}
+    assert run("draw", "a.prob", question, "-o", "a.svg", files=files).status == 0
+    picture = (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert (">probability<" in picture) == (question in ("cdf(X)", "P(N)"))
+    assert ('id="event"' in picture) == (question == "P(1 < X < 2)")
+
+
+def test_a_picture_needs_values_for_the_other_symbols(run):
+    done = run("draw", "a.prob", "-o", "a.svg", files={"a.prob": "X ~ exponential(r)\ncdf(X)?"})
+    assert "needs a value for r" in done.err
+
+
+def test_a_power_of_a_sum_of_exponentials_stays_whole():
+    assert "= (1 - exp(-2))^5 ≈" in lines("R ~ repeat(5, exponential(1))\nP(max(R) < 2)?")[0]
+
+
+def test_a_root_of_a_polynomial_reads_as_an_equation():
+    # The cdf is 4*x^3 - 3*x^4, which passes 1/2 at 0.61427.
+    assert lines("X ~ beta(3, 2)\nmedian(X)?") == [
+        "median(X) ≈ 0.6143, which is the x in (0, 1) at which 8*x^3 - 6*x^4 = 1"
+    ]

@@ -41,6 +41,21 @@ def altered(answer, **fields):
         ("simulation", "X ~ poisson(3)\nVar(X)?"),
         ("simulation", "X ~ geometric(1/3)\nP(X > 2)?"),
         ("simulation", "U ~ beta(2, 3)\nX ~ binomial(4, U)\nE(U | X = 3)?"),
+        ("simulation", "X ~ density(c*x^2 for x in [0, 3])\nE(X)?"),
+        ("simulation", "X ~ cdf(1 - exp(-x)/2 for x in [0, oo))\nP(X < 1)?"),
+        ("simulation", "N ~ mass(1/(k*(k + 1)) for k in 1..oo)\nP(N < 3)?"),
+        ("simulation", "(X, Y) ~ density(24*x*y for x in [0, 1], y in [0, 1 - x])\nE(X)?"),
+        ("simulation", "(M, N) ~ mass((m + n)/21 for m in 1..2, n in 1..3)\nE(M*N)?"),
+        ("simulation", "(A, B, C) ~ dirichlet(1, 2, 3)\nE(C)?"),
+        ("simulation", "Z ~ normal(0, 1)\nE(Phi(Z))?"),
+        ("simulation", "X ~ uniform([0, pi])\nE(sin(X))?"),
+        ("enumeration", DICE + "median(A + B)?"),
+        ("simulation", "X ~ gamma(3, rate = 2)\nmedian(X)?"),
+        ("simulation", "X ~ poisson(4)\nquantile(X, 0.8)?"),
+        ("simulation", "X, Y ~ uniform([0, 1])\ndensity(X + Y)?"),
+        ("simulation", "X ~ exponential(r)\ncdf(X)?"),
+        ("simulation", "X ~ exponential(2)\nmgf(X)?"),
+        ("simulation", "X ~ geometric(1/2)\nP(X)?"),
     ],
 )
 def test_a_right_value_agrees_and_a_wrong_one_does_not(route, program):
@@ -78,7 +93,7 @@ def test_heavy_tails_and_rare_events_never_disagree(program):
 
 
 def test_the_command_line_says_the_route_or_that_there_is_none(run):
-    files = {"a.prob": DICE + "P(A > B)? => 5/12\nmedian(A)?"}
+    files = {"a.prob": DICE + "P(A > B)? => 5/12\nlikeliest(A)?"}
     done = run("solve", "a.prob", "--verify", "--json", files=files)
     first, second = (a["verification"] for a in json.loads(done.out)["answers"])
     assert first == {"route": "enumeration", "agrees": True, "detail": "36 worlds"}

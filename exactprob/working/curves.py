@@ -1,0 +1,108 @@
+"""What a picture of a density, a cdf or a mass function shows. Its floats are only positions."""
+
+import math
+from contextlib import suppress
+from fractions import Fraction
+
+from exactprob.algebra.balls import approximate
+from exactprob.algebra.formula import Number, symbols_of
+from exactprob.algebra.summands import substitute
+from exactprob.errors import ExactProbError, InputError, NotRealError, listing
+from exactprob.model import operations as ops
+from exactprob.model.expression import RANDOM, STATED, TRUE, Apply, Const, Expr, constant
+from exactprob.model.knowledge import Knowledge
+from exactprob.model.measures import Quantile
+from exactprob.model.states import Kind
+from exactprob.model.traversal import rewritten, walk
+from exactprob.questions.base import AboutVariables, question_of
+from exactprob.questions.shapes import Density
+from exactprob.questions.stages import put
+from exactprob.results.kinds import Result, Shape
+from exactprob.results.working import Curve
+from exactprob.working.diagram_content import subject
+from exactprob.working.problem import Problem, named_in
+
+_STEPS = 400
+_TAIL = Fraction(1, 500)  # the share that may be left out at each end
+_WIDEST = 6  # times the middle half's width, on each side of it
+
+
+def curve(result: Result) -> Curve | None:
+    """A law that was asked for; or for an event about one continuous value, its density."""
+    question = question_of(result)
+    if not result.origin:
+        return None
+    knowledge = result.origin.knowledge
+    if isinstance(result, Shape) and isinstance(question, AboutVariables) and result.names:
+        if len(result.names) > 1 or result.form == "mgf":
+            raise InputError("only a density, cdf or mass function of one value can be drawn")
+        return _traced(result, question.targets[0], question.given, None, knowledge)
+    event, given = subject(question)
+    if event is None or event.flags & STATED or symbols_of([result.value]):
+        return None
+    if (value := _value_in(event)) is None:
+        return None
+    with suppress(ExactProbError):  # as when the value is not continuous
+        density = put(Density(value, given=given), knowledge)
+        if isinstance(density, Shape):
+            return _traced(density, value, given, event, knowledge)
+    return None
+
+
+def _value_in(event: Expr) -> Expr | None:
+    """The one variable that an event mentions, or else the one value that it compares."""
+    sides = dict.fromkeys(
+        side
+        for node in walk([event], lambda node: node.kind is Kind.EVENT)
+        if isinstance(node, Apply) and node.op in ops.COMPARISONS.values()
+        for side in node.args
+        if side.flags & RANDOM
+    )
+    for candidates in (list(named_in(event)), list(sides)):
+        if len(candidates) == 1 and candidates[0].kind is Kind.NUMBER:
+            return candidates[0]
+    return None
+
+
+def _traced(
+    shape: Shape, value: Expr, given: Expr, event: Expr | None, knowledge: Knowledge
+) -> Curve:
+    [name] = shape.names
+    if others := sorted(map(str, symbols_of([shape.value]) - {name})):
+        raise InputError(
+            f"a picture needs a value for {listing(others)}; add `with {others[0]} = ...`"
+        )
+
+    def height(place: Number) -> float:
+        try:
+            return approximate(substitute(shape.value, {name: place}))
+        except (ZeroDivisionError, NotRealError):
+            return math.nan
+
+    def holds(place: Number) -> bool:
+        if event is None:
+            return False
+        with suppress(ExactProbError):
+            [there] = rewritten([event], {value: constant(place)})
+            return isinstance(there, Const) and there.value is True
+        return False
+
+    low, high = _window(value, given, Problem(knowledge))
+    places: list[Number] = [low + (high - low) * Fraction(k, _STEPS) for k in range(_STEPS + 1)]
+    if shape.form == "mass":
+        places = list(range(math.floor(low), math.ceil(high) + 1, math.ceil((high - low) / _STEPS)))
+    label = repr(value) if given is TRUE else f"{value!r} | {given!r}"
+    positions = list(map(approximate, places))
+    return Curve(shape.form, label, positions, list(map(height, places)), list(map(holds, places)))
+
+
+def _window(value: Expr, given: Expr, problem: Problem) -> tuple[Fraction, Fraction]:
+    """Nearly all of the probability, unless a long tail would squeeze the rest out of sight."""
+    low, first, third, high = (
+        approximate(problem.value(Quantile(value, share, given)))
+        for share in (_TAIL, Fraction(1, 4), Fraction(3, 4), 1 - _TAIL)
+    )
+    if reach := _WIDEST * (third - first):
+        low, high = max(low, first - reach), min(high, third + reach)
+    margin = (high - low) / 12 or 1
+    return Fraction(f"{low - margin:.9g}"), Fraction(f"{high + margin:.9g}")
