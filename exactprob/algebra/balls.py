@@ -41,6 +41,11 @@ class Held(Call):
         raise NotImplementedError
 
 
+def is_held(value: Number) -> bool:
+    """Whether it has an integral, a sum or a crossing in it."""
+    return isinstance(value, Formula) and any(isinstance(part, Held) for part in value.parts)
+
+
 class Infinity(Call):
     """The value of a mean that diverges. It is an answer, and no arithmetic is done with it."""
 
@@ -158,8 +163,7 @@ def _compiled(value: Formula, bits: int) -> list[tuple[_Evaluator, int]]:
 def enclosures(value: Formula, bits: int = 0) -> Iterator[tuple[Fraction, Fraction]]:
     """Ever closer bounds on a constant, until more precision is unlikely to tell anything new."""
     longest = max(int(c.bit_length()) for p in (value.top, value.bottom) for c in p.coeffs())
-    is_held = any(isinstance(part, Held) for part in value.parts)
-    most = 2 * bits + (_SPARE_BITS_IF_HELD if is_held else 8 * longest + _SPARE_BITS)
+    most = 2 * bits + (_SPARE_BITS_IF_HELD if is_held(value) else 8 * longest + _SPARE_BITS)
     bits = max(bits, _FIRST_BITS)
     while True:
         limits.time_left()
@@ -238,8 +242,7 @@ def _is_identity(constant: Formula) -> bool:
         )
         return sympy.S.One * top / bottom
 
-    is_held = any(isinstance(part, Held) for part in constant.parts)
-    return not is_held and bool(write(constant).equals(0))
+    return not is_held(constant) and bool(write(constant).equals(0))
 
 
 def looks_negative(value: Number) -> bool:

@@ -30,6 +30,7 @@ from exactprob.algebra.formula import (
     Rational,
     Symbol,
     Values,
+    factorised,
     symbol,
     symbols_of,
 )
@@ -123,7 +124,13 @@ def _as_bounds(guard: Condition, domain: Domain) -> Truth:
     if len(guard.formula.symbols) == 1:
         with suppress(UnsolvedError):
             return isolate(guard, next(iter(guard.formula.symbols)), domain)
-    return domain.without_sure_factors(guard)
+    simpler = domain.without_sure_factors(guard)
+    if isinstance(simpler, Sign) and simpler.relation not in ("=", "!="):
+        factors = [Sign(factor, ">") for factor, _ in factorised(simpler.formula)[1]]
+        if len(factors) == 2 and all(map(is_linear, factors)):  # x*y > 0, by the sign of each
+            with suppress(UnsolvedError):
+                return isolate(simpler, max(simpler.formula.symbols, key=str), domain)
+    return simpler
 
 
 def _part(cell: Domain, value: Number, domain: Domain) -> _Part:

@@ -10,6 +10,7 @@ from exactprob.algebra.formula import (
     Number,
     Rational,
     calls_in,
+    collect,
     divide,
     factorised,
     product,
@@ -19,7 +20,7 @@ from exactprob.algebra.formula import (
 )
 from exactprob.algebra.gamma import Factorial, Gamma
 from exactprob.algebra.powers import Exp, Log, Power, log, pi, power
-from exactprob.algebra.rounding import Floor
+from exactprob.algebra.rounding import Floor, floor
 from exactprob.algebra.special import Asin, Cos, Sin
 from exactprob.algebra.summands import summands
 
@@ -137,12 +138,25 @@ def _of_factor(factor: Number, exponent: Number, domain: Domain) -> Number:
 def _floor(value: Number, domain: Domain) -> Number | None:
     if domain.is_whole(value):
         return value
+    if (whole_part := _whole_terms(value, domain)) != 0:
+        return whole_part + refine(floor(value - whole_part), domain)
     low, high, _, high_closed = domain.span(value)
     if low is not None and high is not None:
         whole: Rational = low // 1
         if high < whole + 1 or (high == whole + 1 and not high_closed):
             return whole
     return None
+
+
+def _whole_terms(value: Number, domain: Domain) -> Number:
+    """Those that can be taken out of a floor."""
+    if not (isinstance(value, Formula) and value.bottom.is_constant()):
+        return 0
+    terms = (
+        scale * product(symbol(atom) ** p for atom, p in zip(value.atoms, powers, strict=True))
+        for powers, scale in collect(value, value.atoms).items()
+    )
+    return sum(term for term in terms if isinstance(term, Formula) and domain.is_whole(term))
 
 
 def _wave(call: Sin | Cos, domain: Domain) -> Number | None:

@@ -22,6 +22,7 @@ from exactprob.algebra.formula import (
     Rational,
     divide,
     factorised,
+    symbol,
 )
 from exactprob.algebra.gamma import Factorial, Gamma, Regularised
 from exactprob.algebra.integer_polynomials import terms_of
@@ -253,7 +254,7 @@ class SignFinder:
 
     def _of_call(self, call: Call) -> Span:
         if not call.symbols:
-            return _around(call.of(*call.args))
+            return _around(symbol(call))
         if isinstance(call, Power):
             return self._of_power(call)
         if isinstance(call, Gamma):

@@ -126,6 +126,8 @@ class GammaCdf(Regularised):
     @classmethod
     def of(cls, *args: Number) -> Number:
         shape, x = args
+        if shape == 0:  # a sum of no waits is 0
+            return 1
         if x == 0:
             return 0
         if isinstance(shape, Formula) or shape.denominator > 2 or not 0 < shape <= _MOST_TERMS:
@@ -164,6 +166,8 @@ class BetaCdf(Regularised):
     @classmethod
     def of(cls, *args: Number) -> Number:
         a, b, x = args
+        if 0 in (a, b):  # all of it lies at one end
+            return 1 if a == 0 else 0
         if x in (0, 1):
             return x
         if 0 < (whole(b) or 0) <= _MOST_TERMS:

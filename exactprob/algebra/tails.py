@@ -59,6 +59,12 @@ def _real(value: Rational) -> "arb":
     return ball_of(value).real
 
 
+def upper_end(ball: "arb") -> Fraction:
+    if not ball.is_finite():
+        raise NoBoundError
+    return fraction_of(ball.upper())
+
+
 def _up_to(end: "arb") -> "arb":
     return end.union(flint.arb(0))
 
@@ -161,11 +167,11 @@ class Tail:
                 0, 0, flint.arb(1) if exponent.ball.is_zero() else self.bounded(exponent).exp()
             )
         if exponent[:2] <= (0, 1):
-            rate = fraction_of(self.bounded(exponent, 0, 1).upper())
+            rate = upper_end(self.bounded(exponent, 0, 1))
         elif exponent.ball < 0 and exponent.rate * self.start + exponent.power >= 1:
             # It falls faster than any line, so the line through its value at the start lies above.
             slope = exponent.ball.upper() * self._at_start(exponent.rate, exponent.power - 1)
-            rate = Fraction(-_STEEPEST) if slope < -_STEEPEST else fraction_of(slope.upper())
+            rate = Fraction(-_STEEPEST) if slope < -_STEEPEST else upper_end(slope)
         else:
             raise NoBoundError
         return Growth(rate, 0, _up_to(flint.arb(1)))

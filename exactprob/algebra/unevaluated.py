@@ -32,8 +32,9 @@ from exactprob.algebra.formula import (
     symbol,
 )
 from exactprob.algebra.gamma import Gamma, rising, whole
-from exactprob.algebra.summands import Summand, line, substitute, summands_in
-from exactprob.algebra.tails import Growth, NoBoundError, Tail
+from exactprob.algebra.powers import Exp
+from exactprob.algebra.summands import Summand, line, substitute, summands, summands_in
+from exactprob.algebra.tails import Growth, NoBoundError, Tail, upper_end
 from exactprob.errors import NotRealError, OutOfReachError
 from exactprob.libraries import flint, sympy
 
@@ -45,6 +46,7 @@ End = Number | None  # None is infinite
 _LETTERS = "uvws"
 _LAST_START = 2**17  # of a tail
 _SAMPLES = 64  # that show how large an integrand gets
+_MOST_TERMS = 40  # of an integrand that is also evaluated term by term
 _MOST_EVALUATIONS = 200_000
 
 
@@ -193,12 +195,21 @@ class _Half:
         else:
             width = (end - middle) * side
             self.rate, self.body = -1, replaced(body, {name: end - width * s * side}) * width
+        parts = summands(self.body, lambda call: isinstance(call, Exp) and name in call.symbols)
+        self.terms = parts if parts and len(parts) <= _MOST_TERMS else []
         near_the_end = flint.acb(flint.arb(0, 2**-30), flint.arb(0, 2**-30))
         self.is_regular = end is not None and self._in_s(near_the_end, True).is_finite()
 
     def _in_s(self, s: Ball, analytic: bool) -> Ball:
         limits.time_left()
-        return Point({self.name: s}, analytic)(self.body)
+        point = Point({self.name: s}, analytic)
+        value = point(self.body)
+        if self.terms and not (value.is_finite() and value.rel_accuracy_bits() > 0):
+            # exp(-x) is held as 1/exp(x), which over a wide ball may seem to divide by 0.
+            spread = sum((point(t.scale) * point(t.exponent).exp() for t in self.terms), ball_of(0))
+            if not value.is_finite() or spread.rad() < value.rad():
+                return spread
+        return value
 
     def _in_u(self, u: Ball, analytic: bool) -> Ball:
         s = (u * self.rate).exp()
@@ -244,6 +255,7 @@ def _by_arb(height: Callable[[Ball, bool], Ball], low: int, high: int, **options
     try:
         area: Ball = flint.acb.integral(height, low, high, **options)
     except SystemError as error:
+        limits.time_left()
         raise (error.__cause__ or error) from None
     return area
 
@@ -342,7 +354,7 @@ class Sum(Binder):
                 ratio = factorial_ratio(factorials, self.name)
                 if ratio is None:
                     raise NoBoundError
-                rate = fraction_of(tail.bounded(tail.of(ratio)).abs_upper().log().upper())
+                rate = upper_end(tail.bounded(tail.of(ratio)).abs_upper().log())
                 first = point.within(self.name, ball_of(start))(factorials.value()).real
                 bound = bound.times(Growth(rate, 0, first * ball_of(-rate * start).real.exp()))
             total += tail.area(bound)

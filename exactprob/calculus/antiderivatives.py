@@ -132,13 +132,8 @@ def _of_waves(part: Summand, x: Symbol) -> Number:
     growth = line(part.exponent, x)
     if part.powers or growth is None:
         raise NoClosedFormError
-    # Each angle with the multiples of its cosine and of its sine.
-    waves: dict[Number, tuple[Number, Number]] = {0: (1, 0)}
-    for call, times in part.others.items():
-        for _ in range(times):
-            waves = _times_wave(waves, call)
     total: Number = 0
-    for angle, (cosines, sines) in waves.items():
+    for angle, (cosines, sines) in as_waves(part).items():
         frequency = line(angle, x)
         if frequency is None:
             raise NoClosedFormError
@@ -162,6 +157,15 @@ def _of_waves(part: Summand, x: Symbol) -> Number:
             sine, symbol(x)
         ) * Sin.of(angle)
     return total * exp(part.exponent)
+
+
+def as_waves(part: Summand) -> dict[Number, tuple[Number, Number]]:
+    """A product of sines and cosines as a sum: each angle, with its cosine's and sine's multiples."""
+    waves: dict[Number, tuple[Number, Number]] = {0: (1, 0)}
+    for call, times in part.others.items():
+        for _ in range(times):
+            waves = _times_wave(waves, call)
+    return waves
 
 
 def _times_wave(

@@ -174,9 +174,10 @@ class _Germ:
         """The terms of a value whose calls are all in regular form."""
         parts = summands(value, self._is_marker)
         if parts is None:
-            return self._sorted(
-                divide(value.numerator, self._dominant(self._sorted(value.denominator)))
-            )
+            simpler = divide(value.numerator, self._dominant(self._sorted(value.denominator)))
+            parts = summands(simpler, self._is_marker)
+        if parts is None:
+            raise NoClosedFormError
         found: _Terms = {}
         for part in parts:
             growing, rest = self._principal(part.exponent)
@@ -189,7 +190,7 @@ class _Germ:
 
     def _is_marker(self, call: Call) -> bool:
         if isinstance(call, Exp):
-            return self.s in call.symbols
+            return _directly(call.exponent, self.s, 0) is None
         is_fixed = not any(has(arg, self.s) for arg in call.args[1:])
         return isinstance(call, Power | Log) and call.args[0] == symbol(self.s) and is_fixed
 

@@ -22,6 +22,7 @@ from exactprob.algebra.conditions import (
     signs_in,
 )
 from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, has, symbol, symbols_of
+from exactprob.algebra.gamma import Regularised
 from exactprob.algebra.inequalities import UnsolvedError
 from exactprob.algebra.powers import exp, log
 from exactprob.algebra.refining import refine
@@ -123,7 +124,7 @@ class _Search:
             now, names = stack[-1]
             if not now.variables or any(not factor.terms for factor in now.factors):
                 return Factor(_merged(multiplied(now.factors, self.outside), self.outside))
-            if len(now.variables) < len(furthest[0].variables):
+            if _cost_to_hold(now) < _cost_to_hold(furthest[0]):
                 furthest[0] = now
             if (x := next(names, None)) is None or len(stack) > 2 * len(integrand.variables) + 4:
                 stack.pop()
@@ -133,6 +134,7 @@ class _Search:
             except (NoClosedFormError, UnsolvedError):
                 self.retries += 1
             else:
+                self.retries += len(after.variables) >= len(now.variables)  # it has left a floor
                 stack.append((after, iter(_candidates(after))))
         return None
 
@@ -162,6 +164,12 @@ class _Search:
                 if len(after.variables) < len(integrand.variables):
                     return _Search(self.outside).result(after)
         raise failure
+
+
+def _cost_to_hold(integrand: Integrand) -> tuple[int, bool]:
+    """Each variable is one more integral, and Arb is slow to integrate a Beta or Gamma cdf."""
+    parts = (part for formula in integrand.formulas() for part in formula.parts)
+    return len(integrand.variables), any(isinstance(part, Regularised) for part in parts)
 
 
 def _candidates(integrand: Integrand) -> list[Symbol]:
@@ -237,7 +245,8 @@ def eliminated(integrand: Integrand, x: Symbol, outside: Region, may_hold: bool)
         (every(g for g in conjuncts(guard) if g not in shared), weight) for guard, weight in terms
     ]
     weights = [] if terms == [(True, 1)] else [Factor(terms)]
-    return rest.times(*requiring(every(shared)), *weights).without_floors()
+    after = rest.times(*requiring(every(shared)), *weights)
+    return after if may_hold else after.without_floors()
 
 
 def _about(known: Sequence[Truth], names: frozenset[Symbol]) -> list[Truth]:

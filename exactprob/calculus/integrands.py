@@ -31,6 +31,7 @@ from exactprob.algebra.formula import (
     symbols_of,
 )
 from exactprob.algebra.inequalities import floor_bounds
+from exactprob.algebra.refining import refine
 from exactprob.algebra.rounding import Floor
 from exactprob.algebra.summands import line, substitute
 from exactprob.calculus.families import Family
@@ -133,7 +134,7 @@ class Integrand:
             part
             for part in conjuncts(every(truths))
             if isinstance(part, Sign)
-            and part.formula.is_plain
+            and not any(call.symbols for call in part.formula.calls)
             and gone.isdisjoint(part.formula.symbols)
         ]
 
@@ -181,6 +182,9 @@ class Integrand:
         if not floors:
             return self
         whole = self.region(Region())
+        simpler = {call: refine(symbol(call), whole) for call in floors}
+        if changes := {call: new for call, new in simpler.items() if new != symbol(call)}:
+            return self.at(changes).without_floors()
         factors = [factor.unfloored(floors, whole) for factor in self.factors]
         if any(new is not old for new, old in zip(factors, self.factors, strict=True)):
             return replace(self, factors=factors).without_floors()

@@ -17,6 +17,7 @@ from exactprob.algebra.formula import (
     Number,
     Symbol,
     Values,
+    calls_in,
     divide,
     factorised,
     has,
@@ -30,7 +31,7 @@ from exactprob.algebra.summands import coefficients, substitute, summands_in
 from exactprob.algebra.unevaluated import integral
 from exactprob.calculus.antiderivatives import antiderivative, of_polynomial
 from exactprob.calculus.asymptotics import Endpoint, converges, limit
-from exactprob.calculus.kernels import definite
+from exactprob.calculus.kernels import known_integral
 from exactprob.calculus.regions import NoClosedFormError, Region
 from exactprob.errors import NotRealError
 
@@ -77,7 +78,8 @@ def integrate(
                 if len(part.signs(value)) > 1:
                     raise NoClosedFormError
                 yield from integrate(weight, stretch, part, may_hold)
-            yield from at_zeros(integrate, value, weight, stretch, region, may_hold)
+            with suppress(ZeroDivisionError):  # then the weight itself is undefined there
+                yield from at_zeros(integrate, value, weight, stretch, region, may_hold)
             return
     ends = Endpoint(low, 1), Endpoint(high, -1)
     try:
@@ -123,16 +125,12 @@ def _closed(weight: Number, stretch: Stretch, region: Region) -> tuple[Number, N
     """The integral, and what its antiderivative divides by."""
     x, inside = stretch.name, stretch.inside(region)
     found, rest = antiderivative(weight, x, inside)
-    parts = summands_in(rest, x) if rest != 0 else []
-    if parts is None:
-        raise NoClosedFormError
     try:
-        area = sum(definite(part, x, stretch.low, stretch.high, region) for part in parts)
+        area = known_integral(rest, x, stretch.low, stretch.high, region)
     except NoClosedFormError:  # by parts may have spoilt what was a known integral as it stood
-        whole = summands_in(weight, x) or []
-        if found == 0 or not whole:
+        if found == 0:
             raise
-        area, found = sum(definite(part, x, stretch.low, stretch.high, region) for part in whole), 0
+        area, found = known_integral(weight, x, stretch.low, stretch.high, region), 0
     area += limit(found, x, Endpoint(stretch.high, -1), region) - limit(
         found, x, Endpoint(stretch.low, 1), region
     )
@@ -155,14 +153,18 @@ def where_defined(
         if isinstance(divisor, Formula)
         else set()
     )
+    # n*q^(n - 1) is held as n*q^n/q, but q = 0 is no special case.
+    powers = [call for call in calls_in(total) if isinstance(call, Power) and not call.is_radical]
+    old |= {*map(symbol, powers), *(f for call in powers for f, _ in factorised(call.base)[1])}
     for factor, _ in factorised(divisor)[1]:
         if factor not in old and factor.symbols and 0 in region.signs(factor):
-            yield from at_zeros(rule, factor, weight, stretch, region, may_hold)
+            try:
+                special = list(at_zeros(rule, factor, weight, stretch, region, may_hold))
+            except ZeroDivisionError:  # the weight has no value there either
+                continue
+            yield from special
             parts = list(split(compare(factor, "!="), region))
-            if len(parts) != 1:
-                region = region.narrowed(compare(factor, "!="))
-            elif parts:
-                region = parts[0]
+            region = parts[0] if len(parts) == 1 else region.narrowed(compare(factor, "!="))
     yield region, total
 
 
@@ -175,8 +177,7 @@ def at_zeros(
     may_hold: bool,
 ) -> Iterator[Outcome]:
     for part, values in region.zeros(value):
-        with suppress(ZeroDivisionError):  # then the weight itself is undefined there
-            yield from rule(substitute(weight, values), stretch.at(values), part, may_hold)
+        yield from rule(substitute(weight, values), stretch.at(values), part, may_hold)
 
 
 def apart(weight: Number, x: Symbol) -> tuple[Number, Number]:

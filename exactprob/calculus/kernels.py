@@ -3,6 +3,9 @@
 The ones with erf are in Ng and Geller, "A table of integrals of the error functions", 1969.
 """
 
+from contextlib import suppress
+
+from exactprob.algebra.conditions import compare
 from exactprob.algebra.formula import (
     Dummy,
     Number,
@@ -14,14 +17,50 @@ from exactprob.algebra.formula import (
     symbol,
 )
 from exactprob.algebra.gamma import beta, gamma
-from exactprob.algebra.powers import Log, exp, pi, power, sqrt
+from exactprob.algebra.powers import Exp, Log, exp, log, pi, power, sqrt
+from exactprob.algebra.refining import refine
 from exactprob.algebra.special import Atan, Cos, Erf, Sin, Wave
-from exactprob.algebra.summands import Summand, line, polynomial
+from exactprob.algebra.summands import Summand, line, polynomial, summands_in
+from exactprob.calculus.antiderivatives import as_waves
 from exactprob.calculus.division import listed
 from exactprob.calculus.regions import NoClosedFormError, Region
 
 
-def definite(
+def known_integral(
+    weight: Number, x: Symbol, low: Number | None, high: Number | None, region: Region
+) -> Number:
+    """As it stands, or after putting u for an exponential in it."""
+    try:
+        return _by_summands(weight, x, low, high, region)
+    except NoClosedFormError:
+        calls = [p for p in getattr(weight, "parts", ()) if isinstance(p, Exp) and x in p.symbols]
+        slopes = [found[0] for call in sorted(calls, key=str) if (found := line(call.exponent, x))]
+        if high is not None:
+            raise
+    name = Dummy("u")
+    u, top = symbol(name), None if low is None else 1
+    inside = Region(
+        [*region.constraints, compare(u, ">"), top is None or compare(u, "<", 1)], [name]
+    )
+    for slope in slopes:
+        size = slope * region.sign(slope)
+        for rate in (-size, size) if low is None else (-size,):
+            moved = replaced(weight, {x: (low or 0) + divide(log(u), rate)})
+            with suppress(NoClosedFormError):
+                return _by_summands(refine(divide(moved, size * u), inside), name, 0, top, region)
+    raise NoClosedFormError
+
+
+def _by_summands(
+    weight: Number, x: Symbol, low: Number | None, high: Number | None, region: Region
+) -> Number:
+    parts = summands_in(weight, x) if weight != 0 else []
+    if parts is None:
+        raise NoClosedFormError
+    return sum(_definite(part, x, low, high, region) for part in parts)
+
+
+def _definite(
     part: Summand, x: Symbol, low: Number | None, high: Number | None, region: Region
 ) -> Number:
     """The integral of one summand, which is refused unless it converges by itself."""
@@ -45,9 +84,13 @@ def _gaussian(part: Summand, x: Symbol, low: Number | None, high: Number | None)
     area = part.scale * exp(polynomial(exponent, peak)) * sqrt(divide(pi(), a))
     slopes, middles = [b for b, _ in lines], [b * peak + c for b, c in lines]
     is_whole_line = low is None and high is None
-    if is_whole_line and len(calls) == 1 and isinstance(calls[0], Wave):
-        wave = Sin if isinstance(calls[0], Sin) else Cos
-        return area * exp(divide(-slopes[0] * slopes[0], 4 * a)) * wave.of(middles[0])
+    if is_whole_line and all(isinstance(call, Wave) for call in calls):
+        mean: Number = 0
+        for angle, (cosines, sines) in as_waves(part).items():
+            b, c = line(angle, x) or (0, 0)
+            level = cosines * Cos.of(b * peak + c) + sines * Sin.of(b * peak + c)
+            mean += exp(divide(-b * b, 4 * a)) * level
+        return area * mean
     if not all(isinstance(call, Erf) for call in calls):
         raise NoClosedFormError
     if is_whole_line and len(calls) == 1:

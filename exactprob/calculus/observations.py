@@ -76,8 +76,8 @@ def _roots(
             r for part in split(isolate(zero, x, exact), exact) if (r := _root_of(part, exact, x))
         ]
     for guard, root in roots:
-        if everywhere.plainly(guard) is False:  # it needs another variable to be at one point
-            continue
+        if next(split(guard, everywhere), None) is None:
+            continue  # it needs another variable to be at one point
         within = root.symbols if isinstance(root, Formula) else frozenset()
         tied = [
             n for n, law in integrand.laws.items() if n == x or (n in within and x in law.symbols)

@@ -24,6 +24,8 @@ from exactprob.algebra.formula import (
     Symbol,
     factorised,
     has,
+    replaced,
+    symbols_of,
 )
 from exactprob.algebra.inequalities import UnsolvedError, bound_in, isolate
 from exactprob.algebra.powers import Log, Power
@@ -131,13 +133,11 @@ def _whole(bounds: Sequence[Bound], x: Symbol, region: Region) -> Iterator[Regio
 
 def _is_whole(value: Number, region: Region) -> Truth:
     """A lone symbol is simply said to be whole. With a floor, a variable can be summed out."""
-    if (
-        isinstance(value, Formula)
-        and len(value.symbols) == 1
-        and not any(map(region.is_count, value.symbols))
-    ):
-        return is_whole(value)
-    return compare(floor(value), "=", value)
+    rest = value - refine(floor(value), region)  # free of whatever is whole already
+    names = symbols_of([rest])
+    if len(names) == 1 and not any(map(region.is_count, names)):
+        return is_whole(replaced(value, dict.fromkeys(symbols_of([value]) - names, 0)))
+    return compare(rest, "=")
 
 
 def _tightest(

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from exactprob import limits
 from exactprob.algebra.balls import Point, ball_of, infinity
+from exactprob.algebra.branches import either
 from exactprob.algebra.cases import split
 from exactprob.algebra.conditions import Truth, compare, every, negate, some
 from exactprob.algebra.formula import (
@@ -31,8 +32,9 @@ from exactprob.algebra.formula import (
 )
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.gamma import Polygamma, gamma, rising, whole
-from exactprob.algebra.powers import exp, power
+from exactprob.algebra.powers import exp, log, power
 from exactprob.algebra.refining import refine
+from exactprob.algebra.special import GammaCdf
 from exactprob.algebra.summands import Summand, line, polynomial, substitute, summands_in
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.algebra.unevaluated import added, factorial_ratio, series
@@ -67,7 +69,7 @@ def add_up(weight: Number, stretch: Stretch, region: Region, may_hold: bool) -> 
     except NoClosedFormError:
         yield region, _held(weight, stretch, may_hold or (count or math.inf) <= limits.SUMMED_TERMS)
         return
-    finite = every(term.converges() for term in terms) if high is None else True
+    finite = every(term.converges(region) for term in terms) if high is None else True
     yield from ((part, infinity()) for part in split(negate(finite), region))
     for part in split(finite, region):
         try:
@@ -134,17 +136,20 @@ class _Term(NamedTuple):
     def value(self) -> Number:
         return polynomial(self.top, symbol(self.k)) * self.kernel
 
-    def converges(self) -> Truth:
+    def converges(self, region: Region) -> Truth:
         """Absolutely, by the ratio test, and by Raabe's where that ties."""
         if len(self.above) != len(self.below):
             return len(self.above) < len(self.below) or compare(self.z, "=")
-        inside = every([compare(self.z, "<", 1), compare(self.z, ">", -1)])
+        is_above = -1 not in region.signs(self.z) or compare(self.z, ">", -1)
+        inside = every([compare(self.z, "<", 1), is_above])
         falls = compare(sum(self.below) - sum(self.above), ">", len(self.top))
         return some(
             [inside, every([falls, some([compare(self.z, "=", 1), compare(self.z, "=", -1)])])]
         )
 
     def total(self, low: Number, high: Number | None, region: Region) -> Number:
+        if self.z == 0:
+            return substitute(self.value, {self.k: low})
         if self.is_rational and (self.z == 1 or not self.below):
             rises = (
                 self._rational_antidifference() if self.z == 1 else self._geometric_antidifference()
@@ -185,6 +190,10 @@ class _Term(NamedTuple):
     def _over_its_range(self, low: Number, high: Number | None, region: Region) -> Number:
         """The series from where the kernel starts to where it stops, less the terms not wanted."""
         heads = [(n, b) for b in self.below if (n := whole(low - 1 + b)) is not None and n >= 0]
+        # A pole before the start, as in z^k/k, ends the way back.
+        heads = [
+            (n, b) for n, b in heads if not any(0 < (whole(low + a) or 0) <= n for a in self.above)
+        ]
         head, start = min(heads, key=lambda pair: pair[0]) if heads else (0, None)
         above, below = list(self.above), list(self.below)
         if start is None:
@@ -192,7 +201,10 @@ class _Term(NamedTuple):
         else:
             below.remove(start)
         first, tail = low - head, 0
-        if high is not None:
+        length = None
+        if high is not None and not above and not below and region.signs(self.z) <= {0, 1}:
+            length = high - first + 1  # part of the exponential series
+        elif high is not None:
             tails = [n for a in above if (n := whole(-a - high)) is not None and n >= 0]
             if not tails:
                 raise NoClosedFormError
@@ -210,13 +222,22 @@ class _Term(NamedTuple):
             if (
                 scale := divide(differences[0] * shift * raised(self.z, m), math.factorial(m))
             ) != 0:
-                total += scale * _hypergeometric(
+                endless = _hypergeometric(
                     [a + m for a in above], [b + m for b in below], self.z, region
+                )
+                total += (
+                    scale
+                    * endless
+                    * (1 if length is None else _head_share(length - m, self.z, region))
                 )
             differences = [b - a for a, b in itertools.pairwise(differences)]
         total *= substitute(self.kernel, {self.k: first})
         total -= added(self.value, self.k, first, head)
-        return total if high is None else total - added(self.value, self.k, high + 1, tail)
+        return (
+            total
+            if high is None or length is not None
+            else total - added(self.value, self.k, high + 1, tail)
+        )
 
     def _by_gosper(self) -> Number:
         from sympy.concrete.gosper import gosper_term
@@ -231,12 +252,19 @@ class _Term(NamedTuple):
         return rises
 
 
+def _head_share(count: Number, z: Number, region: Region) -> Number:
+    """How much of exp(z) its first terms make up."""
+    return refine(either(compare(count, ">"), 1 - GammaCdf.of(count, z), 0), region)
+
+
 def _hypergeometric(above: list[Number], below: list[Number], z: Number, region: Region) -> Number:
     """The sum over j of z^j/j! times each rising power (a)_j, over each (b)_j."""
     if not above and not below:
         return exp(z)
     if len(above) == 1 and not below:
         return power(1 - z, -above[0])
+    if above == [1, 1] and below == [2]:
+        return divide(-log(1 - z), z)
     if len(above) == 2 and len(below) == 1 and z == 1:
         return _gauss(above[0], above[1], below[0], region)
     return _by_sympy(above, below, z, region)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import cast
 
-from exactprob.algebra.balls import Held
+from exactprob.algebra.balls import is_held
 from exactprob.algebra.branches import cases_of
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell_plainly
@@ -76,10 +76,6 @@ def equals(value: State | SympyExpr, style: Style) -> list[Inline]:
     return [" = ", value] if is_whole else [" = ", value, *rounded]
 
 
-def is_held(value: Number) -> bool:
-    """Whether it has an integral, a sum or an unsolved equation in it."""
-    parts = value.parts if isinstance(value, Formula) else ()
-    return any(isinstance(part, Held | RealRoot) for part in parts)
 
 
 def _formula_size(value: Formula) -> str | None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from exactprob.algebra.balls import is_held
 from exactprob.algebra.branches import Case
 from exactprob.algebra.conditions import Junction, Sign, Truth, formulas_in
 from exactprob.algebra.formula import Formula, Symbol, symbol, symbols_of
 from exactprob.algebra.inequalities import bound_in
-from exactprob.display.amounts import amount, is_held, joined, size_if_long
+from exactprob.display.amounts import amount, joined, size_if_long
 from exactprob.display.document import Cases, Cell, Inline, Style
 
 

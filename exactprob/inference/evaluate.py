@@ -89,6 +89,10 @@ def _applied(node: Apply, args: list[Computed], domain: Ledger) -> Computed:
     is_order = node.op in ops.COMPARISONS.values() and not all(map(_may_be_infinite, args))
     if not (is_order or node.op is ops.IF):
         args = [_finite(operand, domain) for operand in args]
+    if node.op is ops.DIVIDE and has_pieces(args[1]):
+        error = UndefinedError("division by zero")
+        bottom = _only_where(args[1], lambda piece: piece != 0, error, domain)
+        args = [in_pieces(args[0], domain) if has_pieces(args[0]) else args[0], bottom]
     value = compute(node.op, args, domain)
     if node.op.needs and node.op is not ops.DIVIDE and isinstance(value, Formula):
         needs = _real(node, args, domain)

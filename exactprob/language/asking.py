@@ -9,7 +9,7 @@ from exactprob.algebra.ledger import Ledger
 from exactprob.inference.evaluate import evaluate
 from exactprob.language import constants, fresh
 from exactprob.language.ambiguity import Find
-from exactprob.language.builtins import cases, condition
+from exactprob.language.builtins import cases, condition, values_and_event
 from exactprob.language.decision_functions import arcs
 from exactprob.language.law_functions import is_formula
 from exactprob.language.recorded import infinity_said
@@ -210,11 +210,12 @@ def _plain(names: Finished, node: Node) -> Question:
             return TableOf(*targets, by=by, given=given)
         if random and not all(map(is_event, targets)) and not any(map(is_slip, targets)):
             return DistributionOf(*targets, given=condition(translator, after))
-    if node.is_call("e", "var") and len((sides := arguments(node))[0]) == 1:
-        by, given = cases(translator, sides[1])
-        if not all(map(is_event, by)):  # as in E(X | Y)
+    if node.is_call("e", "var"):
+        before, after = arguments(node)
+        if len(before) == 1 and values_and_event(translator, after)[0]:  # as in E(X | Y)
+            by, given = values_and_event(translator, after, with_names=True)
             term = Mean if node.is_call("e") else Variance
-            return ByCase(term(translator.number(sides[0][0]), given), by)
+            return ByCase(term(translator.number(before[0]), given), by)
     return ValueOf(translator.value(node))
 
 

@@ -122,18 +122,21 @@ def _moment(term: Callable[[Expr, Expr], Expr]) -> Builtin:
         before, after = arguments(node)
         if len(before) != 1:
             raise ArityError(f"{node.text} takes one value, as in {node.text}(X | A)", node.place)
-        value, (by, given) = reader.number(before[0]), values_and_condition(reader, after)
+        value, (by, given) = reader.number(before[0]), values_and_event(reader, after)
         return Conditional(term(value, given), by) if by else term(value, given)
 
     return builtin
 
 
-def values_and_condition(reader: Reader, nodes: Sequence[Node]) -> tuple[list[Expr], Expr]:
+def values_and_event(
+    reader: Reader, nodes: Sequence[Node], with_names: bool = False
+) -> tuple[list[Expr], Expr]:
     """What stands after the bar of E(Y | X, A): the values such as X, and the events as one."""
     by, events = [], []
     for node in nodes:
         found = reader.value(node, Kind.EVENT)
-        if found.flags & RANDOM and not is_event(found) and not is_slip(found):
+        is_value = found.flags & RANDOM and not is_event(found) and not is_slip(found)
+        if is_value or (with_names and node.is_word):
             by.append(found)
         else:
             events.append(node)
@@ -156,6 +159,8 @@ def _median(reader: Reader, node: Node) -> Expr:
     before, after = arguments(node)
     if len(before) != 1:
         raise ArityError(f"{node.text} takes one value, as in {node.text}(X | A)", node.place)
+    if not after and (whole := reader.value(before[0])).kind is Kind.TUPLE:
+        return functions.middle(whole)
     return Quantile(reader.number(before[0]), Fraction(1, 2), given=condition(reader, after))
 
 

@@ -33,6 +33,7 @@ from exactprob.model.distributions import components
 from exactprob.model.expression import (
     LAZY,
     MEASURE,
+    SYMBOLIC,
     Apply,
     Const,
     Expr,
@@ -251,6 +252,8 @@ class Definitions:
             if len(unknown) == 1:
                 with located(formula.place):
                     value = law_functions.solved_constant(translator, formula, unknown[0])
+                if value.flags & SYMBOLIC and repr(value) == unknown[0]:
+                    continue  # every value gives a law, so it is a parameter
                 translator = translator.within(unknown[0], value)
                 if definition.local is None:
                     self.solved[unknown[0]] = value

@@ -224,6 +224,9 @@ class Parser:
             elif self.word() == "%" and not self.starts_operand(1):
                 self.take()
                 node = Node("percent", node.place, "", (node,))
+            elif self.next.text == "!" and not self.starts_operand(1):
+                self.take()
+                node = Node("call", node.place, "factorial", (node,))
             elif self.word() == "[" and node.kind != "number":
                 node = Node("index", node.place, "", (node, *self._bracketed("]")))
             else:

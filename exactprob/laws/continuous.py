@@ -8,18 +8,21 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from exactprob.algebra.branches import absolute, either
 from exactprob.algebra.conditions import Truth, compare, every
 from exactprob.algebra.formula import (
+    Dummy,
     Formula,
     Number,
     derivative,
     divide,
     raised,
     replaced,
+    symbol,
 )
-from exactprob.algebra.gamma import beta, gamma, rising
+from exactprob.algebra.gamma import Factorial, beta, choose, gamma, rising
 from exactprob.algebra.powers import exp, log, pi, power, sqrt
+from exactprob.algebra.rounding import ceiling
 from exactprob.algebra.special import Atan, BetaCdf, GammaCdf, normal_cdf
 from exactprob.algebra.summands import line
-from exactprob.algebra.unevaluated import End
+from exactprob.algebra.unevaluated import End, series
 from exactprob.calculus.families import Family
 from exactprob.calculus.regions import Region
 from exactprob.laws.named import Named, Spellings
@@ -69,6 +72,15 @@ class Uniform(Named):
     def scaled(self, factor: Number) -> Family:
         ends = self.low * factor, self.high * factor
         return Uniform(*ends) if compare(factor, ">") else Uniform(*reversed(ends))
+
+    def cdf_of_sum(self, count: Number, x: Number) -> Number:
+        """Irwin and Hall's formula."""
+        z, name = divide(x - count * self.low, self.high - self.low), Dummy("k")
+        if z == count:
+            return 1
+        k = symbol(name)
+        term = power(-1, k) * choose(count, k) * power(z - k, count)
+        return divide(series(term, name, 0, ceiling(z) - 1), Factorial.of(count + 1))
 
     @classmethod
     def guess(cls, x: Formula, slope: Number, low: End, high: End) -> Self | None:

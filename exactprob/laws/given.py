@@ -214,6 +214,8 @@ def _solved_constant(whole: Number, constant: Symbol, noun: str) -> Number:
         for guard, value in cases_of(whole)
         if not has(value, Infinity()) and value != 0
     ]
+    if any(value == 1 for _, value in cases):  # it is a parameter, and no constant
+        return symbol(constant.name)
     found: list[Case] = []
     for guard, value in cases:
         anywhere = Region()

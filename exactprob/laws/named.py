@@ -64,6 +64,10 @@ class Named(Family):
         """The law of the sum of so many independent draws, if it is a named one."""
         return None
 
+    def cdf_of_sum(self, count: Number, x: Number) -> Number | None:
+        """For any number of independent draws, where their sum has no named law."""
+        return None
+
     @classmethod
     def guess(
         cls, x: Formula, slope: Number, low: Number | None, high: Number | None

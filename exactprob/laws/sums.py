@@ -156,6 +156,11 @@ class Total(Family):
         above = low is None or compare(x, ">=", self.count * low)
         return every([above, high is None or compare(x, "<=", self.count * high)])
 
+    def cdf(self, x: Number) -> Number | None:
+        if isinstance(self.count, Formula) and isinstance(self.term, Named):
+            return self.term.cdf_of_sum(self.count, x)
+        return None
+
     def has_moments(self, is_fixed: bool) -> bool:
         return self.term.has_moments(is_fixed or not self.is_random(*self.term.formulas()))
 

@@ -343,6 +343,10 @@ def _describe_each(node: Apply, depth: int) -> str:
     return f"{body} for {name} in {f'({source})' if ' for ' in source else source}"
 
 
+def _described(node: Apply, depth: int) -> str:
+    return f"{node.op.name.removesuffix(' of')}({node.args[0].describe(depth)})"
+
+
 EACH = _collection("each", _each, describe=_describe_each)
 SLICE = _collection("slice", _slice)
 HIGHEST = _collection("highest", lambda values, k: tuple(_ordered(values)[::-1][: _taken(k)]))
@@ -352,8 +356,8 @@ GROUPS = _collection(
     "groups", lambda values: tuple(sorted(Counter(values).values())[::-1]), tells_apart=True
 )
 SUM = Op("sum", lambda values: sum(values))
-LARGEST = Op("max of", lambda values: reduce(branches.larger, _some(values)))
-SMALLEST = Op("min of", lambda values: reduce(branches.smaller, _some(values)))
+LARGEST = Op("max of", lambda values: reduce(branches.larger, _some(values)), describe=_described)
+SMALLEST = Op("min of", lambda values: reduce(branches.smaller, _some(values)), describe=_described)
 DISTINCT = Op("distinct", lambda values: len(set(values)), tells_apart=True)
 MOST = Op("most", lambda values: max(Counter(values).values(), default=0), tells_apart=True)
 FIRST = Op("first", _first)

@@ -1,7 +1,7 @@
 """Functions of random variables and events, beyond Python's operators."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from exactprob.algebra import powers
 from exactprob.errors import InputError
@@ -9,6 +9,7 @@ from exactprob.model import collections as bags
 from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
+    Apply,
     Expr,
     Operand,
     all_of,
@@ -21,7 +22,7 @@ from exactprob.model.expression import (
     require_some,
     spread,
 )
-from exactprob.model.sampling import each, folded, item
+from exactprob.model.sampling import as_collection, each, folded, item, lowest
 from exactprob.model.states import Kind
 
 
@@ -61,7 +62,24 @@ def average(*values: Operand | Iterable[Operand]) -> Expr:
     """The sum of some values, or of a collection, over their number. For an expectation, see `E`."""
     parts = require_some(spread(values), "mean")
     whole = _collection_in(parts)
-    return total(parts) / (len(parts) if whole is None else total(each(whole, lambda member: 1)))
+    return total(parts) / (len(parts) if whole is None else _size(whole))
+
+
+def _size(collection: Expr) -> Expr:
+    node = bags.unnamed(collection)
+    while isinstance(node, Apply) and node.op is bags.EACH:
+        node = bags.unnamed(node.args[0])
+    return node.args[0] if isinstance(node, bags.Sample) else total(each(collection, lambda _: 1))
+
+
+def middle(collection: Expr | Sequence[Operand]) -> Expr:
+    """The sample median: the middle member, or the mean of the two middle ones."""
+    whole = as_collection(collection)
+    if not (size := bags.length(whole)):
+        raise InputError("a sample median takes a collection of a fixed size")
+    lower = lowest(size // 2 + 1, whole)
+    above = item(lower, size // 2 + 1)
+    return above if size % 2 else (item(lower, size // 2) + above) / 2
 
 
 def product(*values: Operand | Iterable[Operand]) -> Expr:

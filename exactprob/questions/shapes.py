@@ -22,7 +22,7 @@ from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import in_pieces, plainest
 from exactprob.algebra.summands import substitute
 from exactprob.calculus.regions import Region
-from exactprob.errors import MisuseError, UndefinedError
+from exactprob.errors import MisuseError, NotRealError, UndefinedError
 from exactprob.inference.evaluate import evaluate, settled
 from exactprob.inference.finite import evidence
 from exactprob.inference.posterior import averages
@@ -101,16 +101,22 @@ def density(
 ) -> Number:
     posterior = averages.Posterior(targets, evidence(given), domain)
     pieces = [c for c in cases_of(posterior.density(list(map(symbol, names)), names)) if c[1] != 0]
-    closed = [(_closed_below(guard, names[-1]), value) for guard, value in pieces]
+    closed = [(_closed_below(guard, names[-1], value), value) for guard, value in pieces]
     elsewhere = plainest(negate(some(guard for guard, _ in closed)), domain)
     return piecewise([*closed, (elsewhere, 0)])
 
 
-def _closed_below(guard: Truth, x: Symbol) -> Truth:
+def _closed_below(guard: Truth, x: Symbol, value: Number) -> Truth:
     """A single point does not matter to a density, so each piece is given its lower end."""
     if isinstance(guard, Junction):
-        return (every if guard.every else some)(_closed_below(part, x) for part in guard.parts)
+        return (every if guard.every else some)(
+            _closed_below(part, x, value) for part in guard.parts
+        )
     if isinstance(guard, Sign) and (bound := bound_in(guard, x)):
+        try:
+            substitute(value, {x: bound[1]})
+        except (ZeroDivisionError, NotRealError):
+            return guard
         relation = {">": ">=", "<=": "<"}.get(bound[0], bound[0])
         return relation == "!=" or compare(symbol(x), relation, bound[1])
     return guard

@@ -19,7 +19,16 @@ from exactprob.model import laws
 from exactprob.model import operations as ops
 from exactprob.model.closed_forms import ByFormula
 from exactprob.model.collections import Element, Rule, Sample, Urn, unnamed
-from exactprob.model.expression import LAZY, Apply, Const, Expr, calculate, constant, plain_state
+from exactprob.model.expression import (
+    LAZY,
+    SYMBOLIC,
+    Apply,
+    Const,
+    Expr,
+    calculate,
+    constant,
+    plain_state,
+)
 from exactprob.model.laws import Law, as_law
 from exactprob.model.operations import Op
 from exactprob.model.states import ClosedForm, Computed, Either, Kind
@@ -150,7 +159,9 @@ def _recognised(node: Expr) -> tuple[Sample, Use] | None:
     if place and (found := _view(node.args[0], Use(ops.ITEM))):
         sample, use = found
         is_endless = sample.args[1].flags & LAZY and use.covers(None)
-        if is_endless and place <= min(use.keep or 0, _whole(sample.args[0]) or 0):
+        size = sample.args[0]
+        fits = size.flags == SYMBOLIC or place <= (_whole(size) or 0)
+        if is_endless and fits and place <= (use.keep or 0):
             return sample, use._replace(keep=place)  # the last one kept
         place += use.first - 1
         if use.keep is None and place <= (use.last or place):
@@ -209,6 +220,11 @@ def _lowered(sample: Sample, uses: dict[Expr, Use]) -> dict[Expr, Expr]:
     foldable = all(
         use.keep is None and (use.op in _FOLDS or use.op is ops.ITEM) for use in uses.values()
     )
+    fixed = max(use.last or use.first - 1 for use in uses.values())
+    has_rest = size.flags == SYMBOLIC and independent and foldable and fixed > 0 and len(uses) > 1
+    open_ended = {n: u._replace(first=1) for n, u in uses.items() if u.last is None}
+    if has_rest and open_ended and all(use.op is bags.SUM for use in open_ended.values()):
+        count = fixed  # the draws after the last position that is named make one more stretch
     if not (independent and foldable and count is not None):
         return dict(zip(uses, _variables(size, source, list(uses.values())), strict=True))
     # Independent stretches need no joint table: each has its own variables, and they are combined.
@@ -217,13 +233,17 @@ def _lowered(sample: Sample, uses: dict[Expr, Use]) -> dict[Expr, Expr]:
         inside = {
             n: u._replace(first=1, last=None)
             for n, u in uses.items()
-            if u.first <= first and last <= (u.last or 0)
+            if u.first <= first and last <= (count if u.last is None else u.last)
         }
         for node, part in zip(
             inside,
             _variables(constant(last - first + 1), source, list(inside.values())),
             strict=True,
         ):
+            parts[node].append(part)
+    if has_rest:
+        rest = _variables(size - count, source, list(open_ended.values()))
+        for node, part in zip(open_ended, rest, strict=True):
             parts[node].append(part)
     return {
         node: calculate(_FOLDS[uses[node].op], *found)

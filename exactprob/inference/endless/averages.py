@@ -19,10 +19,21 @@ from exactprob.algebra.conditions import (
     signs_in,
     some,
 )
-from exactprob.algebra.formula import Formula, Number, Symbol, collect, divide, has, symbol
+from exactprob.algebra.formula import (
+    Call,
+    Formula,
+    Number,
+    Symbol,
+    calls_in,
+    collect,
+    divide,
+    has,
+    symbol,
+)
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import has_pieces, in_pieces, plainest
 from exactprob.algebra.refining import refine
+from exactprob.algebra.rounding import Floor
 from exactprob.algebra.special import Wave
 from exactprob.algebra.summands import coefficients
 from exactprob.algebra.to_sympy import as_sympy
@@ -106,7 +117,7 @@ class Posterior:
                 holds = some(guard for guard, value in cases_of(chance) if value == 0)
                 if holds is False:
                     raise InputError(
-                        f"a distribution here needs {as_sympy(need)}, which can fail, "
+                        f"a distribution here needs {str(as_sympy(need)).replace('_', '')}, which can fail, "
                         "since its parameter is random"
                     )
                 self.domain.narrow(plainest(holds, self.region))
@@ -155,7 +166,7 @@ class Posterior:
     def moment(self, order: int) -> Number:
         """E(target^order). Where that may be infinite, its two signs are totalled apart."""
         gains, losses, signed = list[MassTerm](), list[MassTerm](), list[tuple[Number, MassTerm]]()
-        for (value,), term in self.outcomes:
+        for value, term in self._branches():
             if value == NEVER:
                 raise UndefinedError("that time may never come; add the condition ever(...)")
             if not self.scope.among([value]) and not has(value, Infinity()):
@@ -178,6 +189,18 @@ class Posterior:
         if not losses:
             return above
         return difference(above, self._share(self._graded(losses)), self.domain)
+
+    def _branches(self) -> Iterator[tuple[Computed, MassTerm]]:
+        """A maximum is taken case by case, so that its comparison shows as a guard."""
+        for (value,), term in self.outcomes:
+            calls = calls_in(value) if isinstance(value, Formula) else ()
+            if sum(isinstance(call, Branching) for call in calls) == 1 and self.scope.among(
+                [value]
+            ):
+                for part, branch in by_branch(value, Region()):
+                    yield branch, term.times(where=every(part.constraints))
+            else:
+                yield value, term
 
     def _is_integrable(self, value: Number, order: int, term: MassTerm) -> bool:
         """Whether the mean of the power's size is sure to be finite."""
@@ -275,7 +298,8 @@ class Posterior:
 
     def is_whole(self) -> bool:
         """Whether the target takes only whole values."""
-        return all(self.scope.region([v]).is_whole(v) for (v,), _ in self.outcomes)
+        values = (branch for (v,), _ in self.outcomes for _, branch in by_branch(v, Region()))
+        return all(self.scope.region([value]).is_whole(value) for value in values)
 
     def density(self, points: Sequence[Number], free: Iterable[Symbol] = ()) -> Number:
         """The targets' joint density. The `free` symbols in the points range over the reals."""
@@ -303,8 +327,14 @@ class Posterior:
         return found
 
     def _is_spread(self, value: Number) -> bool:
-        return self.scope.is_continuous(value) and not self.scope.region([value]).is_whole(
-            value.numerator
+        """Whether a continuous variable is in it, other than under a floor."""
+        if not self.scope.is_continuous(value) or not isinstance(value, Formula):
+            return False
+        return any(
+            any(map(self._is_spread, atom.args)) and not isinstance(atom, Floor)
+            if isinstance(atom, Call)
+            else self.scope.is_continuous(symbol(atom))
+            for atom in value.atoms
         )
 
 

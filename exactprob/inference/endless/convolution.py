@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from exactprob.algebra.conditions import formulas_in
 from exactprob.algebra.formula import Formula, Number, Symbol, divide, symbol, symbols_of
 from exactprob.algebra.powers import sqrt
 from exactprob.calculus.families import Family
@@ -33,20 +32,12 @@ def merged(problem: PendingIntegral, region: Region) -> PendingIntegral:
         shape = tuple((place, divide(slope, scale)) for place, slope in column.items())
         if shape:
             groups.setdefault((shape, laws[name].is_whole), []).append((name, scale))
-    compared = _compared(problem) if len(variables) > _FEW_VARIABLES else frozenset()
+    compared = symbols_of(problem.compared()) if len(variables) > _FEW_VARIABLES else frozenset()
     for [(first, unit), *others] in groups.values():
         parts = [(1, laws[first]), *((divide(scale, unit), laws[name]) for name, scale in others)]
         if others and (law := _law_of_sum(parts, first in compared, region)) is not None:
             problem = problem.at({name: 0 for name, _ in others}, {first: law})
     return problem
-
-
-def _compared(problem: PendingIntegral) -> frozenset[Symbol]:
-    """The variables that are in more than polynomials, so that their moments will not do."""
-    guards = (guard for factor in problem.integrand.factors for guard, _ in factor.terms)
-    calls = (call for value in problem.integrand.formulas() for call in value.calls)
-    tests = (formula for guard in guards for formula in formulas_in(guard))
-    return symbols_of([*problem.gaps, *tests, *map(symbol, calls)])
 
 
 def _law_of_sum(
@@ -69,7 +60,7 @@ def _with_squares(problem: PendingIntegral) -> PendingIntegral:
 
     Taken from the last to the first, this finds the chi-squared law of a sample variance too.
     """
-    compared, found, count = _compared(problem), problem, 0
+    compared, found, count = symbols_of(problem.compared()), problem, 0
     for name in reversed(list(problem.integrand.laws)):
         law = found.integrand.laws[name]
         if isinstance(law, Normal) and name in compared:

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from exactprob import limits
-from exactprob.algebra.conditions import compare
-from exactprob.algebra.formula import Number, Symbol, divide, symbol
+from exactprob.algebra.conditions import compare, formulas_in
+from exactprob.algebra.formula import Formula, Number, Symbol, divide, symbol
 from exactprob.algebra.summands import substitute
 from exactprob.calculus.families import Family
 from exactprob.calculus.integrands import Factor, Integrand, requiring, weighing
@@ -27,6 +27,18 @@ class PendingIntegral(NamedTuple):
 
     def formulas(self) -> list[Number]:
         return [*self.integrand.formulas(), *self.gaps]
+
+    def compared(self) -> list[Number]:
+        """The parts that are more than polynomial weights, so that moments will not do."""
+        terms = [term for factor in self.integrand.factors for term in factor.terms]
+        weights = [weight for _, weight in terms if isinstance(weight, Formula)]
+        return [
+            *self.gaps,
+            *(formula for guard, _ in terms for formula in formulas_in(guard)),
+            *(symbol(call) for weight in weights for call in weight.calls),
+            *(weight.denominator for weight in weights),
+            *(formula for law in self.integrand.laws.values() for formula in law.formulas()),
+        ]
 
     def at(
         self, values: Mapping[Symbol, Number], laws: Mapping[Symbol, Family]
@@ -108,8 +120,13 @@ def conditioned(
     others = {name: law for name, law in integrand.laws.items() if name not in steps}
     gaps = [*(gap for gap in observed if gap not in linear), *problem.gaps]
     rest = PendingIntegral(Integrand(integrand.factors, others, integrand.free), gaps)
-    kept = basis(directions(rest.formulas(), steps, variables), region)
-    wanted = {name: Affine(kept[name], 0) for name in steps if name in kept}
+    # What is compared goes first, so that the others can be averaged given it.
+    first = basis(directions(rest.compared(), steps, variables), region)
+    rest = rest.at({n: 2 * symbol(n) - _value(row) for n, row in first.items() if len(row) > 1}, {})
+    second = basis(directions(rest.formulas(), steps.keys() - first.keys(), variables), region)
+    wanted = {
+        name: Affine(rows[name], 0) for rows in (first, second) for name in steps if name in rows
+    }
     known = _Filter(steps, [*linear.values(), *wanted.values()])
     order, factors = 0, list[Factor]()
     for form in linear.values():
@@ -131,3 +148,7 @@ def conditioned(
             known.observe(symbol(name) - centre, variance, shared)
     rest = rest.at(values, laws)
     return order, PendingIntegral(rest.integrand.times(*factors), rest.gaps)
+
+
+def _value(row: Direction) -> Number:
+    return sum(slope * symbol(name) for name, slope in row.items())

@@ -7,7 +7,7 @@ from exactprob.algebra.balls import Infinity, infinity
 from exactprob.algebra.branches import Case, Pieces, piecewise
 from exactprob.algebra.cases import by_branch, split
 from exactprob.algebra.conditions import Sign, Truth, conjuncts, every, negate, signs_in, some
-from exactprob.algebra.formula import Number, divide, factorised, has
+from exactprob.algebra.formula import Call, Formula, Number, divide, factorised, has
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import in_pieces, overlaid, plainest
 from exactprob.calculus.elimination import total
@@ -80,8 +80,8 @@ def ratio(top: Graded, bottom: Graded, region: Region, domain: Ledger) -> Number
                 null.append(cell)
                 continue
             for factor, times in factorised(mass)[1] if 0 in cell.signs(mass) else ():
-                if times > 0 and factor.is_plain and 0 in cell.signs(factor):
-                    domain.nonzero(factor)
+                if times > 0 and 0 in cell.signs(factor):
+                    domain.nonzero(_vanishing(factor))
             for part, value in by_branch(top.get(order, 0), cell, Pieces):
                 share = infinity() if has(value, Infinity()) else divide(value, mass)
                 cases.append((part.beyond(region), share))
@@ -96,3 +96,8 @@ def _supposing_none_of(cells: Sequence[Region], region: Region, domain: Ledger) 
     elsewhere = plainest(negate(some(cell.beyond(region) for cell in cells)), region)
     domain.suppose(elsewhere)
     return region.narrowed(elsewhere)
+
+
+def _vanishing(factor: Formula) -> Number:
+    """What is 0 wherever the factor is. A power such as p^n is left to the formula that shows it."""
+    return 1 if isinstance(factor.as_atom, Call) else factor

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from exactprob import limits
 from exactprob.algebra.branches import Pieces
 from exactprob.algebra.cases import by_branch, split
-from exactprob.algebra.conditions import Condition, compare, formulas_in, negate, signs_in
+from exactprob.algebra.conditions import Condition, compare, every, formulas_in, negate, signs_in
 from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, divide, product, symbol
 from exactprob.algebra.gamma import whole
 from exactprob.algebra.pieces import overlaid
@@ -42,7 +42,7 @@ def opened(law: Computed, scope: StandIns, name: str = "x") -> Law:
         case Copies(count, source):
             return _together([opened(source, scope, name) for _ in range(count)])
         case Statistics():
-            return laws.with_constraints(_statistics(law, scope), law.constraints)
+            return _statistics(law, scope)
     return as_law(law)
 
 
@@ -59,7 +59,9 @@ def _together(draws: Sequence[Law]) -> Law:
 
 def _statistics(sample: Statistics, scope: StandIns) -> Law:
     """By the first rule that applies. Only the last needs a variable for each draw."""
-    member = opened(sample.source, scope)
+    own = [c for c in sample.constraints if not scope.among(formulas_in(c))]
+    scope.narrow(every(own))
+    member = laws.with_constraints(opened(sample.source, scope), sample.constraints)
     [value, *others], size = member.states, whole(sample.size)
     name = value.as_atom if isinstance(value, Formula) and not others else None
     if isinstance(name, Dummy) and name in scope.laws and size not in (0, 1):
@@ -127,8 +129,7 @@ def _law_of_image(name: Symbol, image: Number, scope: StandIns) -> Family:
 
 def _unless_empty(size: Number, empty: Computed, law: Computed, scope: StandIns) -> Computed:
     is_some = compare(size, ">=", 1)
-    is_sure = not scope.among([size]) or scope.is_sure(is_some)
-    return law if is_sure else Either(is_some, law, empty)
+    return law if scope.is_sure(is_some) else Either(is_some, law, empty)
 
 
 def _of_sum(sample: Statistics, name: Symbol, images: list[Computed], scope: StandIns) -> Computed:
@@ -148,7 +149,7 @@ def _ranks(use: Use, size: Number) -> list[Number] | None:
         return None
     if use.keep is None:
         return [size] if use.op is bags.LARGEST else [1] if use.op is bags.SMALLEST else None
-    if isinstance(size, Formula) or not 0 < use.keep <= size:
+    if not use.keep or compare(use.keep, "<=", size) is False:
         return None
     places = [use.keep] if use.op is ops.ITEM else range(1, use.keep + 1)
     return [size + 1 - place if use.from_top else place for place in places]
@@ -165,14 +166,16 @@ def _of_ranks(
     source = _law_of_image(name, image, scope)
     order = sorted(
         {rank for ranks in wanted for rank in ranks},
-        key=lambda rank: (1, 0) if isinstance(rank, Formula) else (0, rank),
+        key=lambda rank: (True, whole(rank - size)) if isinstance(rank, Formula) else (False, rank),
     )
     if isinstance(source, Image) and isinstance(size, int) and size <= limits.SORTED_FORMULAS:
         return None
-    if len(order) > 1 and (source.is_whole or scope.among([size])):
-        return None  # two ranks may then be one value
-    if len(order) > 1:
-        scope.outer.suppose(compare(size, ">=", 2))
+    gaps = [b - a for a, b in itertools.pairwise([0, *order, size + 1])]
+    is_several = len(order) > 1 or any(use.keep for use in sample.uses)
+    if (len(order) > 1 and source.is_whole) or (is_several and scope.among([size])):
+        return None  # two ranks may then be one value, or a rank may be missing
+    if is_several:
+        scope.outer.suppose(every(compare(gap, ">=", 1) for gap in gaps))
     values: dict[Number, Number] = {}
     for below, rank in itertools.pairwise([0, *order]):
         values[rank] = scope.variable(Ranked(source, size - below, rank - below, values.get(below)))

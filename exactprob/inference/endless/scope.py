@@ -3,7 +3,17 @@
 from collections.abc import Iterable, Sequence
 
 from exactprob.algebra.branches import indicator
-from exactprob.algebra.conditions import Condition, Truth, conjuncts, formulas_in, negate, some
+from exactprob.algebra.conditions import (
+    Condition,
+    Truth,
+    Whole,
+    conjuncts,
+    every,
+    formulas_in,
+    negate,
+    some,
+)
+from exactprob.algebra.domain import is_linear
 from exactprob.algebra.formula import (
     Dummy,
     Formula,
@@ -15,7 +25,7 @@ from exactprob.algebra.formula import (
     symbols_of,
 )
 from exactprob.algebra.ledger import Ledger, Open
-from exactprob.algebra.pieces import has_pieces
+from exactprob.algebra.pieces import has_pieces, plainest
 from exactprob.algebra.summands import substitute
 from exactprob.calculus.families import Family
 from exactprob.calculus.integrands import Factor, Integrand, weighing
@@ -95,8 +105,10 @@ class StandIns(Open):
         for condition in conjuncts(truth):
             if self.among(formulas_in(condition)):
                 self.needs[condition] = None
-            else:
+            elif not self.outer.plainly(condition):
                 self.outer.narrow(condition)
+                if not (is_linear(condition) or isinstance(condition, Whole)):  # r^2 < 1 as bounds
+                    self.outer.narrow(_as_bounds(condition))
 
     def nonzero(self, value: Number) -> None:
         if not self.among([value]):
@@ -122,6 +134,12 @@ class StandIns(Open):
         if isinstance(state, Formula) and self.among([state]):
             return state.as_atom in self.wholes and self.is_continuous(state)
         return not (has_pieces(state) or isinstance(state, Condition))
+
+
+def _as_bounds(condition: Condition) -> Truth:
+    if len(symbols_of(formulas_in(condition))) > 1:
+        return True
+    return every(part for part in conjuncts(plainest(condition, Region())) if is_linear(part))
 
 
 def one_of(test: Truth, then: Law, otherwise: Law) -> Law:

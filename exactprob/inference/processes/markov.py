@@ -93,7 +93,9 @@ def is_singular(rows: Mapping[S, Vector[S]]) -> bool:
 def advance_in_general(start: S, step: Transition[S], steps: Number, fewest: int = 1) -> Vector[S]:
     """The same for a symbolic number of steps, `fewest` or more, through the eigenvalues."""
     rows = reachable([start], step, lambda state: False)
-    refusal = OutOfReachError(f"no closed form was found after {steps} steps; give {steps} a value")
+    refusal = OutOfReachError(
+        "no formula in the number of steps was found for this chain; ask about a given time"
+    )
     if len(rows) > limits.GENERAL_CHAIN_STATES:
         raise refusal
     matrix = sympy.Matrix(
