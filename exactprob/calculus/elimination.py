@@ -189,7 +189,7 @@ def _candidates(integrand: Integrand) -> list[Symbol]:
             for g in signs_in(guard)
             if name in g.formula.symbols
         ]
-        lines = [line(guard.formula, name) for guard in guards]
+        lines = [line(g.formula.numerator if is_whole else g.formula, name) for g in guards]
         is_pinned = is_whole and any(_pins(guard, name, variables) for guard in guards)
         is_mixed = any(not variables.get(n, True) for g in guards for n in g.formula.symbols)
         if is_whole and is_mixed and not is_pinned:
