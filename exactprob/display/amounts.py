@@ -11,7 +11,6 @@ from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import Call, Formula, Number, SympyExpr
 from exactprob.algebra.from_sympy import is_nested
-from exactprob.algebra.real_roots import RealRoot
 from exactprob.algebra.solutions import Range
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Grid, Inline, Line, Style, brackets
@@ -74,8 +73,6 @@ def equals(value: State | SympyExpr, style: Style) -> list[Inline]:
         return [*rounded, ", which is ", value]
     is_whole = not isinstance(value, Formula) and value.denominator == 1
     return [" = ", value] if is_whole else [" = ", value, *rounded]
-
-
 
 
 def _formula_size(value: Formula) -> str | None:
