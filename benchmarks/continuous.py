@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 import sympy
-from sympy import Rational, stats
+from sympy import Rational
 from sympy.core.cache import clear_cache
 
 import exactprob as ep
@@ -18,7 +18,7 @@ import exactprob as ep
 from .common import heading, isolated, ms, row, timed
 
 PEER_SECONDS = 30
-UNFINISHED = (sympy.Integral, sympy.Sum, stats.Probability, stats.Expectation)
+UNFINISHED = (sympy.Integral, sympy.Sum)
 POINT = {
     "r": Rational(3, 2),
     "t": Rational(2, 5),
@@ -251,6 +251,8 @@ def _by_sympy(code, names):
 
 def _sympy(code):
     """The time, and the value if it is finished: an integral or a sum that is left is no answer."""
+    from sympy import stats
+
     symbols = {name: sympy.Symbol(name, positive=True) for name in POINT}
     names = vars(sympy) | vars(stats) | symbols | {"x": sympy.Symbol("x")}
     _by_sympy("W = Gamma('W', 2, S(1)/5); E(W, W > 7)", names)
@@ -259,7 +261,7 @@ def _sympy(code):
         seconds, value = timed(_by_sympy, code, names)
     except Exception:
         return None
-    if value.has(*UNFINISHED):
+    if value.has(*UNFINISHED, stats.Probability, stats.Expectation):
         return None
     return seconds, value
 
@@ -272,10 +274,10 @@ def _is_right(value, reference):
     return bool(gap.is_number and gap.is_finite and abs(gap) < 1e-20)
 
 
-def run(cases):
+def _beside_sympy(cases):
     heading("Question", "ms", "sympy.stats, ms", "sympy.stats ÷ ours")
     ratios = []
-    for name in cases or CASES:
+    for name in cases:
         program, code, reference = CASES[name]
         (ours, value), _ = isolated(_ours, program)
         assert _is_right(value, reference), name
@@ -298,11 +300,19 @@ def run(cases):
             f"**{statistics.geometric_mean(ratios):.1f}**",
         )
         row("**Least**", "", "", f"**{min(ratios):.1f}**")
-    if cases:
-        return
-    print()
+
+
+def _large():
     heading("Large case", "s", "MB")
     for name, (program, reference) in _large_cases().items():
         (seconds, value), peak = isolated(_ours, program)
         assert value == reference, name
         row(name, f"{seconds:.2f}", f"{peak:.0f}")
+
+
+def run(cases):
+    # The large cases go first, since a process passes its peak memory on to those that it starts.
+    if not cases:
+        _large()
+        print()
+    _beside_sympy(cases or CASES)
