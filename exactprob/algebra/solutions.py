@@ -3,35 +3,27 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from functools import cmp_to_key, partial
 from typing import Any, NamedTuple, cast
 
+from exactprob.algebra.balls import Held
 from exactprob.algebra.conditions import (
     RELATIONS,
     Junction,
     Sign,
     Truth,
-    Whole,
-    compare,
-    every,
     formulas_in,
-    some,
-    truth_at,
 )
 from exactprob.algebra.formula import (
     Formula,
     Number,
-    Symbol,
+    SympyExpr,
     SympySet,
-    collect,
     divide,
-    symbols_of,
 )
 from exactprob.algebra.integer_polynomials import Polynomial
-from exactprob.algebra.powers import sqrt
 from exactprob.algebra.real_roots import real_root
+from exactprob.algebra.rounding import floor
 from exactprob.algebra.to_sympy import to_sympy
-from exactprob.errors import OutOfReachError
 from exactprob.libraries import flint, sympy
 
 
@@ -69,8 +61,6 @@ def where(truth: Truth) -> list[Range]:
 
     Nothing changes sign between neighbouring roots, so one point stands for each gap.
     """
-    if not all(formula.is_plain for formula in formulas_in(truth)):
-        return _with_constants(truth)
     parts = (part for formula in formulas_in(truth) for part in (formula.top, formula.bottom))
     factors = {str(f): f for part in parts for f, _ in _univariate(part).factor()[1]}
     roots = _separated([root for factor in factors.values() for root in _roots(factor)])
@@ -100,62 +90,14 @@ def _joined(
     return ranges if start is None else [*ranges, Range(start[0], None, start[1], False)]
 
 
-def _with_constants(truth: Truth) -> list[Range]:
-    """The same, where the coefficients include numbers such as sqrt(2) or exp(-1)."""
-    formulas = list(formulas_in(truth))
-    [name] = symbols_of(formulas)
-    parts = (part for formula in formulas for part in (formula.numerator, formula.denominator))
-    factors = {
-        f for part in parts if isinstance(part, Formula) for f in part.factors() if f.symbols
-    }
-    found = [root for factor in factors for root in _zeros(factor, name)]
-    found.sort(key=cmp_to_key(_order))
-    roots = [*found[:1], *(b for a, b in itertools.pairwise(found) if compare(a, "!=", b))]
-    gaps = [divide(a + b, 2) for a, b in itertools.pairwise(roots)]
-    gaps = [roots[0] - 1, *gaps, roots[-1] + 1] if roots else [0]
-
-    def holds(point: Number) -> bool:
-        return truth_at(_without_wholes(truth), {name: point}) is True
-
-    steps = (
-        (partial(divide, root, 1), holds(root), holds(after))
-        for root, after in zip(roots, gaps[1:], strict=True)
-    )
-    return _joined(holds(gaps[0]), steps)
-
-
-def _order(a: Number, b: Number) -> int:
-    return 1 if compare(a, ">", b) else -1
-
-
-def _zeros(factor: Formula, name: Symbol) -> list[Number]:
-    if factor.is_plain:
-        return [root.value() for root in _roots(_univariate(factor.top))]
-    terms = collect(factor, [name])
-    if symbols_of(terms.values()) or max(terms) > (2,):
-        raise OutOfReachError(f"no exact way is known to solve {factor} = 0 for {name}")
-    c, b, a = (terms.get((power,), 0) for power in range(3))
-    if a == 0:
-        return [divide(-c, b)]
-    discriminant = b * b - 4 * a * c
-    if compare(discriminant, "<"):
-        return []
-    return [divide(sign * sqrt(discriminant) - b, 2 * a) for sign in (-1, 1)]
-
-
-def _without_wholes(truth: Truth) -> Truth:
-    if isinstance(truth, Junction):
-        return (every if truth.every else some)(map(_without_wholes, truth.parts))
-    return True if isinstance(truth, Whole) else truth
-
-
 def whole_ranges(ranges: Iterable[Range]) -> list[tuple[int | None, int | None]]:
     """The first and last of each run of whole numbers in these. An end of None is infinite."""
 
     def inward(end: Number | None, is_closed: bool, side: int) -> int | None:
         if end is None:
             return None
-        outer = side * int(sympy.floor(side * to_sympy(end)))
+        outer = side * floor(side * end)
+        assert isinstance(outer, int)
         return outer if is_closed and outer == end else outer + side
 
     runs: list[tuple[int | None, int | None]] = []
@@ -225,11 +167,25 @@ def _holds(truth: Truth, point: Fraction, vanishing: Any = None) -> bool:
     return bool(bottom and RELATIONS[truth.relation](top * bottom, 0))
 
 
+def is_held(value: Number) -> bool:
+    """Whether it has an integral, a sum or a crossing in it."""
+    return isinstance(value, Formula) and any(isinstance(part, Held) for part in value.parts)
+
+
+def as_member(value: Number) -> SympyExpr:
+    """A number in the form that a sympy set can sort."""
+    if isinstance(value, Formula) and not value.symbols and is_held(value):
+        from exactprob.algebra.held_numbers import HeldNumber
+
+        return HeldNumber(value)
+    return to_sympy(value)
+
+
 def as_set(ranges: list[Range]) -> SympySet:
     intervals = (
         sympy.Interval(
-            -sympy.oo if low is None else to_sympy(low),
-            sympy.oo if high is None else to_sympy(high),
+            -sympy.oo if low is None else as_member(low),
+            sympy.oo if high is None else as_member(high),
             not low_attained,
             not high_attained,
         )

@@ -57,7 +57,7 @@ def acted(
         return plain
     domain.notes[FOLLOWS_POLICY] = None
     # The policy is not told of a `do` on a chance variable, any more than of an observation.
-    found = policies.in_each_order(knowledge, domain, taken, told)
+    found = policies.for_whole_domain(knowledge, domain, taken, told)
     if symbol == "E" and given is TRUE and _is_utility(targets[0], knowledge):
         policies.of_equal_value(found, domain)
     else:
@@ -74,7 +74,7 @@ def each_acted(
     if not (knowledge.utilities and decisions_in([*made, given])):
         return dict(enumerate(made)), given
     domain.notes[FOLLOWS_POLICY] = None
-    found = policies.in_each_order(knowledge, domain, taken)
+    found = policies.for_whole_domain(knowledge, domain, taken)
     *made, given = intervened(rewritten([*targets, rest], found[0].replaced), domain)
     kept = {}
     for place, target in enumerate(targets):
@@ -108,7 +108,7 @@ def possible(
     taken, given = _taken(given)
     ways = [taken]
     if knowledge.utilities and decisions_in(_with_taken([*targets, given], taken, domain)):
-        ways = [p.replaced for p in policies.in_each_order(knowledge, domain, taken, told)]
+        ways = [p.replaced for p in policies.for_whole_domain(knowledge, domain, taken, told)]
     found: list[Situation] = []
     for replaced in ways:
         *made, condition = settled(rewritten([*targets, given], replaced), domain)
@@ -247,7 +247,7 @@ def tie_breaks(term: Expr, knowledge: Knowledge, domain: Ledger) -> list[Expr]:
         return []
     taken, given = _taken(term.given)
     found: list[Expr] = []
-    for policy in policies.in_each_order(knowledge, domain, taken):
+    for policy in policies.for_whole_domain(knowledge, domain, taken):
         parts = rewritten([term.target, given], policy.replaced)
         at_stake = set(walk(parts))
         for rule in policy.rules:

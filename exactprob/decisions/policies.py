@@ -10,18 +10,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from exactprob.algebra.conditions import compare, is_zero
-from exactprob.algebra.formula import Number, divide
+from exactprob import limits
+from exactprob.algebra.balls import Infinity
+from exactprob.algebra.conditions import Truth, compare, every, is_zero, negate
+from exactprob.algebra.formula import Formula, Number, divide, has
 from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.pieces import has_pieces, in_pieces, plainest
 from exactprob.algebra.to_sympy import as_sympy
+from exactprob.beliefs.event_probabilities import event_for
 from exactprob.decisions import turns
 from exactprob.decisions.turns import Order, Sights, decisions_in
-from exactprob.errors import InputError, OpenSymbolError
+from exactprob.errors import InfiniteError, InputError, OpenSymbolError
 from exactprob.inference.finite import Evidence
-from exactprob.inference.posterior import summands, weigh
+from exactprob.inference.posterior import expectation, summands, weigh
 from exactprob.libraries import networkx
+from exactprob.model import operations as ops
 from exactprob.model.actions import Decision
-from exactprob.model.expression import RANDOM, Expr, look_up
+from exactprob.model.expression import LAZY, RANDOM, TRUE, Apply, Expr, all_of, constant, look_up
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import Law, law_of
 from exactprob.model.states import State
@@ -30,6 +35,7 @@ from exactprob.model.variables import Draw, Table, table_of
 from exactprob.networks.d_separation import open_path
 
 Situation = tuple[State, ...]
+Guards = tuple[Truth, ...]  # the conditions on symbols that mark out one case
 
 
 class DecisionRule(NamedTuple):
@@ -62,24 +68,66 @@ def in_each_order(
     fixed: Mapping[Expr, Expr] | None = None,
     told: Sights | None = None,
     early: Decision | None = None,
-) -> list[Policy]:
-    """The best policy in each order, where `fixed` variables are set and some are `told` more."""
+) -> Iterator[tuple[Guards, list[Policy]]]:
+    """The best policy in each order, where `fixed` variables are set and some are `told` more.
+
+    The best actions may turn on the symbols, so there is a case for each part of their domain.
+    """
     require_goal(knowledge)
     seen = turns.sights(knowledge, told or {})
-    return [
-        _best_in(order, seen, knowledge, fixed or {}, domain) for order in turns.orders(seen, early)
-    ]
+
+    def extended(
+        path: Guards, found: list[Policy], orders: Sequence[Order]
+    ) -> Iterator[tuple[Guards, list[Policy]]]:
+        if not orders:
+            yield path, found
+            return
+        for longer, policy in _best_in(orders[0], seen, knowledge, fixed or {}, path, domain):
+            yield from extended(longer, [*found, policy], orders[1:])
+
+    for count, case in enumerate(extended((), [], list(turns.orders(seen, early))), 1):
+        limits.require(
+            count, limits.COMPARISON_CASES, "this has {} cases", "give some symbols values"
+        )
+        yield case
 
 
-def solve(
+def in_each_case(
     knowledge: Knowledge,
     domain: Ledger,
     fixed: Mapping[Expr, Expr] | None = None,
     told: Sights | None = None,
     early: Decision | None = None,
-) -> Policy:
-    """A best policy, if every order that the decisions may have makes it worth the same."""
-    return of_equal_value(in_each_order(knowledge, domain, fixed, told, early), domain)
+) -> list[tuple[Truth, Policy]]:
+    """A best policy in each part of the domain, if every order makes it worth the same."""
+    return [
+        (shortest(path, domain), of_equal_value(found, domain.narrowed(*path)))
+        for path, found in in_each_order(knowledge, domain, fixed, told, early)
+    ]
+
+
+def for_whole_domain(
+    knowledge: Knowledge,
+    domain: Ledger,
+    fixed: Mapping[Expr, Expr] | None = None,
+    told: Sights | None = None,
+) -> list[Policy]:
+    """The best policy in each order, which must not turn on the symbols."""
+    path, found = next(in_each_order(knowledge, domain, fixed, told))
+    if path:
+        raise OpenSymbolError(
+            f"the best action turns on {as_sympy(path[0])}; ask `policy?`, or use `with`"
+        )
+    return found
+
+
+def shortest(path: Guards, domain: Ledger) -> Truth:
+    """Without the conditions that follow from the others."""
+    for condition in path:
+        others = tuple(other for other in path if other != condition)
+        if domain.narrowed(*others).decide(condition):
+            path = others
+    return every(path)
 
 
 def of_equal_value(found: Sequence[Policy], domain: Ledger) -> Policy:
@@ -91,45 +139,79 @@ def of_equal_value(found: Sequence[Policy], domain: Ledger) -> Policy:
 
 
 def _best_in(
-    order: Order, seen: Sights, knowledge: Knowledge, fixed: Mapping[Expr, Expr], domain: Ledger
-) -> Policy:
+    order: Order,
+    seen: Sights,
+    knowledge: Knowledge,
+    fixed: Mapping[Expr, Expr],
+    path: Guards,
+    domain: Ledger,
+) -> Iterator[tuple[Guards, Policy]]:
     """A fixed decision keeps its turn, and later ones recall what it saw."""
     roots = [*knowledge.roots(), *(part for parts in seen.values() for part in parts)]
-    now = rewrite(roots, fixed)
-    rules = []
-    for decision in reversed([decision for decision in order if decision not in fixed]):
-        past = turns.past(decision, order, seen)
-        rule, follower = _decide(decision, past, knowledge.utilities, now, domain)
-        later = rewrite(
-            [now.get(root, root) for root in roots] + list(now.values()), {decision: follower}
-        )
-        now = later | {old: later.get(new, new) for old, new in now.items()}
-        rules.append(rule)
-    terms = [
-        term for utility in knowledge.utilities for term in summands(now.get(utility, utility))
+    free = [decision for decision in order if decision not in fixed]
+    pending: list[tuple[Guards, list[DecisionRule], dict[Expr, Expr]]] = [
+        (path, [], rewrite(roots, fixed))
     ]
-    return Policy(order, rules[::-1], now, _totals([], terms, domain)[0][()])
+    while pending:
+        path, rules, now = pending.pop()
+        terms = [t for utility in knowledge.utilities for t in summands(now.get(utility, utility))]
+        if len(rules) == len(free):
+            value = _simplest(_totals([], terms, domain)[0][()], domain)
+            yield path, Policy(order, rules, now, value)
+            continue
+        decision = free[-1 - len(rules)]
+        past = turns.past(decision, order, seen)
+        for longer, rule, follower in reversed(_decide(decision, past, terms, now, path, domain)):
+            later = rewrite(
+                [now.get(root, root) for root in roots] + list(now.values()), {decision: follower}
+            )
+            moved = later | {old: later.get(new, new) for old, new in now.items()}
+            pending.append((longer, [rule, *rules], moved))
 
 
 def _decide(
     decision: Decision,
     past: list[Expr],
-    utilities: Sequence[Expr],
+    terms: Sequence[Expr],
     now: Mapping[Expr, Expr],
+    path: Guards,
     domain: Ledger,
-) -> tuple[DecisionRule, Expr]:
-    terms = [term for utility in utilities for term in summands(now.get(utility, utility))]
+) -> list[tuple[Guards, DecisionRule, Expr]]:
+    """For each case: the decision's rule, and the variable that follows it."""
     terms = [term for term in terms if decision in set(decisions_in([term]))]
     current = {part: now.get(part, part) for part in past}
     current = {part: node for part, node in current.items() if node.flags & RANDOM}
     known = requisite([decision], current, terms)
-    sums, masses = _totals([*(current[part] for part in known), decision], terms, domain)
+    observed = [current[part] for part in known]
+    sums, masses = _totals([*observed, decision], terms, domain)
     worth: dict[Situation, dict[State, Number]] = {}
     for (*key, action), mass in masses.items():
         worth.setdefault(tuple(key), {})[action] = divide(sums[(*key, action)], mass)
-    best = {key: best_of(options, domain) for key, options in worth.items()}
-    follower = _follower(decision, [current[part] for part in known], best)
-    return DecisionRule(decision, list(current), known, worth, best), follower
+    cases: list[tuple[Guards, dict[Situation, list[State]]]] = [(path, {})]
+    for case, options in worth.items():
+        split = []
+        for before, best in cases:
+            choices = best_of(options, before, domain)
+            for longer, actions in choices:
+                rule = best if len(choices) == 1 else dict(best)
+                rule[case] = actions
+                split.append((longer, rule))
+        cases = split
+        limits.require(
+            len(cases), limits.COMPARISON_CASES, "this has {} cases", "give some symbols values"
+        )
+    return [
+        (
+            at,
+            DecisionRule(decision, list(current), known, worth, best),
+            _follower(decision, observed, best),
+        )
+        for at, best in cases
+    ]
+
+
+def _simplest(value: Number, domain: Ledger) -> Number:
+    return in_pieces(value, domain) if has_pieces(value) else value
 
 
 def _evenly(decision: Decision, actions: Sequence[State]) -> Law:
@@ -191,23 +273,49 @@ def _totals(
     masses = weigh(keys, Evidence({}), domain).chances()
     sums: dict[Situation, Number] = dict.fromkeys(masses, 0)
     for term in terms:
+        if term.flags & LAZY:  # it may have endless values, so they are not listed
+            for case in masses:
+                sums[case] += _mean_on(all_of(map(event_for, keys, case)), term, domain)
+            continue
         for (*key, value), chance in weigh([*keys, term], Evidence({}), domain).chances().items():
             sums[tuple(key)] += value * chance
     return sums, masses
 
 
-def best_of(options: Mapping[State, Number], domain: Ledger) -> list[State]:
-    best: list[State] = []
-    for action, worth in options.items():
-        lead = worth - options[best[0]] if best else 1
-        if is_zero(lead):
-            best.append(action)
-        elif not domain.decide(compare(lead, "<=")):
-            if not domain.decide(compare(lead, ">=")):
-                condition = domain.plainest(compare(lead, ">"))
-                message = (
-                    f"the best action turns on {as_sympy(condition)}; ask `policy?`, or use `with`"
-                )
-                raise OpenSymbolError(message, condition=condition)
-            best = [action]
-    return best
+def _mean_on(event: Expr, term: Expr, domain: Ledger) -> Number:
+    mean = expectation(Apply(ops.IF, (event, term, constant(0))), TRUE, domain)
+    if has(mean, Infinity()):
+        raise InfiniteError("an expected utility is infinite, so the actions cannot be compared")
+    return mean
+
+
+def best_of(
+    options: Mapping[State, Number], path: Guards, domain: Ledger
+) -> list[tuple[Guards, list[State]]]:
+    """The best actions, in each case into which the symbols divide this part of the domain."""
+    first, *others = options
+    cases = [(path, [first])]
+    for action in others:
+        cases = [case for old in cases for case in _challenged(*old, action, options, domain)]
+    return cases
+
+
+def _challenged(
+    path: Guards, best: list[State], action: State, options: Mapping[State, Number], domain: Ledger
+) -> list[tuple[Guards, list[State]]]:
+    part = domain.narrowed(*path)
+    lead = _simplest(options[action] - options[best[0]], part)
+    if is_zero(lead):
+        return [(path, [*best, action])]
+    if part.decide(_ahead(lead, "<=", part)):
+        return [(path, best)]
+    if part.decide(_ahead(lead, ">=", part)):
+        return [(path, [action])]
+    wins = part.plainest(_ahead(lead, ">", part))
+    return [((*path, wins), [action]), ((*path, negate(wins)), best)]
+
+
+def _ahead(lead: Number, relation: str, domain: Ledger) -> Truth:
+    """A condition with no pieces in it, and solved if that is easy."""
+    truth = compare(lead, relation)
+    return plainest(truth, domain) if isinstance(lead, Formula) and lead.calls else truth

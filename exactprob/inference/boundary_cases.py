@@ -1,14 +1,15 @@
-"""The values of a symbol that a formula leaves out, though the model may be well defined there.
+"""A term's pieces, with the points that its formula leaves out though the model has a value there.
 
-Solving a chain divides by the chance of leaving a state, and P(X = 3) = 1/n supposes that a die has
-three sides or more. A question about all values of the symbol must not lose the others, so they are
-worked out by themselves.
+Solving a chain divides by the chance of leaving a state, so the formula says nothing where that chance
+is 0. A question about all values of the symbol must not lose such a point, so the point is put into
+the model, and becomes one more piece.
 """
 
 from collections.abc import Collection
 from typing import NamedTuple
 
 from exactprob import limits
+from exactprob.algebra.branches import cases_of
 from exactprob.algebra.conditions import (
     Condition,
     Sign,
@@ -24,16 +25,15 @@ from exactprob.algebra.domain import wholes_in
 from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import few_points, where
-from exactprob.algebra.to_sympy import as_sympy
 from exactprob.errors import (
-    InfiniteError,
     InputError,
     OpenSymbolError,
     OutOfReachError,
     UndefinedError,
     listing,
 )
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import evaluate, extended
+from exactprob.inference.roots import decided
 from exactprob.model.expression import ACTION, LAZY, Expr
 from exactprob.model.knowledge import symbols_in
 from exactprob.model.states import Computed
@@ -47,52 +47,44 @@ class Piece(NamedTuple):
     value: Computed
 
 
+class _Point(NamedTuple):
+    """One value of one symbol, with the term there: None if it is undefined."""
+
+    name: Symbol
+    place: Number
+    value: Computed
+
+    def test(self, relation: str) -> Truth:
+        return compare(symbol(self.name), relation, self.place)
+
+
 def pieces(term: Expr, names: Collection[Symbol], domain: Ledger) -> list[Piece]:
     """Pieces that cover all the values of these symbols at which the term is defined.
 
     What a formula needs of other symbols, and any zeros of a divisor that cannot be listed, are
     left with the domain, so that the answer states them.
     """
-    found: list[Piece] = []
-    pending: list[list[Truth]] = [[]]
-    tried = 0
-    while pending:
-        tried += 1
-        limits.require(tried, limits.PIECES, "this has {} cases", "give some symbols values")
-        path = pending.pop()
-        part = Ledger([*domain.constraints, *path])
-        if path and part.is_empty():
+    part = Ledger(domain.constraints)
+    value = extended(term, part)
+    own = _own_suppositions(part, names, domain)
+    points = [point for c in own for point in _left_out(term, c, domain) or ()]
+    is_alone = len(symbols_in([term])) == 1
+    for need in part.divisor_conditions():
+        if need.formula.symbols.isdisjoint(names):
+            domain.nonzero(need.formula)
             continue
-        if path and (points := _listed(term, part)) is not None:
-            found += _at_points(term, {point: _value_at(term, point) for point in points})
-            continue
-        try:
-            value = evaluate(term, part)
-        except OpenSymbolError as error:
-            fork = error.condition
-            if fork is None or fork in path or negate(fork) in path:
-                raise
-            pending += [[*path, negate(fork)], [*path, fork]]
-            continue
-        except UndefinedError:
-            if not path:
-                raise
-            continue
-        own = _own_suppositions(part, path, names, domain)
-        pending += [[*path, *own[:index], negate(c)] for index, c in enumerate(own)]
-        needs, left_out = part.divisor_conditions(), edges(term, part)
-        for need in needs:
-            if left_out is None or need.formula.symbols.isdisjoint(names):
-                domain.nonzero(need.formula)
-        needs = [need for need in needs if not need.formula.symbols.isdisjoint(names)]
-        found.append(Piece(every([*path, *own, *needs]), value))
-        found += _at_points(term, left_out or {})
-    return found
+        own.append(need)
+        zeros = _zeros(term, need, part) if is_alone else None
+        if zeros is None and (is_alone or not _is_plain(term)):
+            domain.nonzero(need.formula)
+        points += zeros or ()
+    return [
+        *(Piece(every([*own, guard]), formula) for guard, formula in cases_of(value)),
+        *(Piece(p.test("="), p.value) for p in dict.fromkeys(points) if p.value is not None),
+    ]
 
 
-def _own_suppositions(
-    part: Ledger, path: list[Truth], names: Collection[Symbol], domain: Ledger
-) -> list[Condition]:
+def _own_suppositions(part: Ledger, names: Collection[Symbol], domain: Ledger) -> list[Condition]:
     """What a formula supposed of these symbols. The rest of what it learnt goes to the domain."""
     own = [c for c in part.supposed if not symbols_of(formulas_in(c)).isdisjoint(names)]
     if part.taken_whole.intersection(names) or wholes_in(every(own)):
@@ -100,91 +92,89 @@ def _own_suppositions(
             f"this has a formula only at some values of {listing(sorted(map(str, names)))}; "
             "for whole numbers, use `smallest`, or name a range to search"
         )
-    if own and Ledger([*domain.constraints, *path, *own]).is_empty():
-        raise OutOfReachError(
-            f"this has a formula only where {as_sympy(every(own))}; say so with `assume`"
-        )
-    settled = Ledger(path).constraints
-    domain.narrow(every(c for c in part.constraints if c not in (*settled, *part.supposed)))
+    domain.narrow(every(c for c in part.constraints if c not in part.supposed))
     domain.suppose(every(c for c in part.supposed if c not in own))
     domain.notes |= part.notes
     return own
 
 
-def _listed(term: Expr, part: Ledger) -> list[Number] | None:
-    """The values that are left for the term's only symbol, if they are few."""
-    names = tuple(symbols_in([term]))
-    truth = every(part.about(names))
-    if len(names) != 1 or any(formula.atoms != names for formula in formulas_in(truth)):
+def _is_plain(term: Expr) -> bool:
+    """Whether each divisor is the chance of a condition, or a gap between two outcomes."""
+    return not term.flags & (LAZY | ACTION)
+
+
+def _zeros(term: Expr, need: Sign, domain: Ledger) -> list[_Point] | None:
+    """The term wherever a divisor is 0. None if the answer must keep the condition instead."""
+    divisor = need.formula
+    is_gap = len(divisor.symbols) == 1 and divisor.top.total_degree() == 1
+    if _is_plain(term) and not is_gap and len(symbols_in([term])) == 1:
+        return []  # a condition of probability 0 leaves the term undefined
+    try:
+        return _left_out(term, need, domain)
+    except OpenSymbolError:
         return None
-    points = few_points(where(truth), part.is_count(names[0]), limits.PIECES)
-    return points and [point for point in points if truth_at(truth, {names[0]: point})]
 
 
-def _at_points(term: Expr, values: dict[Number, Computed]) -> list[Piece]:
+def _left_out(term: Expr, need: Condition, domain: Ledger) -> list[_Point] | None:
+    """The term wherever a condition fails, if that is only at a few values of one symbol."""
+    [name, *others] = symbols_of(formulas_in(need))
+    if others or not _is_polynomial(need, name):
+        return None
+    bounds = (c for c in domain.constraints if _is_polynomial(c, name))
+    fails = every([negate(need), *bounds])
+    places = few_points(where(fails), domain.is_count(name), limits.PIECES)
+    if places is None:
+        return None
     return [
-        Piece(compare(symbol(name), "=", point), value)
-        for point, value in values.items()
-        if value is not None
-        for name in symbols_in([term])
+        _Point(name, place, _value_at(term, name, place, domain))
+        for place in places
+        if truth_at(every(domain.constraints), {name: place}) is not False
     ]
 
 
-def _value_at(term: Expr, point: Number, *, finite: bool = False) -> Computed:
-    """The term where its only symbol has this value; None if it is undefined there."""
-    [name] = symbols_in([term])
+def _is_polynomial(condition: Condition, name: Symbol) -> bool:
+    return all(formula.atoms == (name,) for formula in formulas_in(condition))
+
+
+def _value_at(term: Expr, name: Symbol, place: Number, domain: Ledger) -> Computed:
+    there = domain.at({name: place})
     try:
-        return evaluate(rewritten([term], {}, {name: point})[0], Ledger())
+        value = extended(rewritten([term], {}, {name: place})[0], there)
     except OpenSymbolError:
         raise
-    except InfiniteError:
-        if finite:
-            raise
     except (InputError, UndefinedError):
-        pass
-    return None
-
-
-def edges(term: Expr, domain: Ledger) -> dict[Number, Computed] | None:
-    """After `evaluate`: each point that was left out, with the term's value, None if undefined.
-
-    None means that the points cannot be listed, so the answer must keep its conditions.
-    """
-    needs = domain.divisor_conditions()
-    names = tuple(symbols_in([term]))
-    # Without these, a divisor is a condition or a gap between two outcomes, and only a gap has a
-    # zero at which the term is defined.
-    is_plain = not term.flags & (LAZY | ACTION)
-    if not needs:
-        return {}
-    if len(names) > 1 or any(need.formula.atoms != names for need in needs):
-        return {} if is_plain else None
-    if is_plain:
-        needs = [need for need in needs if need.formula.top.total_degree() == 1]
-    found: dict[Number, Computed] = {}
-    for point, *_ in where(some(Sign(need.formula, "=") for need in needs)):
-        assert point is not None
-        if truth_at(every(domain.constraints), {names[0]: point}) is not False:
-            try:
-                found[point] = _value_at(term, point, finite=True)
-            except (InfiniteError, OpenSymbolError):
-                return None
-    return found
+        return None
+    if there.conditions():
+        raise OutOfReachError(f"the case {name} = {place} has conditions of its own; add `with`")
+    return value
 
 
 def truth_of_claim(claim: Expr, domain: Ledger) -> Truth:
     """Where a claim holds, those points included."""
-    truth: Truth = evaluate(claim, domain)
-    points = edges(claim, domain)
-    if not points or (None in points.values() and len(points) == 1):
+    truth = decided(domain.plainest(evaluate(claim, domain)), domain)
+    needs = domain.divisor_conditions()
+    kept: list[Number] = []
+    for need in needs:
+        points = _zeros(claim, need, domain)
+        if not points or all(point.value is None for point in points):
+            kept.append(need.formula)
+            continue
+        for point in points:
+            if point.value is None:
+                kept.append(symbol(point.name) - point.place)
+            else:
+                truth = _mended(truth, point)
+    if kept == [need.formula for need in needs]:
         return truth
-    [name] = symbols_in([claim])
     domain.divisors.clear()
-    for point, holds in points.items():
-        if holds is None:
-            domain.nonzero(symbol(name) - point)
-        elif holds and truth_at(truth, {name: point}) is not True:
-            truth = some([truth, compare(symbol(name), "=", point)])
-        elif not holds and truth_at(truth, {name: point}) is True:
-            truth = every([truth, compare(symbol(name), "!=", point)])
+    for divisor in kept:
+        domain.nonzero(divisor)
     return domain.simplify(truth)
+
+
+def _mended(truth: Truth, point: _Point) -> Truth:
+    if truth_at(truth, {point.name: point.place}) == point.value:
+        return truth
+    if point.value is True:
+        return some([truth, point.test("=")])
+    return some([every([truth, point.test("!=")]), every([point.test("="), point.value])])

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 from typing import Self
 
-from exactprob.algebra.branches import larger
+from exactprob.algebra.branches import larger, piecewise
 from exactprob.algebra.conditions import Truth, some
 from exactprob.algebra.formula import Number
 from exactprob.algebra.ledger import Ledger
-from exactprob.algebra.reruns import by_cases
+from exactprob.algebra.pieces import has_pieces, in_pieces
 from exactprob.beliefs.event_probabilities import event_for
 from exactprob.decisions import policies, turns
 from exactprob.decisions.acting import possible, term_acted
@@ -31,9 +31,12 @@ from exactprob.results.rows import ActionRow, RuleRow
 Choices = list[tuple[Truth, list[State]]]  # the best actions in each part of the domain
 
 
-def _value(cases: Iterable[tuple[Truth, Policy]]) -> Number:
+def _value(cases: list[tuple[Truth, Policy]], domain: Ledger) -> Number:
     """Each policy is best somewhere, so the best value is the largest of theirs."""
-    return reduce(larger, dict.fromkeys(policy.value for _, policy in cases))
+    value = reduce(larger, dict.fromkeys(policy.value for _, policy in cases))
+    if not has_pieces(value):
+        return value
+    return in_pieces(piecewise((when, policy.value) for when, policy in cases), domain)
 
 
 def _rows(when: Truth, policy: Policy) -> Iterator[RuleRow]:
@@ -43,9 +46,8 @@ def _rows(when: Truth, policy: Policy) -> Iterator[RuleRow]:
             yield RuleRow(when, repr(rule.decision), known, actions)
 
 
-def _one_policy(knowledge: Knowledge, domain: Ledger) -> Policy:
+def _one_policy(found: list[Policy], domain: Ledger) -> Policy:
     """The best policy, if its rules turn on the same observations in every order."""
-    found = policies.in_each_order(knowledge, domain)
     uses = [{r.decision: turns.observations(r.known) for r in policy.rules} for policy in found]
     for policy, used in zip(found, uses, strict=True):
         if used != uses[0]:
@@ -61,8 +63,11 @@ class BestPolicy(Question):
         return "policy"
 
     def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        cases = by_cases(partial(_one_policy, knowledge), domain)
-        return PolicyValue(_value(cases), [row for case in cases for row in _rows(*case)])
+        cases = [
+            (policies.shortest(path, domain), _one_policy(found, domain.narrowed(*path)))
+            for path, found in policies.in_each_order(knowledge, domain)
+        ]
+        return PolicyValue(_value(cases, domain), [row for case in cases for row in _rows(*case)])
 
 
 @frozen
@@ -102,16 +107,16 @@ class BestAction(LeavesDecisions, AboutVariables):
 
     def _blind(self, knowledge: Knowledge, domain: Ledger) -> tuple[list[Number], Choices]:
         decision, choices = self.decision, []
-        for when, policy in by_cases(partial(policies.solve, knowledge, early=decision), domain):
+        for when, policy in policies.in_each_case(knowledge, domain, early=decision):
             [rule] = (rule for rule in policy.rules if rule.decision is decision)
             if len({tuple(best) for best in rule.best.values()}) > 1:
                 raise self._undetermined()
             choices.append((when, next(iter(rule.best.values()))))
         runs = (
-            partial(policies.solve, knowledge, fixed={decision: pinned(decision, action)})
+            policies.in_each_case(knowledge, domain, {decision: pinned(decision, action)})
             for action in decision.states
         )
-        return [_value(by_cases(run, domain)) for run in runs], choices
+        return [_value(run, domain) for run in runs], choices
 
     def _informed(self, knowledge: Knowledge, domain: Ledger) -> tuple[list[Number], Choices]:
         """Later decisions remember what this one is told."""
@@ -124,7 +129,8 @@ class BestAction(LeavesDecisions, AboutVariables):
             terms = (Mean(utility, given & (decision == action)) for action in decision.states)
             worths = [evaluate(term_acted(t, knowledge, domain, told), domain) for t in terms]
             options = dict(zip(decision.states, worths, strict=True))
-            return worths, by_cases(partial(policies.best_of, options), domain)
+            cases = policies.best_of(options, (), domain)
+            return worths, [(policies.shortest(path, domain), best) for path, best in cases]
 
         worths, choices = weighed(self.given)
         seen = turns.sights(knowledge, {})
@@ -173,11 +179,8 @@ class Worth(LeavesDecisions):
 
     def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         told = self._told(knowledge)
-        without = _value(by_cases(lambda part: policies.solve(knowledge, part), domain))
-        return Value(
-            _value(by_cases(lambda part: policies.solve(knowledge, part, None, told), domain))
-            - without,
-        )
+        without = _value(policies.in_each_case(knowledge, domain), domain)
+        return Value(_value(policies.in_each_case(knowledge, domain, None, told), domain) - without)
 
     def _told(self, knowledge: Knowledge) -> turns.Sights:
         if isinstance(self.before, Decision):

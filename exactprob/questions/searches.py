@@ -20,7 +20,7 @@ from exactprob.algebra.eventually import tail
 from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
 from exactprob.algebra.intervals import Span
 from exactprob.algebra.ledger import Ledger
-from exactprob.algebra.solutions import where, whole_ranges
+from exactprob.algebra.solutions import whole_ranges
 from exactprob.errors import (
     ExactProbError,
     InfiniteError,
@@ -34,6 +34,7 @@ from exactprob.errors import (
 )
 from exactprob.inference.boundary_cases import pieces
 from exactprob.inference.evaluate import evaluate
+from exactprob.inference.roots import where
 from exactprob.model.expression import TRUE, Expr, Operand, as_event, as_number
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.traversal import rewritten
@@ -137,12 +138,16 @@ class Smallest(AboutFormula):
         if symbols_of(formulas) - {name}:
             return None
         is_polynomial = all(formula.is_plain for formula in formulas)
-        if is_polynomial and needs is True and set(wholes_in(truth)) <= {Whole(symbol(name))}:
-            runs = whole_ranges(where(truth))
+        settled, valid = tail(truth, name), tail(needs, name)
+        is_counted = needs is True and set(wholes_in(truth)) <= {Whole(symbol(name))}
+        if is_counted and (is_polynomial or settled is None):
+            try:
+                runs = whole_ranges(where(truth, name))
+            except OutOfReachError:
+                return None
             if not runs:
                 return 0
             return runs[0][0] if self.step > 0 else _last(runs[-1][1])
-        settled, valid = tail(truth, name), tail(needs, name)
         if settled is None or valid is None or not valid.holds:
             return None
         end = max(start, settled.start, valid.start)

@@ -1,6 +1,7 @@
 """How stated facts bear on the everyday questions."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from exactprob.algebra.conditions import (
     Condition,
@@ -13,6 +14,7 @@ from exactprob.algebra.conditions import (
 )
 from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.solutions import few_points, is_held
 from exactprob.algebra.solver import Solver
 from exactprob.beliefs.bounds import bounds
 from exactprob.beliefs.premises import premises_of
@@ -20,6 +22,7 @@ from exactprob.beliefs.proofs import prove
 from exactprob.beliefs.spelling import misspellings
 from exactprob.beliefs.translation import Reading
 from exactprob.errors import OpenSymbolError, OutOfReachError
+from exactprob.inference.roots import where
 from exactprob.model.expression import STATED, Expr, constant, state_at
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Measure, Prob
@@ -42,6 +45,14 @@ def accept(knowledge: Knowledge, domain: Ledger) -> list[Condition]:
 def fixed_symbols(needed: Sequence[Condition], domain: Ledger) -> dict[Symbol, Number]:
     """The symbols that the facts leave with just one value."""
     names = symbols_of(formulas_in(every(needed)))
+    truth = every(domain.about(names))
+    formulas = list(formulas_in(truth))
+    if len(symbols_of(formulas)) == 1 and any(call.symbols for f in formulas for call in f.calls):
+        [name] = names
+        with suppress(OutOfReachError):
+            points = few_points(where(truth, name), domain.is_count(name), 1)
+            # A root with no closed form says less than the condition that defines it.
+            return {name: points[0]} if points and not is_held(points[0]) else {}
     # What the solver cannot know of exp(m) only allows more values, so a lone one is right.
     solver = Solver(domain.about(names)) if names else None
     if not (solver and solver.satisfiable(5)):

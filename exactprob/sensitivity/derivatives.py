@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from exactprob.algebra.branches import Pieces
+from exactprob.algebra.branches import Case
+from exactprob.algebra.cases import by_branch
 from exactprob.algebra.conditions import (
     Condition,
     Junction,
@@ -13,9 +14,11 @@ from exactprob.algebra.conditions import (
     conjuncts,
     every,
     formulas_in,
+    negate,
     some,
     truth_at,
 )
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import (
     Formula,
     Number,
@@ -27,10 +30,20 @@ from exactprob.algebra.formula import (
     symbols_of,
 )
 from exactprob.algebra.from_sympy import from_sympy
+from exactprob.algebra.inequalities import bound_in
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.one_sided_limits import Approach, kinks
+from exactprob.algebra.pieces import has_pieces, in_pieces
+from exactprob.algebra.summands import substitute
 from exactprob.algebra.to_sympy import to_sympy
-from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, UndefinedError, listing
+from exactprob.errors import (
+    InputError,
+    NotRealError,
+    OpenSymbolError,
+    OutOfReachError,
+    UndefinedError,
+    listing,
+)
 from exactprob.inference.boundary_cases import Piece, pieces
 from exactprob.inference.evaluate import evaluate
 from exactprob.libraries import sympy
@@ -122,8 +135,11 @@ def _strict(condition: Condition) -> Truth:
 
 def _by_rules(formula: Number, names: Sequence[Symbol], at: Values, domain: Ledger) -> Number:
     for name in names:
-        formula = _slope(formula, name)
-    return _away_from_corners(formula, at, domain)
+        for edge in _corners(formula, name, domain):
+            domain.divide(1, state_at(edge, at))
+        formula = derivative(formula, name)
+    slope: Number = state_at(formula, at)
+    return in_pieces(slope, domain) if has_pieces(slope) else slope
 
 
 def _by_definition(term: Expr, name: Symbol, point: Number, domain: Ledger) -> Number:
@@ -138,21 +154,34 @@ def _by_definition(term: Expr, name: Symbol, point: Number, domain: Ledger) -> N
     return from_sympy(ends[0])
 
 
-def _slope(value: Number, name: Symbol) -> Number:
-    if not isinstance(value, Formula):
-        return 0
-    if any(kink.func not in (sympy.Abs, sympy.Max, sympy.Min) for kink in kinks(value, name)):
+def _corners(value: Number, name: Symbol, domain: Ledger) -> list[Formula]:
+    """Formulas that are 0 wherever two branches meet with different heights or slopes."""
+    found = kinks(value, name)
+    if any(kink.func in (sympy.floor, sympy.ceiling, sympy.Mod) for kink in found):
         raise OutOfReachError(f"this may jump as {name} moves; name the point, using `with`")
-    return derivative(value, name)
+    if not found:
+        return []
+    whole = Domain(domain.constraints)
+    cases = [
+        (every(cell.constraints[len(whole.constraints) :]), branch)
+        for cell, branch in by_branch(value, whole)
+    ]
+    edges = dict.fromkeys(f for guard, _ in cases for f in formulas_in(guard) if name in f.symbols)
+    return [edge for edge in edges if not _is_smooth_at(edge, cases, name)]
 
 
-def _away_from_corners(slope: Number, values: Values, domain: Ledger) -> Number:
-    """Where `abs`, `max` or `min` switches, the slopes on its two sides have to agree."""
-    if not isinstance(slope, Formula):
-        return slope
-    for kink in (part for part in slope.parts if isinstance(part, Pieces)):
-        sides = [state_at(slope.at({kink: value}), values) for _, value in kink.cases]
-        if len(set(sides)) > 1:
-            for edge in (formula for guard, _ in kink.cases for formula in formulas_in(guard)):
-                domain.divide(1, state_at(edge, values))
-    return slope.at(values)
+def _is_smooth_at(edge: Formula, cases: Sequence[Case], name: Symbol) -> bool:
+    root = bound_in(Sign(edge, "="), name)
+    if root is None:
+        return False
+    point = {name: root[1]}
+    try:
+        touching = [v for guard, v in cases if truth_at(negate(_inside(negate(guard))), point)]
+        germs = {(substitute(v, point), substitute(derivative(v, name), point)) for v in touching}
+    except (ZeroDivisionError, NotRealError):
+        return False
+    return len(germs) == 1
+
+
+def _inside(truth: Truth) -> Truth:
+    return truth if isinstance(truth, bool) else _strict(truth)

@@ -6,26 +6,36 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactprob.algebra.balls import Infinity, infinity
 from exactprob.algebra.bernstein import coefficients
-from exactprob.algebra.conditions import Whole, compare, every, formulas_in, truth_at
+from exactprob.algebra.conditions import Whole, compare, every, formulas_in
+from exactprob.algebra.domain import wholes_in
 from exactprob.algebra.extremes import Climber, UndecidedError
 from exactprob.algebra.formula import (
     Formula,
     Number,
     Symbol,
-    SympyExpr,
     derivative,
+    has,
     symbol,
     symbols_of,
 )
-from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.intervals import Span
 from exactprob.algebra.ledger import Ledger
-from exactprob.algebra.one_sided_limits import Approach
-from exactprob.algebra.solutions import Range, where
+from exactprob.algebra.rounding import floor
+from exactprob.algebra.solutions import Range, whole_ranges
 from exactprob.algebra.solver import Solver
-from exactprob.algebra.to_sympy import to_sympy
+from exactprob.calculus.asymptotics import Endpoint
 from exactprob.errors import LimitError, OutOfReachError, UndefinedError
+from exactprob.inference.roots import (
+    corners,
+    is_inside,
+    limit_at,
+    roots,
+    smooth_stretches,
+    value_at,
+    where,
+)
 from exactprob.libraries import sympy
 
 _MOST_CORNERS = 64
@@ -42,14 +52,14 @@ class Extreme(NamedTuple):
 def extremes_of(formula: Formula, domain: Ledger) -> tuple[Extreme, Extreme]:
     constraints = [*domain.about(formula.symbols), *domain.conditions()]
     names = symbols_of([formula, *formulas_in(every(constraints))])
-    if not formula.is_plain or any(isinstance(c, Whole) for c in constraints):
+    wholes = set(wholes_in(every(constraints)))
+    if len(names) == 1 and wholes <= {Whole(symbol(name)) for name in names}:
+        [name] = names
+        return _in_one_symbol(formula, name, where(every(constraints), name), bool(wholes))
+    if not formula.is_plain or wholes:
         raise OutOfReachError(
-            "this is not a quotient of polynomials in real symbols; for a count, name the range to "
-            "search, as in `over n in 1..50`"
-        )
-    if len(names) == 1:
-        return _in_one_symbol(
-            formula, where(every([*constraints, compare(formula.denominator, "!=")]))
+            "over several symbols, this has to be a quotient of polynomials in real ones; give some "
+            "of them values, or for a count name the range to search, as in `over n in 1..50`"
         )
     if not all(part.is_plain for part in formulas_in(every(constraints))):
         raise OutOfReachError("the symbols' ranges are not polynomial; give some of them values")
@@ -57,18 +67,21 @@ def extremes_of(formula: Formula, domain: Ledger) -> tuple[Extreme, Extreme]:
     return low._replace(value=None if low.value is None else -low.value), high
 
 
-def _in_one_symbol(formula: Formula, ranges: list[Range]) -> tuple[Extreme, Extreme]:
-    """They lie at the ends, or where the derivative is 0."""
-    [name] = formula.bare_symbols
-    flat = [span.low for span in where(compare(derivative(formula, name), "="))]
-    candidates = [candidate for span in ranges for candidate in _candidates(formula, span, flat)]
+def _in_one_symbol(
+    formula: Formula, name: Symbol, ranges: list[Range], is_count: bool
+) -> tuple[Extreme, Extreme]:
+    """They lie at the ends, at the breaks, or where the derivative is 0."""
+    if is_count:
+        runs = whole_ranges(ranges)
+        ranges = [Range(low, high, low is not None, high is not None) for low, high in runs]
+    candidates = [found for span in ranges for found in _candidates(formula, name, span, is_count)]
     if not candidates:
         raise UndefinedError(f"no value of {name} is allowed")
 
     def best(sign: int) -> Extreme:
-        if any(value is sign * sympy.oo for value, _ in candidates):
+        if any(value == sign * infinity() for value, _ in candidates):
             return Extreme(None, [])
-        finite = [(value, point) for value, point in candidates if isinstance(value, Number)]
+        finite = [(value, point) for value, point in candidates if not has(value, Infinity())]
         top = finite[0][0]
         for value, _ in finite[1:]:
             if compare(sign * value, ">", sign * top):
@@ -80,25 +93,24 @@ def _in_one_symbol(formula: Formula, ranges: list[Range]) -> tuple[Extreme, Extr
 
 
 def _candidates(
-    formula: Formula, span: Range, flat: list[Number | None]
-) -> Iterator[tuple[Number | SympyExpr, Number | None]]:
-    [name] = formula.bare_symbols
-    for point in flat:
-        if point is None:
-            continue
-        above = span.low is None or compare(point, ">", span.low)
-        if above and (span.high is None or compare(point, "<", span.high)):
-            yield formula.at({name: point}), point
-    for end, closed, side in (
-        (span.low, span.low_attained, 1),
-        (span.high, span.high_attained, -1),
-    ):
-        if end is not None and truth_at(compare(formula.denominator, "!="), {name: end}):
-            yield formula.at({name: end}), end if closed else None
-        else:
-            towards = -side * sympy.oo if end is None else to_sympy(end)
-            limit = Approach(name, towards, side).limit(formula, Ledger())
-            yield from_sympy(limit) if limit.is_finite else limit, None
+    formula: Formula, name: Symbol, span: Range, is_count: bool
+) -> Iterator[tuple[Number, Number | None]]:
+    """Values, each with the point at which it is reached, or None if it is only approached."""
+    points = corners(formula, name, span)
+    for stretch in smooth_stretches(formula, name, span):
+        slope = derivative(formula, name)
+        if slope == 0:
+            raise OutOfReachError(f"the value stays the same as {name} moves")
+        points += roots(slope, name, stretch)
+        for end in (Endpoint(stretch.low, 1), Endpoint(stretch.high, -1)):
+            if end.point is None or not is_count:
+                yield limit_at(formula, name, end), None
+    if is_count:  # it is monotone between these points, so only their neighbours matter
+        near = [floor(point) + step for point in points for step in (-1, 0, 1)]
+        points = [n for n in near if is_inside(n, span) or n in (span.low, span.high)]
+    for point in points:
+        if (value := value_at(formula, name, point)) is not None:
+            yield value, point
 
 
 def _highest(formula: Formula, domain: Ledger) -> Extreme:

@@ -52,7 +52,13 @@ def sensitivity(
     [fixed] = rewritten([term], {}, present)
     if rows and (not isinstance(fixed, Measure) or has_inner_term(fixed)):
         return Ranking(rows, evaluate(fixed, domain), repr(term), notes=list(domain.notes))
-    analysis = Analysis(fixed, domain)
+    try:
+        analysis = Analysis(fixed, domain)
+    except OutOfReachError as error:
+        cause = f"table entries cannot be ranked, as {error.message}"
+        if not rows:
+            raise OutOfReachError(f"{cause}; put a symbol in place of a number") from None
+        return Ranking(rows, evaluate(fixed, domain), repr(term), notes=[cause, *domain.notes])
     disputed = _disputed(
         analysis, [rewritten([other], {}, present)[0] for other in tie_breaks], domain
     )
@@ -122,7 +128,7 @@ def _symbol_row(
     for condition in part.supposed:
         domain.notes[f"the function of {name} holds where {as_sympy(condition)}"] = None
     reach = None
-    if isinstance(function, Formula) and function.atoms == (name,):
+    if isinstance(function, Formula) and function.symbols == {name}:
         part = domain.at(others)
         with suppress(OutOfReachError):  # as for a count: the row then has no range
             low, high = extremes_over(pieces(term, [name], part), part)

@@ -1,18 +1,22 @@
 """The range of an answer when its parameters lie in intervals."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 
 import numpy as np
 
+from exactprob.algebra.balls import Infinity
+from exactprob.algebra.cases import by_branch
 from exactprob.algebra.conditions import Sign, compare, conjuncts, every, formulas_in
-from exactprob.algebra.formula import Formula, Number, divide, symbols_of
+from exactprob.algebra.domain import Domain
+from exactprob.algebra.formula import Formula, Number, divide, has, symbols_of
 from exactprob.algebra.from_sympy import is_nested
 from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.refining import refine
 from exactprob.algebra.solutions import Range
 from exactprob.algebra.solver import some_points
-from exactprob.errors import LimitError, UndefinedError
+from exactprob.errors import InfiniteError, LimitError, UndefinedError
 from exactprob.inference.boundary_cases import Piece, pieces
 from exactprob.inference.eliminate import eliminate
 from exactprob.inference.factors import TableFactor
@@ -57,11 +61,27 @@ def constant_of(parts: Sequence[Piece]) -> Number | None:
 
 def extremes_over(parts: Sequence[Piece], domain: Ledger) -> list[Extreme]:
     """The least and the greatest value that any piece takes."""
-    ends = [found for piece in parts if (found := _extremes_on(piece, domain))]
+    cells = [cell for piece in parts for cell in _branches(piece, domain)]
+    endless = [cell.value for cell in cells if has(cell.value, Infinity())]
+    finite = (cell for cell in cells if cell.value not in endless)
+    ends = [found for cell in finite if (found := _extremes_on(cell, domain))]
     if not ends:
+        if endless:
+            raise InfiniteError("this mean is infinite for every value of its symbols")
         raise UndefinedError("this is undefined for every value of its symbols")
-    lows, highs = zip(*ends, strict=True)
+    lows, highs = [low for low, _ in ends], [high for _, high in ends]
+    for value in endless:
+        (highs if compare(value, ">") else lows).append(Extreme(None, []))
     return [_outermost(lows, "<"), _outermost(highs, ">")]
+
+
+def _branches(piece: Piece, domain: Ledger) -> Iterator[Piece]:
+    """The parts of a piece on which it has one formula, with no `abs`, `max` or `min` either."""
+    whole = Domain([*domain.constraints, piece.where])
+    for cell, value in by_branch(piece.value, whole):
+        if cell is whole or not cell.is_empty():
+            own = cell.constraints[len(whole.constraints) :]
+            yield Piece(every([piece.where, *own]), refine(value, cell))
 
 
 def _extremes_on(piece: Piece, domain: Ledger) -> tuple[Extreme, Extreme] | None:

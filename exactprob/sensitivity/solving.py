@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 
 from exactprob import limits
 from exactprob.algebra.branches import either, larger, smaller
+from exactprob.algebra.cases import split
 from exactprob.algebra.conditions import (
     MIRRORED,
     Condition,
@@ -24,7 +25,7 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
-from exactprob.algebra.domain import wholes_in
+from exactprob.algebra.domain import Domain, wholes_in
 from exactprob.algebra.formula import (
     Formula,
     Number,
@@ -40,13 +41,14 @@ from exactprob.algebra.formula import (
     without,
 )
 from exactprob.algebra.from_sympy import from_sympy
-from exactprob.algebra.inequalities import bound_in
+from exactprob.algebra.inequalities import UnsolvedError, bound_in, isolate
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.powers import Exp
-from exactprob.algebra.solutions import Range, as_set, few_points, where, whole_ranges
+from exactprob.algebra.solutions import Range, as_set, few_points, whole_ranges
 from exactprob.algebra.solver import Solver, some_points
 from exactprob.algebra.to_sympy import as_sympy, to_sympy
 from exactprob.errors import InputError, OpenSymbolError, OutOfReachError, listing
+from exactprob.inference.roots import where
 from exactprob.libraries import sympy
 from exactprob.model.expression import state_at
 from exactprob.results.kinds import Solution
@@ -55,17 +57,14 @@ _MOST_POINTS = 32
 
 
 def solve(claim: Truth, names: Sequence[Symbol], domain: Ledger) -> Solution:
-    claim = _without_exponentials(claim)
     bearing = [c for c in domain.constraints if symbols_of(formulas_in(c)) & set(names)]
     truth = every([claim, *bearing])
-    formulas = list(formulas_in(truth))
-    if any(call.symbols & set(names) for f in formulas for call in f.calls):
-        raise OutOfReachError(
-            "this is not polynomial in what is asked for; for a count, use `smallest`"
-        )
-    alone = symbols_of(formulas) <= set(names)
+    alone = symbols_of(formulas_in(truth)) <= set(names)
     if len(names) == 1 and alone:
         return Solution(_in_one_symbol(truth, names[0], domain))
+    if _inside_calls(truth, names):
+        truth = _as_polynomial(truth, names, domain)
+    formulas = list(formulas_in(truth))
     plain = all(formula.is_plain for formula in formulas)
     if (
         alone
@@ -81,8 +80,40 @@ def solve(claim: Truth, names: Sequence[Symbol], domain: Ledger) -> Solution:
     return _linear_inequality(truth, names[0], domain)
 
 
+def _inside_calls(truth: Truth, names: Sequence[Symbol]) -> bool:
+    return any(call.symbols & set(names) for f in formulas_in(truth) for call in f.calls)
+
+
+def _as_polynomial(truth: Truth, names: Sequence[Symbol], domain: Ledger) -> Truth:
+    """The condition with each piece taken by itself, and functions such as exp undone."""
+    others = Domain(c for c in domain.constraints if symbols_of(formulas_in(c)).isdisjoint(names))
+    cases = []
+    for cell in split(_without_exponentials(truth), others):
+        own = cell.constraints[len(others.constraints) :]
+        plain = others.narrowed(*(c for c in own if not _inside_calls(c, names)))
+        solved: list[Truth] = []
+        for condition in own:
+            unknowns = symbols_of(formulas_in(condition)).intersection(names)
+            if len(unknowns) == 1 and _inside_calls(condition, names):
+                with suppress(UnsolvedError):
+                    solved.append(isolate(condition, next(iter(unknowns)), plain))
+                    continue
+            solved.append(condition)
+        for part in split(every(solved), others):
+            case = every(part.constraints[len(others.constraints) :])
+            if not _is_impossible(case, domain):
+                cases.append(case)
+    if _inside_calls(some(cases), names):
+        rest = sorted(map(str, symbols_of(formulas_in(truth)) - {names[0]}))
+        raise OutOfReachError(
+            f"no formula for {listing(names)} is within reach; "
+            f"give {listing(rest)} a value, using `with`"
+        )
+    return some(cases)
+
+
 def _in_one_symbol(truth: Truth, name: Symbol, domain: Ledger) -> SympySet:
-    ranges, is_count = where(truth), domain.is_count(name)
+    ranges, is_count = where(truth, name), domain.is_count(name)
     if not wholes_in(truth):
         return as_set(ranges)
     if (points := few_points(ranges, is_count, _MOST_POINTS)) is not None:

@@ -12,10 +12,11 @@ from exactprob.algebra.conditions import compare, every
 from exactprob.algebra.formula import Formula, Number, divide, symbol
 from exactprob.algebra.ledger import Ledger, Passive
 from exactprob.algebra.powers import Log
-from exactprob.algebra.solutions import Range, where
+from exactprob.algebra.solutions import Range
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.errors import InputError, OutOfReachError
 from exactprob.inference.evaluate import evaluate
+from exactprob.inference.roots import where
 from exactprob.libraries import sympy
 from exactprob.model.expression import Apply, Expr, constant
 from exactprob.model.measures import Term
@@ -32,7 +33,13 @@ def tune(goal: Expr, domain: Ledger) -> Result:
     terms = [
         node for node in walk([goal], lambda n: isinstance(n, Apply)) if isinstance(node, Term)
     ]
-    analyses = {term: Analysis(term, domain) for term in terms}
+    try:
+        analyses = {term: Analysis(term, domain) for term in terms}
+    except OutOfReachError as error:
+        raise OutOfReachError(
+            f"`tune` changes the entries of tables, but {error.message}; "
+            "put a symbol in its definition, and use `solve`"
+        ) from None
     found = []
     parameters = {p.identity: p for analysis in analyses.values() for p in analysis.ranked()}
     _require_matched(goal, [parameter.table for parameter in parameters.values()])
@@ -76,7 +83,7 @@ def _allowed(goal: Expr, analyses: dict[Term, Analysis], parameter: Parameter) -
     defined = [compare(divisor, "!=") for divisor in arithmetic.divisors]
     if any(formula.atoms != x.atoms for formula in arithmetic.divisors):
         raise InputError("`tune` needs a model and a target with plain numbers")
-    return where(every([met, compare(x, ">="), compare(x, "<=", 1), *defined]))
+    return where(every([met, compare(x, ">="), compare(x, "<=", 1), *defined]), x.bare_symbols[0])
 
 
 def _nearest(

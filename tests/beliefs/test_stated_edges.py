@@ -69,12 +69,9 @@ def test_a_number_that_no_statement_names_is_not_proved_impossible():
         ("P(G = Up) = 0.25; P(G = up) = 0.25; P(G = Up or G = up)?", "Up and up differ only"),
         ("P(AA) = 0.25; P(aa) = 0.25; P(AA or aa)?", "AA and aa differ only"),
         ("P(Aabb) = 0.25; P(aabb) = 0.25; coherent?", "Aabb and aabb differ only"),
-        ("X ~ die(n); P(X <= 3) = 1; E(X)?", "only where n >= 3"),
-        ("X ~ die(n); P(X = 3) = 0; coherent?", "only where n >= 3"),
-        ("X ~ die(n); prove P(X = 3) > 0?", "only where n >= 3"),
         (f"{SWITCH}; P(W[oo] = a) = 1; coherent?", r"p \+ q != 0"),
         (f"{EVEN_SWITCH}; P(A) = 1; prove P(W[oo] = a) < P(A)?", "only where p != 0"),
-        ("N ~ poisson(m); prove P(N = 1) <= 1/2?", "not polynomial"),
+        ("N ~ poisson(m); K ~ poisson(r); prove P(N = 1) * P(K = 1) <= 1/4?", "not polynomial"),
         ("P(H) = 0; P(E | H) > P(E | not H); coherent?", r"fix P\(E \| not H\)"),
     ],
 )

@@ -117,9 +117,8 @@ def test_a_target_may_be_irrational():
     [
         (FIVE + "solve P(X >= 3) = q for p", OutOfReachError, "give q a value"),
         (COINS + "solve P(A)^4 + P(A) = q for p", OutOfReachError, "give q a value"),
-        (FIVE + "solve P(X >= 3) = exp(-1) for p", OutOfReachError, "no exact way"),
         (COINS + "solve (P(A) - q) * (P(A) - 2*q) = 0 for p", OpenSymbolError, "if q <= 1/2"),
-        ("X ~ geometric(1/2)\nsolve P(X = c) = 0 for c", OutOfReachError, "only at some values"),
+        ("X ~ geometric(1/2)\nsolve P(X = c) = 0 for c", OutOfReachError, r"floor\(c\)"),
         (COINS + "assume p < q\nmaximum P(A) over p", OpenSymbolError, "depends on q"),
         ("X ~ poisson(3)\nlargest k with P(X = k) > 0.01", OutOfReachError, "name a range"),
         (DIE + "largest n with P(X = 1) < 1/2", UndefinedError, "however large"),

@@ -87,7 +87,16 @@ class _Watch:
                 p if n.op is bags.LAST else n.op.function(p)
                 for n, p in zip(self.running, pasts, strict=True)
             )
-            if not wait and self.test((state, *values), *(known[n] for n in self.test.outside)):
+            is_full = all(
+                len(past) >= _fixed(node.args[1])
+                for node, past in zip(self.running, pasts, strict=True)
+                if node.op is bags.LAST
+            )
+            if (
+                is_full
+                and not wait
+                and self.test((state, *values), *(known[n] for n in self.test.outside))
+            ):
                 return None
         return (max(wait - 1, 0), *pasts)
 
