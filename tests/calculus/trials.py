@@ -8,7 +8,7 @@ from string import Template
 from typing import NamedTuple
 
 import sympy
-from mpmath import mpf
+from mpmath import factorial, inf, mpf
 
 import exactprob as ep
 from exactprob.errors import ExactProbError, InternalError, OpenSymbolError, UndefinedError
@@ -177,10 +177,10 @@ def _approximated(value):
         raise UnsureError
     for held in parts:
         name, low, high = held.limits[0]
-        term = sympy.lambdify(name, held.function, "mpmath")
+        term = sympy.lambdify(name, held.function, [{"factorial": _factorial}, "mpmath"])
         if isinstance(held, sympy.Integral):
             numbers[held] = integral(
-                lambda x, term=term: float(term(mpf(x))), float(low), float(high)
+                lambda x, term=term: float(term(mpf(x))), float(low), float(high), range(-12, 13, 3)
             )
             continue
         terms = [term(mpf(k)) for k in range(max(low, -TERMS), min(high, TERMS) + 1)]
@@ -188,3 +188,8 @@ def _approximated(value):
             raise UnsureError
         numbers[held] = sum(terms)
     return value.xreplace(sympy.sympify(numbers))
+
+
+def _factorial(k):
+    """As in sympy, 1/(-1)! is 0."""
+    return inf if k < 0 and k == int(k) else factorial(k)
