@@ -177,6 +177,14 @@ def enclosures(value: Formula, bits: int = 0) -> Iterator[tuple[Fraction, Fracti
         bits *= 2
 
 
+def require_digits(value: object) -> None:
+    """A held constant says nothing but its digits, so they are found within the time limit."""
+    if not isinstance(value, Formula) or value.symbols or not is_held(value):
+        return
+    if next(enclosures(value), None) is None:
+        raise OutOfReachError("this has no closed form, and its digits could not be proved")
+
+
 def approximate(constant: Number) -> float:
     """A constant as a float, for a chart or a simulation. It is never part of an answer."""
     if not isinstance(constant, Formula):

@@ -11,16 +11,20 @@ from typing import TYPE_CHECKING, NamedTuple
 from exactprob.algebra.balls import Held, Point, ball_of, fraction_of
 from exactprob.algebra.formula import (
     Call,
+    Dummy,
     Formula,
     Number,
     Rational,
     Symbol,
+    calls_in,
     divide,
     has,
+    replaced,
     symbol,
 )
 from exactprob.algebra.integer_polynomials import terms_of
-from exactprob.algebra.powers import Log
+from exactprob.algebra.powers import Log, exp
+from exactprob.algebra.special import Erf
 from exactprob.algebra.summands import Summand, summands_in
 from exactprob.libraries import flint
 
@@ -81,6 +85,20 @@ class Tail:
         if decay <= 0:
             raise NoBoundError
         return bound.ball.abs_upper() * self._at_start(bound.rate, bound.power) / _real(decay)
+
+    def without_erf(self, value: Number) -> tuple["Tail", Number]:
+        """For u > 0, erf(u) is 1 less a share of exp(-u^2). So 1 - erf(u) is seen to die away."""
+        point, changes = self.point, dict[Call, Number]()
+        for call in calls_in(value):
+            if isinstance(call, Erf) and self.name in call.symbols:
+                [u], share = call.args, Dummy("share")
+                bound = self.of(u)
+                if bound[:2] > (0, 0) and not bound.ball.contains(0):
+                    point = point.within(share, flint.acb(_up_to(flint.arb(1))))
+                    changes[call] = (1 - symbol(share) * exp(-u * u)) * (
+                        1 if bound.ball > 0 else -1
+                    )
+        return Tail(self.name, self.growth, self.start, point), replaced(value, changes)
 
     def _at_start(self, rate: Rational, power: Rational) -> "arb":
         return _real(rate * self.start).exp() * _real(self.start) ** _real(power)

@@ -240,7 +240,7 @@ class _Half:
                 break
             tail = Tail(self.name, Growth(self.rate, 0, flint.arb(1)), start, Point())
             try:
-                rest = tail.area(tail.of(self.body * symbol(self.name)))
+                rest = _least_area(tail, self.body * symbol(self.name))
             except NoBoundError:
                 if start > 100:
                     break
@@ -258,6 +258,14 @@ def _by_arb(height: Callable[[Ball, bool], Ball], low: int, high: int, **options
         limits.time_left()
         raise (error.__cause__ or error) from None
     return area
+
+
+def _least_area(tail: Tail, body: Number) -> "arb":
+    try:
+        return tail.area(tail.of(body))
+    except NoBoundError:
+        tail, body = tail.without_erf(body)
+        return tail.area(tail.of(body))
 
 
 def _widened(ball: Ball, margin: "arb") -> Ball:
@@ -338,8 +346,8 @@ class Sum(Binder):
         """A bound on the terms after `start`. Factorials are bounded by the ratio of each to the last."""
         tail = Tail(self.name, Growth(0, 1, flint.arb(1)), start, point)
         parts = summands_in(self.body, self.name)
-        if parts is None:
-            return tail.area(tail.of(self.body))
+        if parts is None or not any(isinstance(c, Gamma) for part in parts for c in part.others):
+            return _least_area(tail, self.body)
         total: arb = flint.arb(0)
         for part in parts:
             factorials = Summand(

@@ -21,8 +21,17 @@ from exactprob.algebra.conditions import (
     formulas_in,
     signs_in,
 )
-from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, has, symbol, symbols_of
-from exactprob.algebra.gamma import Regularised
+from exactprob.algebra.formula import (
+    Dummy,
+    Formula,
+    Number,
+    Symbol,
+    divide,
+    has,
+    symbol,
+    symbols_of,
+)
+from exactprob.algebra.gamma import Regularised, constant_term, whole
 from exactprob.algebra.inequalities import UnsolvedError
 from exactprob.algebra.powers import exp, log
 from exactprob.algebra.refining import refine
@@ -37,6 +46,7 @@ from exactprob.calculus.summation import add_up
 from exactprob.errors import OutOfReachError
 
 _MOST_RETRIES = 24  # failed eliminations, before the best order so far is taken
+_FEW_VALUES = 12  # whose masses are easier to sum further than a difference of cdfs is
 _MOST_APART = 12  # terms that are each given an order of their own
 
 
@@ -210,8 +220,11 @@ def _pins(guard: Sign, name: Symbol, wholes: Mapping[Symbol, bool]) -> bool:
 def _difficulty(found: tuple[Number, Number] | None, is_whole: bool) -> int:
     if found is None:
         return 2
-    slope = found[0]
-    return int(isinstance(slope, Formula) or (is_whole and slope not in (1, -1)))
+    slope, offset = found
+    if isinstance(slope, Formula) or not slope:
+        return 1
+    bound = divide(offset, slope)
+    return int(is_whole and (bound - constant_term(bound)).denominator != 1)  # it needs a floor
 
 
 def eliminated(integrand: Integrand, x: Symbol, outside: Region, may_hold: bool) -> Integrand:
@@ -330,8 +343,9 @@ def _by_stretches(
 def _between(law: Family, stretch: Stretch) -> Number:
     _, low, high, _ = stretch
     if law.is_whole and low is not None:
-        if low == high:
-            return law.density(low)
+        count = None if high is None else whole(high - low + 1)
+        if count is not None and (count == 1 or (count <= _FEW_VALUES and symbols_of([low]))):
+            return sum(law.density(low + step) for step in range(count))
         low -= 1
     above = 1 if high is None else law.cdf(high)
     below = 0 if low is None else law.cdf(low)

@@ -8,6 +8,7 @@ atom outweighs a density.
 
 from collections.abc import Iterator, Sequence
 
+from exactprob.algebra.balls import infinity
 from exactprob.algebra.branches import absolute
 from exactprob.algebra.cases import split
 from exactprob.algebra.conditions import Sign, Truth, compare, conjuncts, every, truth_at
@@ -16,7 +17,6 @@ from exactprob.algebra.inequalities import UnsolvedError, bound_in, isolate
 from exactprob.algebra.summands import line
 from exactprob.calculus.integrands import Factor, Integrand, requiring
 from exactprob.calculus.regions import Region
-from exactprob.errors import UndefinedError
 
 
 def observe(
@@ -90,7 +90,7 @@ def _roots(
             yield root, opened.at({x: root}).times(*requiring(guard), Factor([(True, jacobian)]))
         except ZeroDivisionError:
             if truth_at(every(integrand.known()), {x: root}) is not False:
-                raise UndefinedError("the density at the observed value is infinite") from None
+                yield root, Integrand([Factor([(guard, infinity())])])  # the density has a pole
 
 
 def _root_of(part: Region, whole: Region, x: Symbol) -> tuple[Truth, Number] | None:

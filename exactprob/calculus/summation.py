@@ -64,6 +64,9 @@ def add_up(weight: Number, stretch: Stretch, region: Region, may_hold: bool) -> 
         yield region, refine(added(weight, k, low, count), region)
         return
     weight = refine(weight, stretch.inside(region, "<="))
+    if weight == 0:
+        yield region, 0
+        return
     try:
         terms = [_Term.of(part, k) for part in summands_in(weight, k) or [_refuse()]]
     except NoClosedFormError:
@@ -156,6 +159,9 @@ class _Term(NamedTuple):
             )
             end = 0 if high is None else substitute(rises, {self.k: high + 1})
             return end - substitute(rises, {self.k: low})
+        is_exponential = not self.above and [type(b) for b in self.below] == [int]
+        if is_exponential and symbols_of([low, high]) and -1 not in region.signs(self.z):
+            return self._of_exponential(low, high, region)
         try:
             return self._over_its_range(low, high, region)
         except NoClosedFormError:
@@ -201,10 +207,7 @@ class _Term(NamedTuple):
         else:
             below.remove(start)
         first, tail = low - head, 0
-        length = None
-        if high is not None and not above and not below and region.signs(self.z) <= {0, 1}:
-            length = high - first + 1  # part of the exponential series
-        elif high is not None:
+        if high is not None:
             tails = [n for a in above if (n := whole(-a - high)) is not None and n >= 0]
             if not tails:
                 raise NoClosedFormError
@@ -212,9 +215,19 @@ class _Term(NamedTuple):
         if head + tail > limits.SUMMED_TERMS:
             raise NoClosedFormError
         above, below = [a + first for a in above], [b + first for b in below]
-        # In falling powers of the index, the polynomial only shifts the series' parameters.
+        total = sum(
+            scale * _hypergeometric([a + m for a in above], [b + m for b in below], self.z, region)
+            for m, scale in self._shifts(first, above, below)
+        )
+        total -= added(self.value, self.k, first, head)
+        return total if high is None else total - added(self.value, self.k, high + 1, tail)
+
+    def _shifts(
+        self, first: Number, above: list[Number], below: list[Number]
+    ) -> Iterator[tuple[int, Number]]:
+        """In falling powers of the index, the polynomial only shifts the series' parameters."""
         differences = [polynomial(self.top, first + j) for j in range(len(self.top))]
-        total: Number = 0
+        start = substitute(self.kernel, {self.k: first})
         for m in range(len(self.top)):
             shift = divide(
                 product(rising(a, m) for a in above), product(rising(b, m) for b in below)
@@ -222,22 +235,17 @@ class _Term(NamedTuple):
             if (
                 scale := divide(differences[0] * shift * raised(self.z, m), math.factorial(m))
             ) != 0:
-                endless = _hypergeometric(
-                    [a + m for a in above], [b + m for b in below], self.z, region
-                )
-                total += (
-                    scale
-                    * endless
-                    * (1 if length is None else _head_share(length - m, self.z, region))
-                )
+                yield m, scale * start
             differences = [b - a for a, b in itertools.pairwise(differences)]
-        total *= substitute(self.kernel, {self.k: first})
-        total -= added(self.value, self.k, first, head)
-        return (
-            total
-            if high is None or length is not None
-            else total - added(self.value, self.k, high + 1, tail)
-        )
+
+    def _of_exponential(self, low: Number, high: Number | None, region: Region) -> Number:
+        """Any run of the exponential series is a difference of Poisson cdfs."""
+        first = 1 - self.below[0]
+        total: Number = 0
+        for m, scale in self._shifts(first, [], []):
+            until = 1 if high is None else _head_share(high + 1 - first - m, self.z, region)
+            total += scale * (until - _head_share(low - first - m, self.z, region))
+        return total * exp(self.z)
 
     def _by_gosper(self) -> Number:
         from sympy.concrete.gosper import gosper_term
@@ -287,7 +295,7 @@ def _gauss(a: Number, b: Number, c: Number, region: Region) -> Number:
 
 def _by_sympy(above: list[Number], below: list[Number], z: Number, region: Region) -> Number:
     """sympy's closed form, if it has one and Arb agrees with it at a point where the series converges."""
-    if symbols_of([*above, *below]):
+    if symbols_of([*above, *below]) or len(below) > 1:  # sympy takes seconds over those
         raise NoClosedFormError
     name = Dummy("z")
     sign = region.sign(z)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from exactprob.algebra.balls import require_digits
 from exactprob.algebra.conditions import Truth, compare
 from exactprob.algebra.formula import Formula, Number
 from exactprob.algebra.ledger import Ledger
@@ -9,12 +10,14 @@ from exactprob.errors import InternalError
 
 
 def probability(value: Number, domain: Ledger) -> Number:
+    require_digits(value)
     if _fails(compare(value, ">=", 0), domain) or _fails(compare(value, "<=", 1), domain):
         raise InternalError("a probability came out below 0 or above 1")
     return value
 
 
 def variance(value: Number, domain: Ledger) -> Number:
+    require_digits(value)
     if _fails(compare(value, ">=", 0), domain):
         raise InternalError("a variance came out negative")
     return value

@@ -118,12 +118,22 @@ def _by_cases(op: Op, values: Sequence[Computed], domain: Ledger) -> Computed | 
     for place, value in enumerate(values[:1] if op is IF else values):
         if isinstance(value, Condition) and op not in (AND, OR, NOT, IF):
             value = Either(value, True, False)
+        elif op.closed_form and isinstance(value, Formula):  # p may be 0 or 1 in some piece
+            value = _as_either(value)
         if type(value) is Either:
             cases = (
                 [*values[:place], v, *values[place + 1 :]] for v in (value.then, value.otherwise)
             )
             return _choose(value.test, *(compute(op, case, domain) for case in cases))
     return None
+
+
+def _as_either(value: Formula) -> Computed:
+    *cases, (_, found) = branches.cases_of(value)
+    either: Computed = found
+    for guard, piece in reversed(cases):
+        either = Either(guard, piece, either)
+    return either
 
 
 def outcome(op: Op, values: Sequence[Computed], domain: Ledger) -> Computed:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, Self, cast
 
-from exactprob.algebra.balls import enclosures, infinity, is_held
+from exactprob.algebra.balls import infinity, require_digits
 from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts, is_zero
-from exactprob.algebra.formula import Formula, Number, symbol
+from exactprob.algebra.formula import Number, symbol
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
 from exactprob.beliefs.event_probabilities import event_for, states_of
@@ -95,10 +95,7 @@ class ValueOf(AboutExpression):
 
 def _value(expression: Expr, domain: Ledger) -> Computed:
     value = extended(expression, domain)
-    # A held value's digits are all that it says, so they are found here, within the time limit.
-    is_bare = isinstance(value, Formula) and not value.symbols and is_held(value)
-    if is_bare and next(enclosures(value), None) is None:
-        raise OutOfReachError("this has no closed form, and its digits could not be proved")
+    require_digits(value)
     return sympy.oo if value == infinity() else -sympy.oo if value == -infinity() else value
 
 

@@ -221,9 +221,13 @@ def _lowered(sample: Sample, uses: dict[Expr, Use]) -> dict[Expr, Expr]:
         use.keep is None and (use.op in _FOLDS or use.op is ops.ITEM) for use in uses.values()
     )
     fixed = max(use.last or use.first - 1 for use in uses.values())
-    has_rest = size.flags == SYMBOLIC and independent and foldable and fixed > 0 and len(uses) > 1
+    has_rest = size.flags == SYMBOLIC and independent and foldable and fixed > 0
     open_ended = {n: u._replace(first=1) for n, u in uses.items() if u.last is None}
-    if has_rest and open_ended and all(use.op is bags.SUM for use in open_ended.values()):
+    if (
+        has_rest
+        and (open_ended or fixed == 1)
+        and all(use.op is bags.SUM for use in open_ended.values())
+    ):
         count = fixed  # the draws after the last position that is named make one more stretch
     if not (independent and foldable and count is not None):
         return dict(zip(uses, _variables(size, source, list(uses.values())), strict=True))
@@ -241,7 +245,7 @@ def _lowered(sample: Sample, uses: dict[Expr, Use]) -> dict[Expr, Expr]:
             strict=True,
         ):
             parts[node].append(part)
-    if has_rest:
+    if has_rest and open_ended:
         rest = _variables(size - count, source, list(open_ended.values()))
         for node, part in zip(open_ended, rest, strict=True):
             parts[node].append(part)

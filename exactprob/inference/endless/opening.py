@@ -8,7 +8,17 @@ from exactprob import limits
 from exactprob.algebra.branches import Pieces
 from exactprob.algebra.cases import by_branch, split
 from exactprob.algebra.conditions import Condition, compare, every, formulas_in, negate, signs_in
-from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, divide, product, symbol
+from exactprob.algebra.formula import (
+    Dummy,
+    Formula,
+    Number,
+    Symbol,
+    calls_in,
+    divide,
+    product,
+    replaced,
+    symbol,
+)
 from exactprob.algebra.gamma import whole
 from exactprob.algebra.pieces import overlaid
 from exactprob.algebra.refining import refine
@@ -109,7 +119,19 @@ def _of_few_kinds(
     for cell, seen in kinds:
         terms = total(Integrand(requiring(cell.beyond(inside)), {name: law}), outside)
         chances[seen] = chances.get(seen, 0) + overlaid(terms, outside)
-    return law_of_images(sample.uses, sample.size, {k: p for k, p in chances.items() if p != 0})
+    return _case_by_case(sample, chances)
+
+
+def _case_by_case(sample: Statistics, chances: dict[tuple[Computed, ...], Number]) -> Computed:
+    """A chance may be 0 or 1 in some of its pieces, where the general formulas do not hold."""
+    calls = (call for p in chances.values() for call in calls_in(p) if isinstance(call, Pieces))
+    if (call := next(calls, None)) is None:
+        return law_of_images(sample.uses, sample.size, {k: p for k, p in chances.items() if p != 0})
+    law = None
+    for guard, piece in reversed(call.cases):
+        inside = _case_by_case(sample, {k: replaced(p, {call: piece}) for k, p in chances.items()})
+        law = inside if law is None else Either(guard, inside, law)
+    return law
 
 
 def _by_kind(image: Computed, region: Region) -> list[tuple[Region, Computed]]:
