@@ -103,5 +103,5 @@ def test_a_power_of_a_sum_of_exponentials_stays_whole():
 def test_a_root_of_a_polynomial_reads_as_an_equation():
     # The cdf is 4*x^3 - 3*x^4, which passes 1/2 at 0.61427.
     assert lines("X ~ beta(3, 2)\nmedian(X)?") == [
-        "median(X) ≈ 0.6143, which is the x in (0, 1) at which 8*x^3 - 6*x^4 = 1"
+        "median(X) ≈ 0.6143, which is the x in (0, 1) at which 2*x^3*(4 - 3*x) = 1"
     ]
