@@ -11,6 +11,7 @@ from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import Call, Formula, Number, SympyExpr
 from exactprob.algebra.from_sympy import is_nested
+from exactprob.algebra.real_roots import RealRoot
 from exactprob.algebra.solutions import Range
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Grid, Inline, Line, Style, brackets
@@ -65,14 +66,24 @@ def equals(value: State | SympyExpr, style: Style) -> list[Inline]:
             ]
         return [" = ", f"{size}; --full shows it" if size else value]
     rounded = [" = " if near[1] else " ≈ ", near[0]]
-    if not (size or style.full) and is_held(value) and len(spell_plainly(value)) > _LONG_HELD:
+    if (
+        not (size or style.full)
+        and has_no_closed_form(value)
+        and len(spell_plainly(value)) > _LONG_HELD
+    ):
         size = "it has no closed form"
     if size:
         return [*rounded, f" ({size}; --full shows it)"]
-    if is_held(value):
+    if has_no_closed_form(value):
         return [*rounded, ", which is ", value]
     is_whole = not isinstance(value, Formula) and value.denominator == 1
     return [" = ", value] if is_whole else [" = ", value, *rounded]
+
+
+def has_no_closed_form(value: Number) -> bool:
+    """Whether it is held, or has in it a polynomial's root that is known only by its equation."""
+    parts = value.parts if isinstance(value, Formula) else ()
+    return is_held(value) or any(isinstance(part, RealRoot) for part in parts)
 
 
 def _formula_size(value: Formula) -> str | None:

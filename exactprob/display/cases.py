@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from exactprob.algebra.balls import is_held
 from exactprob.algebra.branches import Case
 from exactprob.algebra.conditions import Junction, Sign, Truth, formulas_in
 from exactprob.algebra.formula import Formula, Symbol, symbol, symbols_of
 from exactprob.algebra.inequalities import bound_in
-from exactprob.display.amounts import amount, joined, size_if_long
+from exactprob.display.amounts import amount, has_no_closed_form, joined, size_if_long
 from exactprob.display.document import Cases, Cell, Inline, Style
 
 
@@ -15,7 +14,7 @@ def set_out(cases: Sequence[Case], style: Style) -> Cases:
     """The last piece is "otherwise". Where no piece applies, the answer's conditions say so."""
     guards: list[Cell] = [["if ", *_guard(guard)] for guard, _ in cases[:-1]]
     values = [
-        amount(value, style) if is_held(value) or size_if_long(value) else [value]
+        amount(value, style) if has_no_closed_form(value) or size_if_long(value) else [value]
         for _, value in cases
     ]
     return Cases([], list(zip(values, [*guards, ["otherwise"]], strict=True)))
