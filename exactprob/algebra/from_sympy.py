@@ -151,6 +151,8 @@ def from_sympy(expression: Any) -> Number:
 
 
 def _compound(expression: Any) -> Number:
+    if isinstance(held := getattr(expression, "exact", None), Formula):  # a `HeldNumber`
+        return held
     if isinstance(expression, sympy.CRootOf):
         return real_root([int(c) for c in reversed(expression.poly.all_coeffs())], expression.index)
     if isinstance(expression, sympy.Piecewise):

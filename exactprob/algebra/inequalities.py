@@ -19,6 +19,7 @@ from exactprob.algebra.conditions import (
     compare,
     every,
     negate,
+    signs_in,
     some,
     truth_at,
 )
@@ -70,6 +71,15 @@ def isolate(condition: Truth, x: Symbol, domain: Domain) -> Truth:
     if isinstance(condition, Sign) and x in condition.formula.symbols:
         return _Isolator(x, domain).solve(condition.formula, condition.relation)
     return condition
+
+
+def solutions_of(equation: Truth, x: Symbol, domain: Domain) -> list[tuple[Truth, Number]]:
+    """Each formula for x that solves it, with where it does."""
+    solved = isolate(equation, x, domain)
+    bounds = (bound_in(sign, x) for sign in signs_in(solved) if sign.relation == "=")
+    roots = dict.fromkeys(root for _, root in filter(None, bounds))
+    found = ((truth_at(solved, {x: root}), root) for root in roots)
+    return [(guard, root) for guard, root in found if guard is not False]
 
 
 def floor_bounds(value: Number, relation: str, level: Number, domain: Domain) -> Truth:

@@ -11,10 +11,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from exactprob.algebra.balls import Held
 from exactprob.algebra.branches import Case, Pieces, piecewise
 from exactprob.algebra.cases import by_branch, split
 from exactprob.algebra.conditions import (
     Condition,
+    Junction,
     Sign,
     Truth,
     compare,
@@ -30,11 +32,13 @@ from exactprob.algebra.formula import (
     Rational,
     Symbol,
     Values,
+    calls_in,
     factorised,
     symbol,
     symbols_of,
 )
 from exactprob.algebra.inequalities import UnsolvedError, bound_in, isolate
+from exactprob.algebra.powers import Log, Power
 from exactprob.algebra.refining import refine
 from exactprob.algebra.summands import substitute
 from exactprob.errors import NotRealError
@@ -63,7 +67,8 @@ def in_pieces(value: Number, domain: Domain) -> Number:
 def overlaid(terms: Iterable[Case], domain: Domain) -> Number:
     """The sum of some values, each of which counts only where its guard holds."""
     cells: list[tuple[Domain, Number]] = [(domain, 0)]
-    for guard, value in terms:
+    for written, value in terms:
+        guard = _where_defined(written)
         inside = [(p, total + value) for cell, total in cells for p in split(guard, cell)]
         outside = [(p, total) for cell, total in cells for p in split(negate(guard), cell)]
         cells = inside + outside
@@ -71,6 +76,27 @@ def overlaid(terms: Iterable[Case], domain: Domain) -> Number:
         return in_pieces(cells[0][1], domain)
     branches = (found for cell, total in cells for found in by_branch(total, cell, Pieces))
     return piecewise(_merged(branches, domain))
+
+
+def _where_defined(truth: Truth) -> Truth:
+    """Each comparison after what it needs to have a value, so that its negation covers the rest."""
+    if isinstance(truth, Junction):
+        return (every if truth.every else some)(map(_where_defined, truth.parts))
+    return every([*(need for formula in formulas_in(truth) for need in _needs(formula)), truth])
+
+
+def _needs(value: Number) -> Iterator[Truth]:
+    for call in calls_in(value):
+        if call.symbols and not isinstance(call, Pieces | Held):
+            yield from (need for arg in call.args for need in _needs(arg))
+            if isinstance(call, Log) or (isinstance(call, Power) and call.is_radical):
+                yield compare(call.args[0], ">" if isinstance(call, Log) else ">=")
+    yield compare(value.denominator, "!=")
+
+
+def is_total(truth: Truth) -> bool:
+    """Whether it has a value everywhere. If not, it cannot stand for the guards that it rests on."""
+    return all(need is True for formula in formulas_in(truth) for need in _needs(formula))
 
 
 def plainest(truth: Truth, domain: Domain) -> Truth:
@@ -177,12 +203,21 @@ def _points(cell: Domain, guards: Sequence[Condition]) -> list[Values]:
 
 
 def _needed(guards: Sequence[Condition], domain: Domain) -> tuple[Condition, ...]:
-    kept = list(dict.fromkeys(guards))
+    kept = list(dict.fromkeys(_made_strict(guard, guards) for guard in guards))
     for guard in list(kept):
         others = [other for other in kept if other != guard]
-        if domain.narrowed(*others).plainly(guard):
+        if domain.narrowed(*filter(is_total, others)).plainly(guard):
             kept = others
     return tuple(kept)
+
+
+def _made_strict(guard: Condition, guards: Sequence[Condition]) -> Condition:
+    """x <= 1 beside x != 1 is x < 1."""
+    if isinstance(guard, Sign) and guard.relation in ("<=", ">="):
+        holes = (Sign(guard.formula, "!="), Sign(-guard.formula, "!="))
+        if any(hole in guards for hole in holes):
+            return Sign(guard.formula, guard.relation[0])
+    return guard
 
 
 def _joined(parts: list[_Part], domain: Domain) -> list[_Part]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple, cast
 
-from exactprob.algebra.balls import Held
+from exactprob.algebra.balls import is_held
 from exactprob.algebra.conditions import (
     RELATIONS,
     Junction,
@@ -165,11 +165,6 @@ def _holds(truth: Truth, point: Fraction, vanishing: Any = None) -> bool:
         for p in map(_univariate, (truth.formula.top, truth.formula.bottom))
     )
     return bool(bottom and RELATIONS[truth.relation](top * bottom, 0))
-
-
-def is_held(value: Number) -> bool:
-    """Whether it has an integral, a sum or a crossing in it."""
-    return isinstance(value, Formula) and any(isinstance(part, Held) for part in value.parts)
 
 
 def as_member(value: Number) -> SympyExpr:

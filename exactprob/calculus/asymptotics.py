@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from exactprob.algebra.balls import Held, infinity
-from exactprob.algebra.conditions import Truth, compare, every, is_zero
+from exactprob.algebra.conditions import Truth, compare, is_zero
 from exactprob.algebra.formula import (
     Call,
     Dummy,
@@ -55,25 +55,27 @@ _ONE = _Scale(0, 0, 0)
 _Terms = dict[_Scale, Number]
 
 
-def converges(weight: Number, x: Symbol, end: Endpoint, region: Region) -> Truth:
-    """Whether the weight, which keeps one sign near the end, has a finite integral there."""
+def convergence(
+    weight: Number, x: Symbol, end: Endpoint, region: Region
+) -> list[tuple[Number, Truth]]:
+    """For each leading term of a weight that keeps one sign, its size and when its integral is finite."""
     if end.point is not None and _directly(weight, x, end.point) is not None:
-        return True
+        return []
     weight = _without_dying(weight, x, end, region) if end.point is None else weight
     if weight == 0:
-        return True
+        return []
     germ = _Germ(weight, x, end, region)
-    needs: list[Truth] = []
-    for _, (exponent, order, logs) in germ.leaders(
+    needs: list[tuple[Number, Truth]] = []
+    for size, (exponent, order, logs) in germ.leaders(
         germ.terms(germ.value * derivative(germ.x, germ.s))
     ):
         if exponent != 0:
-            needs.append(germ.direction(exponent) < 0)
+            needs.append((size, germ.direction(exponent) < 0))
         else:
-            needs.append(compare(order, ">=" if logs < -1 else ">", -1))
+            needs.append((size, compare(order, ">=" if logs < -1 else ">", -1)))
     if not needs:  # all that is left is what was dropped as small
         raise NoClosedFormError
-    return every(needs)
+    return needs
 
 
 def limit(value: Number, x: Symbol, end: Endpoint, region: Region) -> Number:
@@ -180,7 +182,8 @@ class _Germ:
             raise NoClosedFormError
         found: _Terms = {}
         for part in parts:
-            growing, rest = self._principal(part.exponent)
+            rates = (e * log(base) for base, e in part.powers.items() if not has(base, self.s))
+            growing, rest = self._principal(part.exponent + sum(rates))
             order = part.powers.get(symbol(self.s), 0)
             whole = math.floor(constant_term(order))
             scale = _Scale(growing, order - whole, sum(part.others.values()))
@@ -189,7 +192,7 @@ class _Germ:
         return {scale: analytic for scale, analytic in found.items() if analytic != 0}
 
     def _is_marker(self, call: Call) -> bool:
-        if isinstance(call, Exp):
+        if isinstance(call, Exp) or (isinstance(call, Power) and not has(call.base, self.s)):
             return _directly(call.exponent, self.s, 0) is None
         is_fixed = not any(has(arg, self.s) for arg in call.args[1:])
         return isinstance(call, Power | Log) and call.args[0] == symbol(self.s) and is_fixed

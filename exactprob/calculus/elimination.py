@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from exactprob import limits
+from exactprob.algebra.balls import Infinity
 from exactprob.algebra.branches import Case
 from exactprob.algebra.cases import by_branch, split
 from exactprob.algebra.conditions import (
@@ -33,6 +34,7 @@ from exactprob.algebra.formula import (
 )
 from exactprob.algebra.gamma import Regularised, constant_term, whole
 from exactprob.algebra.inequalities import UnsolvedError
+from exactprob.algebra.pieces import is_total
 from exactprob.algebra.powers import exp, log
 from exactprob.algebra.refining import refine
 from exactprob.algebra.summands import coefficients, line, summands_in
@@ -111,7 +113,7 @@ def _needed(guards: Sequence[Condition], region: Region) -> list[Condition]:
     """Without those that the later ones imply, so that equal regions are seen to be equal."""
     kept: list[Condition] = []
     for guard in reversed(guards):
-        if not (kept and region.narrowed(*kept).plainly(guard)):
+        if not (kept and region.narrowed(*filter(is_total, kept)).plainly(guard)):
             kept.append(guard)
     return kept[::-1]
 
@@ -337,7 +339,13 @@ def _by_stretches(
             else:
                 found = (add_up if is_whole else integrate)(inner, stretch, part, may_hold)
             for smaller, value in found:
-                yield from by_branch(refine(outer * value, smaller), smaller)
+                # Infinite parts all count as positive, so that they cannot cancel.
+                scale = (
+                    outer * outer
+                    if has(value, Infinity()) and not has(outer, Infinity())
+                    else outer
+                )
+                yield from by_branch(refine(scale * value, smaller), smaller)
 
 
 def _between(law: Family, stretch: Stretch) -> Number:

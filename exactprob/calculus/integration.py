@@ -24,13 +24,14 @@ from exactprob.algebra.formula import (
     product,
     replaced,
     symbol,
+    symbols_of,
 )
-from exactprob.algebra.powers import Power
+from exactprob.algebra.powers import Exp, Power, exp, log
 from exactprob.algebra.refining import refine
-from exactprob.algebra.summands import coefficients, substitute, summands_in
+from exactprob.algebra.summands import coefficients, line, substitute, summands_in
 from exactprob.algebra.unevaluated import integral
 from exactprob.calculus.antiderivatives import antiderivative, of_polynomial
-from exactprob.calculus.asymptotics import Endpoint, converges, limit
+from exactprob.calculus.asymptotics import Endpoint, convergence, limit
 from exactprob.calculus.kernels import known_integral
 from exactprob.calculus.regions import NoClosedFormError, Region
 from exactprob.errors import NotRealError
@@ -83,10 +84,20 @@ def integrate(
             return
     ends = Endpoint(low, 1), Endpoint(high, -1)
     try:
-        finite = every(converges(weight, x, end, region) for end in ends)
+        leaders = [term for end in ends for term in convergence(weight, x, end, region)]
     except NoClosedFormError:
         yield region, _held(weight, stretch, may_hold)
         return
+    # A divergent term may vanish for some values of the symbols, or an end may reach a pole.
+    sizes = [size for size, is_finite in leaders if is_finite is not True]
+    for size in (*sizes, *_gaps_to_poles(weight, stretch)):
+        if 0 in region.signs(size):
+            with suppress(ZeroDivisionError):
+                yield from at_zeros(integrate, size, weight, stretch, region, may_hold)
+            if region.plainly(compare(size, "=")):
+                return
+            region = region.narrowed(region.plainly(compare(size, "!=")) or compare(size, "!="))
+    finite = every(is_finite for _, is_finite in leaders)
     yield from ((part, infinity()) for part in split(negate(finite), region))
     for part in split(finite, region):
         try:
@@ -97,10 +108,39 @@ def integrate(
             yield from where_defined(integrate, area, divisors, weight, stretch, part, may_hold)
 
 
+def _gaps_to_poles(weight: Number, stretch: Stretch) -> Iterator[Number]:
+    x, low, high, _ = stretch
+    bases = [c.base for c in calls_in(weight) if isinstance(c, Power) and not c.is_radical]
+    for whole in (weight.denominator, *bases) if symbols_of([low, high]) else ():
+        for factor, _ in factorised(whole)[1]:
+            if factor.is_plain and x in factor.symbols:
+                gaps = (
+                    replaced(factor, {x: end})
+                    for end in (low, high)
+                    if symbols_of([end]) and end is not None
+                )
+                yield from (gap for gap in gaps if symbols_of([gap]))
+
+
 def _held(weight: Number, stretch: Stretch, may_hold: bool) -> Number:
     if not may_hold:
         raise NoClosedFormError
-    return integral(weight, *stretch[:3])
+    x, low, high, _ = stretch
+    outer: list[Exp] = [p for p in getattr(weight, "parts", ()) if isinstance(p, Exp)]
+    inner = sorted(
+        {q for p in outer for q in p.parts if isinstance(q, Exp) and x in q.symbols}, key=str
+    )
+    found = line(inner[0].exponent, x) if inner else None
+    slope = found[0] if found else 0
+    if isinstance(slope, Formula) or not slope:
+        return integral(weight, x, low, high)
+    # exp(-exp(x)) dies too fast for its tail to be bounded, so exp(x) becomes the variable.
+    ends = (low, high) if slope > 0 else (high, low)
+    start, stop = (None if end is None else exp(slope * end) for end in ends)
+    moved = divide(
+        replaced(weight, {x: divide(log(symbol(x)), slope)}), max(slope, -slope) * symbol(x)
+    )
+    return integral(moved, x, start or 0, stop)
 
 
 def _deciding(weight: Number, stretch: Stretch) -> Iterator[Number]:
@@ -153,9 +193,8 @@ def where_defined(
         if isinstance(divisor, Formula)
         else set()
     )
-    # n*q^(n - 1) is held as n*q^n/q, but q = 0 is no special case.
-    powers = [call for call in calls_in(total) if isinstance(call, Power) and not call.is_radical]
-    old |= {*map(symbol, powers), *(f for call in powers for f, _ in factorised(call.base)[1])}
+    # n*q^(n - 1) is held as n*q^n/q, though it does not divide by q.
+    old = (old - _in_powers(weight)) | _in_powers(total)
     for factor, _ in factorised(divisor)[1]:
         if factor not in old and factor.symbols and 0 in region.signs(factor):
             try:
@@ -166,6 +205,11 @@ def where_defined(
             parts = list(split(compare(factor, "!="), region))
             region = parts[0] if len(parts) == 1 else region.narrowed(compare(factor, "!="))
     yield region, total
+
+
+def _in_powers(value: Number) -> set[Formula]:
+    powers = [call for call in calls_in(value) if isinstance(call, Power) and not call.is_radical]
+    return {*map(symbol, powers), *(f for call in powers for f, _ in factorised(call.base)[1])}
 
 
 def at_zeros(

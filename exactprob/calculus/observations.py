@@ -11,9 +11,23 @@ from collections.abc import Iterator, Sequence
 from exactprob.algebra.balls import infinity
 from exactprob.algebra.branches import absolute
 from exactprob.algebra.cases import split
-from exactprob.algebra.conditions import Sign, Truth, compare, conjuncts, every, truth_at
-from exactprob.algebra.formula import Formula, Number, Symbol, derivative, divide, replaced
-from exactprob.algebra.inequalities import UnsolvedError, bound_in, isolate
+from exactprob.algebra.conditions import (
+    Sign,
+    compare,
+    every,
+    formulas_in,
+    truth_at,
+)
+from exactprob.algebra.formula import (
+    Formula,
+    Number,
+    Symbol,
+    derivative,
+    divide,
+    replaced,
+    symbols_of,
+)
+from exactprob.algebra.inequalities import UnsolvedError, solutions_of
 from exactprob.algebra.summands import line
 from exactprob.calculus.integrands import Factor, Integrand, requiring
 from exactprob.calculus.regions import Region
@@ -39,6 +53,15 @@ def observe(
         if not names:
             pending.append((order, integrand.times(*requiring(compare(gap, "="))), left))
             continue
+        always = (
+            integrand.region(outside).reduced(Sign(gap, "=")) if isinstance(gap, Formula) else False
+        )
+        if always is not False and not any(
+            n in f.symbols for f in formulas_in(always) for n in names
+        ):
+            pending.append(
+                (order, integrand.times(*requiring(always)), left)
+            )  # as c*X is, at c = 0
         for x, root, solved in _solved(integrand, gap, names, outside):
             pending.append((order + 1, solved, [replaced(other, {x: root}) for other in left]))
 
@@ -66,16 +89,8 @@ def _roots(
     everywhere = integrand.region(outside)
     zero = compare(gap, "=")
     assert isinstance(zero, Sign)
-    if found := bound_in(zero, x):
-        roots = [(every([]), found[1])]
-    else:
-        exact = Region(
-            [*everywhere.constraints, *integrand.known()]
-        )  # in which single points count
-        roots = [
-            r for part in split(isolate(zero, x, exact), exact) if (r := _root_of(part, exact, x))
-        ]
-    for guard, root in roots:
+    exact = Region([*everywhere.constraints, *integrand.known()])  # in which single points count
+    for guard, root in solutions_of(zero, x, exact):
         if next(split(guard, everywhere), None) is None:
             continue  # it needs another variable to be at one point
         within = root.symbols if isinstance(root, Formula) else frozenset()
@@ -89,13 +104,7 @@ def _roots(
             jacobian = divide(1, absolute(replaced(derivative(gap, x), {x: root})))
             yield root, opened.at({x: root}).times(*requiring(guard), Factor([(True, jacobian)]))
         except ZeroDivisionError:
+            if not symbols_of(formulas_in(guard)).isdisjoint(integrand.variables):
+                raise UnsolvedError from None
             if truth_at(every(integrand.known()), {x: root}) is not False:
                 yield root, Integrand([Factor([(guard, infinity())])])  # the density has a pole
-
-
-def _root_of(part: Region, whole: Region, x: Symbol) -> tuple[Truth, Number] | None:
-    guards = conjuncts(part.beyond(whole))
-    bounds = (bound_in(g, x) for g in guards if isinstance(g, Sign) and g.relation == "=")
-    if (found := next(filter(None, bounds), None)) is None:
-        return None  # it holds for every x, but only at single values of the others
-    return truth_at(every(guards), {x: found[1]}), found[1]

@@ -9,6 +9,7 @@ from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Call, Formula, Number, Symbol, Values, collect, factorised
 from exactprob.algebra.inequalities import UnsolvedError, bound_in, isolate
 from exactprob.algebra.rounding import Floor
+from exactprob.algebra.special import Asin, Atan, Wave
 from exactprob.errors import OutOfReachError
 
 
@@ -33,7 +34,7 @@ class Region(Domain):
         formula, relation = condition.formula, condition.relation
         if relation in ("<", ">") or self.continuous.isdisjoint(formula.symbols):
             return condition
-        if any(isinstance(part, Floor) and self._varies(part) for part in formula.parts):
+        if any(_may_be_flat(part) and self._varies(part) for part in formula.parts):
             return condition
         varying = [a for a in formula.atoms if a in self.continuous or self._varies(a)]
         vanishes = every(compare(c, "=") for c in collect(formula.numerator, varying).values())
@@ -99,3 +100,9 @@ class Region(Domain):
                 yield root, {name: found[1]}
             return
         raise NoClosedFormError
+
+
+def _may_be_flat(atom: object) -> bool:
+    """Whether a formula with it can be 0 on a stretch but not throughout, as asin(sin(x)) - x is."""
+    is_folded = isinstance(atom, Asin | Atan) and any(isinstance(p, Wave) for p in atom.parts)
+    return is_folded or isinstance(atom, Floor)

@@ -31,6 +31,7 @@ from exactprob.algebra.inequalities import UnsolvedError, bound_in, isolate
 from exactprob.algebra.powers import Log, Power
 from exactprob.algebra.refining import refine
 from exactprob.algebra.rounding import ceiling, floor
+from exactprob.algebra.special import Wave
 from exactprob.calculus.integration import Stretch
 from exactprob.calculus.regions import Region
 
@@ -46,6 +47,8 @@ def stretches(
 
     For a continuous x the ranges are cut where the weight may be singular.
     """
+    if guard is False:
+        return
     guards = conjuncts(guard)
     hard = [g for g in guards if _mentions(g, x) and not (isinstance(g, Sign) and bound_in(g, x))]
     cases: list[tuple[Region, tuple[Truth, ...]]] = [
@@ -76,7 +79,9 @@ def _solved(
 def _cut(
     factor: Formula, x: Symbol, region: Region, facts: tuple[Truth, ...]
 ) -> Iterator[tuple[Region, tuple[Truth, ...]]]:
-    if {1, -1} <= region.narrowed(*facts).signs(factor):
+    signs = region.narrowed(*facts).signs(factor)
+    # 1 - sin(x) touches 0 inside a range, without changing its sign.
+    if {1, -1} <= signs or (0 in signs and any(isinstance(p, Wave) for p in factor.parts)):
         for relation in "<>":
             yield from _solved(compare(factor, relation), x, region, facts)
     else:

@@ -139,14 +139,14 @@ def _in_decimals(solutions: SympySet, style: Style) -> list[Inline]:
         )
         if not (part.is_Interval or part.is_FiniteSet) or not all(p.is_number for p in points):
             return []
-        near = [decimal(from_sympy(p), style.digits) if p.is_finite else None for p in points]
+        near = [decimal(from_sympy(p), style.digits) if not p.is_infinite else None for p in points]
         inside = ", ".join(n[0] if n else str(p) for n, p in zip(near, points, strict=True))
         opening, closing = "{", "}"
         if isinstance(part, sympy.Interval):
             opening, closing = brackets(not part.left_open, not part.right_open)
         cells.append([opening + inside + closing])
         ends += points
-    is_plain = all(end.is_Rational or not end.is_finite for end in ends)
+    is_plain = all(end.is_Rational or end.is_infinite for end in ends)
     return [] if is_plain else [" ≈ ", *joined(cells, " or ")]
 
 

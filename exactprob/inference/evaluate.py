@@ -199,7 +199,7 @@ def given_each(
         if posterior.averages.Posterior([variable], evidence(TRUE), domain).is_whole():
             domain.narrow(Whole(symbol(name)))
         seen.append(variable == constant(symbol(name)))
-    value: Number = evaluate(Measure(term.symbol, term.target, all_of(*seen, term.given)), domain)
+    value: Number = extended(Measure(term.symbol, term.target, all_of(*seen, term.given)), domain)
     return value
 
 
@@ -214,7 +214,7 @@ def _as_function(regression: Regression, domain: Ledger) -> Expr:
             if chance != 0:
                 seen = (part == constant(state) for part, state in zip(by, case, strict=True))
                 row = Measure(term.symbol, term.target, all_of(*seen, term.given))
-                rows[case] = evaluate(row, domain)
+                rows[case] = extended(row, domain)
         value = Apply(_NO_VALUE, (by[0],))
         for case, mean in rows.items():
             is_case = all_of(part == constant(s) for part, s in zip(by, case, strict=True))
@@ -225,6 +225,8 @@ def _as_function(regression: Regression, domain: Ledger) -> Expr:
     for condition in (*inner.constraints, *(Sign(d, "!=") for d in inner.divisors)):
         if symbols_of(formulas_in(condition)).isdisjoint(names):
             domain.suppose(condition)
+        elif condition in inner.supposed:
+            formula = either(condition, formula, symbol(undefined()))
     return Apply(_AT, (constant(partial(_at, formula, names)), *by))
 
 

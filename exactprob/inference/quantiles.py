@@ -9,12 +9,13 @@ from exactprob import limits
 from exactprob.algebra.balls import order
 from exactprob.algebra.branches import Case, piecewise
 from exactprob.algebra.cases import by_branch, split
-from exactprob.algebra.conditions import Truth, compare, every, negate
-from exactprob.algebra.formula import Dummy, Number, Symbol, has, symbol, symbols_of
+from exactprob.algebra.conditions import Truth, compare, every, negate, some
+from exactprob.algebra.formula import Dummy, Number, Symbol, symbol, symbols_of
 from exactprob.algebra.inequalities import UnsolvedError
 from exactprob.algebra.ledger import Ledger
-from exactprob.algebra.pieces import in_pieces
+from exactprob.algebra.pieces import in_pieces, plainest
 from exactprob.algebra.refining import refine
+from exactprob.algebra.rounding import Floor
 from exactprob.algebra.summands import substitute
 from exactprob.algebra.unevaluated import Crossing
 from exactprob.calculus.asymptotics import Endpoint, tends_to
@@ -109,14 +110,17 @@ def _by_solving(cdf: Number, x: Symbol, share: Number, domain: Ledger) -> Number
             if point is not None and point == stretch.low and before != start:
                 jump = every([guard, compare(before, "<", share), compare(share, "<=", start)])
                 cases += [(cell.beyond(line), point) for cell in split(jump, part)]
-        last = "<" if stretch.high is None else "<="
-        for cell in split(every([compare(start, "<", share), compare(share, last, end)]), part):
-            if has(height, x):
-                cases += [
-                    (c.beyond(line), root) for c, root in _roots(height, share, stretch, cell)
-                ]
+        if any(isinstance(p, Floor) and x in p.symbols for p in getattr(height, "parts", ())):
+            raise OpenSymbolError("this quantile of a count needs values for its symbols")
+        rising = compare(start, "<", share)
+        if stretch.high is not None:
+            topmost = split(every([rising, compare(share, "=", end)]), part)
+            cases += [(cell.beyond(line), stretch.high) for cell in topmost]
+        for cell in split(every([rising, compare(share, "<", end)]), part):
+            cases += [(c.beyond(line), root) for c, root in _roots(height, share, stretch, cell)]
     if not cases:
         raise OutOfReachError("no finite value has that share at or below it")
+    domain.suppose(plainest(some(guard for guard, _ in cases), domain))
     return in_pieces(piecewise(cases), domain)
 
 
@@ -124,8 +128,6 @@ def _roots(
     height: Number, share: Number, stretch: Stretch, region: Region
 ) -> Iterator[tuple[Region, Number]]:
     x, low, high, _ = stretch
-    if high is not None and substitute(height, {x: high}) == share:
-        return iter([(region, high)])
     for guess in _guesses(low, high):
         with suppress(ZeroDivisionError):
             if substitute(height, {x: guess}) == share:

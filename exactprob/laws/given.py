@@ -14,7 +14,7 @@ from typing import NamedTuple
 from exactprob.algebra.balls import Held, Infinity, enclosures
 from exactprob.algebra.branches import Case, cases_of, piecewise, undefined
 from exactprob.algebra.cases import by_branch, split
-from exactprob.algebra.conditions import Sign, Truth, compare, every, negate, some, truth_at
+from exactprob.algebra.conditions import Truth, compare, every, negate, some, truth_at
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import (
     Formula,
@@ -25,7 +25,7 @@ from exactprob.algebra.formula import (
     symbol,
     symbols_of,
 )
-from exactprob.algebra.inequalities import bound_in, isolate
+from exactprob.algebra.inequalities import solutions_of
 from exactprob.algebra.pieces import overlaid, plainest
 from exactprob.algebra.refining import refine
 from exactprob.algebra.rounding import Floor
@@ -218,18 +218,8 @@ def _solved_constant(whole: Number, constant: Symbol, noun: str) -> Number:
         return symbol(constant.name)
     found: list[Case] = []
     for guard, value in cases:
-        anywhere = Region()
-        for part in split(
-            every([guard, isolate(compare(value, "=", 1), constant, anywhere.narrowed(guard))]),
-            anywhere,
-        ):
-            bounds = (
-                bound_in(c, constant)
-                for c in part.constraints
-                if isinstance(c, Sign) and c.relation == "="
-            )
-            if (bound := next(filter(None, bounds), None)) is not None:
-                found.append((truth_at(every(part.constraints), {constant: bound[1]}), bound[1]))
+        for holds, root in solutions_of(compare(value, "=", 1), constant, Region([guard])):
+            found.append((every([holds, truth_at(guard, {constant: root})]), root))
     found = [(guard, value) for guard, value in found if guard is not False]
     if len(found) > 1 and all(guard is True for guard, _ in found):
         found = [(guard, value) for guard, value in found if compare(value, ">") is True]

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from exactprob.errors import InputError, MisuseError
+from exactprob.errors import InputError, MisuseError, OutOfReachError
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
+    ACTION,
     MEASURE,
     RANDOM,
     TRUE,
@@ -154,6 +155,10 @@ class Regression(Expr):
 
     def __init__(self, term: Expr, *by: Expr) -> None:
         super().__init__((term, *by), Kind.NUMBER)
+        if self.flags & ACTION or not isinstance(term, Measure):
+            raise OutOfReachError(
+                "a mean given a variable cannot be used beside `do` or a decision"
+            )
 
     def rebuilt(self, args: tuple[Expr, ...], values: Values) -> Expr:
         return Regression(*args)

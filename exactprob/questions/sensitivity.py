@@ -261,6 +261,9 @@ class Maximum(AboutFormula):
             raise OutOfReachError("the exact extreme is out of reach; `range` gives an enclosure")
         if self.place and best.value is not None and best.points and len(self.bound) > 1:
             return self.found(best.value, self._places(parts, best.value, domain))
+        flat = some(piece.where for piece in parts if piece.value == best.value)
+        if len(best.points) > 1 and flat is not False and not self.place:
+            return Extremum(best.value, best.points[:1], notes=["it is reached on a whole stretch"])
         return self.found(best.value, best.points)
 
     def _places(
@@ -273,7 +276,7 @@ class Maximum(AboutFormula):
     def found(self, value: Number | None, points: list[dict[Symbol, Number]]) -> Result:
         if not self.place:
             infinity = sympy.oo if self.side else -sympy.oo
-            notes = [] if points else ["it is approached, and never reached"]
+            notes = [] if points or value is None else ["it is approached, and never reached"]
             return Extremum(infinity if value is None else value, points, notes=notes)
         if not points:
             raise UndefinedError("the extreme is approached, but never reached")

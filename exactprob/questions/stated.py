@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from exactprob.algebra.balls import is_held
 from exactprob.algebra.conditions import (
     Condition,
     compare,
@@ -14,7 +15,7 @@ from exactprob.algebra.conditions import (
 )
 from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
-from exactprob.algebra.solutions import few_points, is_held
+from exactprob.algebra.solutions import few_points
 from exactprob.algebra.solver import Solver
 from exactprob.beliefs.bounds import bounds
 from exactprob.beliefs.premises import premises_of

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from exactprob import limits
-from exactprob.algebra.balls import Infinity, infinity
+from exactprob.algebra.balls import Infinity, infinity, is_held, require_digits
 from exactprob.algebra.branches import Branching, Pieces, cases_of, piecewise, undefined
 from exactprob.algebra.cases import by_branch
 from exactprob.algebra.conditions import (
@@ -19,24 +19,29 @@ from exactprob.algebra.conditions import (
     signs_in,
     some,
 )
+from exactprob.algebra.domain import is_linear
 from exactprob.algebra.formula import (
-    Call,
+    Dummy,
     Formula,
     Number,
     Symbol,
     calls_in,
     collect,
+    derivative,
     divide,
+    factorised,
     has,
+    replaced,
     symbol,
+    symbols_of,
 )
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import has_pieces, in_pieces, plainest
 from exactprob.algebra.refining import refine
-from exactprob.algebra.rounding import Floor
 from exactprob.algebra.special import Wave
-from exactprob.algebra.summands import coefficients
+from exactprob.algebra.summands import coefficients, line
 from exactprob.algebra.to_sympy import as_sympy
+from exactprob.calculus.asymptotics import Endpoint, tends_to
 from exactprob.calculus.regions import Region
 from exactprob.errors import EndlessError, InputError, OutOfReachError, UndefinedError
 from exactprob.inference.counting.samples import lower_samples
@@ -51,7 +56,9 @@ from exactprob.model.processes import NEVER
 from exactprob.model.states import Computed, Either
 
 States = tuple[Computed, ...]
-_COUNTERS = "ijklmn"  # a symbol with such a name is whole, if it is compared with a count
+_COUNTERS = frozenset(
+    "ijklmn"
+)  # a symbol with such a name is whole, if it is compared with a count
 
 
 class Posterior:
@@ -62,7 +69,8 @@ class Posterior:
         weights = weigh_openly(
             lowered, evidence(event), scope, lambda draw, law: opened(law, scope, draw.name or "x")
         )
-        self._take_counters_whole(state for states in weights.cells for state in states)
+        self._take_whole((state for states in weights.cells for state in states), _COUNTERS)
+        self._take_whole((states[-1] for states in weights.cells), None)
         self._check_parameters()
         self.outcomes: list[tuple[States, MassTerm]] = []
         failures = []
@@ -100,12 +108,19 @@ class Posterior:
     def region(self) -> Region:
         return Region(self.domain.constraints)
 
-    def _take_counters_whole(self, states: Iterable[Computed]) -> None:
+    def _take_whole(self, states: Iterable[Computed], letters: frozenset[str] | None) -> None:
+        """A symbol beside a count is whole if it has one of these names, or else if they are equal."""
         for sign in (s for t in states if isinstance(t, Condition) for s in signs_in(t)):
-            if self.scope.among([sign.formula]) and not self.scope.is_continuous(sign.formula):
-                for name in sign.formula.symbols - self.scope.wholes.keys():
-                    if str(name) in _COUNTERS and coefficients(sign.formula, name):
-                        self.domain.suppose_whole(symbol(name))
+            formula = sign.formula
+            if not self.scope.among([formula]) or self.scope.is_continuous(formula):
+                continue
+            is_equation = sign.relation == "=" and is_linear(sign) and formula.denominator == 1
+            for name in formula.symbols - self.scope.wholes.keys():
+                slope, _ = line(formula, name) or (0, 0)
+                is_named = letters is not None and str(name) in letters and slope != 0
+                is_only = len(formula.symbols - self.scope.wholes.keys()) == 1
+                if is_named or (letters is None and is_equation and is_only and slope in (1, -1)):
+                    self.domain.suppose_whole(symbol(name))
 
     def _check_parameters(self) -> None:
         """A random parameter must be one that its law allows, with probability 1."""
@@ -172,8 +187,8 @@ class Posterior:
             if not self.scope.among([value]) and not has(value, Infinity()):
                 signed.append((0, term._replace(weights=(term.weights[0] * value**order,))))
                 continue
-            if len(coefficients(value, Infinity()) or [0, 0, 0]) > 2:
-                raise OutOfReachError("that time may never come; add the condition ever(...)")
+            if len(coefficients(value, Infinity()) or ()) not in (1, 2):
+                value = _in_the_limit(value, self.scope.region([value]))
             region = self.scope.region([value, *formulas_in(term.guard)]).narrowed(term.guard)
             signs = region.signs(value) if order % 2 else {1}
             if -1 not in signs:
@@ -214,9 +229,12 @@ class Posterior:
             return True
         try:
             squares = self._graded([term.times(*[value] * (2 * order))]).values()
+            for square in squares:
+                require_digits(square)
         except OutOfReachError:
             return False
-        return not any(has(square, Infinity()) for square in squares)
+        # A held integral with symbols in it may or may not converge.
+        return not any(has(s, Infinity()) or (is_held(s) and symbols_of([s])) for s in squares)
 
     def distribution(self) -> dict[States, Number]:
         """The probability of each outcome, if there are few enough to list."""
@@ -309,7 +327,9 @@ class Posterior:
             for chosen in itertools.product(*branches):
                 own = term.times(where=every(c for part, _ in chosen for c in part.constraints))
                 values = [value for _, value in chosen]
-                if all(map(self._is_spread, values)):
+                if all(map(self.scope.is_spread, values)):
+                    for value in values:
+                        self._require_varying(value)
                     gaps = (value - point for value, point in zip(values, points, strict=True))
                     terms.append(own._replace(gaps=tuple(gaps)))
                 else:
@@ -326,16 +346,15 @@ class Posterior:
             raise UndefinedError("there is no density, since these values cannot vary freely")
         return found
 
-    def _is_spread(self, value: Number) -> bool:
-        """Whether a continuous variable is in it, other than under a floor."""
-        if not self.scope.is_continuous(value) or not isinstance(value, Formula):
-            return False
-        return any(
-            any(map(self._is_spread, atom.args)) and not isinstance(atom, Floor)
-            if isinstance(atom, Call)
-            else self.scope.is_continuous(symbol(atom))
-            for atom in value.atoms
-        )
+    def _require_varying(self, value: Number) -> None:
+        """c*X has no density at c = 0."""
+        slopes = [derivative(value, name) for name in self.scope.among([value])]
+        factors = [
+            {factor for factor, times in factorised(slope)[1] if times > 0} for slope in slopes
+        ]
+        for factor in set.intersection(*factors):
+            if factor.is_plain and not self.scope.among([factor]):
+                self.domain.nonzero(factor)
 
 
 def _alternatives(state: Computed) -> Iterator[tuple[Truth, Computed]]:
@@ -344,6 +363,12 @@ def _alternatives(state: Computed) -> Iterator[tuple[Truth, Computed]]:
         return
     for test, branch in ((state.test, state.then), (negate(state.test), state.otherwise)):
         yield from ((every([test, guard]), value) for guard, value in _alternatives(branch))
+
+
+def _in_the_limit(value: Number, region: Region) -> Number:
+    """A function of a time that never comes, such as 0.9^T, has its limit there."""
+    time = Dummy("time")
+    return tends_to(replaced(value, {Infinity(): symbol(time)}), time, Endpoint(None, -1), region)
 
 
 def _are_tame(values: Iterable[Number], names: Iterable[Symbol]) -> bool:

@@ -4,16 +4,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from exactprob.algebra.balls import Infinity, infinity
-from exactprob.algebra.branches import Case, Pieces, piecewise
+from exactprob.algebra.branches import Case, Pieces, cases_of, piecewise
 from exactprob.algebra.cases import by_branch, split
-from exactprob.algebra.conditions import Sign, Truth, conjuncts, every, negate, signs_in, some
+from exactprob.algebra.conditions import (
+    Sign,
+    Truth,
+    compare,
+    conjuncts,
+    every,
+    negate,
+    signs_in,
+    some,
+)
 from exactprob.algebra.formula import Call, Formula, Number, divide, factorised, has
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import in_pieces, overlaid, plainest
+from exactprob.algebra.powers import Power
+from exactprob.algebra.summands import coefficients, substitute
 from exactprob.calculus.elimination import total
 from exactprob.calculus.integrands import requiring, weighing
 from exactprob.calculus.observations import observe
 from exactprob.calculus.regions import Region
+from exactprob.errors import NotRealError, OutOfReachError
 from exactprob.inference.endless.convolution import merged
 from exactprob.inference.endless.gaussian import PendingIntegral, conditioned
 from exactprob.inference.endless.scope import StandIns
@@ -39,7 +51,7 @@ def observations(given: Truth, scope: StandIns) -> Iterator[tuple[Truth, tuple[N
 
     def is_observed(truth: Truth) -> bool:
         is_equation = isinstance(truth, Sign) and truth.relation == "="
-        return is_equation and isinstance(truth, Sign) and scope.is_continuous(truth.formula)
+        return is_equation and isinstance(truth, Sign) and scope.is_spread(truth.formula)
 
     if not any(map(is_observed, signs_in(given))):
         yield given, ()
@@ -79,15 +91,36 @@ def ratio(top: Graded, bottom: Graded, region: Region, domain: Ledger) -> Number
             if has(mass, Infinity()):
                 null.append(cell)
                 continue
-            for factor, times in factorised(mass)[1] if 0 in cell.signs(mass) else ():
-                if times > 0 and 0 in cell.signs(factor):
-                    domain.nonzero(_vanishing(factor))
+            for factor in _vanishing(mass) if 0 in cell.signs(mass) else ():
+                if 0 in cell.signs(factor) and (factor.is_plain or len(masses) - len(null) == 1):
+                    domain.nonzero(factor)
             for part, value in by_branch(top.get(order, 0), cell, Pieces):
-                share = infinity() if has(value, Infinity()) else divide(value, mass)
-                cases.append((part.beyond(region), share))
+                cases += [
+                    (where.beyond(region), share) for where, share in _shares(value, mass, part)
+                ]
     if not cases:
         return None
-    return in_pieces(piecewise(cases), _supposing_none_of(null, region, domain))
+    region = _supposing_none_of(null, region, domain)
+    found = in_pieces(piecewise(cases), region)
+    for guard, value in cases_of(found):
+        for factor in _poles(value, region.narrowed(guard)):
+            domain.nonzero(factor)
+    return found
+
+
+def _poles(value: Number, region: Region) -> Iterator[Formula]:
+    """The divisors at whose zeros the formula has no value, though the region allows them."""
+    for factor in _vanishing(value.denominator):
+        if (
+            factor.is_plain
+            and region.continuous.isdisjoint(factor.symbols)
+            and 0 in region.signs(factor)
+        ):
+            try:
+                for _, values in region.zeros(factor):
+                    substitute(value, values)
+            except (ZeroDivisionError, OutOfReachError, NotRealError):
+                yield factor
 
 
 def _supposing_none_of(cells: Sequence[Region], region: Region, domain: Ledger) -> Region:
@@ -98,6 +131,19 @@ def _supposing_none_of(cells: Sequence[Region], region: Region, domain: Ledger) 
     return region.narrowed(elsewhere)
 
 
-def _vanishing(factor: Formula) -> Number:
-    """What is 0 wherever the factor is. A power such as p^n is left to the formula that shows it."""
-    return 1 if isinstance(factor.as_atom, Call) else factor
+def _vanishing(mass: Number) -> Iterator[Formula]:
+    """Factors, one of which is 0 wherever the mass is."""
+    for factor, times in factorised(mass)[1]:
+        call = factor.as_atom
+        if times > 0 and isinstance(call, Power):
+            yield from _vanishing(call.base)
+        elif times > 0 and not isinstance(call, Call):
+            yield factor
+
+
+def _shares(value: Number, mass: Number, region: Region) -> Iterator[tuple[Region, Number]]:
+    """An infinite mean counts for nothing where its case has probability 0."""
+    finite, *weights = coefficients(value, Infinity()) or [0, 1]
+    is_infinite = some(region.without_sure_factors(compare(weight, "!=")) for weight in weights)
+    yield from ((part, infinity()) for part in split(is_infinite, region))
+    yield from ((part, divide(finite, mass)) for part in split(negate(is_infinite), region))

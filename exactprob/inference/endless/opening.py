@@ -173,7 +173,10 @@ def _ranks(use: Use, size: Number) -> list[Number] | None:
         return [size] if use.op is bags.LARGEST else [1] if use.op is bags.SMALLEST else None
     if not use.keep or compare(use.keep, "<=", size) is False:
         return None
-    places = [use.keep] if use.op is ops.ITEM else range(1, use.keep + 1)
+    places: Sequence[int] = range(1, use.keep + 1)
+    if use.op in (bags.LARGEST, bags.SMALLEST, ops.ITEM):
+        is_outermost = use.op is (bags.LARGEST if use.from_top else bags.SMALLEST)
+        places = [1 if is_outermost else use.keep]
     return [size + 1 - place if use.from_top else place for place in places]
 
 

@@ -15,6 +15,7 @@ from exactprob.algebra.conditions import (
 )
 from exactprob.algebra.domain import is_linear
 from exactprob.algebra.formula import (
+    Call,
     Dummy,
     Formula,
     Number,
@@ -26,6 +27,8 @@ from exactprob.algebra.formula import (
 )
 from exactprob.algebra.ledger import Ledger, Open
 from exactprob.algebra.pieces import has_pieces, plainest
+from exactprob.algebra.refining import refine
+from exactprob.algebra.rounding import Floor
 from exactprob.algebra.summands import substitute
 from exactprob.calculus.families import Family
 from exactprob.calculus.integrands import Factor, Integrand, weighing
@@ -77,6 +80,17 @@ class StandIns(Open):
     def is_continuous(self, value: object) -> bool:
         return not all(self.wholes[name] for name in self.among([value]))
 
+    def is_spread(self, value: Number) -> bool:
+        """Whether a continuous variable is in it, other than under a floor."""
+        if not self.is_continuous(value) or not isinstance(value, Formula):
+            return False
+        return any(
+            any(map(self.is_spread, atom.args)) and not isinstance(atom, Floor)
+            if isinstance(atom, Call)
+            else self.is_continuous(symbol(atom))
+            for atom in value.atoms
+        )
+
     def integrand(self, factors: Sequence[Factor], others: Iterable[Number] = ()) -> Integrand:
         """Over the stand-ins in these factors and other values, and over all their ancestors."""
         pending = [*self.among(others), *(n for f in factors for n in f.symbols)]
@@ -100,6 +114,11 @@ class StandIns(Open):
 
     def is_sure(self, truth: Truth) -> bool:
         return self.region(formulas_in(truth)).plainly(truth) is True
+
+    def where_defined(self, needs: Truth, value: Number) -> Number:
+        """In its plainest form too, so that sqrt(X^2) is seen to equal X where that is positive."""
+        plain = refine(value, self.region([value])) if self.among([value]) else value
+        return super().where_defined(needs, plain)
 
     def narrow(self, truth: Truth) -> None:
         for condition in conjuncts(truth):

@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from exactprob.algebra.balls import infinity
-from exactprob.algebra.conditions import is_zero
+from exactprob.algebra.conditions import compare, is_zero
 from exactprob.algebra.formula import Formula, Number
 from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, OutOfReachError
@@ -188,6 +188,8 @@ class _Run:
     def advance(self, record: _Record, steps: Number) -> Computed:
         if isinstance(steps, Formula):
             found = markov.advance_in_general(record.position, self.step, steps)
+            if markov.is_singular(markov.reachable([record.position], self.step, lambda _: False)):
+                self.scope.outer.suppose(compare(steps, ">=", 1))  # the formula fails at time 0
             moves = ((record.moved(position, steps), p) for position, p in found.items())
             return law_of(moves, check_count(steps, "the time"))
 
