@@ -1,7 +1,8 @@
 """Continuous and endless variables: course questions beside sympy.stats, and three large cases.
 
 Each tool answers each question once, in a process of its own that has answered one other question.
-The time covers stating the model too. Every reference is worked out by hand.
+The time covers stating the model too. That question's answer is a sum, so that both
+tools have paid for the modules that sympy loads when it first adds. Each reference is worked out apart.
 """
 
 import math
@@ -237,7 +238,7 @@ def _solved(program):
 
 
 def _ours(program):
-    _solved("W ~ gamma(2, rate = 5); E(W | W > 7)")
+    _solved("W ~ gamma(2, rate = 5); E(W | W > 7) + P(W > 7)")
     clear_cache()
     return timed(_solved, program)
 
@@ -255,7 +256,7 @@ def _sympy(code):
 
     symbols = {name: sympy.Symbol(name, positive=True) for name in POINT}
     names = vars(sympy) | vars(stats) | symbols | {"x": sympy.Symbol("x")}
-    _by_sympy("W = Gamma('W', 2, S(1)/5); E(W, W > 7)", names)
+    _by_sympy("W = Gamma('W', 2, S(1)/5); E(W, W > 7) + P(W > 7)", names)
     clear_cache()
     try:
         seconds, value = timed(_by_sympy, code, names)

@@ -144,7 +144,7 @@ from exactprob.questions.whole_network import (
 )
 from exactprob.results.kinds import IncoherentError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Answer",

@@ -182,7 +182,10 @@ class _Germ:
             raise NoClosedFormError
         found: _Terms = {}
         for part in parts:
-            rates = (e * log(base) for base, e in part.powers.items() if not has(base, self.s))
+            fixed = {base: e for base, e in part.powers.items() if not has(base, self.s)}
+            if any(self.region.signs(base) != {1} for base in fixed):
+                raise NoClosedFormError
+            rates = (e * log(base) for base, e in fixed.items())
             growing, rest = self._principal(part.exponent + sum(rates))
             order = part.powers.get(symbol(self.s), 0)
             whole = math.floor(constant_term(order))

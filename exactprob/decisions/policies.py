@@ -271,6 +271,8 @@ def _totals(
 ) -> tuple[dict[Situation, Number], dict[Situation, Number]]:
     """For each possible setting of the keys: E(the terms' sum, there and 0 elsewhere), and its chance."""
     masses = weigh(keys, Evidence({}), domain).chances()
+    for states in zip(*masses, strict=True):
+        domain.tell_apart(states)
     sums: dict[Situation, Number] = dict.fromkeys(masses, 0)
     for term in terms:
         if term.flags & LAZY:  # it may have endless values, so they are not listed

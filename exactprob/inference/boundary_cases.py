@@ -156,6 +156,8 @@ def truth_of_claim(claim: Expr, domain: Ledger) -> Truth:
     kept: list[Number] = []
     for need in needs:
         points = _zeros(claim, need, domain)
+        if points is None:  # there the claim may be true or false, so the verdict leaves it out
+            domain.suppose(need)
         if not points or all(point.value is None for point in points):
             kept.append(need.formula)
             continue

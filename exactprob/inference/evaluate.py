@@ -11,6 +11,7 @@ from exactprob.algebra.conditions import Condition, Sign, Truth, Whole, formulas
 from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, has, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import has_pieces, in_pieces, plainest
+from exactprob.algebra.powers import Power
 from exactprob.algebra.summands import substitute
 from exactprob.errors import EndlessError, InfiniteError, MisuseError, UndefinedError
 from exactprob.inference import invariants, posterior
@@ -93,11 +94,20 @@ def _applied(node: Apply, args: list[Computed], domain: Ledger) -> Computed:
         error = UndefinedError("division by zero")
         bottom = _only_where(args[1], lambda piece: piece != 0, error, domain)
         args = [in_pieces(args[0], domain) if has_pieces(args[0]) else args[0], bottom]
+    for operand in args if node.op in ops.COMPARISONS.values() else ():
+        _note_edges(operand, domain)
     value = compute(node.op, args, domain)
     if node.op.needs and node.op is not ops.DIVIDE and isinstance(value, Formula):
         needs = _real(node, args, domain)
         return either(needs, value, symbol(undefined()))
     return value
+
+
+def _note_edges(value: Computed, domain: Ledger) -> None:
+    """Algebra on (1 - p)^n takes 1 - p to be positive, so p = 1 has to be asked about by itself."""
+    for part in value.parts if isinstance(value, Formula) else ():
+        if isinstance(part, Power) and symbols_of([part.exponent]) and 0 in domain.signs(part.base):
+            domain.nonzero(part.base)
 
 
 def _real(node: Apply, args: list[Computed], domain: Ledger) -> Truth:

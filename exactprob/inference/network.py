@@ -16,7 +16,7 @@ import numpy as np
 
 from exactprob import limits
 from exactprob.algebra.conditions import Sign
-from exactprob.algebra.formula import Formula
+from exactprob.algebra.formula import Formula, Number, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.errors import MisuseError, OutOfReachError
 from exactprob.inference import dice_sums
@@ -155,6 +155,7 @@ class Network:
 
     def _add_expressions(self, roots: Sequence[Expr]) -> None:
         nodes = list(walk([*roots, *self._findings]))
+        self._has_branches = any(isinstance(node, Apply) and node.op is ops.IF for node in nodes)
         uses = Counter(arg for node in nodes for arg in node.args)
         uses.update([*roots, *self._findings])
         terms = _flattened(nodes, uses)
@@ -279,6 +280,13 @@ class Network:
             code.setdefault(outcome(op, row, domain), len(code))
             for row in zip(*columns, strict=True)
         ]
+        if (
+            op.needs
+            and op is not ops.DIVIDE
+            and not (self._has_branches or domain.keeps_conditions)
+        ):
+            for row in (row for row in zip(*columns, strict=True) if symbols_of(row)):
+                domain.suppose(op.needs(*row) if all(isinstance(v, Number) for v in row) else True)
         if len(code) == 1:
             return _fixed(*code)
         return CodedValue(scope, np.array(codes).reshape(shape), list(code))

@@ -278,6 +278,8 @@ class TableOf(_ByCases):
             cases.setdefault(states[:split], {})[states[split:]] = weight
         axes = _states(by, cases)
         require_cells(math.prod(map(len, axes)))
+        for axis in axes:
+            domain.tell_apart(axis)
         rows = []
         for key in itertools.product(*axes):
             case = cases.get(key, {})

@@ -64,6 +64,8 @@ def solve(claim: Truth, names: Sequence[Symbol], domain: Ledger) -> Solution:
         return Solution(_in_one_symbol(truth, names[0], domain))
     if _inside_calls(truth, names):
         truth = _as_polynomial(truth, names, domain)
+    if truth is False:
+        return Solution(sympy.FiniteSet())
     formulas = list(formulas_in(truth))
     plain = all(formula.is_plain for formula in formulas)
     if (
