@@ -1,148 +1,168 @@
 """Exact answers to probability questions: a fraction, a formula, a range or a Dutch book."""
 
-from exactprob.api.answer import Answer
-from exactprob.api.direct import E, P, Var, ask, distribution, independent, odds
-from exactprob.api.model import Model
-from exactprob.api.notebook import load_ipython_extension
-from exactprob.api.sources import fit, load, parse, solve
-from exactprob.errors import (
-    ExactProbError,
-    InputError,
-    InternalError,
-    LimitError,
-    OutOfReachError,
-    UndefinedError,
-)
-from exactprob.model.actions import decision, do, jeffrey, likelihood
-from exactprob.model.bets import american, decimal, fractional, gain, ticket
-from exactprob.model.distributions import (
-    bernoulli,
-    beta,
-    binomial,
-    categorical,
-    conditional,
-    die,
-    events,
-    geometric,
-    integer,
-    joint,
-    named,
-    negative_binomial,
-    poisson,
-    real,
-    uniform,
-    unknown,
-    weights,
-)
-from exactprob.model.expression import Expr, all_of, any_of
-from exactprob.model.functions import (
-    Gamma,
-    Phi,
-    acos,
-    asin,
-    atan,
-    average,
-    ceil,
-    choose,
-    cos,
-    erf,
-    exclusive,
-    exp,
-    factorial,
-    floor,
-    if_,
-    implies,
-    log,
-    maximum,
-    minimum,
-    pi,
-    product,
-    sin,
-    sqrt,
-    tan,
-    total,
-)
-from exactprob.model.measures import Conditional, Independent, Mean, Odds, Prob, Quantile, Variance
-from exactprob.model.named_distributions import (
-    cauchy,
-    cdf,
-    chi_squared,
-    density,
-    dirichlet,
-    exponential,
-    fisher_f,
-    gamma,
-    joint_density,
-    joint_mass,
-    laplace,
-    logistic,
-    lognormal,
-    mass,
-    multinormal,
-    normal,
-    pareto,
-    rayleigh,
-    student_t,
-    triangular,
-    weibull,
-)
-from exactprob.model.noisy_max import noisy_max, noisy_or
-from exactprob.model.processes import chain, ever, forever, long_run, until
-from exactprob.model.sampling import (
-    count,
-    deal,
-    deck,
-    distinct,
-    draw,
-    each,
-    every,
-    first,
-    groups,
-    highest,
-    hypergeometric,
-    item,
-    last,
-    lowest,
-    most,
-    multinomial,
-    part,
-    rank,
-    repeat,
-    shuffle,
-    some,
-    suit,
-)
-from exactprob.questions.approximations import Approximation
-from exactprob.questions.base import Question
-from exactprob.questions.coherence import Coherent, Prove, Repair
-from exactprob.questions.decisions import BestAction, BestPolicy, Worth
-from exactprob.questions.modes import Likeliest, Median
-from exactprob.questions.searches import Best, Largest, Smallest
-from exactprob.questions.sensitivity import (
-    Derivative,
-    Influence,
-    Limit,
-    Maximum,
-    Minimum,
-    Plot,
-    RangeOf,
-    Sensitivity,
-    Solve,
-    Tune,
-)
-from exactprob.questions.shapes import Cdf, Density, Mgf
-from exactprob.questions.values import ByCase, DistributionOf, TableOf
-from exactprob.questions.whole_network import (
-    Blanket,
-    Estimate,
-    Factorises,
-    JunctionTree,
-    Marginals,
-    Parameters,
-    Separated,
-    Structure,
-)
-from exactprob.results.kinds import IncoherentError
+import gc
+
+# Importing makes no garbage, and searching for some would add a tenth to the start-up time.
+_was_collecting = gc.isenabled()
+gc.disable()
+try:
+    from exactprob.api.answer import Answer
+    from exactprob.api.direct import E, P, Var, ask, distribution, independent, odds
+    from exactprob.api.model import Model
+    from exactprob.api.notebook import load_ipython_extension
+    from exactprob.api.sources import fit, load, parse, solve
+    from exactprob.errors import (
+        ExactProbError,
+        InputError,
+        InternalError,
+        LimitError,
+        OutOfReachError,
+        UndefinedError,
+    )
+    from exactprob.model.actions import decision, do, jeffrey, likelihood
+    from exactprob.model.bets import american, decimal, fractional, gain, ticket
+    from exactprob.model.distributions import (
+        bernoulli,
+        beta,
+        binomial,
+        categorical,
+        conditional,
+        die,
+        events,
+        geometric,
+        integer,
+        joint,
+        named,
+        negative_binomial,
+        poisson,
+        real,
+        uniform,
+        unknown,
+        weights,
+    )
+    from exactprob.model.expression import Expr, all_of, any_of
+    from exactprob.model.functions import (
+        Gamma,
+        Phi,
+        acos,
+        asin,
+        atan,
+        average,
+        ceil,
+        choose,
+        cos,
+        erf,
+        exclusive,
+        exp,
+        factorial,
+        floor,
+        if_,
+        implies,
+        log,
+        maximum,
+        minimum,
+        pi,
+        product,
+        sin,
+        sqrt,
+        tan,
+        total,
+    )
+    from exactprob.model.measures import (
+        Conditional,
+        Independent,
+        Mean,
+        Odds,
+        Prob,
+        Quantile,
+        Variance,
+    )
+    from exactprob.model.named_distributions import (
+        cauchy,
+        cdf,
+        chi_squared,
+        density,
+        dirichlet,
+        exponential,
+        fisher_f,
+        gamma,
+        joint_density,
+        joint_mass,
+        laplace,
+        logistic,
+        lognormal,
+        mass,
+        multinormal,
+        normal,
+        pareto,
+        rayleigh,
+        student_t,
+        triangular,
+        weibull,
+    )
+    from exactprob.model.noisy_max import noisy_max, noisy_or
+    from exactprob.model.processes import chain, ever, forever, long_run, until
+    from exactprob.model.sampling import (
+        count,
+        deal,
+        deck,
+        distinct,
+        draw,
+        each,
+        every,
+        first,
+        groups,
+        highest,
+        hypergeometric,
+        item,
+        last,
+        lowest,
+        most,
+        multinomial,
+        part,
+        rank,
+        repeat,
+        shuffle,
+        some,
+        suit,
+    )
+    from exactprob.questions.approximations import Approximation
+    from exactprob.questions.base import Question
+    from exactprob.questions.coherence import Coherent, Prove, Repair
+    from exactprob.questions.decisions import BestAction, BestPolicy, Worth
+    from exactprob.questions.modes import Likeliest, Median
+    from exactprob.questions.searches import Best, Largest, Smallest
+    from exactprob.questions.sensitivity import (
+        Derivative,
+        Influence,
+        Limit,
+        Maximum,
+        Minimum,
+        Plot,
+        RangeOf,
+        Sensitivity,
+        Solve,
+        Tune,
+    )
+    from exactprob.questions.shapes import Cdf, Density, Mgf
+    from exactprob.questions.values import ByCase, DistributionOf, TableOf
+    from exactprob.questions.whole_network import (
+        Blanket,
+        Estimate,
+        Factorises,
+        JunctionTree,
+        Marginals,
+        Parameters,
+        Separated,
+        Structure,
+    )
+    from exactprob.results.kinds import IncoherentError
+finally:
+    if not gc.get_freeze_count():  # or the next collection would search it all
+        gc.freeze()
+        gc.unfreeze()
+    if _was_collecting:
+        gc.enable()
 
 __version__ = "0.2.0"
 

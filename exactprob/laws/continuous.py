@@ -43,7 +43,7 @@ def _line(value: Number, x: Formula) -> tuple[Number, Number] | None:
     return line(value, name)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Uniform(Named):
     name, rule, is_light, is_scaled = "interval", "an interval runs upward", True, True
     low: Number
@@ -90,7 +90,7 @@ class Uniform(Named):
         return "uniform", {"[": self.low, "]": self.high}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Normal(Named):
     name, rule = "normal", "a normal law's spread is positive"
     is_disputed, is_light, is_scaled = True, True, True
@@ -146,7 +146,7 @@ class Normal(Named):
         return self.name, {"0": self.mean, "var": self.var}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class GammaLaw(Named):
     name, rule, is_disputed, is_light = "gamma", "a Gamma law's parameters are positive", True, True
     spellings: ClassVar[Spellings] = {
@@ -214,7 +214,6 @@ class GammaLaw(Named):
         return "gamma", {"0": self.shape, "rate": self.rate}
 
 
-@dataclass(frozen=True)
 class Exponential(GammaLaw):
     name, rule, is_disputed = "exponential", "an exponential law's rate or mean is positive", False
     spellings: ClassVar[Spellings] = {
@@ -223,13 +222,12 @@ class Exponential(GammaLaw):
     }
 
 
-@dataclass(frozen=True)
 class ChiSquared(GammaLaw):
     name, rule, is_disputed = "chi_squared", "the degrees of freedom are positive", False
     spellings: ClassVar[Spellings] = {("df",): lambda df: (df * _HALF, _HALF)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Beta(Named):
     name, rule = "beta", "the shapes of a Beta distribution are positive"
     is_light, is_scaled = True, True
@@ -263,7 +261,7 @@ class Beta(Named):
         return found and cls(found[1] + 1, 1 - found[0] - found[1])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class LogNormal(Named):
     name, rule, is_disputed, is_light = (
         "lognormal",
@@ -308,7 +306,7 @@ class LogNormal(Named):
         return self.name, {"0": self.mu, "var": self.var}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class StudentT(Named):
     name, rule = "student_t", "the degrees of freedom are positive"
     df: Number
@@ -339,7 +337,7 @@ class StudentT(Named):
         return cls(divide(-1, ratio + 1)) if ratio != -2 else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class FisherF(Named):
     name, rule = "fisher_f", "the degrees of freedom are positive"
     m: Number
@@ -364,7 +362,7 @@ class FisherF(Named):
         return generator.f(parameters[0], parameters[1])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Located(Named):
     """A law on the whole line, with a centre and a scale."""
 
@@ -386,7 +384,6 @@ class Located(Named):
         return type(self)(self.centre * factor, self.scale * absolute(factor))
 
 
-@dataclass(frozen=True)
 class Cauchy(Located):
     name = "cauchy"
 
@@ -417,7 +414,6 @@ class Cauchy(Located):
         return cls(centre, sqrt(divide(-2, replaced(derivative(slope, name), {name: centre}))))
 
 
-@dataclass(frozen=True)
 class Laplace(Located):
     name, is_light, is_scaled = "laplace", True, True
 
@@ -429,7 +425,6 @@ class Laplace(Located):
         return generator.laplace(parameters[0], parameters[1])
 
 
-@dataclass(frozen=True)
 class Logistic(Located):
     name, is_light, is_scaled = "logistic", True, True
 
@@ -456,7 +451,7 @@ class Logistic(Located):
         return generator.logistic(parameters[0], parameters[1])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Pareto(Named):
     name, rule = "pareto", "a Pareto law's minimum and shape are positive"
     minimum: Number
@@ -483,7 +478,7 @@ class Pareto(Named):
         return None if low is None else cls(low, -slope * x - 1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Weibull(Named):
     name, rule, is_light = "weibull", "a Weibull law's shape and scale are positive", True
     shape: Number
@@ -528,13 +523,12 @@ class Weibull(Named):
         return "weibull", {"0": self.shape, "scale": self.scale}
 
 
-@dataclass(frozen=True)
 class Rayleigh(Weibull):
     name, rule = "rayleigh", "a scale is positive"
     spellings: ClassVar[Spellings] = {("scale",): lambda scale: (2, scale * sqrt(2))}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Triangular(Named):
     name, rule = "triangular", "a triangular law's peak lies between its low and its high"
     is_light, is_scaled = True, True

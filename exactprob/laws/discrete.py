@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 
-@dataclass(frozen=True)
 class Counting(Named):
     is_light = True
 
@@ -53,7 +52,7 @@ def _line(value: Number, x: Formula) -> tuple[Number, Number]:
     return line(value, name) or (0, 0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Integers(Counting):
     name, rule, counts, is_scaled = "integers", "a range runs upward", 2, True
     low: Number
@@ -83,7 +82,7 @@ class Integers(Counting):
         return random.Random(generator.bytes(16)).randint(self.low, self.high)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Binomial(Counting):
     name, rule, counts, is_scaled = "binomial", "a probability lies between 0 and 1", 1, True
     trials: Number
@@ -132,7 +131,7 @@ class Binomial(Counting):
         return None if high is None else cls(high, divide(odds, 1 + odds))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class NegativeBinomial(Counting):
     """The trials up to and including so many successes."""
 
@@ -196,13 +195,12 @@ class NegativeBinomial(Counting):
         return "negative_binomial", {"0": self.successes, "1": self.p}
 
 
-@dataclass(frozen=True)
 class Geometric(NegativeBinomial):
     name, counts = "geometric", 0
     spellings: ClassVar[Spellings] = {("p",): lambda p: (1, p)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Poisson(Counting):
     name, rule, is_scaled = "poisson", "a Poisson mean is 0 or more", True
     spellings: ClassVar[Spellings] = {

@@ -1,7 +1,7 @@
 """What a named law's record holds. Defining a subclass with a `name` adds the law to the language."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from exactprob.algebra.conditions import Truth
@@ -15,7 +15,6 @@ Spellings = Mapping[tuple[str, ...], Callable[..., tuple[Number, ...]]]
 LAWS: dict[str, type["Named"]] = {}
 
 
-@dataclass(frozen=True)
 class Named(Family):
     name: ClassVar[str]
     rule: ClassVar[str]  # `needs`, in words
@@ -30,6 +29,13 @@ class Named(Family):
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
             LAWS[cls.name] = cls
+
+    # Written once here, since generating them for each law would slow the start.
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other.parameters == self.parameters
+
+    def __hash__(self) -> int:
+        return hash((type(self), *self.parameters))
 
     @classmethod
     def forms(cls) -> Spellings:

@@ -20,11 +20,10 @@ from exactprob.model.measures import Mean, Measure, Prob, Quantile, QuantileTerm
 from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import variable
-from exactprob.questions.base import AboutExpression, frozen
+from exactprob.questions.base import AboutExpression
 from exactprob.results.kinds import Approximated, Result
 
 
-@frozen
 class Approximation(AboutExpression):
     """A probability or a quantile, with its variable replaced by one of the same mean.
 

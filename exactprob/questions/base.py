@@ -2,8 +2,8 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self, TypeAlias
+from dataclasses import FrozenInstanceError, dataclass
+from typing import NoReturn, Self, TypeAlias
 
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell
@@ -25,17 +25,16 @@ from exactprob.results.kinds import (
 
 Change: TypeAlias = Callable[[Expr], Expr]
 
-# A question's constructor takes operands as a user writes them, so each class has its own.
-frozen = dataclass(frozen=True, init=False, repr=False, eq=False)
 
-
-@frozen
 class Question:
     """Something to pass to `Model.ask`.
 
     A subclass says how to `answer` it and which expressions it holds. The other methods are its
     part in the stages of `put`, and most questions leave them as they are.
     """
+
+    def __setattr__(self, field: str, value: NoReturn) -> NoReturn:
+        raise FrozenInstanceError(f"a question never changes, so its {field} cannot be set")
 
     def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
         raise NotImplementedError
@@ -116,7 +115,6 @@ class Question:
         return twin
 
 
-@frozen
 class AboutExpression(Question):
     """A question about one term or claim."""
 
@@ -129,7 +127,6 @@ class AboutExpression(Question):
         return self._replace(expression=change(self.expression))
 
 
-@frozen
 class AboutFormula(AboutExpression):
     """A question about an expression as a function of symbols."""
 
@@ -139,7 +136,6 @@ class AboutFormula(AboutExpression):
         return self.bound
 
 
-@frozen
 class AboutVariables(Question):
     """A question about some random values, given a condition."""
 

@@ -9,12 +9,11 @@ from exactprob.beliefs.unnamed_states import require_listed
 from exactprob.limits import OutOfTimeError
 from exactprob.model.expression import Expr, as_event
 from exactprob.model.knowledge import Knowledge
-from exactprob.questions.base import AboutExpression, Question, frozen, undecided
+from exactprob.questions.base import AboutExpression, Question, undecided
 from exactprob.questions.values import readings
 from exactprob.results.kinds import Result
 
 
-@frozen
 class _AboutStatements(Question):
     """A question about the statements themselves, which therefore does not take them as true."""
 
@@ -22,7 +21,6 @@ class _AboutStatements(Question):
         return []
 
 
-@frozen
 class Coherent(_AboutStatements):
     """Can all the facts hold together? If not, the answer has the conflict and the Dutch book."""
 
@@ -44,7 +42,6 @@ class Coherent(_AboutStatements):
         return verdict.noting(*dict.fromkeys(said))
 
 
-@frozen
 class Prove(AboutExpression):
     """Does the claim hold in every distribution that meets the facts?"""
 
@@ -64,7 +61,6 @@ class Prove(AboutExpression):
         return result.noting(*readings(self.expression))
 
 
-@frozen
 class Repair(_AboutStatements):
     """The coherent prices that are nearest to the stated ones."""
 

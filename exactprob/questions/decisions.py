@@ -24,7 +24,7 @@ from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Given, Mean, as_condition
 from exactprob.model.states import State, spell_state
 from exactprob.model.variables import pinned
-from exactprob.questions.base import AboutVariables, Change, LeavesDecisions, Question, bar, frozen
+from exactprob.questions.base import AboutVariables, Change, LeavesDecisions, Question, bar
 from exactprob.results.kinds import Choice, PolicyValue, Result, Tabulated, Value
 from exactprob.results.rows import ActionRow, RuleRow
 
@@ -55,7 +55,6 @@ def _one_policy(found: list[Policy], domain: Ledger) -> Policy:
     return policies.of_equal_value(found, domain)
 
 
-@frozen
 class BestPolicy(Question):
     """The best action for each decision and all that it may know, with the expected utility."""
 
@@ -70,7 +69,6 @@ class BestPolicy(Question):
         return PolicyValue(_value(cases, domain), [row for case in cases for row in _rows(*case)])
 
 
-@frozen
 class BestAction(LeavesDecisions, AboutVariables):
     """The best action for a decision, blind or given what is known, with each one's expected utility."""
 
@@ -149,7 +147,6 @@ class BestAction(LeavesDecisions, AboutVariables):
         )
 
 
-@frozen
 class Worth(LeavesDecisions):
     """What knowing some variables would add to the expected utility.
 

@@ -33,14 +33,13 @@ from exactprob.model.states import State
 from exactprob.model.traversal import rewritten
 from exactprob.model.variables import Draw
 from exactprob.networks.d_separation import named_variables
-from exactprob.questions.base import AboutVariables, bar, frozen
+from exactprob.questions.base import AboutVariables, bar
 from exactprob.questions.shapes import density
 from exactprob.results.kinds import Mode, Result, Value
 
 _LATER = "(later)"
 
 
-@frozen
 class Likeliest(AboutVariables):
     """The most probable joint setting of the targets; with none, of every variable not observed."""
 
@@ -125,7 +124,6 @@ def _peak(value: Expr, given: Expr, domain: Ledger) -> Result:
     )
 
 
-@frozen
 class Median(AboutVariables):
     """The least value that has half the probability at or below it."""
 

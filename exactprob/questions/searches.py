@@ -38,7 +38,7 @@ from exactprob.inference.roots import where
 from exactprob.model.expression import TRUE, Expr, Operand, as_event, as_number
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.traversal import rewritten
-from exactprob.questions.base import AboutFormula, Change, frozen
+from exactprob.questions.base import AboutFormula, Change
 from exactprob.questions.sensitivity import as_symbols
 from exactprob.results.kinds import Extremum, Found, Result
 
@@ -68,7 +68,6 @@ def _at(
     return found
 
 
-@frozen
 class Smallest(AboutFormula):
     """The least positive whole number, or the least in a range, at which a claim holds."""
 
@@ -169,7 +168,6 @@ def _last(number: int | None) -> int:
     return number
 
 
-@frozen
 class Largest(Smallest):
     """The greatest whole number at which a claim holds. Without a range, it has to be proved."""
 
@@ -193,7 +191,6 @@ class Largest(Smallest):
         return next((n for n in range(end - 1, 0, -1) if self._holds(n, domain)), 0)
 
 
-@frozen
 class Best(AboutFormula):
     """The greatest or least value of a term over ranges of whole numbers, among those `where` allows."""
 

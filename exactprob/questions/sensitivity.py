@@ -46,7 +46,6 @@ from exactprob.questions.base import (
     AboutExpression,
     AboutFormula,
     LeavesDecisions,
-    frozen,
 )
 from exactprob.results.kinds import Extremum, Plotted, Result, Value
 from exactprob.sensitivity import ranking, solving
@@ -65,7 +64,6 @@ def as_symbols(names: Symbols) -> tuple[Symbol, ...]:
     return found
 
 
-@frozen
 class _KeepsSymbols(AboutExpression):
     """A question that needs its symbols as they are, and puts their `values` in when it is ready."""
 
@@ -76,7 +74,6 @@ class _KeepsSymbols(AboutExpression):
         return question._replace(values={**self.values, **values}), knowledge
 
 
-@frozen
 class _AboutTerm(AboutExpression):
     word: ClassVar[str]
 
@@ -87,7 +84,6 @@ class _AboutTerm(AboutExpression):
         return f"{self.word} {self.expression!r}"
 
 
-@frozen
 class Sensitivity(_AboutTerm, _KeepsSymbols):
     """For every parameter: the answer as a function of it, its slope, and its reach."""
 
@@ -117,7 +113,6 @@ class Sensitivity(_AboutTerm, _KeepsSymbols):
         )
 
 
-@frozen
 class Influence(LeavesDecisions, _AboutTerm):
     """What withdrawing or changing each finding would do."""
 
@@ -134,7 +129,6 @@ class Influence(LeavesDecisions, _AboutTerm):
         return ranking.influence(self.expression, value_of, is_intervention)
 
 
-@frozen
 class RangeOf(_AboutTerm, AboutFormula):
     """All the values that a term takes as the symbols run over their domain."""
 
@@ -144,7 +138,6 @@ class RangeOf(_AboutTerm, AboutFormula):
         return range_of(self.expression, domain)
 
 
-@frozen
 class Tune(_KeepsSymbols):
     """Each change to a single parameter that would make a comparison true."""
 
@@ -171,7 +164,6 @@ class Tune(_KeepsSymbols):
         return tune(goal, domain)
 
 
-@frozen
 class Solve(AboutFormula):
     """The values of some symbols at which comparisons hold."""
 
@@ -191,7 +183,6 @@ class Solve(AboutFormula):
         return solving.solve(claim, self.bound, domain)
 
 
-@frozen
 class Derivative(_KeepsSymbols, AboutFormula):
     """The derivative by a symbol. Values for the symbols go in after it is taken."""
 
@@ -208,7 +199,6 @@ class Derivative(_KeepsSymbols, AboutFormula):
         return Value(derivative_at(term, self.bound, self.values, domain))
 
 
-@frozen
 class Limit(AboutFormula):
     """The limit as a symbol tends to a number, or to sympy.oo."""
 
@@ -229,7 +219,6 @@ def _point(value: NumberLike) -> SympyExpr:
     return infinite[0] if infinite else to_sympy(exact(value))
 
 
-@frozen
 class Maximum(AboutFormula):
     """The greatest value over some symbols. With `place`, the answer is where it is reached."""
 
@@ -289,14 +278,12 @@ class Maximum(AboutFormula):
         return Extremum(places[0], points, is_place=True, notes=["there is a tie"])
 
 
-@frozen
 class Minimum(Maximum):
     """The least value over some symbols."""
 
     side = 0
 
 
-@frozen
 class Plot(AboutFormula):
     """A formula to draw over one symbol or two. A comparison also marks its threshold."""
 

@@ -30,7 +30,7 @@ from exactprob.model.expression import Expr, Operand, as_number, constant
 from exactprob.model.functions import exp
 from exactprob.model.knowledge import Knowledge, symbols_in
 from exactprob.model.measures import Given, Mean, Prob, as_condition
-from exactprob.questions.base import AboutVariables, bar, frozen
+from exactprob.questions.base import AboutVariables, bar
 from exactprob.results.kinds import Result, Shape
 
 
@@ -43,7 +43,6 @@ def letters(wanted: str, knowledge: Knowledge, parts: Sequence[Expr]) -> Iterato
             yield from symbol(name).symbols
 
 
-@frozen
 class _Shape(AboutVariables):
     word: ClassVar[str]
 
@@ -57,7 +56,6 @@ class _Shape(AboutVariables):
         return next(letters(wanted, knowledge, self.expressions()))
 
 
-@frozen
 class Density(_Shape):
     """The density of a continuous value, or of several jointly: a formula in x, or `at` a point."""
 
@@ -170,7 +168,6 @@ def mass_formula(target: Expr, given: Expr, knowledge: Knowledge, domain: Ledger
     return result.noting(*named(found, target, k, domain))
 
 
-@frozen
 class Cdf(_Shape):
     """P(value <= x), as a formula in x."""
 
@@ -182,7 +179,6 @@ class Cdf(_Shape):
         return Shape(evaluate(below, domain), "cdf", (x,))
 
 
-@frozen
 class Mgf(_Shape):
     """E(exp(t*value)), as a formula in t, with where that is finite."""
 

@@ -8,7 +8,7 @@ from typing import Any, Self, cast
 
 from exactprob.algebra.balls import infinity, require_digits
 from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts, is_zero
-from exactprob.algebra.formula import Number, symbol
+from exactprob.algebra.formula import Formula, Number, symbol
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
 from exactprob.beliefs.event_probabilities import event_for, states_of
@@ -54,7 +54,6 @@ from exactprob.questions.base import (
     Change,
     Question,
     bar,
-    frozen,
     undecided,
 )
 from exactprob.questions.shapes import mass_formula
@@ -63,7 +62,6 @@ from exactprob.results.kinds import Depends, Distribution, Result, Shape, Tabula
 from exactprob.results.rows import CaseRow, StateRow
 
 
-@frozen
 class ValueOf(AboutExpression):
     """Arithmetic or a comparison over `Prob`, `Mean` and the like."""
 
@@ -96,7 +94,9 @@ class ValueOf(AboutExpression):
 def _value(expression: Expr, domain: Ledger) -> Computed:
     value = extended(expression, domain)
     require_digits(value)
-    return sympy.oo if value == infinity() else -sympy.oo if value == -infinity() else value
+    if isinstance(value, Formula) and value in (infinity(), -infinity()):
+        return sympy.oo if value == infinity() else -sympy.oo
+    return value
 
 
 def verdict(truth: Truth) -> Result:
@@ -116,7 +116,6 @@ def readings(claim: Expr) -> list[str]:
     return notes
 
 
-@frozen
 class DistributionOf(AboutVariables):
     """The distribution of a variable, or the joint distribution of several."""
 
@@ -189,7 +188,6 @@ def _states(targets: Sequence[Expr], seen: Iterable[tuple[State, ...]]) -> list[
     ]
 
 
-@frozen
 class _ByCases(AboutVariables):
     """A question with a row for each case of some variables.
 
@@ -245,7 +243,6 @@ def _answered(question: Question, knowledge: Knowledge, domain: Ledger) -> Resul
     return question.acted(knowledge, domain).answer(knowledge, domain)
 
 
-@frozen
 class TableOf(_ByCases):
     """A distribution for each combination of the states of `by`, from their joint distribution."""
 
@@ -348,7 +345,6 @@ class TableOf(_ByCases):
         return Tabulated(rows).provided(list(dict.fromkeys(needed)))
 
 
-@frozen
 class ByCase(_ByCases):
     """A mean or a variance given each possible value of some variables."""
 

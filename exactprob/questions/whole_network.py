@@ -33,14 +33,12 @@ from exactprob.questions.base import (
     LeavesDecisions,
     Question,
     bar,
-    frozen,
 )
 from exactprob.questions.values import after_bar, arranged
 from exactprob.results.kinds import Estimated, Result, Tabulated, Value, Verdict
 from exactprob.results.rows import BlanketRow, CliqueRow, MarginalRow, PropertyRow
 
 
-@frozen
 class Marginals(AboutVariables):
     """The distribution of every named variable, from one pass up and one down."""
 
@@ -82,7 +80,6 @@ class Marginals(AboutVariables):
         )
 
 
-@frozen
 class Separated(LeavesDecisions):
     """Whether the graph alone makes the variables independent. If not, an open path shows why."""
 
@@ -137,7 +134,6 @@ def _variable(node: Expr) -> Expr:
     return pair[0]
 
 
-@frozen
 class Blanket(LeavesDecisions, AboutExpression):
     """A variable's Markov blanket: given these, nothing else bears on it."""
 
@@ -155,7 +151,6 @@ class Blanket(LeavesDecisions, AboutExpression):
         )
 
 
-@frozen
 class Structure(Question):
     """The network's size and connectedness, what inference costs in it, and its factorisation."""
 
@@ -181,7 +176,6 @@ class Structure(Question):
         return Tabulated([PropertyRow(name, value) for name, value in facts.items()])
 
 
-@frozen
 class Parameters(Question):
     """How many numbers the network's tables need."""
 
@@ -197,7 +191,6 @@ class Parameters(Question):
         )
 
 
-@frozen
 class JunctionTree(Question):
     """The cliques into which the network clusters, and how they join."""
 
@@ -228,7 +221,6 @@ def Factorises(parents: Mapping[Expr, Iterable[Expr]]) -> Expr:
     return all_of(claims)
 
 
-@frozen
 class Estimate(AboutExpression):
     """A probability or mean by sampling, with a 95% interval. The same seed gives the same result."""
 

@@ -1,4 +1,7 @@
-"""One frozen class for each kind of result."""
+"""One frozen class for each kind of result.
+
+None has a generated `==` or `repr`: `Answer` has both, and each one generated slows the start.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -46,7 +49,7 @@ class Origin(NamedTuple):
     is_changed: bool = False  # whether `do` or a decision has changed the model in the question
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class _Result:
     kind: ClassVar[ResultKind]  # as JSON and `Answer.kind` name it
     scope: Validity = field(default_factory=Validity)
@@ -64,7 +67,7 @@ class _Result:
         return self.__dict__ | {"origin": None}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Value(_Result):
     """A number, a formula or a state."""
 
@@ -72,7 +75,7 @@ class Value(_Result):
     value: Computed
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Shape(Value):
     """A law as a formula in some symbols."""
 
@@ -80,7 +83,7 @@ class Shape(Value):
     names: Sequence[Symbol]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Approximated(Value):
     """A normal or Poisson approximation, with the exact value where that is in reach."""
 
@@ -88,12 +91,12 @@ class Approximated(Value):
     exact: Number | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Found(Value):
     """The first or last whole number at which a claim holds."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Extremum(Value):
     """A greatest or least value, or with `is_place`, where that is reached."""
 
@@ -102,7 +105,7 @@ class Extremum(Value):
     is_constrained: bool = False  # by a claim after `where`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Mode(Value):
     """The likeliest setting of some variables, with any that tie."""
 
@@ -110,21 +113,21 @@ class Mode(Value):
     probability: Number  # of each
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class PolicyValue(Value):
     """The expected utility of the best policy, with its rules."""
 
     rows: Sequence[RuleRow]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Choice(Value):
     """The best action, with what each action is worth."""
 
     rows: Sequence[ActionRow]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Plotted(Value):
     """A formula, with what a picture of it needs."""
 
@@ -135,7 +138,7 @@ class Plotted(Value):
     allowed: Sequence[Condition]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Interval(_Result):
     """The range of a value that is left open."""
 
@@ -146,7 +149,7 @@ class Interval(_Result):
     grounds: Grounds = field(default_factory=Grounds)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Distribution(_Result):
     """Each outcome with its probability."""
 
@@ -154,7 +157,7 @@ class Distribution(_Result):
     value: Chances
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Verdict(_Result):
     """Yes, no, or None for undecided."""
 
@@ -165,7 +168,7 @@ class Verdict(_Result):
     out_of_time: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Depends(_Result):
     """Yes exactly where the conditions of its scope hold."""
 
@@ -174,7 +177,7 @@ class Depends(_Result):
     grounds: Grounds = field(default_factory=Grounds)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Solution(_Result):
     """The set of values at which a claim holds."""
 
@@ -182,7 +185,7 @@ class Solution(_Result):
     value: SympySet
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Tabulated(_Result):
     """Rows of one class, and any value that they are about."""
 
@@ -191,7 +194,7 @@ class Tabulated(_Result):
     value: Number | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ranking(Tabulated):
     """The parameters of the term called `title`, steepest first."""
 
@@ -199,7 +202,7 @@ class Ranking(Tabulated):
     title: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Estimated(_Result):
     """A value from sampling, with its 95% interval."""
 
@@ -208,7 +211,7 @@ class Estimated(_Result):
     interval: Range
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Failure(_Result):
     """Why a question has no answer."""
 

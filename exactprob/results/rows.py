@@ -73,7 +73,7 @@ class LazyRows(Sequence[R]):
         return list, (self[:],)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class StateRow(Row):
     """An outcome, with the range of its probability."""
 
@@ -87,7 +87,7 @@ class StateRow(Row):
         return {"state": self.state, "value": self.value}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class CaseRow(Row):
     """One case of a conditional table. It has no value if the case is impossible."""
 
@@ -103,7 +103,7 @@ class CaseRow(Row):
         return {"given": self.given, **measure, "value": self.value}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class MarginalRow(Row):
     """A variable's own distribution."""
 
@@ -117,7 +117,7 @@ class MarginalRow(Row):
         return {"variable": self.variable, "value": self.value}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class BlanketRow(Row):
     """A member of a Markov blanket."""
 
@@ -131,7 +131,7 @@ class BlanketRow(Row):
         return {"value": self.value, "role": self.role}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class PropertyRow(Row):
     """A fact about a network's structure."""
 
@@ -145,7 +145,7 @@ class PropertyRow(Row):
         return {"property": self.property, "value": self.value}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class CliqueRow(Row):
     """A clique of a junction tree."""
 
@@ -158,7 +158,7 @@ class CliqueRow(Row):
         return dict(self.cells)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RepairRow(Row):
     """A stated price, moved to the nearest coherent one."""
 
@@ -179,7 +179,7 @@ class RepairRow(Row):
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class InfluenceRow(Row):
     """The answer with one finding withdrawn or changed, if it then has a value."""
 
@@ -200,7 +200,7 @@ class InfluenceRow(Row):
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RuleRow(Row):
     """The best actions in one case of a policy."""
 
@@ -214,7 +214,7 @@ class RuleRow(Row):
         return {**when, "decision": self.decision, "knowing": self.knowing, "best": self.best}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ActionRow(Row):
     """An action and its expected utility."""
 
@@ -239,12 +239,12 @@ class Entry(NamedTuple):
     value: Number | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ParameterRow(Row):
     entry: Entry
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class SlopeRow(ParameterRow):
     """How an answer moves with one parameter."""
 
@@ -269,7 +269,7 @@ class SlopeRow(ParameterRow):
         return cells
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class TuningRow(ParameterRow):
     """A stretch of values of one parameter that meet a target, and the nearest of them."""
 

@@ -79,6 +79,7 @@ def test_a_formula_at_a_special_point(program, point, expected):
         ("X ~ exponential(1); quantile(max(X - 1, 0), q)", {"q": 1}),
         ("X ~ die(6); E(sqrt(X - a))", {"a": 2}),
         ("X ~ die(6); P(log(X - a) > 1)", {"a": 1}),
+        ("X ~ die(n); E(X | 2*X <= n)", {"n": 1}),
         ("T ~ student_t(k); E(T^3)", {"k": 3}),
         ("X ~ uniform([0, 1]); density(c*X)", {"c": 0, "x": 0}),
         ("X ~ binomial(n, p); E(X | X < 2)", {"n": 2, "p": 1}),

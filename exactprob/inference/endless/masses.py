@@ -16,7 +16,7 @@ from exactprob.algebra.conditions import (
     signs_in,
     some,
 )
-from exactprob.algebra.formula import Call, Formula, Number, divide, factorised, has
+from exactprob.algebra.formula import Formula, Number, divide, factorised, has, without
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import in_pieces, overlaid, plainest
 from exactprob.algebra.powers import Power
@@ -91,13 +91,16 @@ def ratio(top: Graded, bottom: Graded, region: Region, domain: Ledger) -> Number
             if has(mass, Infinity()):
                 null.append(cell)
                 continue
-            for factor in _vanishing(mass) if 0 in cell.signs(mass) else ():
-                if 0 in cell.signs(factor) and (factor.is_plain or len(masses) - len(null) == 1):
-                    domain.nonzero(factor)
+            factors = _vanishing(mass) if 0 in cell.signs(mass) else ()
+            zeros = [factor for factor in factors if 0 in cell.signs(factor)]
             for part, value in by_branch(top.get(order, 0), cell, Pieces):
-                cases += [
-                    (where.beyond(region), share) for where, share in _shares(value, mass, part)
-                ]
+                for where, share in _shares(value, mass, part):
+                    cases.append((where.beyond(region), share))
+                    # A proviso covers every piece, so a piece that shows its own divisor needs none.
+                    shown = share.denominator if len(masses) - len(null) > 1 else 1
+                    for factor in zeros:
+                        if factor.is_plain or not without(shown, factor)[1]:
+                            domain.nonzero(factor)
     if not cases:
         return None
     region = _supposing_none_of(null, region, domain)
@@ -137,7 +140,7 @@ def _vanishing(mass: Number) -> Iterator[Formula]:
         call = factor.as_atom
         if times > 0 and isinstance(call, Power):
             yield from _vanishing(call.base)
-        elif times > 0 and not isinstance(call, Call):
+        elif times > 0:
             yield factor
 
 
