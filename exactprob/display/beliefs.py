@@ -58,11 +58,14 @@ def evidence(result: Result, style: Style) -> Iterator[Block]:
 
 
 def _example(example: Example, style: Style) -> Iterator[Block]:
-    values = [
-        span for name, v in (example.symbols or {}).items() for span in (f", with {name} = ", v)
-    ]
-    yield Line([_ROLES[example.role], *values, ":"])
+    values = joined(
+        [[f"{name} = ", value] for name, value in (example.symbols or {}).items()], ", "
+    )
     names = list(example.worlds[0].states)
+    if names:
+        yield Line([_ROLES[example.role], ", with " if values else "", *values, ":"])
+    else:
+        yield Line([_ROLES[example.role], " the model", " with " if values else "", *values, "."])
     rows = [[*map(state, w.states.values()), amount(w.probability, style)] for w in example.worlds]
     if names:
         yield from grid([*([name] for name in names), ["probability"]], rows, style)

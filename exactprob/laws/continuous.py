@@ -156,10 +156,6 @@ class GammaLaw(Named):
     shape: Number
     rate: Number
 
-    @classmethod
-    def needs(cls, **given: Number) -> Truth:
-        return _positive(*given.values())
-
     def support(self, x: Number) -> Truth:
         return compare(x, ">=" if self.shape == 1 else ">")
 
@@ -234,10 +230,6 @@ class Beta(Named):
     a: Number
     b: Number
 
-    @classmethod
-    def needs(cls, **given: Number) -> Truth:
-        return _positive(*given.values())
-
     def support(self, x: Number) -> Truth:
         return every(
             [compare(x, ">=" if self.a == 1 else ">"), compare(x, "<=" if self.b == 1 else "<", 1)]
@@ -311,10 +303,6 @@ class StudentT(Named):
     name, rule = "student_t", "the degrees of freedom are positive"
     df: Number
 
-    @classmethod
-    def needs(cls, **given: Number) -> Truth:
-        return _positive(*given.values())
-
     def support(self, x: Number) -> Truth:
         return True
 
@@ -342,10 +330,6 @@ class FisherF(Named):
     name, rule = "fisher_f", "the degrees of freedom are positive"
     m: Number
     n: Number
-
-    @classmethod
-    def needs(cls, **given: Number) -> Truth:
-        return _positive(*given.values())
 
     def support(self, x: Number) -> Truth:
         return compare(x, ">")
@@ -457,10 +441,6 @@ class Pareto(Named):
     minimum: Number
     shape: Number
 
-    @classmethod
-    def needs(cls, **given: Number) -> Truth:
-        return _positive(*given.values())
-
     def support(self, x: Number) -> Truth:
         return compare(x, ">=", self.minimum)
 
@@ -483,10 +463,6 @@ class Weibull(Named):
     name, rule, is_light = "weibull", "a Weibull law's shape and scale are positive", True
     shape: Number
     scale: Number
-
-    @classmethod
-    def needs(cls, **given: Number) -> Truth:
-        return _positive(*given.values())
 
     def support(self, x: Number) -> Truth:
         return compare(x, ">")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from exactprob.algebra.conditions import Truth
+from exactprob.algebra.conditions import Truth, compare, every
 from exactprob.algebra.formula import Formula, Number
 from exactprob.calculus.families import Family
 
@@ -44,7 +44,7 @@ class Named(Family):
     @classmethod
     def needs(cls, **given: Number) -> Truth:
         """What the parameters must meet, under the names that they were given by."""
-        raise NotImplementedError
+        return every(compare(value, ">") for value in given.values())
 
     def has_moments(self, is_fixed: bool) -> bool:
         return self.is_light and (is_fixed or self.is_scaled)
