@@ -227,6 +227,8 @@ def sign_of(constant: Number) -> int:
         powers = collect(constant, [Infinity()])
         return sign_of(powers[max(powers)])
     sign = proved_sign(constant)
+    if sign is None:
+        require_digits(constant)
     if sign is None and not _is_identity(constant):
         raise OutOfReachError("a number in this is too near 0 to tell whether it is 0")
     return sign or 0

@@ -178,10 +178,11 @@ class _Search:
         raise failure
 
 
-def _cost_to_hold(integrand: Integrand) -> tuple[int, bool]:
-    """Each variable is one more integral, and Arb is slow to integrate a Beta or Gamma cdf."""
+def _cost_to_hold(integrand: Integrand) -> tuple[int, int, bool]:
+    """A sum is cheaper than an integral, and Arb is slow to integrate a Beta or Gamma cdf."""
     parts = (part for formula in integrand.formulas() for part in formula.parts)
-    return len(integrand.variables), any(isinstance(part, Regularised) for part in parts)
+    wholes = list(integrand.variables.values())
+    return len(wholes), wholes.count(False), any(isinstance(part, Regularised) for part in parts)
 
 
 def _candidates(integrand: Integrand) -> list[Symbol]:
