@@ -2,13 +2,41 @@
 
 from typing import Any
 
+import sympy
 from sympy.printing.str import StrPrinter
 
 from exactprob.libraries import flint
 
 
+class _InertSum(sympy.Sum):
+    is_number = False
+
+
+class _InertIntegral(sympy.Integral):
+    is_number = False
+
+
+def inert(expression: Any) -> Any:
+    """sympy orders terms by working them out, which for a sum or an integral can take minutes."""
+    held = (
+        expression.atoms(sympy.Sum, sympy.Integral) if isinstance(expression, sympy.Basic) else ()
+    )
+    twins = {
+        part: (_InertSum if isinstance(part, sympy.Sum) else _InertIntegral)(*part.args)
+        for part in held
+        if not part.free_symbols
+    }
+    if not twins:
+        return expression
+    with sympy.evaluate(False):
+        return expression.xreplace(twins)
+
+
 class Printer(StrPrinter):
     """sympy's own spelling, which it can read back."""
+
+    def doprint(self, expression: Any) -> str:
+        return str(StrPrinter.doprint(self, inert(expression)))
 
     def _print_Rational(self, number: Any) -> str:
         return str(flint.fmpq(int(number.p), int(number.q)))
@@ -25,7 +53,7 @@ class TextbookPrinter(Printer):
     """The spelling of the language."""
 
     def doprint(self, expression: Any) -> str:
-        text = str(StrPrinter.doprint(self, expression)).replace("**", "^")
+        text = Printer.doprint(self, expression).replace("**", "^")
         return text[1:-1] if type(expression).__name__ == "Crossing" else text
 
     def _print_Function(self, call: Any) -> str:
@@ -63,10 +91,11 @@ class TextbookPrinter(Printer):
         )
 
     def _print_Integral(self, held: Any) -> str:
+        word = "sum" if isinstance(held, sympy.Sum) else "integral"
         text = self._print(held.function)
         for name, low, high in held.limits:
             ends = f"{self._print(low)} to {self._print(high)}"
-            text = f"{type(held).__name__.lower()}({text} for {name} from {ends})"
+            text = f"{word}({text} for {name} from {ends})"
         return str(text)
 
     _print_Sum = _print_Integral

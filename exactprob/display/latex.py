@@ -124,7 +124,9 @@ def _formula(formula: Sympy) -> str:
             names[stand_in] = rf"\left({which} {left} = {right}\right)"
         else:
             del stand_ins[call]
-    return str(sympy.latex(formula.xreplace(stand_ins), symbol_names=names))
+    from exactprob.algebra.printer import inert  # it imports sympy
+
+    return str(sympy.latex(inert(formula.xreplace(stand_ins)), symbol_names=names))
 
 
 def _italic(name: str) -> str:

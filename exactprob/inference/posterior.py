@@ -19,11 +19,14 @@ from exactprob.libraries import Deferred
 from exactprob.model import operations as ops
 from exactprob.model.expression import LAZY, Apply, Expr
 from exactprob.model.states import State
+from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw
 
 if TYPE_CHECKING:
+    from exactprob.inference.counting import samples
     from exactprob.inference.endless import averages
 else:
+    samples = Deferred("exactprob.inference.counting.samples")
     averages = Deferred("exactprob.inference.endless.averages")
 
 __all__ = ["averages"]
@@ -35,17 +38,29 @@ def _by_either_engine(
     targets: Sequence[Expr],
     given: Evidence,
     domain: Ledger,
-    finite: Callable[[], T],
+    finite: Callable[[Sequence[Expr], Evidence], T],
     endless: Callable[["averages.Posterior"], T],
 ) -> T:
     """The calculus takes what is not finite, and what comes in pieces by the values of symbols."""
     if not any(node.flags & LAZY for node in (*targets, *given.events)):
         try:
-            return finite()
+            return finite(targets, given)
         except OpenSymbolError as error:
             if error.condition is None:
                 raise
+    elif lowered := _as_finite([*targets, given.as_event()]):
+        with suppress(UndefinedError):  # the calculus then says why, in the question's own words
+            return finite(lowered[:-1], evidence(lowered[-1]))
     return endless(averages.Posterior(targets, given, domain))
+
+
+def _as_finite(roots: Sequence[Expr]) -> Sequence[Expr] | None:
+    """With their samples' statistics as variables, if nothing endless is then left."""
+    nodes = walk(roots, lambda node: node.flags & LAZY)
+    if any(node.is_process for node in nodes):
+        return None
+    lowered = samples.lower_samples(roots)
+    return None if any(root.flags & LAZY for root in lowered) else lowered
 
 
 def weigh(targets: Sequence[Expr], given: Evidence, domain: Ledger, trim: bool = False) -> Weights:
@@ -54,7 +69,7 @@ def weigh(targets: Sequence[Expr], given: Evidence, domain: Ledger, trim: bool =
         targets,
         given,
         domain,
-        lambda: weigh_finite(targets, given, domain, trim=trim),
+        lambda parts, seen: weigh_finite(parts, seen, domain, trim=trim),
         lambda posterior: Weights(posterior.chances(), (), ()),
     )
 
@@ -78,7 +93,7 @@ def joint(
         targets,
         given,
         domain,
-        lambda: _finite_joint(targets, given, domain),
+        lambda parts, seen: _finite_joint(parts, seen, domain),
         lambda posterior: posterior.distribution(),
     )
 
@@ -100,19 +115,23 @@ def _finite_joint(
 
 
 def probability(event: Expr, given: Expr, domain: Ledger) -> Number:
-    condition = evidence(given)
-
-    def finite() -> Number:
-        if len(evidence(event).findings) < 2:
-            return _finite_moments(event, condition, domain, 1)[0]
-        # As findings they cut the network, which they would not as a target.
-        mass = weigh_finite([], condition, domain, trim=True).mass()
-        require_possible(mass, condition, domain)
-        return divide(weigh_finite([], evidence(given & event), domain, trim=True).mass(), mass)
-
     return _by_either_engine(
-        [event], condition, domain, finite, lambda found: found.probability(lambda holds: holds)
+        [event],
+        evidence(given),
+        domain,
+        lambda parts, seen: _finite_probability(parts[0], seen, domain),
+        lambda posterior: posterior.probability(lambda holds: holds),
     )
+
+
+def _finite_probability(event: Expr, given: Evidence, domain: Ledger) -> Number:
+    if len(evidence(event).findings) < 2:
+        return _finite_moments(event, given, domain, 1)[0]
+    # As findings they cut the network, which they would not as a target.
+    mass = weigh_finite([], given, domain, trim=True).mass()
+    require_possible(mass, given, domain)
+    both = evidence(given.as_event() & event)
+    return divide(weigh_finite([], both, domain, trim=True).mass(), mass)
 
 
 def _moments(value: Expr, given: Evidence, domain: Ledger, highest: int) -> list[Number]:
@@ -121,7 +140,7 @@ def _moments(value: Expr, given: Evidence, domain: Ledger, highest: int) -> list
         [value],
         given,
         domain,
-        lambda: _finite_moments(value, given, domain, highest),
+        lambda parts, seen: _finite_moments(parts[0], seen, domain, highest),
         lambda posterior: [posterior.moment(order + 1) for order in range(highest)],
     )
 

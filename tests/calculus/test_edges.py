@@ -118,3 +118,11 @@ def test_an_equation_with_no_solution_is_not_solved_by_everything():
 def test_states_that_may_coincide_are_said_to_differ(rest):
     answer = asked(f"A ~ bernoulli(1/2); X = if A then a else 1; {rest}")
     assert sympy.Ne(sympy.Symbol("a"), 1) in answer.conditions
+
+
+def test_a_held_sum_is_printed_without_being_summed_by_sympy():
+    answer = asked(
+        "L ~ exponential(1/3); N ~ poisson(L); U ~ uniform([0, 1]); P(N >= L | 2*U <= L)"
+    )
+    assert "Sum(" in answer.to_json()["value"]
+    assert "≈ 0.4" in repr(answer)

@@ -13,7 +13,6 @@ from exactprob.algebra.powers import power, require_bits, size_in_bits
 from exactprob.errors import InputError, OpenSymbolError, OutOfReachError
 from exactprob.inference.counting import shortcuts
 from exactprob.inference.counting.tallies import Pool, Tally, joint_weights
-from exactprob.laws.sums import Listed, Total
 from exactprob.model import collections as bags
 from exactprob.model import laws
 from exactprob.model import operations as ops
@@ -413,6 +412,8 @@ def _in_general(
     if whole and use.op is bags.SUM and set(chances) <= {0, 1}:
         return laws.with_constraints(laws.BINOMIAL.function(size, chances.get(1, 0)), constraints)
     if whole and use.op is bags.SUM and all(type(value) is int for value in chances):
+        from exactprob.laws.sums import Listed, Total  # dice alone need not load the calculus
+
         return ByFormula(Total(Listed.of(chances.items()), size), (), constraints)
     if whole and use.op in (bags.LARGEST, bags.SMALLEST):
         constraints += laws.check_count(size, "the number of draws", least=1)

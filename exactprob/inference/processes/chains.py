@@ -230,9 +230,9 @@ class _Run:
         for state, row in live.items():
             for end in row.keys() & ends.keys():
                 exits[end][place[state]] = row[end]
-        outcomes = []
+        outcomes, visits = [], [{place[state]: time for state, time in times.items()}]
         for end, chance in ends.items():
-            steps = self.scope.variable(Passage(inner, exits[end], chance), "steps")
+            steps = self.scope.variable(Passage(inner, exits[end], chance, visits), "steps")
             outcomes.append((record.moved(end, record.now + steps), chance))
         if not is_zero(lost := 1 - sum(ends.values())):
             outcomes.append(

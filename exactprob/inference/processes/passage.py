@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -39,6 +39,9 @@ class Passage(Family):
     rows: dict[int, Vector[int]]
     exits: Vector[int]
     chance: Number  # that this exit is the one taken
+    visits: list[Vector[int]] = field(
+        default_factory=list
+    )  # each R^k so far; other exits share them
 
     @property
     def is_whole(self) -> bool:
@@ -95,13 +98,14 @@ class Passage(Family):
         rows = self.rows
         if z != 1:
             rows = {s: {t: p * z for t, p in row.items()} for s, row in rows.items()}
-        times: Vector[int] = {0: 1}
+        visits = self.visits if z == 1 else []
         moments: list[Number] = []
         rising = [1]  # the coefficients of D (D + 1) ... (D + k - 1)
         for k in range(order + 1):
-            times = markov.visits(rows, times, Ledger())
+            if len(visits) == k:
+                visits.append(markov.visits(rows, visits[-1] if k else {0: 1}, Ledger()))
             lower = sum(c * moment for c, moment in zip(rising, moments, strict=False))
-            moments.append(self._leaving(times) * z * math.factorial(k) - lower)
+            moments.append(self._leaving(visits[k]) * z * math.factorial(k) - lower)
             rising = [a + k * b for a, b in zip([0, *rising], [*rising, 0], strict=True)]
         return moments[-1]
 
