@@ -147,12 +147,16 @@ class Asker:
         names = self.some_names(self.rng.randint(1, 3))
         law = law_of(self.worlds, lambda world: tuple(spelled(world[name]) for name in names))
         top = max(law.values(), default=None)
+        ties = {setting for setting, chance in law.items() if chance == top}
 
         def read(answer):
             settings = {tuple(setting[name] for name in names) for setting in answer["settings"]}
+            is_cut = "more than 20 settings tie" in answer["notes"]
+            if is_cut and len(settings) == 20 and settings < ties:
+                settings = ties  # it lists 20 of them, and says that there are more
             return plain(answer["probability"]), settings
 
-        expected = top, {setting for setting, chance in law.items() if chance == top}
+        expected = top, ties
         return self.case(f"likeliest({', '.join(names)}{self.bar})", expected, read=read)
 
     def marginals(self):
