@@ -45,6 +45,7 @@ from exactprob.calculus.integration import Outcome, Stretch, apart, integrate
 from exactprob.calculus.regions import NoClosedFormError, Region
 from exactprob.calculus.stretches import stretches
 from exactprob.calculus.summation import add_up
+from exactprob.calculus.trace import Reduction
 from exactprob.errors import OutOfReachError
 
 _MOST_RETRIES = 24  # failed eliminations, before the best order so far is taken
@@ -52,10 +53,15 @@ _FEW_VALUES = 12  # whose masses are easier to sum further than a difference of 
 _MOST_APART = 12  # terms that are each given an order of their own
 
 
-def total(integrand: Integrand, outside: Region) -> list[Case]:
+def total(
+    integrand: Integrand, outside: Region, trace: list[Reduction] | None = None
+) -> list[Case]:
     """The sum and integral over all the variables, as terms in the outer region's symbols."""
     integrand = integrand.without_floors()
-    results = [_Search(outside).result(part) for part in _components(integrand)]
+    results = [
+        _Search(outside, [] if trace is None else trace).result(part)
+        for part in _components(integrand)
+    ]
     return _merged(multiplied(results, outside), outside)
 
 
@@ -119,36 +125,42 @@ def _needed(guards: Sequence[Condition], region: Region) -> list[Condition]:
 
 
 class _Search:
-    def __init__(self, outside: Region) -> None:
-        self.outside, self.retries = outside, 0
+    def __init__(self, outside: Region, trace: list[Reduction]) -> None:
+        self.outside, self.trace, self.retries = outside, trace, 0
 
     def result(self, integrand: Integrand) -> Factor:
-        furthest = [integrand]
-        found = self._closed(integrand, furthest)
-        if found is None:
-            found = self._by_terms(furthest[0]) or self._holding(furthest[0])
-        return found
+        path = self._best_path(integrand)
+        self.trace += path
+        left = path[-1].after if path else integrand
+        if _is_finished(left):
+            return Factor(_merged(multiplied(left.factors, self.outside), self.outside))
+        return self._by_terms(left) or self._holding(left)
 
-    def _closed(self, integrand: Integrand, furthest: list[Integrand]) -> Factor | None:
-        """Depth first over the orders. `furthest` keeps the state with the fewest variables left."""
+    def _best_path(self, integrand: Integrand) -> list[Reduction]:
+        """Depth first over the orders: one that finishes, or else the one that leaves least."""
         stack = [(integrand, iter(_candidates(integrand)))]
+        path: list[Reduction] = []
+        best, least = list(path), _cost_to_hold(integrand)
         while stack and self.retries < _MOST_RETRIES:
             now, names = stack[-1]
-            if not now.variables or any(not factor.terms for factor in now.factors):
-                return Factor(_merged(multiplied(now.factors, self.outside), self.outside))
-            if _cost_to_hold(now) < _cost_to_hold(furthest[0]):
-                furthest[0] = now
+            del path[len(stack) - 1 :]
+            if _is_finished(now):
+                return path
+            if (cost := _cost_to_hold(now)) < least:
+                best, least = list(path), cost
             if (x := next(names, None)) is None or len(stack) > 2 * len(integrand.variables) + 4:
                 stack.pop()
                 continue
             try:
-                after = eliminated(now, x, self.outside, may_hold=False)
+                step = eliminated(now, x, self.outside, may_hold=False)
             except (NoClosedFormError, UnsolvedError):
                 self.retries += 1
             else:
-                self.retries += len(after.variables) >= len(now.variables)  # it has left a floor
-                stack.append((after, iter(_candidates(after))))
-        return None
+                if len(step.after.variables) >= len(now.variables):  # it has left a floor
+                    self.retries += 1
+                path.append(step)
+                stack.append((step.after, iter(_candidates(step.after))))
+        return best
 
     def _by_terms(self, integrand: Integrand) -> Factor | None:
         """Each region may have an order that suits it."""
@@ -162,20 +174,25 @@ class _Search:
         terms: list[Case] = []
         for part, weight in cells:
             factors = [*requiring(part.beyond(region)), Factor([(True, weight)])]
-            terms += total(replace(integrand, factors=factors), self.outside)
+            terms += total(replace(integrand, factors=factors), self.outside, self.trace)
         return Factor(terms)
 
     def _holding(self, integrand: Integrand) -> Factor:
         failure: OutOfReachError = NoClosedFormError()
         for x in _candidates(integrand):
             try:
-                after = eliminated(integrand, x, self.outside, may_hold=True)
+                step = eliminated(integrand, x, self.outside, may_hold=True)
             except (NoClosedFormError, UnsolvedError) as error:
                 failure = error
             else:
-                if len(after.variables) < len(integrand.variables):
-                    return _Search(self.outside).result(after)
+                if len(step.after.variables) < len(integrand.variables):
+                    self.trace.append(step)
+                    return _Search(self.outside, self.trace).result(step.after)
         raise failure
+
+
+def _is_finished(integrand: Integrand) -> bool:
+    return not integrand.variables or any(not factor.terms for factor in integrand.factors)
 
 
 def _cost_to_hold(integrand: Integrand) -> tuple[int, int, bool]:
@@ -230,7 +247,7 @@ def _difficulty(found: tuple[Number, Number] | None, is_whole: bool) -> int:
     return int(is_whole and (bound - constant_term(bound)).denominator != 1)  # it needs a floor
 
 
-def eliminated(integrand: Integrand, x: Symbol, outside: Region, may_hold: bool) -> Integrand:
+def eliminated(integrand: Integrand, x: Symbol, outside: Region, may_hold: bool) -> Reduction:
     limits.time_left()
     everywhere = integrand.region(outside)
     children = [name for name, law in integrand.laws.items() if x in law.symbols]
@@ -249,6 +266,7 @@ def eliminated(integrand: Integrand, x: Symbol, outside: Region, may_hold: bool)
     near = frozenset().union(*(f.symbols for f in own), law.symbols if law else ())
     region = everywhere.narrowed(*_about(rest.known(), near))
     outcomes = _by_moments(own, x, law, region) if law else None
+    by_moments = outcomes is not None
     if outcomes is None:
         outcomes = list(_by_stretches(own, x, law, region, may_hold))
     terms = _merged(outcomes, region)
@@ -262,7 +280,10 @@ def eliminated(integrand: Integrand, x: Symbol, outside: Region, may_hold: bool)
     ]
     weights = [] if terms == [(True, 1)] else [Factor(terms)]
     after = rest.times(*requiring(every(shared)), *weights)
-    return after if may_hold else after.without_floors()
+    after = after if may_hold else after.without_floors()
+    if by_moments:
+        return Reduction("moments", [x], integrand, after)
+    return Reduction("integral" if x in region.continuous else "sum", [x], integrand, after)
 
 
 def _about(known: Sequence[Truth], names: frozenset[Symbol]) -> list[Truth]:

@@ -25,6 +25,7 @@ from exactprob.calculus.elimination import total
 from exactprob.calculus.integrands import requiring, weighing
 from exactprob.calculus.observations import observe
 from exactprob.calculus.regions import Region
+from exactprob.calculus.trace import Reduction
 from exactprob.errors import NotRealError, OutOfReachError
 from exactprob.inference.endless.convolution import merged
 from exactprob.inference.endless.gaussian import PendingIntegral, conditioned
@@ -71,9 +72,19 @@ def graded(terms: Iterable[MassTerm], scope: StandIns, region: Region, is_relati
             continue
         factors = [*requiring(guard), *(weighing(weight) for weight in weights if weight != 1)]
         problem = PendingIntegral(scope.integrand(factors, [*observed, *gaps]), gaps)
-        used, problem = conditioned(problem, observed, region, is_relative)
-        for order, integrand in observe(*merged(problem, region), region):
-            found.setdefault(used + order, []).extend(total(integrand, region))
+        used, fewer = conditioned(problem, observed, region, is_relative)
+        fewest = merged(fewer, region)
+        steps = [
+            Reduction("normals", (), problem.integrand, fewer.integrand),
+            Reduction("convolution", (), fewer.integrand, fewest.integrand),
+        ]
+        for order, integrand in observe(*fewest, region):
+            for step in (*steps, Reduction("observation", (), fewest.integrand, integrand)):
+                left = step.after.variables
+                if gone := [name for name in step.before.variables if name not in left]:
+                    scope.trace.append(step._replace(names=gone))
+            steps = []
+            found.setdefault(used + order, []).extend(total(integrand, region, scope.trace))
     return {order: overlaid(cases, region) for order, cases in found.items()}
 
 

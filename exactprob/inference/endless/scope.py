@@ -33,6 +33,7 @@ from exactprob.algebra.summands import substitute
 from exactprob.calculus.families import Family
 from exactprob.calculus.integrands import Factor, Integrand, weighing
 from exactprob.calculus.regions import Region
+from exactprob.calculus.trace import Reduction
 from exactprob.errors import OutOfReachError
 from exactprob.laws.given import GivenLaw
 from exactprob.model.closed_forms import ByFormula, JointByFormula
@@ -51,6 +52,7 @@ class StandIns(Open):
         self.laws: dict[Symbol, Family] = {}
         self.joints: dict[Symbol, Factor] = {}  # the density that it shares with others
         self.needs: dict[Condition, None] = {}  # that the laws need of random parameters
+        self.trace: list[Reduction] = []
         self.periodic: set[Expr] = set()
 
     def variable(self, law: Family, name: str = "x") -> Formula:
