@@ -37,6 +37,7 @@ from exactprob.algebra.formula import (
     symbol,
     symbols_of,
 )
+from exactprob.algebra.gamma import Regularised
 from exactprob.algebra.inequalities import UnsolvedError, bound_in, isolate
 from exactprob.algebra.powers import Log, Power
 from exactprob.algebra.refining import refine
@@ -243,7 +244,11 @@ def _joined(parts: list[_Part], domain: Domain) -> list[_Part]:
 def _also_gives(value: Number, part: _Part, domain: Domain) -> bool:
     if value == part.value or not part.points:
         return value == part.value
+    cdfs = [call for call in calls_in(value) if isinstance(call, Regularised)]
+    shapes = [shape for call in cdfs for shape in call.args[:-1]]
     try:
+        if any(substitute(shape, point) == 0 for shape in shapes for point in part.points):
+            return False  # written out, such a cdf would have Gamma(0) in it
         gaps = (substitute(value, point) - substitute(part.value, point) for point in part.points)
         return all(refine(gap, domain.narrowed(*part.guards)) == 0 for gap in gaps)
     except (ZeroDivisionError, NotRealError):

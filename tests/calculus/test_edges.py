@@ -126,3 +126,8 @@ def test_a_held_sum_is_printed_without_being_summed_by_sympy():
     )
     assert "Sum(" in answer.to_json()["value"]
     assert "≈ 0.4" in repr(answer)
+
+
+def test_a_written_cdf_holds_at_the_end_of_its_piece():
+    formula = asked("X ~ poisson(3/2); P(1/(1 + X^2) > c)").value
+    assert formula.subs(sympy.Symbol("c"), 1) == 0  # 1/(1 + X^2) is at most 1
