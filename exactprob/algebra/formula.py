@@ -369,6 +369,11 @@ def symbols_of(values: Iterable[object]) -> frozenset[Symbol]:
     return frozenset().union(*(value.symbols for value in values if isinstance(value, Formula)))
 
 
+def has_dummy(values: Iterable[object]) -> bool:
+    """In a model's values, a dummy stands in for an endless variable."""
+    return any(isinstance(name, Dummy) for name in symbols_of(values))
+
+
 def has(value: Number, atom: Atom) -> bool:
     return isinstance(value, Formula) and atom in value.parts
 

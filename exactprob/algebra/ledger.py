@@ -19,14 +19,13 @@ from exactprob.algebra.conditions import (
 )
 from exactprob.algebra.domain import Domain, as_bound
 from exactprob.algebra.formula import (
-    Dummy,
     Formula,
     Number,
     Symbol,
     Values,
     divide,
+    has_dummy,
     symbol,
-    symbols_of,
     without,
 )
 
@@ -149,7 +148,6 @@ class Open(Passive):
         return False
 
     def where_defined(self, needs: Truth, value: Number) -> Number:
-        is_random = any(isinstance(name, Dummy) for name in symbols_of(formulas_in(needs)))
-        if not is_random or self.is_sure(needs):
+        if not has_dummy(formulas_in(needs)) or self.is_sure(needs):
             return value
         return either(needs, value, symbol(undefined()))

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from exactprob.algebra.branches import Case
 from exactprob.algebra.conditions import Truth
-from exactprob.algebra.formula import Dummy, Formula, Number, Replacements, Symbol, symbols_of
+from exactprob.algebra.formula import Formula, Number, Replacements, Symbol, symbols_of
 from exactprob.calculus.regions import Region
 
 
@@ -58,10 +58,6 @@ class Family:
     def symbols(self) -> frozenset[Symbol]:
         inner = (law.symbols for law in self.parameters if isinstance(law, Family))
         return symbols_of(self.parameters).union(*inner)
-
-    @staticmethod
-    def is_random(*parameters: Number) -> bool:
-        return any(isinstance(name, Dummy) for name in symbols_of(parameters))
 
     def changed(self, change: Callable[[Formula], Number]) -> Self:
         new: dict[str, Any] = {}

@@ -219,16 +219,14 @@ def _as_function(regression: Regression, domain: Ledger) -> Expr:
     assert isinstance(term, Measure)
     with suppress(EndlessError):
         *parts, given = settled([*by, term.given], domain)
-        rows = {}
+        value = Apply(_NO_VALUE, (by[0],))
         for case, chance in posterior.joint(parts, evidence(given), domain).items():
             if chance != 0:
-                seen = (part == constant(state) for part, state in zip(by, case, strict=True))
-                row = Measure(term.symbol, term.target, all_of(*seen, term.given))
-                rows[case] = extended(row, domain)
-        value = Apply(_NO_VALUE, (by[0],))
-        for case, mean in rows.items():
-            is_case = all_of(part == constant(s) for part, s in zip(by, case, strict=True))
-            value = Apply(ops.IF, (is_case, constant(mean), value))
+                seen = [part == constant(state) for part, state in zip(by, case, strict=True)]
+                mean = extended(
+                    Measure(term.symbol, term.target, all_of(*seen, term.given)), domain
+                )
+                value = Apply(ops.IF, (all_of(seen), constant(mean), value))
         return value
     names, inner = [Dummy(repr(part)) for part in by], Ledger(domain.constraints)
     formula = given_each(term, by, names, inner)

@@ -13,6 +13,7 @@ from exactprob.algebra.formula import (
     Number,
     derivative,
     divide,
+    has_dummy,
     raised,
     replaced,
     symbol,
@@ -165,7 +166,7 @@ class GammaLaw(Named):
 
     def cdf(self, x: Number) -> Number | None:
         # With a random shape, the density is the easier to sum over.
-        return None if self.is_random(self.shape) else GammaCdf.of(self.shape, self.rate * x)
+        return None if has_dummy([self.shape]) else GammaCdf.of(self.shape, self.rate * x)
 
     def moment(self, order: int, rate: Number, region: Region) -> Number | None:
         left = self.rate - rate
@@ -239,7 +240,7 @@ class Beta(Named):
         return divide(power(x, self.a - 1) * power(1 - x, self.b - 1), beta(self.a, self.b))
 
     def cdf(self, x: Number) -> Number | None:
-        return None if self.is_random(self.a, self.b) else BetaCdf.of(self.a, self.b, x)
+        return None if has_dummy([self.a, self.b]) else BetaCdf.of(self.a, self.b, x)
 
     def moment(self, order: int, rate: Number, region: Region) -> Number | None:
         return divide(rising(self.a, order), rising(self.a + self.b, order)) if rate == 0 else None

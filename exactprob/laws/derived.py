@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from exactprob.algebra.branches import Case
 from exactprob.algebra.cases import by_branch
 from exactprob.algebra.conditions import Truth, Whole, compare, every
-from exactprob.algebra.formula import Dummy, Number, Symbol, divide, raised, replaced, symbol
+from exactprob.algebra.formula import (
+    Dummy,
+    Number,
+    Symbol,
+    divide,
+    has_dummy,
+    raised,
+    replaced,
+    symbol,
+)
 from exactprob.algebra.gamma import Factorial
 from exactprob.algebra.pieces import overlaid
 from exactprob.algebra.powers import exp, power
@@ -105,7 +114,7 @@ class Ranked(Family):
         return None if below is None else self._reaches(below)
 
     def has_moments(self, is_fixed: bool) -> bool:
-        return self.source.has_moments(is_fixed) and not self.is_random(self.count)
+        return self.source.has_moments(is_fixed) and not has_dummy([self.count])
 
     def _reaches(self, share: Number) -> Number:
         return BetaCdf.of(self.rank, self.count - self.rank + 1, share)

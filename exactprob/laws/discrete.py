@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from exactprob.algebra.conditions import Truth, compare, every
-from exactprob.algebra.formula import Formula, Number, divide, raised
+from exactprob.algebra.formula import Formula, Number, divide, has_dummy, raised
 from exactprob.algebra.gamma import Factorial, choose, rising
 from exactprob.algebra.powers import exp, power
 from exactprob.algebra.special import BetaCdf, GammaCdf
@@ -103,7 +103,7 @@ class Binomial(Counting):
         return choose(self.trials, x) * power(self.p, x) * power(1 - self.p, self.trials - x)
 
     def cdf(self, x: Number) -> Number | None:
-        if self.is_random(self.trials):
+        if has_dummy([self.trials]):
             return None
         if x == -1 or x == self.trials:
             return 0 if x == -1 else 1
@@ -160,7 +160,7 @@ class NegativeBinomial(Counting):
         return ways * power(self.p, self.successes) * power(1 - self.p, x - self.successes)
 
     def cdf(self, x: Number) -> Number | None:
-        if self.is_random(self.successes):
+        if has_dummy([self.successes]):
             return None
         return (
             0

@@ -24,6 +24,7 @@ from exactprob.algebra.formula import (
     collect,
     divide,
     has,
+    has_dummy,
     product,
     raised,
     replaced,
@@ -162,7 +163,7 @@ class Total(Family):
         return None
 
     def has_moments(self, is_fixed: bool) -> bool:
-        return self.term.has_moments(is_fixed or not self.is_random(*self.term.formulas()))
+        return self.term.has_moments(is_fixed or not has_dummy(self.term.formulas()))
 
     def cases(self, x: Number, region: Region) -> Sequence[Case]:
         count = whole(self.count)

@@ -16,7 +16,7 @@ from typing import Any, cast
 from exactprob import limits
 from exactprob.algebra import branches
 from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts
-from exactprob.algebra.formula import Dummy, Number, divide, symbols_of
+from exactprob.algebra.formula import Number, divide, has_dummy
 from exactprob.algebra.ledger import Ledger, Open
 from exactprob.errors import InputError, OpenSymbolError, OutOfReachError
 from exactprob.model import laws
@@ -201,8 +201,7 @@ class Rule:
 
     def __call__(self, *values: Computed) -> Computed:
         parts = (part for v in values for part in (v if isinstance(v, tuple) else [v]))
-        is_random = any(isinstance(name, Dummy) for name in symbols_of(parts))
-        return self._value(values, Open() if is_random else Ledger())
+        return self._value(values, Open() if has_dummy(parts) else Ledger())
 
     def openly(self, *values: Computed) -> Computed:
         """Its value in pieces, where that turns on symbols."""
@@ -227,7 +226,7 @@ def outside(body: Expr, element: Expr) -> list[Expr]:
 
 
 def _ordered(values: Sequence[Computed]) -> list[Computed]:
-    if any(isinstance(name, Dummy) for name in symbols_of(values)):
+    if has_dummy(values):
         what = "this puts {} endless values in order"
         limits.require(len(values), limits.SORTED_FORMULAS, what, "make them with one `repeat`")
         return [

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from exactprob import limits
 from exactprob.algebra.conditions import Condition, Whole, compare, conjuncts, every
 from exactprob.algebra.exact import spell
-from exactprob.algebra.formula import Dummy, Formula, Number, divide, symbol, symbols_of
+from exactprob.algebra.formula import Dummy, Formula, Number, divide, has_dummy, symbol
 from exactprob.algebra.gamma import natural, whole
 from exactprob.algebra.powers import size_in_bits
 from exactprob.errors import InputError, OpenSymbolError
@@ -34,6 +34,10 @@ class Law:
     weights: tuple[Number, ...]
     total: int
     constraints: tuple[Condition, ...] = ()  # what its symbols must meet
+
+    def chances(self) -> list[tuple[Computed, Number]]:
+        pairs = zip(self.states, self.weights, strict=True)
+        return [(state, divide(weight, self.total)) for state, weight in pairs]
 
 
 def as_law(value: Computed) -> Law:
@@ -93,12 +97,8 @@ def check_count(value: Number, what: str, least: int = 0) -> tuple[Condition, ..
         if not isinstance(name, Dummy)
         for c in (Whole(symbol(name)), compare(symbol(name), ">=", 1))
     ]
-    drawn = [Whole(value)] if _is_random(value) else []
+    drawn = [Whole(value)] if has_dummy([value]) else []
     return conjuncts(every([*own, *drawn, compare(value, ">=", least)]))
-
-
-def _is_random(value: Number) -> bool:
-    return any(isinstance(name, Dummy) for name in symbols_of([value]))
 
 
 _Constrained = TypeVar("_Constrained", "Law", ByFormula)
@@ -194,7 +194,7 @@ def _binomial(trials: Number, p: Number) -> Computed:
     if isinstance(trials, Fraction) and 0 < trials < 1:
         raise InputError("binomial takes the number of trials first, and then the probability")
     constraints = check_probability(p) + check_count(trials, "the number of trials")
-    most = _LISTED_POWERS if _is_random(p) else limits.LISTED_COUNT
+    most = _LISTED_POWERS if has_dummy([p]) else limits.LISTED_COUNT
     if isinstance(trials, Formula) or trials > most:
         if p in (0, 1):
             return Law((p * trials,), (1,), 1, constraints)

@@ -56,9 +56,8 @@ from exactprob.model.processes import NEVER
 from exactprob.model.states import Computed, Either
 
 States = tuple[Computed, ...]
-_COUNTERS = frozenset(
-    "ijklmn"
-)  # a symbol with such a name is whole, if it is compared with a count
+# A symbol with such a name is whole, if it is compared with a count.
+_COUNTERS = frozenset("ijklmn")
 
 
 class Posterior:
@@ -137,17 +136,20 @@ class Posterior:
                     )
                 self.domain.narrow(plainest(holds, self.region))
 
+    @cached_property
+    def _is_relative(self) -> bool:
+        """Whether every outcome observes the same values, so that their density cancels."""
+        return len({term.observed for _, term in self.outcomes}) == 1
+
     def _graded(self, terms: Iterable[MassTerm], region: Region | None = None) -> Graded:
-        is_relative = len({term.observed for _, term in self.outcomes}) == 1
-        alike: dict[
-            tuple[object, ...], MassTerm
-        ] = {}  # those that differ in one weight are added first
+        # Terms that differ in one weight are added first.
+        alike: dict[tuple[object, ...], MassTerm] = {}
         for term in terms:
             key = (term._replace(weights=term.weights[1:]), self.scope.among(term.weights[:1]))
             first = term.weights[0] + (alike[key].weights[0] if key in alike else 0)
             alike[key] = term._replace(weights=(first, *term.weights[1:]))
         try:
-            found = graded(alike.values(), self.scope, region or self.region, is_relative)
+            found = graded(alike.values(), self.scope, region or self.region, self._is_relative)
         except ZeroDivisionError:
             raise UndefinedError("this divides by zero at a value that it can have") from None
         if any(has(value, undefined()) for value in found.values()):
@@ -180,12 +182,12 @@ class Posterior:
 
     def moment(self, order: int) -> Number:
         """E(target^order). Where that may be infinite, its two signs are totalled apart."""
-        gains, losses, signed = list[MassTerm](), list[MassTerm](), list[tuple[Number, MassTerm]]()
+        gains, losses, signed = list[MassTerm](), list[MassTerm](), list[MassTerm]()
         for value, term in self._branches():
             if value == NEVER:
                 raise UndefinedError("that time may never come; add the condition ever(...)")
             if not self.scope.among([value]) and not has(value, Infinity()):
-                signed.append((0, term._replace(weights=(term.weights[0] * value**order,))))
+                signed.append(term._replace(weights=(term.weights[0] * value**order,)))
                 continue
             if len(coefficients(value, Infinity()) or ()) not in (1, 2):
                 value = _in_the_limit(value, self.scope.region([value]))
@@ -196,11 +198,11 @@ class Posterior:
             elif 1 not in signs:
                 losses.append(term.times(-1, *[value] * order))
             elif self._is_integrable(value, order, term):
-                signed.append((value, term.times(*[value] * order)))
+                signed.append(term.times(*[value] * order))
             else:
                 gains.append(term.times(*[value] * order, where=compare(value, ">")))
                 losses.append(term.times(-1, *[value] * order, where=compare(value, "<")))
-        above = self._share(self._graded([*gains, *(term for _, term in signed)]))
+        above = self._share(self._graded([*gains, *signed]))
         if not losses:
             return above
         return difference(above, self._share(self._graded(losses)), self.domain)

@@ -14,7 +14,6 @@ from exactprob.algebra.formula import (
     Number,
     Symbol,
     calls_in,
-    divide,
     product,
     replaced,
     symbol,
@@ -56,13 +55,9 @@ def opened(law: Computed, scope: StandIns, name: str = "x") -> Law:
     return as_law(law)
 
 
-def _chances(law: Law) -> list[tuple[Computed, Number]]:
-    return [(s, divide(w, law.total)) for s, w in zip(law.states, law.weights, strict=True)]
-
-
 def _together(draws: Sequence[Law]) -> Law:
     laws.require_states(math.prod(len(draw.states) for draw in draws))
-    outcomes = itertools.product(*map(_chances, draws))
+    outcomes = itertools.product(*map(Law.chances, draws))
     pairs = ((tuple(s for s, _ in parts), product(p for _, p in parts)) for parts in outcomes)
     return law_of(pairs, (need for draw in draws for need in draw.constraints))
 
@@ -87,7 +82,7 @@ def _statistics(sample: Statistics, scope: StandIns) -> Law:
     what, remedy = "this needs a variable for each of {} draws", "ask about one statistic at a time"
     limits.require(size, limits.LISTED_DRAWS, what, remedy)
     draws = _together([member, *(opened(sample.source, scope) for _ in range(size - 1))][:size])
-    pairs = ((sample.of_members(values, scope), chance) for values, chance in _chances(draws))
+    pairs = ((sample.of_members(values, scope), chance) for values, chance in draws.chances())
     return law_of(pairs, draws.constraints)
 
 

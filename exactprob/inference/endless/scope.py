@@ -169,7 +169,6 @@ def one_of(test: Truth, then: Law, otherwise: Law) -> Law:
     pairs: list[tuple[Computed, Number]] = []
     needs: list[Condition] = []
     for law, share, excuse in ((then, chosen, negate(test)), (otherwise, 1 - chosen, test)):
-        chances = (share * divide(weight, law.total) for weight in law.weights)
-        pairs += zip(law.states, chances, strict=True)
+        pairs += ((state, share * chance) for state, chance in law.chances())
         needs += (c for need in law.constraints for c in conjuncts(some([excuse, need])))
     return law_of(pairs, needs)
