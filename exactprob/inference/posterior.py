@@ -17,7 +17,7 @@ from exactprob.inference import invariants
 from exactprob.inference.finite import Evidence, Weights, evidence, product, weigh_finite
 from exactprob.libraries import Deferred
 from exactprob.model import operations as ops
-from exactprob.model.expression import LAZY, Apply, Expr
+from exactprob.model.expression import LAZY, Apply, Expr, apply
 from exactprob.model.states import State
 from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw
@@ -130,7 +130,7 @@ def _finite_probability(event: Expr, given: Evidence, domain: Ledger) -> Number:
     # As findings they cut the network, which they would not as a target.
     mass = weigh_finite([], given, domain, trim=True).mass()
     require_possible(mass, given, domain)
-    both = evidence(given.as_event() & event)
+    both = evidence(apply(ops.AND, given.as_event(), event))
     return divide(weigh_finite([], both, domain, trim=True).mass(), mass)
 
 

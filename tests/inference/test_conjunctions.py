@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import pytest
 
+import exactprob as ep
 from tests.helpers import value
 
 
@@ -18,3 +19,8 @@ from tests.helpers import value
 )
 def test_findings_beside_other_events(question, expected):
     assert value(f"D1, D2, D3 ~ die(6)\n{question}?") == expected
+
+
+def test_findings_given_one_member_of_a_sample():
+    program = "A, B ~ die(2)\nS ~ repeat(2, die(3))\nP(A = 1 and B = 1 | S[1] = 2)?"
+    assert ep.solve(program)[0].value == Fraction(1, 4)  # the dice are independent of the sample
