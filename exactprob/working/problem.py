@@ -1,7 +1,7 @@
 """A question under study. Every number in its working is asked of the engine that answered it."""
 
 import itertools
-from collections.abc import Hashable, Iterable, KeysView, Sequence
+from collections.abc import Callable, Hashable, Iterable, KeysView, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -42,6 +42,7 @@ from exactprob.questions.shapes import letters
 from exactprob.questions.stages import put
 from exactprob.questions.values import DistributionOf, ValueOf
 from exactprob.results.kinds import Distribution, Value
+from exactprob.results.working import Step
 from exactprob.working.wording import covariance_in, said
 
 MOST_CASES = 16
@@ -180,6 +181,10 @@ class Problem:
             return not is_zero(self._chance(event, given))
         except UndefinedError:
             return False
+
+
+TargetRule = Callable[[Problem, Expr, Expr], list[Step]]  # for a target, given a condition
+GoalRule = Callable[[Problem, Goal], list[Step]]  # for a covariance
 
 
 def case_of(variable: Expr, state: State) -> Expr:
