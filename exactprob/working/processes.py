@@ -1,5 +1,7 @@
 """The rules for a question about a process, in the order in which they are tried."""
 
+from exactprob.model.expression import Expr
+from exactprob.results.working import Step
 from exactprob.working import (
     by_law,
     first_steps,
@@ -9,7 +11,7 @@ from exactprob.working import (
     streams,
     transients,
 )
-from exactprob.working.problem import GoalRule, TargetRule
+from exactprob.working.problem import GoalRule, Problem, TargetRule
 
 PROBABILITIES: tuple[TargetRule, ...] = (
     lineages.gone_by,
@@ -51,3 +53,7 @@ VARIANCES: tuple[TargetRule, ...] = (
     recurrences.spread_of_fair_game,
 )
 COVARIANCES: tuple[GoalRule, ...] = ()
+
+
+def distribution(problem: Problem, read: Expr, given: Expr) -> list[Step]:
+    return first_steps.distribution(problem, read, given)[0]
