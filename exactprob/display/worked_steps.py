@@ -1,5 +1,6 @@
 """Working, as a document and as data."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
@@ -28,6 +29,7 @@ _LONG_DENOMINATOR = 10**7
 _LONG_NUMERATOR = 1000
 _LONG_TERMS = 30
 _LONG_PASSAGE = 4  # steps
+_RANGED = ("integral", "series", "between")
 _INFINITY = Notation("name", "oo")
 
 
@@ -44,19 +46,20 @@ def worked(steps: Sequence[Step], style: Style, above: set[str] | None = None) -
             return ["..."] if isinstance(part, Calc) else rough(part, style)
         return [_shown(part, in_tenths)]
 
-    for step in steps:
+    for before, step in zip([None, *steps], steps, strict=False):
         if isinstance(step, Listing):
             rows = [list(map(cell, row)) for row in step.rows]
             yield from grid([[title] for title in step.header], rows, style)
         elif isinstance(step, Equation):
-            yield from _equation(step, in_tenths, style)
+            is_headed = isinstance(before, Equation) and before.rule == step.rule
+            yield from _equation(step._replace(rule="") if is_headed else step, in_tenths, style)
         elif isinstance(step, LinearSystem):
             for left, right in step.equations:
                 yield Line([_shown(left, in_tenths), " = ", _shown(right, in_tenths)], "equation")
             if step.shown:
                 yield Line(["The solution:"], "note")
             for unknown in step.shown:
-                yield Line([unknown, *_value(step.solution[unknown], style)], "equation")
+                yield Line([unknown, *_value(step.solution[unknown], style, in_tenths)], "equation")
         elif isinstance(step, Sentence):
             yield Line([span for part in step.parts for span in cell(part)])
         else:
@@ -126,15 +129,18 @@ def _key(step: Step) -> str:
 
 
 def _equation(step: Equation, in_tenths: bool, style: Style) -> Iterator[Block]:
-    value = _value(step.value, style)
+    value = _value(step.value, style, in_tenths)
+    if _is_from_a_table(step.numbers) and (near := decimal(step.value, style.digits)):
+        value = [" = " if near[1] else " ≈ ", near[0]]
     sides: list[tuple[str, Any]] = [(" = ", step.name)] if step.name else []
     arithmetic = [step.numbers] if isinstance(step.numbers, Calc) else []
     for form in (*([] if step.general is None else [step.general]), *step.forms, *arithmetic):
         if style.full or not _is_long(form):
             sides.append((" = ", _shown(form, in_tenths)))
-        elif (near := _rounded(form, style)) is not None:
-            sides.append((" ≈ ", _shown(near, in_tenths)))
-    if len(sides) > 1 and span_text(sides[-1][1]).replace(" / ", "/") == span_text(step.value):
+        elif (rounded := _rounded(form, style)) is not None:
+            sides.append((" ≈ ", _shown(rounded, in_tenths)))
+    sides = [next(same) for _, same in itertools.groupby(sides, lambda side: span_text(side[1]))]
+    if len(sides) > 1 and span_text(sides[-1][1]).replace(" / ", "/") == span_text(value[1]):
         sides.pop()
     if not sides:
         return
@@ -147,8 +153,15 @@ def _equation(step: Equation, in_tenths: bool, style: Style) -> Iterator[Block]:
     yield from (Line(line, "continued") for line in lines[1:])
 
 
-def _value(value: Number, style: Style) -> list[Inline]:
+def _is_from_a_table(part: Any) -> bool:
+    """Whether it holds a value of Phi, and so is exact already and wants only its digits."""
+    return isinstance(part, Calc) and (part.op == "Phi" or any(map(_is_from_a_table, part.parts)))
+
+
+def _value(value: Number, style: Style, in_tenths: bool) -> list[Inline]:
     """A long fraction is given by its digits alone; the answer has it in full."""
+    if in_tenths and isinstance(value, Fraction) and _digits(value):
+        return [" = ", _shown(value, in_tenths)]
     near = decimal(value, style.digits) if _is_long(value) and not style.full else None
     return equals(value, style) if near is None else [" = " if near[1] else " ≈ ", near[0]]
 
@@ -188,7 +201,9 @@ def _digits(value: Fraction) -> str | None:
 
 def _is_decimal(steps: Sequence[Step]) -> bool:
     """Whether the problem was posed in tenths and hundredths, and so reads best in them."""
-    sums = (step.numbers for step in steps if isinstance(step, Equation))
+    sums = [step.numbers for step in steps if isinstance(step, Equation)]
+    tables = (step.rows for step in steps if isinstance(step, Listing))
+    sums += (Calc("+", tuple(cell for row in rows for cell in row)) for rows in tables)
     each = ([leaf for leaf in _leaves(numbers) if isinstance(leaf, Fraction)] for numbers in sums)
     fractions: list[Fraction] = next(filter(None, each), [])
     return all(map(_digits, fractions)) and any(f.denominator % 5 == 0 for f in fractions)
@@ -228,9 +243,14 @@ def _shown(part: Any, in_tenths: bool) -> Any:
     if not isinstance(part, Calc):
         digits = in_tenths and isinstance(part, Fraction) and _digits(part)
         return Digits(digits) if digits else part
-    parts = tuple(_shown(inner, in_tenths) for inner in part.parts)
-
-    if part.op not in ("integral", "series", "between"):
+    if part.op in _RANGED:  # formulas have fractions, and their limits should match
+        in_tenths = False
+    parts = tuple(_shown(inner, in_tenths or part.op == "Phi") for inner in part.parts)
+    if part.op == "words":
+        return phrase(*map(notation_of, parts))
+    if part.op == "negative":
+        return Notation("negative", "", tuple(map(notation_of, parts)))
+    if part.op not in _RANGED:
         return Calc(part.op, parts)
     body, variable = map(notation_of, parts[:2])
     low = Notation("negative", "", (_INFINITY,)) if parts[2] is None else notation_of(parts[2])
