@@ -99,6 +99,18 @@ class Sentence(NamedTuple):
     parts: Sequence[Any]  # text, numbers, conditions and Calcs
 
 
+class Opening(Sentence):
+    """A sentence that sets out the plan, and so comes before the working of the numbers used."""
+
+    __slots__ = ()
+
+
+class Premise(Sentence):
+    """What the model says of a variable. A document says it once."""
+
+    __slots__ = ()
+
+
 def say(*parts: Any) -> Sentence:
     return Sentence(list(parts))
 

@@ -14,6 +14,7 @@ from exactprob.questions.shapes import Density
 from exactprob.questions.stages import put
 from exactprob.results.working import Equation, Listing, Step, calc
 from exactprob.working.known_laws import known_law
+from exactprob.working.positions import is_place, parts_of
 from exactprob.working.problem import (
     Goal,
     Problem,
@@ -33,6 +34,7 @@ from exactprob.working.problem import (
 from exactprob.working.wording import said
 
 _MOST_PEOPLE = 10**9
+_MOST_KINDS = 4
 
 
 class Hypothesis(NamedTuple):
@@ -64,9 +66,11 @@ def rivals(
     problem: Problem, target: Expr, given: Expr
 ) -> tuple[list[Hypothesis], list[Hypothesis]]:
     """Cases that cover everything, and those of them in which the target holds."""
-    variables = list(named_in(target))
+    variables = parts_of(target)
     is_listed = len(variables) == 1 and not isinstance(variables[0], Sample)
     cause = variables[0] if is_listed else target
+    if is_place(cause) and len(cause.states or ()) > _MOST_KINDS:  # such as a card
+        cause = target
     compared = [part for part in target.args if part.flags & RANDOM]
     if not is_listed and list(map(op_of, compared)) == [SUM] and counts_behind(given):
         cause = compared[0]
@@ -80,16 +84,34 @@ def _evidence(cases: list[Hypothesis], given: Expr) -> Equation:
     return Equation("total probability", name(given), numbers, general if len(cases) < 3 else None)
 
 
-def table_of(cases: list[Hypothesis], given: Expr) -> list[Step]:
+def _products(cases: list[Hypothesis], given: Expr) -> list[Step]:
+    rows = [[said(c.event), c.prior, c.likelihood, c.product] for c in cases]
+    return [
+        f"Each likelihood is the probability of {said(given)} under that hypothesis.",
+        Listing(["hypothesis", "prior", "likelihood", "product"], rows),
+        Equation(
+            "total probability adds the products",
+            name(given),
+            calc("+", *(case.product for case in cases)),
+        ),
+    ]
+
+
+def _with_posteriors(cases: list[Hypothesis]) -> Listing:
     total = sum(case.product for case in cases)
     rows = [
         [said(c.event), c.prior, c.likelihood, c.product, divide(c.product, total)] for c in cases
     ]
     header = ["hypothesis", "prior", "likelihood", "product", "posterior"]
+    return Listing(header, [*rows, ["total", 1, "", total, 1]])
+
+
+def table_of(cases: list[Hypothesis], given: Expr) -> list[Step]:
+    """The whole posterior distribution."""
     return [
-        f"The Bayes table. Each likelihood is the probability of {said(given)} under that hypothesis.",
-        Listing(header, [*rows, ["total", 1, "", total, 1]]),
-        _evidence(cases, given),
+        f"Each likelihood is the probability of {said(given)} under that hypothesis. "
+        "By Bayes' rule, each posterior is its product over the total of the products.",
+        _with_posteriors(cases),
     ]
 
 
@@ -102,11 +124,13 @@ def posterior(chosen: list[Hypothesis], total: Number, target: Expr, given: Expr
 def table(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     cases, chosen = rivals(problem, target, given)
     total = sum(case.product for case in cases)
-    return [*table_of(cases, given), posterior(chosen, total, target, given)]
+    return [*_products(cases, given), posterior(chosen, total, target, given)]
 
 
 def rule(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    return table(problem, target, given)[2:]
+    cases, chosen = rivals(problem, target, given)
+    evidence = _evidence(cases, given)
+    return [evidence, posterior(chosen, evidence.value, target, given)]
 
 
 def direct(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -180,6 +204,6 @@ def by_density(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     return [
         *steps,
         f"{said(given)} has probability 0, so each case is weighed by its density there.",
-        table_of(cases, given)[1],
+        _with_posteriors(cases),
         Equation("Bayes' rule", name(target, given), numbers),
     ]

@@ -1,6 +1,8 @@
 """Working for what is not one probability: proofs, books, independence, arithmetic on terms."""
 
 import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,7 +18,7 @@ from exactprob.model.expression import (
 )
 from exactprob.model.measures import Independence, Prob
 from exactprob.model.states import Kind, spell_state
-from exactprob.model.traversal import rewritten
+from exactprob.model.traversal import rewritten, walk
 from exactprob.questions.coherence import Prove
 from exactprob.questions.modes import Likeliest
 from exactprob.questions.stages import put
@@ -26,6 +28,7 @@ from exactprob.results.working import (
     Equation,
     LinearSystem,
     Listing,
+    Sentence,
     Step,
     calc,
     call,
@@ -35,6 +38,7 @@ from exactprob.results.working import (
 from exactprob.working import means
 from exactprob.working.problem import (
     MOST_CASES,
+    Goal,
     Problem,
     UnsuitedError,
     both,
@@ -46,8 +50,10 @@ from exactprob.working.problem import (
     op_of,
     require,
 )
-from exactprob.working.wording import said
+from exactprob.working.wording import covariance_in, said
 
+_FEW_CHECKS = 4
+_MOST_CHECKS = 64
 _SIGNS = {ops.ADD: "+", ops.MULTIPLY: "*", ops.DIVIDE: "/", ops.POWER: "^"}
 
 
@@ -75,51 +81,91 @@ def combined(problem: Problem, expression: Expr) -> list[Step]:
 
     if expression.kind is not Kind.NUMBER:
         return []
-    return [Equation("putting the numbers in", "", numbers(expression), said(expression))]
+    is_variance = [goal.symbol == "Var" for node in walk([expression]) if (goal := goal_of(node))]
+    rule = "putting the numbers in"
+    if op_of(expression) is ops.ROOT and is_variance == [True]:
+        rule = "the standard deviation"
+    elif (
+        op_of(expression) is ops.DIVIDE
+        and covariance_in(expression.args[0])
+        and sum(is_variance) == 2
+    ):
+        rule = "the correlation"
+    return [Equation(rule, "", numbers(expression), said(expression))]
 
 
 def independence(problem: Problem, claim: Independence) -> list[Step]:
-    """Each joint probability beside the product that independence needs it to be."""
-    header, rows = ["", "is", "independence needs", "which is"], list[list[Any]]()
-    for context in itertools.product(*(problem.cases(v, claim.given) for v in claim.each)):
-        given = both(*context, claim.given)
-        choices = [
-            [m] if m.kind is Kind.EVENT and claim.count == 2 else problem.cases(m, given)
-            for m in claim.members
-        ]
-        for events in itertools.product(*choices):
-            product = calc("*", *(problem.chance(event, given) for event in events))
-            rows.append(
-                [
-                    name(both(*events), given),
-                    problem.chance(both(*events), given),
-                    product,
-                    worked_out(product),
-                ]
-            )
-            if len(rows) > MOST_CASES:  # then one that fails says enough
-                rows = [row for row in rows if not is_zero(row[1] - row[3])][:1]
-                require(rows)
-                return _compared(problem, claim, Listing(header, rows))
-    return _compared(problem, claim, Listing(header, rows))
-
-
-def _compared(problem: Problem, claim: Independence, table: Listing) -> list[Step]:
-    """The table, after the margins that it uses and before what it shows."""
+    """Each joint probability beside the product that independence needs. One that differs is enough."""
+    checks: list[tuple[Sequence[Expr], Expr]] = []
+    for events, given in _products(problem, claim):
+        joint = problem.peek(Goal("P", both(*events), given))
+        gap = joint - math.prod(problem.peek(Goal("P", event, given)) for event in events)
+        if not is_zero(gap) and not symbols_of([gap]):
+            return _compared(problem, [*(checks if _is_of_events(claim) else ()), (events, given)])
+        checks.append((events, given))
+        require(len(checks) <= _MOST_CHECKS)
+    require(len(checks) <= MOST_CASES)
+    if len(checks) <= _FEW_CHECKS and _is_of_events(claim):
+        return _compared(problem, checks)
     steps: list[Step] = []
-    if len(table.rows) > 1 or any(m.kind is not Kind.EVENT for m in claim.members):
-        for member in () if claim.each else claim.members:
-            with suppress(UnsuitedError):
-                steps += means.distribution(problem, member, claim.given)
-        problem.asked = []  # too many to work out one by one
-    steps += ["Independence needs each joint probability to be the product of its parts:", table]
-    unequal = [row for row in table.rows if not is_zero(row[1] - row[3])]
-    if not unequal:
-        return [*steps, "They agree, so independence holds."]
-    title, joint, _, product = unequal[0]
-    if symbols_of([joint, product]):
-        return steps
-    return [*steps, say(f"{title} is ", joint, ", not ", product, ", so independence fails.")]
+    for member in () if claim.each else claim.members:
+        with suppress(UnsuitedError):
+            steps += means.distribution(problem, member, claim.given)
+    rows, gaps = list[list[Any]](), list[Any]()
+    for events, given in checks:
+        product = calc("*", *(problem.peek(Goal("P", event, given)) for event in events))
+        joint = problem.peek(Goal("P", both(*events), given))
+        rows.append([name(both(*events), given), joint, product, worked_out(product)])
+        gaps.append(joint - worked_out(product))
+    problem.asked = []  # too many to work out one by one
+    steps += [
+        "Independence needs each joint probability to be the product of its parts:",
+        Listing(["", "is", "independence needs", "which is"], rows),
+    ]
+    return [*steps, "They all agree, so independence holds."] if all(map(is_zero, gaps)) else steps
+
+
+def _is_of_events(claim: Independence) -> bool:
+    return not claim.each and all(member.kind is Kind.EVENT for member in claim.members)
+
+
+def _products(problem: Problem, claim: Independence) -> Iterator[tuple[Sequence[Expr], Expr]]:
+    """The events whose probabilities have to multiply, and under what condition."""
+
+    def cases(value: Expr, given: Expr) -> list[Expr]:
+        found = list(problem.cases(value, given))
+        problem.asked = []
+        return found
+
+    for context in itertools.product(*(cases(value, claim.given) for value in claim.each)):
+        given, groups = both(*context, claim.given), list[Iterable[Sequence[Expr]]]()
+        if all(member.kind is Kind.EVENT for member in claim.members):
+            groups += (itertools.combinations(claim.members, k) for k in range(2, claim.count + 1))
+        else:
+            groups.append(itertools.product(*(cases(member, given) for member in claim.members)))
+        yield from ((events, given) for group in groups for events in group)
+
+
+def _compared(problem: Problem, checks: Sequence[tuple[Sequence[Expr], Expr]]) -> list[Step]:
+    steps: list[Step] = []
+    gaps = []
+    for events, given in checks:
+        numbers = calc("*", *(problem.chance(event, given) for event in events))
+        title = " × ".join(name(event, given) for event in events)
+        joint = problem.chance(both(*events), given)
+        gaps.append(joint - worked_out(numbers))
+        verb = "This equals" if is_zero(gaps[-1]) else "Compare" if symbols_of(gaps[-1:]) else "But"
+        steps += [
+            Equation(
+                "" if steps else "independence needs the probabilities to multiply", title, numbers
+            ),
+            say(f"{verb} {name(both(*events), given)} = ", joint, "."),
+        ]
+    if not symbols_of(gaps) and isinstance(last := steps[-1], Sentence):
+        steps[-1] = say(
+            *last.parts[:-1], f", so independence {'holds' if is_zero(gaps[-1]) else 'fails'}."
+        )
+    return steps
 
 
 def candidates(problem: Problem, question: Likeliest) -> list[Step]:

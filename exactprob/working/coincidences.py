@@ -8,9 +8,18 @@ from typing import Any
 from exactprob.algebra.formula import Number
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Sample, is_urn
-from exactprob.model.expression import RANDOM, TRUE, Expr, constant, operands
+from exactprob.model.expression import (
+    RANDOM,
+    TRUE,
+    Expr,
+    calculate,
+    constant,
+    is_negation,
+    operands,
+)
 from exactprob.model.laws import equally_likely
 from exactprob.model.loops import Loop
+from exactprob.model.sampling import item
 from exactprob.model.traversal import rewritten, walk
 from exactprob.results.working import (
     Calc,
@@ -27,18 +36,22 @@ from exactprob.results.working import (
 )
 from exactprob.working.by_law import guard_of, subjects
 from exactprob.working.combinations import summed
-from exactprob.working.known_laws import event_counted, member_of
+from exactprob.working.known_laws import event_counted, member_of, numbers_in
 from exactprob.working.positions import is_place
 from exactprob.working.problem import (
     Goal,
     Problem,
     definition_of,
+    draws_in,
     name,
     number_of,
+    only,
     op_of,
+    opposite_comparison,
     require,
     spelled_out,
 )
+from exactprob.working.wording import is_card
 
 _PATTERNED = (bags.DISTINCT, bags.GROUPS, bags.MOST)
 _MOST_DRAWS = 20
@@ -103,46 +116,74 @@ def patterns(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     is_direct = len(chosen) <= max(len(every) - len(chosen), 1)
     shown = chosen if is_direct else [groups for groups in every if groups not in chosen]
     require(0 < len(shown) <= _MOST_ROWS)
-    return _by_groups(name(target), shown, kinds, each, is_direct)
+    member = member_of(statistics[0].args[0])[1]
+    word = "value"
+    if op_of(member) is ops.ITEM and is_card(member.args[0]):
+        word = "rank" if member.args[1] is constant(1) else "suit"
+    return _by_groups(name(target), shown, kinds, each, word, is_direct)
 
 
 def _by_groups(
-    title: str, shown: list[tuple[int, ...]], kinds: int, each: int | None, is_direct: bool
+    title: str,
+    shown: list[tuple[int, ...]],
+    kinds: int,
+    each: int | None,
+    word: str,
+    is_direct: bool,
 ) -> list[Step]:
-    size, rows = sum(shown[0]), list[list[Any]]()
-    for groups in shown:
-        counts = Counter(groups)
-        values = [calc("choose", kinds - groups.index(g), many) for g, many in counts.items()]
-        if each is None:
-            within = [calc("choose", size - sum(groups[:i]), g) for i, g in enumerate(groups[:-1])]
-        else:
-            within = [raised(calc("choose", each, g), many) for g, many in counts.items()]
-        ways = worked_out(times(*values, *within))
-        rows.append([" + ".join(map(str, groups)), times(*values), times(*within), ways])
+    size = sum(shown[0])
     if each is None:
-        every = Equation(
-            f"each of {size} trials has {kinds} results", "outcomes", calc("^", kinds, size)
-        )
-        how, column = "then choose the trials that make up each group", "the trials"
+        every = calc("^", kinds, size)
+        steps: list[Step] = [say("There are ", every, " equally likely outcomes.")]
     else:
-        every = Equation("order does not matter", "selections", calc("choose", kinds * each, size))
-        how, column = (
-            f"then choose each group's members from the {each} with that value",
-            "the members",
-        )
-    share = calc("/", calc("+", *(row[-1] for row in rows)), every.value)
-    return [
-        every,
-        f"Sort them into groups of equal value. Choose a value for each group, from {kinds}; {how}.",
-        Listing(
-            ["group sizes" if is_direct else "sizes that fail", "the values", column, "ways"], rows
-        ),
-        Equation(
-            "equally likely outcomes" if is_direct else "the complement",
-            title,
-            share if is_direct else calc("-", 1, share),
-        ),
-    ]
+        every = calc("choose", kinds * each, size)
+        steps = [say("There are ", every, " equally likely selections.")]
+    choices = [_choices(groups, kinds, each, word) for groups in shown]
+    ways = [times(*(count for _, count in made)) for made in choices]
+    own = title if is_direct else "P(the event fails)"
+    numbers = calc("/", calc("+", *map(worked_out, ways)), worked_out(every))
+    which = "in the event" if is_direct else "outside the event"
+    if len(shown) == 1:
+        steps += [
+            f"To make one {which}:",
+            Listing(["choose", "ways"], [list(choice) for choice in choices[0]]),
+            Equation("multiplying", own, numbers, forms=[calc("/", ways[0], every)]),
+        ]
+    else:
+        places = "the trials" if each is None else f"which of the {each}"
+        rows = [
+            [" + ".join(map(str, g)), w, worked_out(w)] for g, w in zip(shown, ways, strict=True)
+        ]
+        steps += [
+            f"Sort those {which} by how often each {word} comes. In each case, choose the {word}s, "
+            f"and then {places} for each.",
+            Listing(["pattern", "ways", "which is"], rows),
+            Equation("adding the cases", own, numbers),
+        ]
+    if not is_direct:
+        steps.append(Equation("the complement", title, calc("-", 1, worked_out(numbers))))
+    return steps
+
+
+def _choices(
+    groups: tuple[int, ...], kinds: int, each: int | None, word: str
+) -> list[tuple[str, Any]]:
+    """What has to be chosen to get groups of these sizes, and in how many ways."""
+    choices: list[tuple[str, Any]] = []
+    for size, many in Counter(groups).items():
+        taken = groups.index(size)
+        often = {1: "once", 2: "twice"}.get(size, f"{size} times")
+        what = f"{many} {'other ' if taken else ''}{word}"
+        what += f"s, to come {often} each" if many > 1 else f", to come {often}"
+        choices.append((what, calc("choose", kinds - taken, many)))
+        if each is not None:
+            what = f"{size} of the {each} of {'each such' if many > 1 else 'that'} {word}"
+            choices.append((what, raised(calc("choose", each, size), many)))
+    if each is None and len(groups) > 1:
+        repeats = [call("factorial", size) for size in groups if size > 1]
+        orders = call("factorial", sum(groups))
+        choices.append(("their order", calc("/", orders, times(*repeats)) if repeats else orders))
+    return choices
 
 
 def _all_different(title: str, size: int, kinds: int, is_wanted: bool) -> list[Step]:
@@ -151,13 +192,14 @@ def _all_different(title: str, size: int, kinds: int, is_wanted: bool) -> list[S
     if size <= _MOST_ROWS:
         different = Equation("", "", calc("/", calc("*", *factors), whole))
     else:
-        numbers = calc(
-            "/", call("factorial", kinds), calc("*", call("factorial", kinds - size), whole)
-        )
+        value = worked_out(calc("/", calc("*", *factors), whole))
         different = Equation(
-            "", "", numbers, calc("/", calc("*", *factors[:2], "...", factors[-1]), whole)
+            "", "", value, calc("/", calc("*", *factors[:2], "...", factors[-1]), whole)
         )
-    rule = f"each of the {size} must avoid the values before it, out of {kinds}"
+    rule = (
+        f"there are {kinds}^{size} equally likely outcomes. For all {size} to differ, the first has "
+        f"{kinds} choices, the second {kinds - 1}{', and so on' if size > 2 else ''}"
+    )
     if is_wanted:
         return [different._replace(rule=rule, name=title)]
     return [
@@ -180,18 +222,49 @@ def _all_seen(problem: Problem, title: str, size: int, kinds: int, is_wanted: bo
     j = problem.letter("jkim")
     total = sum((-1) ** i * math.comb(kinds, i) * (kinds - i) ** size for i in range(kinds + 1))
     value = worked_out(calc("/", total, kinds**size))
-    rule = f"inclusion and exclusion, over the sets of {j} values that are missed"
+    intro = say(
+        f"Any {j} given values are all missed with probability ",
+        calc("^", calc("/", kinds - j, kinds), size),
+        ", and there are ",
+        calc("choose", kinds, j),
+        " such sets of values.",
+    )
+    rule = "inclusion and exclusion, for none to be missed"
+    if kinds <= _MOST_ROWS:
+        missed = [
+            (
+                (-1) ** i,
+                times(calc("choose", kinds, i), calc("^", calc("/", kinds - i, kinds), size)),
+            )
+            for i in range(1, kinds)
+        ]
+        value = signed_sum([(1, None), *missed])
     seen = Equation(
         rule,
         title if is_wanted else "P(all appear)",
         value,
         forms=[Calc("series", (term(j), j, 0, kinds))],
     )
-    return [seen] if is_wanted else [seen, Equation("the complement", title, calc("-", 1, value))]
+    if is_wanted:
+        return [intro, seen]
+    return [intro, seen, Equation("the complement", title, calc("-", 1, seen.value))]
 
 
 def _is_match(event: Expr | None) -> bool:
+    if event is not None and is_negation(event):
+        event = opposite_comparison(event.args[0])
     return event is not None and op_of(event) is ops.EQUAL and any(map(is_place, event.args))
+
+
+def _as_a_count(event: Expr) -> Expr:
+    """A short `any` or `all` over the places is written out. This counts its matches instead."""
+    if is_negation(event):
+        return ~_as_a_count(event.args[0])
+    if op_of(event) is ops.OR and all(map(_is_match, event.args)):
+        return calculate(ops.ADD, *event.args) >= 1
+    if op_of(event) is ops.AND and all(_is_match(~part) for part in event.args):
+        return calculate(ops.ADD, *map(opposite_comparison, event.args)) == 0
+    return event
 
 
 def _matched_size(count: Expr) -> Number:
@@ -205,17 +278,29 @@ def _matched_size(count: Expr) -> Number:
     return size
 
 
+def _is_own_place(count: Expr, size: Number) -> bool:
+    """Whether it is plainly count(Order[i] = i for i in 1..n), for a shuffle of 1..n."""
+    loop = summed(count)
+    if not isinstance(loop, Loop) or len(loop.ranges) > 1 or len(draws_in(count)) > 1:
+        return False
+    (at, low, high), sample = loop.ranges[0], only(draws_in(count))
+    is_plain = event_counted(loop.body) is (item(sample, at) == at)
+    return is_plain and (number_of(low), number_of(high)) == (1, size) == numbers_in(sample)
+
+
 def matches(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(given is TRUE)
-    count, event = next(subjects(target), (target, target))
+    count, event = next(subjects(_as_a_count(definition_of(target))), (target, target))
     n, j = _matched_size(count), problem.letter("jim", target)
     if op_of(event) is ops.EQUAL and event.args[0] is count:
         k, is_direct = number_of(event.args[1]), True
     else:
-        require([guard_of(event, count, k) for k in (0, 1, 2, n)] == [False, True, True, True])
-        k, is_direct = 0, False
+        at_none, *at_some = (guard_of(event, count, k) for k in (0, 1, 2, n))
+        require(isinstance(at_none, bool) and all(truth is (not at_none) for truth in at_some))
+        k, is_direct = 0, at_none is True
     exactly = count == constant(k)
-    require(problem.peek(Goal("E", count)) == 1 == problem.peek(Goal("Var", count)))
+    if not _is_own_place(count, n):
+        require(problem.peek(Goal("E", count)) == 1 == problem.peek(Goal("Var", count)))
     term = calc("/", calc("^", -1, j), call("factorial", j))
     series = Calc("series", (term, j, 0, n - k))
     value = problem.peek(Goal("P", exactly))
@@ -225,10 +310,12 @@ def matches(problem: Problem, target: Expr, given: Expr) -> list[Step]:
             calc("/", call("factorial", n - j), call("factorial", n)),
             ", and there are ",
             calc("choose", n, j),
-            " such sets of places.",
+            " such sets of places. The product of these is ",
+            calc("/", 1, call("factorial", j)),
+            ".",
         )
     ]
-    rest = n - k
+    rest, none = n - k, name(target) if is_direct else "P(no match)"
     terms: Any = None
     if isinstance(rest, int) and 0 < rest <= _MOST_ROWS:
         terms = signed_sum(
@@ -236,10 +323,10 @@ def matches(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         )
     if k == 0:
         numbers = value if terms is None else terms
-        steps.append(Equation("inclusion and exclusion", name(exactly), numbers, forms=[series]))
+        steps.append(Equation("inclusion and exclusion", none, numbers, forms=[series]))
     elif terms is not None:
         deranged = Equation(
-            f"inclusion and exclusion counts the orders of {rest} things with no match",
+            f"let D({rest}) count the orders of {rest} things with no match. By inclusion and exclusion",
             f"D({rest})",
             calc("*", call("factorial", rest), terms),
         )
@@ -258,5 +345,5 @@ def matches(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         return steps
     return [
         *steps,
-        Equation("the complement", name(target), calc("-", 1, value), calc("-", 1, name(exactly))),
+        Equation("the complement", name(target), calc("-", 1, value), calc("-", 1, none)),
     ]

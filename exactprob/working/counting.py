@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 from exactprob.algebra.conditions import compare
-from exactprob.algebra.formula import Formula, divide
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import divide
 from exactprob.algebra.ledger import Ledger
-from exactprob.inference.counting.samples import without_loops
 from exactprob.model import collections as bags
 from exactprob.model.collections import Sample, Urn
 from exactprob.model.expression import TRUE, Apply, Const, Expr
 from exactprob.model.laws import Law
 from exactprob.model.sampling import RANKS, deck
-from exactprob.model.states import State, spell_state
+from exactprob.model.states import State
 from exactprob.model.traversal import Function, walk
 from exactprob.results.working import Equation, Listing, Step, calc, call, say, worked_out
 from exactprob.working.problem import (
@@ -27,13 +27,12 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
-from exactprob.working.wording import said, state_said
+from exactprob.working.wording import listed, state_said
 
-_MOST_MIXES = 500
+_MOST_MIXES = 2500
 _MOST_ROWS = 12
 _MOST_DRAWS = 200
 _MOST_NAMED = 3
-_MOST_ORDERS = 720
 _ORDERLESS = (
     bags.SUM,
     bags.LARGEST,
@@ -61,6 +60,8 @@ def counting(problem: Problem, target: Expr, given: Expr) -> list[Step]:
             state
         )
     kinds = list(grouped.values())
+    if rules:  # in the order that the event names them, with the rest last
+        kinds = [grouped[key] for key in sorted(grouped, key=lambda key: [not hit for hit in key])]
     share = dict(zip(source.states, amounts, strict=True))
     sizes: list[Any] = [sum(share[state] for state in kind) for kind in kinds]
     require(orderless and math.comb(size + len(kinds) - 1, size) <= _MOST_MIXES)
@@ -72,10 +73,16 @@ def counting(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     ]
     test = Function(event)
     require(all(node is sample for node in test.inputs))
-    mixes = [mix for mix in possible if _holds(test, kinds, mix)]
+    examples = [
+        tuple(kind[0] for kind, count in zip(kinds, mix, strict=True) for _ in range(count))
+        for mix in possible
+    ]
+    verdicts = test.over([examples], len(examples), Ledger())
+    require(all(isinstance(holds, bool) for holds in verdicts))
+    mixes = [mix for mix, holds in zip(possible, verdicts, strict=True) if holds]
     is_direct = len(mixes) <= max(len(possible) - len(mixes), 2)
     if not is_direct:
-        mixes = [mix for mix in possible if mix not in mixes]
+        mixes = [mix for mix, holds in zip(possible, verdicts, strict=True) if not holds]
     require(0 < len(mixes) <= _MOST_ROWS)
     title = name(target if is_direct else opposite_comparison(target))
     if isinstance(source, Urn):
@@ -86,7 +93,7 @@ def counting(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         steps = _with_replacement(title, _labels(kinds), sizes, mixes)
     if not is_direct and isinstance(last := steps[-1], Equation):
         steps.append(Equation("the complement", name(target), calc("-", 1, last.value)))
-    return steps
+    return steps if is_direct else ["The complement has fewer cases, so start with that.", *steps]
 
 
 def _uses(target: Expr, sample: Expr) -> tuple[bool, list[Any] | None]:
@@ -115,20 +122,13 @@ def _mixes(size: int, kinds: int) -> Iterator[list[int]]:
         yield [choice.count(kind) for kind in range(kinds)]
 
 
-def _holds(test: Function, kinds: Sequence[list[State]], mix: Sequence[int]) -> bool:
-    example = tuple(kind[0] for kind, count in zip(kinds, mix, strict=True) for _ in range(count))
-    holds = test([example], Ledger())
-    require(isinstance(holds, bool))
-    return bool(holds)
-
-
 def _labels(kinds: Sequence[Sequence[State]]) -> list[str]:
     labels = [_card_name(states) or _first_few(states) for states in kinds]
     long = [
         i for i, states in enumerate(kinds) if len(states) > _MOST_NAMED and not _card_name(states)
     ]
     for index in long:
-        labels[index] = "other" if len(long) == 1 else f"{labels[index]} ..."
+        labels[index] = "others" if len(long) == 1 else f"{labels[index]} ..."
     return labels
 
 
@@ -142,6 +142,7 @@ def _card_name(states: Sequence[State]) -> str | None:
         alike = {card for card in deck if card[half] == word}
         if len(states) > 1 and alike.issuperset(states):
             called = next((name for name, rank in RANKS.items() if rank == word), str(word))
+            called = f"{called.removesuffix('s')}s"
             return called if len(states) == len(alike) else f"other {called}"
     return None
 
@@ -149,29 +150,36 @@ def _card_name(states: Sequence[State]) -> str | None:
 def _without_replacement(
     title: str, labels: list[str], sizes: list[Any], mixes: list[list[int]]
 ) -> list[Step]:
+    def amounts(counts: Sequence[Any]) -> str:
+        pairs = zip(counts, labels, strict=True)
+        return listed(
+            [
+                f"{spell(n)} {'other' if (n, kind) == (1, 'others') else kind}"
+                for n, kind in pairs
+                if n != 0
+            ]
+        )
+
     ways = [
         calc("*", *(calc("choose", n, k) for n, k in zip(sizes, mix, strict=True) if k))
         for mix in mixes
     ]
-    rows = [[*mix, way, worked_out(way)] for mix, way in zip(mixes, ways, strict=True)]
-    every = Equation(
-        "order does not matter", "selections", calc("choose", sum(sizes), sum(mixes[0]))
-    )
-    numbers = calc("/", calc("+", *map(worked_out, ways)), every.value)
-    return [
-        say(
-            "There are ",
-            *[
-                p
-                for pair in zip(sizes, labels, strict=True)
-                for p in (", ", pair[0], f" {pair[1]}")
-            ][1:],
-            ".",
-        ),
+    every = calc("choose", sum(sizes), sum(mixes[0]))
+    intro = say(
+        f"Choosing {sum(mixes[0])} from {amounts(sizes)} gives ",
         every,
-        "The selections that count, by how many they have of each kind:",
+        " equally likely selections.",
+    )
+    numbers = calc("/", calc("+", *map(worked_out, ways)), worked_out(every))
+    if len(mixes) == 1:
+        rule = "choose the right number of each kind"
+        return [intro, Equation(rule, title, numbers, forms=[calc("/", ways[0], every)])]
+    rows = [[*mix, way, worked_out(way)] for mix, way in zip(mixes, ways, strict=True)]
+    return [
+        intro,
+        "The cases, by the number of each kind:",
         Listing([*labels, "ways", "which is"], rows),
-        Equation("equally likely selections", title, numbers),
+        Equation("adding the cases", title, numbers),
     ]
 
 
@@ -189,7 +197,7 @@ def _with_replacement(
         chance = calc("*", *orders, *chances)
         rows.append([*mix, chance, worked_out(chance)])
     return [
-        "The results that count, by how many trials give each kind:",
+        "The cases, by the number of trials that give each result:",
         Listing([*labels, "orders × the chance of each", "which is"], rows),
         Equation(
             "independent trials",
@@ -209,51 +217,7 @@ def _by_orders(title: str, labels: list[str], mixes: list[list[int]]) -> list[St
         rows.append([values, orders, worked_out(orders)])
     numbers = calc("/", calc("+", *(row[-1] for row in rows)), calc("^", len(labels), size))
     return [
-        "The results that count, and the number of orders in which each can come:",
+        "The cases, and the number of orders in which each can come:",
         Listing(["results", "orders", "which is"], rows),
-        Equation("equally likely outcomes", title, numbers),
-    ]
-
-
-def arrangements(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """Every order of a small sample, listed."""
-    sample = only(draws_in(target, given))
-    require(isinstance(sample, Sample))
-    size, source = map(number_of, sample.args)
-    require(type(size) is int and isinstance(source, Urn | Law))
-    require(
-        not any(
-            isinstance(n, Formula)
-            for n in (source.counts if isinstance(source, Urn) else source.weights)
-        )
-    )
-    if isinstance(source, Urn) and size == sum(source.counts):
-        bound = math.factorial(size) // math.prod(
-            map(math.factorial, cast(list[int], source.counts))
-        )
-    else:
-        bound = len(source.states) ** size
-    require(bound <= _MOST_ORDERS)
-    orders = bags.ORDERINGS.function(size, source)
-    require(len(set(orders.weights)) == 1)
-
-    def holding(event: Expr, among: Sequence[State]) -> list[State]:
-        test = Function(without_loops([spelled_out(event)], problem.knowledge.domain())[0])
-        require(all(node is sample for node in test.inputs))
-        return [order for order in among if test([order] * len(test.inputs), Ledger()) is True]
-
-    allowed = holding(given, orders.states)
-    hits = holding(target, allowed)
-    where = "" if given is TRUE else f", and {len(allowed)} of them meet the condition"
-    steps: list[Step] = [
-        f"{said(sample)} has {len(orders.states)} equally likely outcomes{where}. "
-        f"Going through them, {len(hits)} count."
-    ]
-    if 0 < len(hits) <= 2 * _MOST_ROWS:
-        steps.append(f"They are {', '.join(map(spell_state, hits))}.")
-    return [
-        *steps,
-        Equation(
-            "equally likely outcomes", name(target, given), calc("/", len(hits), len(allowed))
-        ),
+        Equation(f"out of {len(labels)}^{size} equally likely outcomes", title, numbers),
     ]

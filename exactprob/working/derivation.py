@@ -4,6 +4,7 @@ A rule is a textbook argument. It asks the engine for the simpler numbers that i
 come to the engine's own value. A number that the model or a statement gives needs no working.
 """
 
+import itertools
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 
@@ -12,7 +13,6 @@ from exactprob.errors import ExactProbError, InternalError
 from exactprob.limits import OutOfTimeError
 from exactprob.model import operations as ops
 from exactprob.model.closed_forms import ByFormula
-from exactprob.model.collections import Sample, Urn
 from exactprob.model.expression import (
     LAZY,
     MEASURE,
@@ -20,16 +20,14 @@ from exactprob.model.expression import (
     STATED,
     TRUE,
     Const,
-    Expr,
     calculate,
-    constant,
     is_negation,
 )
 from exactprob.model.laws import Law
 from exactprob.model.states import Kind
-from exactprob.model.traversal import rewritten, walk
+from exactprob.model.traversal import rewritten
 from exactprob.model.variables import Draw, Table
-from exactprob.results.working import Equation, Listing, Step, Synopsis
+from exactprob.results.working import Equation, Listing, Opening, Step, Synopsis
 from exactprob.working import (
     bayes,
     by_law,
@@ -39,43 +37,43 @@ from exactprob.working import (
     densities,
     first_steps,
     from_statements,
+    hands,
     indicators,
     lineages,
     means,
     methods,
+    neighbours,
+    outcomes,
     positions,
     recurrences,
     rules,
     samples,
     streams,
+    systems,
     transients,
     variances,
+    venn,
 )
 from exactprob.working.elimination import elimination
 from exactprob.working.known_laws import is_coordinate
 from exactprob.working.problem import (
     Goal,
     Problem,
-    UnsuitedError,
     ancestry,
-    are_unrelated,
-    counts_behind,
     draws_in,
     is_defined,
     is_same,
     is_settled_by,
-    name,
     named_in,
     number_of,
-    only,
     op_of,
     pins,
     require,
     spelled_out,
 )
+from exactprob.working.stages import View, in_each_case
 from exactprob.working.wording import said
 
-View = Callable[[Problem, Expr, Expr], list[Step]]
 _DEEPEST = 4
 _LONG = 7  # steps
 _FEW_NUMBERS = 6  # a prior and a likelihood for each of three cases
@@ -117,7 +115,12 @@ class Derivation:
         """Some steps, after the working for each number that they use."""
         self.problem.asked = []
         steps = attempt(work)
-        return [*self._of_each(self.problem.asked), *steps] if steps else []
+        return self._around(steps) if steps else []
+
+    def _around(self, steps: list[Step]) -> list[Step]:
+        """With the working of the numbers that they use, after any opening."""
+        opening = list(itertools.takewhile(lambda step: isinstance(step, Opening), steps))
+        return [*opening, *self._of_each(self.problem.asked), *steps[len(opening) :]]
 
     def _of_each(self, used: Sequence[Goal]) -> list[Step]:
         """In full while that is short. After that, like numbers are taken on trust."""
@@ -157,7 +160,7 @@ class Derivation:
                 problem.asked, self._done = [], set(done)
                 steps = attempt(partial(self._checked, rule, goal))
                 if steps and not any(used.key in self._open for used in problem.asked):
-                    steps = [*self._of_each(problem.asked), *steps]
+                    steps = self._around(steps)
                     if not any(isinstance(step, Synopsis) for step in steps):
                         return steps
                     partly.append((steps, self._done))
@@ -264,11 +267,13 @@ def _for_probability(goal: Goal) -> Iterator[View]:
     yield rules.any_cause
     if (target.flags | given.flags) & STATED:
         yield from_statements.left_over
+        if len(named_in(spelled_out(target))) > 2:
+            yield from (rules.independent_parts, systems.shared_parts)
         if is_diagnostic and not target.flags & STATED:
             yield bayes.table
         yield from (
             from_statements.derived,
-            from_statements.by_regions,
+            venn.by_regions,
             claims.forced,
             claims.from_a_mean,
         )
@@ -300,12 +305,17 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         positions.extreme,
     )
     yield from (
-        positions.kept_apart,
+        positions.one_order,
+        positions.first_hit,
+        positions.relative_order,
         coincidences.matches,
+        neighbours.side_by_side,
+        hands.in_turn,
+        hands.together,
         coincidences.patterns,
         streams.later_arrival,
         by_law.probability,
-        rules.one_variable,
+        outcomes.one_variable,
     )
     yield from (
         streams.as_a_count,
@@ -313,8 +323,13 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         samples.polar_probability,
         samples.order_probability,
     )
-    yield from (counting.counting, rules.independent_parts, rules.about_one_value)
-    yield from (positions.what_is_left, positions.agreeing)
+    yield from (
+        counting.counting,
+        rules.independent_parts,
+        systems.shared_parts,
+        rules.about_one_value,
+    )
+    yield from (hands.what_is_left, positions.agreeing)
     yield from map(in_each_case, (positions.one_place, positions.in_turn, counting.counting))
     is_finite = not any(variable.flags & LAZY for variable in variables)
     if is_finite and len(variables) > _FEW_VARIABLES and given is not TRUE and not is_diagnostic:
@@ -322,7 +337,13 @@ def _for_probability(goal: Goal) -> Iterator[View]:
     if not is_finite or any(variable.kind is Kind.EVENT for variable in named_in(given)):
         yield rules.substituted
     yield from (samples.total_of_uniforms, in_each_case(samples.total_of_uniforms))
-    yield from (rules.complement, rules.total, rules.joint)
+    yield from (
+        rules.complement,
+        rules.common_cause,
+        rules.total,
+        rules.within_a_table,
+        outcomes.joint,
+    )
     if all(isinstance(draw, Draw) and _is_count(draw) for draw in draws_in(given)):
         yield rules.definition
     yield from (
@@ -331,12 +352,12 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         positions.few_places,
         positions.two_things,
     )
-    yield from (counting.arrangements, rules.addition, rules.none_of, rules.product)
+    yield from (outcomes.arrangements, rules.addition, rules.none_of, rules.product)
     yield from (
         rules.definition,
         rules.substituted,
         rules.first_of_two,
-        rules.values,
+        outcomes.values,
         elimination,
         samples.total_of_dice,
     )
@@ -355,6 +376,7 @@ _FOR_MEANS: Sequence[View] = (
     streams.around_a_time,
     by_law.mean,
     densities.posterior_mean,
+    indicators.of_events,
     means.linearity,
     means.of_product,
     means.expanded,
@@ -431,46 +453,3 @@ def _is_plain(problem: Problem, goal: Goal) -> bool:
     if goal.symbol == "P" and (goal.target.flags | goal.given.flags) & STATED:
         return goal.given is TRUE and from_statements.is_plain(problem, goal.target, TRUE)
     return goal.symbol == "P" and problem.peek(goal) in (0, 1)
-
-
-def in_each_case(view: View) -> View:
-    """The view in the simpler model that a condition on the causes leaves."""
-
-    def in_one_case(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-        require(given is not TRUE)
-        test, holds = (given.args[0], False) if is_negation(given) else (given, True)
-        states = pins(given) if is_settled_by(target, given) else {test: constant(holds)}
-        if counts := counts_behind(target) or _tests_in_urns(target):
-            require(named_in(spelled_out(target)).isdisjoint(ancestry(given)))
-            states = {n: constant(only(problem.outcomes([n], given, 1))) for n in counts}
-        [simpler] = rewritten([target], states)
-        require(are_unrelated([simpler, given]))
-        *steps, last = view(problem, simpler, TRUE)
-        if problem.asked or not isinstance(last, Equation):
-            raise UnsuitedError("the numbers that it uses would be named without their condition")
-        if not steps:
-            sources = [text for draw in draws_in(simpler) if counts and (text := _contents(draw))]
-            return [
-                *(f"Given {said(given)}, {source}." for source in sources),
-                last._replace(name=name(target, given), general=None),
-            ]
-        return [f"Given {said(given)}:", *steps, last._replace(name=name(target, given))]
-
-    return in_one_case
-
-
-def _tests_in_urns(event: Expr) -> list[Expr]:
-    """The events that add to an urn's contents, as in {red: 2 + (Moved = red)}."""
-    urns = [draw.args[1] for draw in named_in(spelled_out(event)) if isinstance(draw, Sample)]
-    nodes = walk(urns, lambda node: op_of(node) is not None and node.kind is not Kind.EVENT)
-    tests = [node for node in nodes if node.kind is Kind.EVENT and node.flags & RANDOM]
-    return [] if any(op_of(urn) is ops.IF for urn in urns) else tests
-
-
-def _contents(draw: Expr) -> str | None:
-    urn = number_of(draw.args[1]) if isinstance(draw, Sample) else None
-    if not isinstance(urn, Urn):
-        return None
-    kinds = zip(urn.states, urn.counts, strict=True)
-    held = ", ".join(f"{said(constant(state))}: {said(constant(n))}" for state, n in kinds)
-    return f"{said(draw)} is drawn from {{{held}}}"

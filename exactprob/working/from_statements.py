@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
 from exactprob.beliefs.event_probabilities import Mass
 from exactprob.errors import InputError, UndefinedError
@@ -13,35 +15,34 @@ from exactprob.model.expression import (
     TRUE,
     Apply,
     Expr,
+    all_of,
     any_of,
-    constant,
     is_negation,
     operands,
 )
 from exactprob.model.measures import Independence, Measure, Prob
 from exactprob.model.states import Kind
-from exactprob.model.traversal import rewritten
-from exactprob.questions.shapes import letters
-from exactprob.results.working import Equation, LinearSystem, Listing, Step, calc
+from exactprob.model.traversal import walk
+from exactprob.model.variables import Variable
+from exactprob.results.working import Equation, LinearSystem, Step, calc, worked_out
 from exactprob.working import bayes, rules
 from exactprob.working.problem import (
     Goal,
     Problem,
     UnsuitedError,
     both,
-    case_of,
+    definition_of,
     name,
     named_in,
-    number_of,
     only,
     op_of,
     opposite,
     require,
-    spelled_out,
 )
+from exactprob.working.systems import are_independent
+from exactprob.working.wording import said
 
 _DEEPEST = 3
-_MOST_EVENTS = 3
 ProbabilityRule = Callable[[Problem, Expr, Expr], list[Step]]
 
 
@@ -67,7 +68,7 @@ def derived(problem: Problem, target: Expr, given: Expr) -> list[Step]:
 
 
 def _chain(problem: Problem, target: Expr, given: Expr, depth: int) -> list[Step]:
-    for rule in _rules(target, given) if depth else ():
+    for rule in _rules(problem, target, given) if depth else ():
         problem.asked = []
         try:
             last = rule(problem, target, given)
@@ -120,11 +121,33 @@ def left_over(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     return [step]
 
 
-def _rules(target: Expr, given: Expr) -> Iterator[ProbabilityRule]:
-    yield from (_by_independence, rules.complement, rules.addition, rules.none_of, rules.definition)
+def _rules(problem: Problem, target: Expr, given: Expr) -> Iterator[ProbabilityRule]:
+    yield from (_by_independence, rules.complement)
+    is_denial = all(map(is_negation, definition_of(target).args))
+    if is_denial:
+        yield _de_morgan
+    yield from (_exclusive, rules.addition, rules.definition)
     if bayes.is_diagnostic(target, given):
         yield from (bayes.direct, bayes.table)
-    yield from (rules.product, _reversed_product, _overlap, _neither, _remainder, rules.total)
+    yield from (
+        rules.product,
+        _reversed_product,
+        _overlap,
+        _remainder,
+        _other_remainder,
+        rules.total,
+    )
+    if not is_denial:
+        yield _de_morgan
+    if given is TRUE and isinstance(target, Variable):
+        terms = (
+            n for n in walk([f.claim for f in problem.knowledge.facts]) if isinstance(n, Measure)
+        )
+        beside = (named_in(*term.args) for term in terms)
+        others = {v: None for names in beside if target in names for v in names if v is not target}
+        for other in (event for event in others if event.kind is Kind.EVENT):
+            for rule in (_from_the_union, _from_the_overlap, _from_its_parts, _from_the_total):
+                yield partial(rule, other)
 
 
 def _pair(target: Expr) -> list[Expr]:
@@ -141,14 +164,91 @@ def _overlap(problem: Problem, target: Expr, given: Expr) -> list[Step]:
 def _remainder(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     a, b = sorted(_pair(target), key=is_negation)
     require(is_negation(b))
-    return rules.difference(problem, "additivity", target, given, a, both(a, opposite(b)))
+    return _less(problem, target, given, a, b)
 
 
-def _neither(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    require(all(map(is_negation, _pair(target))))
-    return rules.difference(
-        problem, "the complement", target, given, TRUE, any_of(map(opposite, _pair(target)))
+def _other_remainder(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """An overlap, where the rest of one of the two events is stated."""
+    pairs = itertools.permutations(_pair(target))
+    found = [(a, b) for a, b in pairs if is_given(problem, both(a, opposite(b)), given)]
+    return _less(problem, target, given, *only(found[:1]))
+
+
+def _less(problem: Problem, target: Expr, given: Expr, a: Expr, b: Expr) -> list[Step]:
+    rule = (
+        f"{said(a)} happens either with {said(opposite(b) if is_negation(b) else b)} or without it"
     )
+    return rules.difference(problem, rule, target, given, a, both(a, opposite(b)))
+
+
+def _de_morgan(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    event = definition_of(target)
+    require(op_of(event) in (ops.AND, ops.OR))
+    join, op = (any_of, ops.AND) if op_of(event) is ops.AND else (all_of, ops.OR)
+    rest = join(map(opposite, operands(op, event)))
+    return rules.difference(
+        problem, "the complement, by De Morgan's law", target, given, TRUE, rest
+    )
+
+
+def _exclusive(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    parts = operands(ops.OR, definition_of(target))
+    require(len(parts) > 1)
+    require(not any(problem.is_possible(both(*pair)) for pair in itertools.combinations(parts, 2)))
+    pairs = (both(*pair) for pair in itertools.combinations(parts, 2))
+    require(not any(is_given(problem, pair, TRUE) for pair in pairs))
+    numbers = calc("+", *(problem.chance(part, given) for part in parts))
+    general = calc("+", *(name(part, given) for part in parts))
+    return [Equation("these are exclusive, so they add", name(target, given), numbers, general)]
+
+
+def _from_the_union(other: Expr, problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    union, rule = any_of(other, target), "the addition rule, rearranged"
+    require(is_given(problem, union, given) or is_given(problem, both(~other, ~target), given))
+    if not are_independent(problem, [other, target]):
+        if not problem.is_possible(both(other, target)):
+            return rules.difference(problem, "they are exclusive", target, given, union, other)
+        return rules.difference(problem, rule, target, given, union, both(other, target), other)
+    p, (a, u) = name(target), (problem.chance(event) for event in (other, union))
+    intro = (
+        f"By the addition rule and independence, {name(union)} = {name(other)} + {p} - "
+        f"{name(other)} × {p}:"
+    )
+    left = calc("-", calc("+", a, p), calc("*", a, p))
+    return _solved(intro, p, (left, u), calc("/", calc("-", u, a), calc("-", 1, a)))
+
+
+def _from_the_total(other: Expr, problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    require(all(is_given(problem, other, case) for case in (target, opposite(target))))
+    p, whole = name(target), problem.chance(other)
+    with_it, without = (problem.chance(other, case) for case in (target, opposite(target)))
+    require(with_it != without)
+    left = calc("+", calc("*", with_it, p), calc("*", without, calc("-", 1, p)))
+    numbers = calc("/", calc("-", whole, without), calc("-", with_it, without))
+    return _solved(
+        f"Total probability for {name(other)}, over {said(target)}:", p, (left, whole), numbers
+    )
+
+
+def _solved(intro: str, unknown: str, equation: tuple[Any, Any], root: Any) -> list[Step]:
+    system = LinearSystem([equation], {unknown: worked_out(root)}, ())
+    return [intro, system, Equation("solving", unknown, root)]
+
+
+def _from_the_overlap(other: Expr, problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    joint = both(other, target)
+    divisor = (other, TRUE if are_independent(problem, [other, target]) else target)
+    require(is_given(problem, *divisor) and problem.is_possible(*divisor))
+    numbers = calc("/", problem.chance(joint), problem.chance(*divisor))
+    rule = "independence" if divisor[1] is TRUE else "the product rule, rearranged"
+    return [Equation(rule, name(target), numbers, calc("/", name(joint), name(*divisor)))]
+
+
+def _from_its_parts(other: Expr, problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    parts = [both(target, other), both(target, opposite(other))]
+    require(any(is_given(problem, part, TRUE) for part in parts))
+    numbers, general = (calc("+", *map(of, parts)) for of in (problem.chance, name))
+    return [Equation(f"splitting it by {said(other)}", name(target), numbers, general)]
 
 
 def _reversed_product(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -173,40 +273,3 @@ def _by_independence(problem: Problem, target: Expr, given: Expr) -> list[Step]:
             require(step.value == problem.value(Prob(target, given)))
             return [step]
     raise UnsuitedError("no statement makes these independent")
-
-
-def by_regions(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """The regions of a Venn diagram as unknowns, with an equation for each statement."""
-    claims = [fact.claim for fact in problem.knowledge.facts]
-    require(all(op_of(c) is ops.EQUAL and isinstance(c.args[0], Measure) for c in claims))
-    terms = [claim.args[0] for claim in claims]
-    events = list(named_in(*(part for term in terms for part in term.args), target, given))
-    require(1 < len(events) <= _MOST_EVENTS and all(event.kind is Kind.EVENT for event in events))
-    regions = list(itertools.product((True, False), repeat=len(events)))
-    free = letters("abcdefgh", problem.knowledge, [])
-    unknown = {region: str(letter) for region, letter in zip(regions, free, strict=False)}
-
-    def total(*parts: Expr) -> list[str]:
-        event = spelled_out(both(*parts))
-        settings = {r: dict(zip(events, map(constant, r), strict=True)) for r in regions}
-        return [unknown[r] for r in regions if number_of(rewritten([event], settings[r])[0])]
-
-    equations = [(calc("+", *unknown.values()), 1)]
-    for claim, term in zip(claims, terms, strict=True):
-        value = number_of(claim.args[1])
-        right = value if term.args[1] is TRUE else calc("*", value, calc("+", *total(term.args[1])))
-        equations.append((calc("+", *total(*term.args)), right))
-    solution = {
-        unknown[r]: problem.peek(Goal("P", both(*map(case_of, events, r)))) for r in regions
-    }
-    rows = [[repr(both(*map(case_of, events, r))), unknown[r]] for r in regions]
-    sides = [total(target, given)] if given is TRUE else [total(target, given), total(given)]
-    general = calc("/", *(calc("+", *side) for side in sides))
-    numbers = calc("/", *(calc("+", *(solution[letter] for letter in side)) for side in sides))
-    return [
-        "Name the probability of each region of the Venn diagram:",
-        Listing(["region", "probability"], rows),
-        "They total 1, and each statement gives an equation:",
-        LinearSystem(equations, solution, list(solution)),
-        Equation("adding the regions", name(target, given), numbers, general),
-    ]

@@ -7,17 +7,17 @@ from typing import Any
 
 from exactprob.algebra.conditions import Whole, every
 from exactprob.algebra.formula import Formula, Number, divide, symbol, symbols_of
-from exactprob.algebra.gamma import choose
 from exactprob.algebra.pieces import in_pieces
 from exactprob.inference import posterior
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Sample, is_urn
-from exactprob.model.expression import RANDOM, STATED, TRUE, Const, Expr, apply, constant
+from exactprob.model.expression import RANDOM, STATED, TRUE, Const, Expr, apply, constant, operands
 from exactprob.model.laws import equally_likely
 from exactprob.model.loops import Loop
 from exactprob.model.processes import Stop, trial_of
 from exactprob.model.traversal import rewritten, walk
-from exactprob.results.working import Calc, Equation, Step, calc, say, times, worked_out
+from exactprob.model.variables import Variable
+from exactprob.results.working import Calc, Equation, Opening, Step, calc, say, times, worked_out
 from exactprob.working.combinations import combination, summed
 from exactprob.working.known_laws import event_counted, member_of, numbers_in
 from exactprob.working.means import mean_name, part_of
@@ -26,17 +26,19 @@ from exactprob.working.problem import (
     Goal,
     Problem,
     UnsuitedError,
+    ancestry,
     both,
     definition_of,
     is_one_formula,
     is_same,
+    name,
     number_of,
     only,
     op_of,
     require,
 )
 from exactprob.working.variances import variance_name
-from exactprob.working.wording import membership, said
+from exactprob.working.wording import listed, membership, pattern_in, said
 
 _MOST_VALUES = 5000
 _MOST_LAGS = 3
@@ -159,6 +161,14 @@ def _term(problem: Problem, loop: Loop) -> Number:
             if isinstance(match, Equation):
                 problem.remember(first, match.value)
         return problem.peek(first)
+    ends = [number_of(end) for end in loop.ranges[0][1:]]
+    if len(loop.ranges) == 1 and all(isinstance(end, int) for end in ends):
+        # The engine cannot always place a symbol among listed values, so try some indices.
+        tried = {ends[0], ends[0] + 1, (ends[0] + ends[1]) // 2, ends[1]}
+        means = {problem.peek(part_of(loop.at([constant(i)]))) for i in tried if i <= ends[1]}
+        whole = problem.peek(Goal("E", apply(bags.SUM, loop)))
+        if len(means) == 1 and (mean := means.pop()) * (ends[1] - ends[0] + 1) == whole:
+            return mean
     domain = problem.knowledge.domain()
     domain.narrow(every(c for one in loop.ranges for c in (Whole(symbol(one.name)), one.bounds())))
     term = in_pieces(posterior.expectation(loop.body, TRUE, domain), domain)
@@ -166,35 +176,73 @@ def _term(problem: Problem, loop: Loop) -> Number:
     return term
 
 
-def _term_count(problem: Problem, loop: Loop) -> Number:
+def _term_count(problem: Problem, loop: Loop) -> Any:
     first = loop.ranges[0]
     if _is_symmetric(loop) and all(one.high is first.high for one in loop.ranges):
-        return choose(number_of(first.high) - number_of(first.low) + 1, len(loop.ranges))
+        size = number_of(first.high) - number_of(first.low) + 1
+        return calc("choose", size, len(loop.ranges)) if loop.ranges[1:] else size
     return problem.peek(Goal("E", apply(bags.SUM, loop.with_body(constant(1)))))
+
+
+def _defined(value: Expr, given: Expr) -> tuple[str, Opening]:
+    """A letter for the indicators that a count adds up, and a sentence that defines them."""
+    taken = set(map(said, ancestry(value)))
+    letter = next((c for c in "IJKB" if c not in taken), "Indicator")
+    if summed(value) is None:
+        pattern = pattern_in(operands(ops.ADD, definition_of(value)))
+        if pattern is None:
+            parts = operands(ops.ADD, definition_of(value))
+            events = listed([said(part) for part in parts])
+            return letter, Opening(
+                [f"Let {letter}[1] to {letter}[{len(parts)}] be the indicators of {events}."]
+            )
+        event, index, ranges = pattern[0], pattern[1], "{1} in {2}".format(*pattern)
+    else:
+        loop = _loop(value, given)
+        event, index = said(loop.body), ", ".join(str(one.name) for one in loop.ranges)
+        ranges = " and ".join(
+            f"{one.name} in {said(one.low)}..{said(one.high)}" for one in loop.ranges
+        )
+        if event_counted(loop.body) is None:
+            return letter, Opening([f"This is a sum, with a term {event} for each {ranges}."])
+    whole = said(value) if isinstance(value, Variable) else "the count"
+    return letter, Opening(
+        [
+            f"For {ranges}, let {letter}[{index}] be 1 if {event}, and 0 if not. "
+            f"Then {whole} is the sum of these indicators."
+        ]
+    )
+
+
+def of_events(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    """A short count over places, which is written out."""
+    require(summed(value) is None and pattern_in(operands(ops.ADD, definition_of(value))))
+    count, events = _indicators(problem, value, given)
+    return _alike(problem, value, count, Goal("P", events[0]))
+
+
+def _alike(problem: Problem, value: Expr, count: Any, first: Goal) -> list[Step]:
+    word = "indicators" if first.symbol == "P" else "terms"
+    numbers, general = (calc("*", count, mean) for mean in (problem.use(first), first.name))
+    rule = f"all the {word} have this same mean, so by linearity"
+    return [_defined(value, TRUE)[1], Equation(rule, mean_name(value), numbers, general)]
 
 
 def of_loop(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     loop = _loop(value, given)
-    term, title = _term(problem, loop), mean_name(value)
-    event, general = event_counted(loop.body), part_of(loop.body).name
-    word = "an indicator" if event is not None else "a term"
-    ranges = " and ".join(f"{one.name} in {said(one.low)}..{said(one.high)}" for one in loop.ranges)
-    steps: list[Step] = [f"This is a sum, with {word} for each {ranges}."]
+    term = _term(problem, loop)
     if symbols_of([term]).isdisjoint(one.name for one in loop.ranges):
-        count = _term_count(problem, loop)
-        require(problem.use(first := part_of(loop.at(_first_indices(loop)))) == term)
-        return [
-            *steps,
-            say("There are ", count, f" of them, and each has the same mean, {first.name}."),
-            Equation("linearity of expectation", title, calc("*", count, term)),
-        ]
+        first = part_of(loop.at(_first_indices(loop)))
+        require(problem.peek(first) == term)
+        return _alike(problem, value, _term_count(problem, loop), first)
     form: Any = term
     for one in reversed(loop.ranges):
         form = Calc("series", (form, symbol(one.name), number_of(one.low), number_of(one.high)))
+    total = problem.peek(Goal("E", value))
     return [
-        *steps,
-        say(f"{general} = ", term, "."),
-        Equation("linearity of expectation", title, problem.peek(Goal("E", value)), forms=[form]),
+        _defined(value, given)[1],
+        say(f"The mean of each is {part_of(loop.body).name} = ", term, "."),
+        Equation("linearity of expectation", mean_name(value), total, forms=[form]),
     ]
 
 
@@ -202,35 +250,44 @@ def spread_of_loop(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     """Indicators whose pairs are all alike, or that are independent when far apart."""
     n, events = _indicators(problem, value, given)
     p, whole = problem.chance(events[0]), problem.peek(Goal("Var", value))
-    own = calc("*", n, p, calc("-", 1, p))
-    pairs = [Goal("P", both(events[0], other)) for other in events[1:]]
+    letter, opening = _defined(value, given)
+    start = 1 if summed(value) is None else number_of(_loop(value, given).ranges[0].low)
+    first, pairs = f"{letter}[{start}]", [Goal("P", both(events[0], e)) for e in events[1:]]
+    own = Equation(
+        "an indicator that is 1 with probability p has variance p(1 - p)",
+        f"Var({first})",
+        calc("*", p, calc("-", 1, p)),
+    )
 
-    def shared(count: Any, pair: Goal) -> Any:
-        return calc("*", count, calc("-", problem.peek(pair), calc("^", p, 2)))
+    def shared(lag: int) -> Equation:
+        pair = pairs[lag - 1]
+        return Equation(
+            "the product of two indicators is 1 just when both events happen" if lag == 1 else "",
+            f"cov({first}, {letter}[{start + lag}])",
+            calc("-", problem.peek(pair), calc("^", p, 2)),
+            calc("-", pair.name, calc("*", name(events[0]), name(events[lag]))),
+        )
 
-    def options() -> Iterator[tuple[str, Any, int]]:
+    def options() -> Iterator[tuple[str, list[Any]]]:
+        """A reason, and the number of ordered pairs at each distance that it leaves."""
         if len(pairs) > 1 and problem.peek(pairs[0]) == problem.peek(pairs[1]):
-            alike = calc("+", own, shared(calc("*", n, n - 1), pairs[0]))
-            yield "every pair has the same covariance", alike, 1
+            yield "every pair has this covariance", [calc("*", n, n - 1)]
         for lags in range(1, len(pairs)):
-            near = (shared(calc("*", 2, n - lag), pairs[lag - 1]) for lag in range(1, lags + 1))
-            which = "neighbours" if lags == 1 else f"terms up to {lags} apart"
-            yield f"only {which} are correlated", calc("+", own, *near), lags
+            which = "neighbours" if lags == 1 else f"indicators up to {lags} apart"
+            yield (
+                f"only {which} are correlated",
+                [calc("*", 2, n - lag) for lag in range(1, lags + 1)],
+            )
 
-    for reason, numbers, used in options():
+    for reason, counts in options():
+        terms = [own, *(shared(lag) for lag in range(1, len(counts) + 1))]
+        weighed = list(zip([n, *counts], terms, strict=True))
+        numbers = calc("+", *(calc("*", count, term.value) for count, term in weighed))
         if is_same(worked_out(numbers), whole):
-            problem.asked += pairs[:used]
-            rule = "their variances, and the covariance of each ordered pair"
-            return [
-                say(
-                    "This is a sum of ",
-                    n,
-                    " indicators, each with probability ",
-                    p,
-                    f", and {reason}.",
-                ),
-                Equation(rule, variance_name(value), numbers),
-            ]
+            problem.asked += pairs[: len(counts)]
+            general = calc("+", *(calc("*", count, term.name) for count, term in weighed))
+            rule = f"{reason}. Add the variances, and the covariance of each ordered pair"
+            return [opening, *terms, Equation(rule, variance_name(value), numbers, general)]
     raise UnsuitedError("its pairs are of too many kinds")
 
 

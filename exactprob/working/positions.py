@@ -2,19 +2,18 @@
 
 import itertools
 import math
-from dataclasses import replace
 
 from exactprob.algebra.conditions import compare
+from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Formula, Number
-from exactprob.inference.counting.samples import without_loops
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Sample, is_urn
-from exactprob.model.expression import RANDOM, TRUE, Expr, apply, constant, is_negation, operands
+from exactprob.model.expression import RANDOM, TRUE, Expr, apply, constant, operands
 from exactprob.model.laws import equally_likely
 from exactprob.model.loops import Loop
+from exactprob.model.sampling import item
 from exactprob.model.traversal import rewritten, walk
-from exactprob.results.working import Equation, Step, calc, call, say
-from exactprob.working.counting import counting
+from exactprob.results.working import Equation, Step, calc, call, say, times
 from exactprob.working.known_laws import member_of
 from exactprob.working.problem import (
     Goal,
@@ -27,11 +26,10 @@ from exactprob.working.problem import (
     number_of,
     only,
     op_of,
-    opposite,
     require,
     spelled_out,
 )
-from exactprob.working.wording import said
+from exactprob.working.wording import contents_said, is_card, kind_said, listed, said
 
 _MOST_IN_TURN = 12
 _MOST_IN_A_ROW = 20
@@ -51,7 +49,7 @@ def parts_of(*events: Expr) -> list[Expr]:
     return [n for n in nodes if n.flags & RANDOM and (op_of(n) is None or is_place(n))]
 
 
-def _urn_of(places: list[Expr]) -> tuple[Expr, Number]:
+def urn_of(places: list[Expr]) -> tuple[Expr, Number]:
     require(places and all(map(is_place, places)) and len({p.args[0] for p in places}) == 1)
     sample = places[0].args[0]
     require(is_urn(sample.args[1]))
@@ -67,37 +65,55 @@ def one_place(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     event, known = spelled_out(target), spelled_out(given)
     place, gone = only(parts_of(event)), parts_of(known)
     require(all(place is not other for other in gone))
-    _, total = _urn_of([place, *gone])
+    _, total = urn_of([place, *gone])
     for other in gone:
         require(problem.peek(Goal("P", rewritten([event], {place: other})[0], given)) in (0, 1))
     left = total - len(gone)
     wanted = problem.peek(Goal("P", target, given)) * left
     require(_is_count(wanted))
-    rule = (
-        "those that count, out of those left"
-        if gone
-        else "those that count, out of all that are equally likely to be drawn"
-    )
+    pool = f"{spell(left)}{' cards' if is_card(place) else ''}{' left' if gone else ''}"
+    verb = "is" if wanted == 1 else "are"
+    kind = kind_said(event, wanted)
+    share = f"{verb} {kind}" if kind else f"{'gives' if wanted == 1 else 'give'} {said(target)}"
+    before = [other for other in gone if compare(_number(other), "<", _number(place)) is True]
+    is_next = len(before) == len(gone) == _number(place) - 1
+    if not is_next:
+        rule = f"by symmetry, {said(place)} is equally likely to be any of the {pool}"
+        rule += f", and {spell(wanted)} {share}"
+    elif not gone and (contents := contents_said(number_of(place.args[0].args[1]))):
+        rule = f"drawing one from {contents}"
+    elif wanted == 1 and op_of(event) is ops.EQUAL and not gone:
+        rule = f"{said(place)} is equally likely to be any of the {pool}"
+    else:
+        rule = f"of the {pool}, {spell(wanted)} {share}"
     return [Equation(rule, name(target, given), calc("/", wanted, left))]
 
 
+def _number(place: Expr) -> Number:
+    found: Number = number_of(place.args[1])
+    return found
+
+
 def in_turn(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """The product rule along a draw, with each factor as a count over the number left."""
     require(given is TRUE)
-    parts = operands(ops.AND, definition_of(target))
+    return _in_turn(problem, name(target), operands(ops.AND, definition_of(target)))
+
+
+def _in_turn(problem: Problem, title: str, parts: list[Expr]) -> list[Step]:
+    """The product rule along a draw, with each factor as a count over the number left."""
     require(1 < len(parts) == len(parts_of(*parts)) <= _MOST_IN_TURN)
     factors = [one_place(problem, part, both(*parts[:i]))[0] for i, part in enumerate(parts)]
     links = [factor for factor in factors if isinstance(factor, Equation)]
     general = calc("*", *(link.name for link in links)) if len(links) <= 3 else None
     rule = "the product rule, with one fewer to draw from each time"
-    return [Equation(rule, name(target), calc("*", *(link.numbers for link in links)), general)]
+    return [Equation(rule, title, calc("*", *(link.numbers for link in links)), general)]
 
 
 def few_places(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """Where only the order of a few different things matters, or else which they are."""
     event = spelled_out(target)
     places = parts_of(event)
-    sample, total = _urn_of(places)
+    sample, total = urn_of(places)
     require(given is TRUE and 1 < len(places) <= 5)
     chance, size = problem.peek(Goal("P", target)), len(places)
     users = [node for node in walk([event]) if any(map(is_place, node.args))]
@@ -189,37 +205,105 @@ def extreme(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     ]
 
 
-def two_things(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """Where two different things come in a shuffle."""
-    event = spelled_out(target)
+def _things_placed(problem: Problem, event: Expr) -> tuple[list[Expr], int, list[Number]]:
+    """The places of the first things of some kinds in a shuffle, its size, and each kind's."""
     nodes = walk([event], lambda node: op_of(node) not in (None, bags.FIRST))
     places = [n for n in nodes if n.flags & RANDOM and op_of(n) in (None, bags.FIRST)]
-    require(given is TRUE and len(places) == 2 and all(op_of(n) is bags.FIRST for n in places))
-    size = number_of(member_of(places[0].args[0])[0].args[0])
-    require(isinstance(size, int) and len(draws_in(event)) == 1)
-    pairs = size * (size - 1)
-    require(problem.peek(Goal("P", (places[0] == size) & (places[1] == 1))) * pairs == 1)
-    require(all(problem.peek(Goal("P", place == 1)) * size == 1 for place in places))
-    ways = problem.peek(Goal("P", target)) * pairs
-    if size <= _MOST_IN_A_ROW and (gaps := _gaps(event, places, size)):
-        counted = [size - abs(gap) for gap in gaps]
+    require(len(places) > 1 and all(op_of(n) is bags.FIRST for n in places))
+    sample, tests = only(draws_in(event)), [member_of(place.args[0])[1] for place in places]
+    size = number_of(sample.args[0])
+    require(isinstance(size, int) and is_urn(sample.args[1]))
+    require(size == sum(number_of(sample.args[1]).counts))
+    require(not any(problem.is_possible(both(*pair)) for pair in itertools.combinations(tests, 2)))
+    return places, size, [problem.peek(Goal("P", test)) * size for test in tests]
+
+
+def relative_order(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Which of some things comes first in a shuffle. The other things do not matter."""
+    event = spelled_out(target)
+    places, _, sizes = _things_placed(problem, event)
+    users = [node for node in walk([event]) if not set(places).isdisjoint(node.args)]
+    require(given is TRUE and all(set(node.args) <= set(places) for node in users))
+    require(all(op_of(node) in ops.COMPARISONS.values() for node in users))
+    chance, k = problem.peek(Goal("P", target)), len(places)
+    if set(sizes) == {1}:
+        ways = chance * math.factorial(k)
+        rule = (
+            f"by symmetry, these {k} things are equally likely to come in any of {k}! orders, "
+            f"and the event holds in {ways}"
+        )
+        return [Equation(rule, name(target), calc("/", ways, call("factorial", k)))]
+    require(k == 2 and chance * sum(sizes) in sizes)
+    rule = (
+        f"only these {sizes[0]} + {sizes[1]} things matter, and by symmetry each is equally likely "
+        "to be the first of them"
+    )
+    return [Equation(rule, name(target), calc("/", chance * sum(sizes), calc("+", *sizes)))]
+
+
+def two_things(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """How far apart two different things are in a shuffle."""
+    event = spelled_out(target)
+    places, size, sizes = _things_placed(problem, event)
+    require(given is TRUE and sizes == [1, 1])
+    pairs = calc("*", size, size - 1)
+    intro = f"The two things are equally likely to take any of {size} × {size - 1} ordered pairs of places."
+    gaps = _gaps(event, places, size) if size <= _MOST_IN_A_ROW else []
+    if not gaps:
+        ways = problem.peek(Goal("P", target)) * size * (size - 1)
         return [
-            f"The places {said(places[0])} and {said(places[1])} are equally likely to be any of "
-            f"{size} × {size - 1} ordered pairs.",
-            f"The event needs the second less the first to be {' or '.join(map(str, gaps))}, "
-            f"and a difference of d comes from {size} - |d| pairs.",
-            Equation("", name(target), calc("/", calc("+", *counted), calc("*", size, size - 1))),
+            intro,
+            Equation(f"the event holds for {ways} of them", name(target), calc("/", ways, pairs)),
         ]
-    return [
-        say(
-            f"The places {said(places[0])} and {said(places[1])} are equally likely to be any of ",
-            calc("*", size, size - 1),
-            " ordered pairs, and ",
-            ways,
-            " of those count.",
-        ),
-        Equation("", name(target), calc("/", ways, calc("*", size, size - 1))),
-    ]
+    distances = sorted({abs(gap) for gap in gaps})
+    counted = [times(sum(abs(gap) == d for gap in gaps), size - d) for d in distances]
+    rule = (
+        f"the event needs places that differ by d = {listed(list(map(str, distances)), 'or')}. "
+        f"There are {size} - d such pairs of places"
+    )
+    if len(gaps) == 2 * len(distances):
+        rule += ", and each can be filled in 2 orders"
+    return [intro, Equation(rule, name(target), calc("/", calc("+", *counted), pairs))]
+
+
+def one_order(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """A whole sample that is to come out in a given order."""
+    event = definition_of(target)
+    require(given is TRUE and op_of(event) is ops.EQUAL and isinstance(event.args[0], Sample))
+    sample, order = event.args[0], number_of(event.args[1])
+    urn = number_of(sample.args[1])
+    if isinstance(urn, bags.Urn) and len(order) == sum(urn.counts):
+        swaps = times(*(call("factorial", count) for count in urn.counts if count != 1))
+        rule = f"one of the {len(order)}! equally likely orders"
+        if swaps != 1:
+            rule = (
+                f"of the {len(order)}! equally likely orders, those that give this one differ only "
+                "in the order within each kind"
+            )
+        return [Equation(rule, name(target), calc("/", swaps, call("factorial", len(order))))]
+    parts = [item(sample, at) == constant(state) for at, state in enumerate(order, 1)]
+    if is_urn(sample.args[1]):
+        return _in_turn(problem, name(target), parts)
+    numbers = calc("*", *(problem.peek(Goal("P", part)) for part in parts))
+    return [Equation("the trials are independent", name(target), numbers)]
+
+
+def first_hit(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """The first thing of a kind comes at some place, or later, in a draw without replacement."""
+    event = definition_of(target)
+    require(given is TRUE and op_of(event) in (ops.EQUAL, ops.COMPARISONS[">"]))
+    value = definition_of(event.args[0])
+    require(op_of(value) is bags.FIRST)
+    (sample, test), at = member_of(value.args[0]), number_of(event.args[1])
+    require(isinstance(at, int) and 1 < at <= _MOST_IN_TURN and is_urn(sample.args[1]))
+    require(compare(at, "<=", number_of(sample.args[0])) is True)
+    tests = [rewritten([test], {item(sample, 1): item(sample, i + 1)})[0] for i in range(at)]
+    parts, kind = [~test for test in tests], kind_said(test) or "wanted"
+    needs = f"The event is that none of the first {at} are {kind}."
+    if op_of(event) is ops.EQUAL:
+        parts[-1] = tests[-1]
+        needs = f"The event is that {said(tests[-1])}, and no earlier ones are {kind}."
+    return [needs, *_in_turn(problem, name(target), parts)]
 
 
 def _gaps(event: Expr, places: list[Expr], size: int) -> list[int]:
@@ -234,62 +318,6 @@ def _gaps(event: Expr, places: list[Expr], size: int) -> list[int]:
     return sorted(gap for gap, holds in verdicts.items() if holds)
 
 
-def kept_apart(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """Whether two things of one kind are neighbours in a shuffle, by the gaps among the rest."""
-    event, sample = spelled_out(target), only(draws_in(target))
-    require(given is TRUE and isinstance(sample, Sample) and is_urn(sample.args[1]))
-    size = number_of(sample.args[0])
-    require(isinstance(size, int) and 2 < size <= _MOST_IN_A_ROW)
-    require(size == sum(number_of(sample.args[1]).counts))
-    [event] = without_loops([event], problem.knowledge.domain())
-    clauses = operands(ops.AND, event)
-    is_apart = all(map(is_negation, clauses))
-    clashes = map(opposite, clauses) if is_apart else [event]
-    pairs = [operands(ops.AND, pair) for clash in clashes for pair in operands(ops.OR, clash)]
-    require(len(pairs) == size - 1)
-    test, row = pairs[0][0], parts_of(event)
-    place = only(parts_of(test))
-    require(all(map(is_place, row)))
-    require([number_of(other.args[1]) for other in row] == list(range(1, size + 1)))
-    tests = [rewritten([test], {place: other})[0] for other in row]
-    require(set(map(frozenset, pairs)) == set(map(frozenset, itertools.pairwise(tests))))
-    kind = problem.peek(Goal("P", test)) * size
-    gaps = size - kind + 1
-    apart = Equation(
-        f"choose {kind} of the gaps, out of all the ways to choose {kind} of the {size} places",
-        name(target) if is_apart else "P(no two are neighbours)",
-        calc("/", calc("choose", gaps, kind), calc("choose", size, kind)),
-    )
-    intro = (
-        f"There are {kind} to keep apart. Set out the other {size - kind} first: they leave {gaps} "
-        "gaps, counting the two ends, and each gap may take at most one."
-    )
-    if is_apart:
-        return [intro, apart]
-    numbers, general = (calc("-", 1, part) for part in (apart.value, apart.name))
-    return [intro, apart, Equation("the complement", name(target), numbers, general)]
-
-
-def what_is_left(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """A count among later draws, once the first ones are known."""
-    seen = operands(ops.AND, given)
-    require(all(op_of(test) is ops.EQUAL and is_place(test.args[0]) for test in seen))
-    sample, _ = _urn_of([test.args[0] for test in seen])
-    event = spelled_out(target)
-    run = only(node for node in walk([event]) if sample in set(node.args))
-    require(op_of(run) is bags.SLICE and isinstance(number_of(sample.args[1]), bags.Urn))
-    first, last = map(number_of, run.args[1:])
-    require(all(compare(number_of(test.args[0].args[1]), "<", first) is True for test in seen))
-    gone = [number_of(test.args[1]) for test in seen]
-    urn = number_of(sample.args[1])
-    counts = tuple(n - gone.count(s) for s, n in zip(urn.states, urn.counts, strict=True))
-    rest = Sample(constant(last - first + 1), constant(replace(urn, counts=counts)), said(run))
-    *steps, final = counting(problem, rewritten([event], {run: rest})[0], TRUE)
-    assert isinstance(final, Equation)
-    intro = f"Given {said(given)}, {said(run)} is a draw from what is left."
-    return [intro, *steps, final._replace(name=name(target, given))]
-
-
 def agreeing(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """Two independent draws from the same equally likely things."""
     require(given is TRUE and op_of(target) is ops.EQUAL and all(map(is_place, target.args)))
@@ -301,6 +329,7 @@ def agreeing(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     size = sum(first.counts) if is_plain_urn else equally_likely(first)
     require(size is not None)
     rule = (
-        f"whatever {said(target.args[0])} is, one of the other's equally likely values matches it"
+        f"whatever {said(target.args[0])} is, just one of the {spell(size or 0)} equally likely "
+        f"values of {said(target.args[1])} matches it"
     )
     return [Equation(rule, name(target), calc("/", 1, size))]

@@ -1,30 +1,23 @@
 """The elementary rules: each works out one probability from simpler ones."""
 
 import itertools
-import math
-from contextlib import suppress
-from typing import Any
 
-from exactprob.algebra.formula import Number, divide
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
     LAZY,
     RANDOM,
     STATED,
     TRUE,
-    Apply,
-    Const,
     Expr,
     apply,
-    constant,
     is_negation,
     operands,
 )
 from exactprob.model.measures import Measure
-from exactprob.model.states import Kind, State
+from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten, walk
-from exactprob.model.variables import Table, Variable
-from exactprob.results.working import Equation, Listing, Step, calc, signed_sum
+from exactprob.model.variables import Table
+from exactprob.results.working import Equation, Step, calc, signed_sum
 from exactprob.working.by_law import subjects
 from exactprob.working.known_laws import known_law
 from exactprob.working.positions import is_place, parts_of
@@ -35,7 +28,6 @@ from exactprob.working.problem import (
     ancestry,
     are_unrelated,
     both,
-    case_of,
     counts_behind,
     definition_of,
     draws_in,
@@ -43,7 +35,6 @@ from exactprob.working.problem import (
     is_settled_by,
     name,
     named_in,
-    number_of,
     only,
     op_of,
     opposite,
@@ -53,10 +44,11 @@ from exactprob.working.problem import (
     spelled_out,
     with_states,
 )
-from exactprob.working.wording import said, state_said
+from exactprob.working.stages import tests_in_urns
+from exactprob.working.systems import are_independent
+from exactprob.working.wording import said
 
 _MOST_WORLDS = 400
-_MOST_ROWS = 24
 _MOST_PARTS = 6
 _MOST_INDEPENDENT = 12
 
@@ -118,16 +110,19 @@ def independent_parts(problem: Problem, target: Expr, given: Expr) -> list[Step]
     event = definition_of(target)
     op = op_of(event)
     require(op in (ops.AND, ops.OR) and is_settled_by(event, given))
+    require(given is TRUE or not event.flags & STATED)
     require(named_in(event).isdisjoint(pins(given)))  # what is known is put in first
     parts = operands(op or ops.AND, event)
-    require(len(parts) <= _MOST_INDEPENDENT and are_unrelated(rewritten(parts, pins(given))))
+    require(
+        len(parts) <= _MOST_INDEPENDENT and are_independent(problem, rewritten(parts, pins(given)))
+    )
     links = [(part, _relevant(part, given)) for part in parts]
     chances, names = [problem.chance(*link) for link in links], [name(*link) for link in links]
     if op is ops.AND:
         rule = "independence" if given is TRUE else f"independence, given {said(given)}"
         numbers, general = calc("*", *chances), calc("*", *names)
     else:
-        rule = "it fails only if each fails, and they are independent"
+        rule = "the complement is that none of these happens, and they are independent"
         numbers, general = (
             calc("-", 1, calc("*", *(calc("-", 1, p) for p in each))) for each in (chances, names)
         )
@@ -162,37 +157,26 @@ def substituted(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     return [Equation("putting in what is known", name(target, given), chance, general)]
 
 
-def one_variable(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """An event about one finite draw, from its few values."""
-    draw = only(parts_of(spelled_out(target)))
-    require(
-        given is TRUE
-        and not any(isinstance(arg, Variable) for arg in draw.args if not is_place(draw))
-    )
-    require(len(draws_in(draw)) == 1 and draw.states)
-    worlds = problem.outcomes([draw, target], TRUE, _MOST_WORLDS)
-    hits = {key[0]: p for key, p in worlds.items() if key[1]}
-    if len(set(worlds.values())) == 1:
-        listed = f" ({', '.join(map(state_said, hits))})" if 1 < len(hits) <= _MOST_PARTS else ""
-        rule = f"{len(hits)} of the {len(worlds)} equally likely values of {said(draw)}{listed}"
-        return [Equation(rule, name(target), calc("/", len(hits), len(worlds)))]
-    require(0 < len(hits) <= 2 * _MOST_PARTS)
-    general = calc("+", *(name(case_of(draw, state)) for state in hits))
-    return [
-        Equation(
-            "adding over the values that count" if len(hits) > 1 else "",
-            name(target),
-            calc("+", *hits.values()),
-            general,
-        )
-    ]
-
-
 def about_one_value(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """The definition, where the event and the condition are about the same named law."""
     require(given is not TRUE and not (target.flags | given.flags) & STATED)
     subject = [subject for subject, _ in subjects(both(target, given))][-1:]
     known_law(problem, only(subject), TRUE)
+    return definition(problem, target, given)
+
+
+def within_a_table(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """The definition, where the event and the condition are about one typed table."""
+    table = only(draws_in(target, given))
+    require(isinstance(table, Table) and not table.args and len(set(table.row(()))) > 1)
+    return definition(problem, target, given)
+
+
+def common_cause(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """The definition, for one effect given another, such as a second test given the first."""
+    require(given is not TRUE and ancestry(target).isdisjoint(named_in(spelled_out(given))))
+    require(any(not are_unrelated([cause, given]) for cause in causes(problem, target, TRUE)))
+    require(len(causes(problem, both(target, given), TRUE)) == 1)
     return definition(problem, target, given)
 
 
@@ -273,8 +257,15 @@ def causes(problem: Problem, target: Expr, given: Expr) -> list[Expr]:
         tests = (law.args[0] for law in laws if op_of(law) is ops.IF and law.args[0].flags & LAZY)
         found = [*(v for v in named_in(*laws) if not v.flags & LAZY), *tests]
         found += counts_behind(target)[:1]
-    known = {*named_in(given), *operands(ops.AND, given), *map(opposite, operands(ops.AND, given))}
-    return [v for v in found if v not in own and v not in known]
+        earlier = [part for part in parts_of(*tests_in_urns(target)) if is_place(part)]
+        found = [p for p in earlier if len(p.states or ()) <= _MOST_PARTS] + found
+    known = {
+        *named_in(given),
+        *parts_of(given),
+        *operands(ops.AND, given),
+        *map(opposite, operands(ops.AND, given)),
+    }
+    return [v for v in dict.fromkeys(found) if v not in own and v not in known]
 
 
 def first_of_two(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -291,99 +282,6 @@ def first_of_two(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     general = calc("+", *names) if len(cases) < 4 else None
     return [
         Equation(f"total probability, over {said(first)}", name(target), calc("+", *parts), general)
-    ]
-
-
-def joint(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """The rows of a small joint table that count."""
-    places = parts_of(spelled_out(target), spelled_out(given))
-    is_by_place = all(is_place(p) and len(draws_in(p)) == 1 for p in places)
-    variables = places if is_by_place else list(draws_in(target, given))
-    require(variables and not any(v.flags & LAZY and not is_place(v) for v in variables))
-    require(math.prod(len(v.states or range(_MOST_WORLDS + 1)) for v in variables) <= _MOST_WORLDS)
-    worlds = problem.outcomes([*variables, target, given], TRUE, _MOST_WORLDS)
-    rows = {key[:-1]: p for key, p in worlds.items() if key[-1] and (key[-2] or given is not TRUE)}
-    hits = [p for key, p in rows.items() if key[-1]]
-    header = [*map(said, variables), "probability"]
-    if len(set(worlds.values())) == 1 and len(worlds) > 2:
-        return _equally_likely(variables, len(worlds), list(rows), target, given)
-    require(len(rows) <= _MOST_ROWS)
-    table = [
-        [*map(state_said, key[:-1]), p, "counts" if key[-1] else ""] for key, p in rows.items()
-    ]
-    if len(variables) > 1 and not target.flags & STATED:
-        header.insert(-1, "product")
-        for key, row in zip(rows, table, strict=True):
-            row.insert(-2, _along_the_path(worlds, key[:-1]))
-        for index, variable in enumerate(variables if are_unrelated(variables) else ()):
-            with suppress(UnsuitedError):  # a factor from a named law is not in the model as typed
-                known_law(problem, variable, TRUE)
-                problem.asked += (Goal("P", case_of(variable, key[index])) for key in rows)
-    if given is TRUE:
-        return [
-            f"The rows of the joint table in which {said(target)} holds:",
-            Listing(header, [row[:-1] for row in table]),
-            Equation("additivity", name(target), calc("+", *hits)),
-        ]
-    numbers = calc("/", calc("+", *hits), calc("+", *rows.values()))
-    general = calc("/", name(both(target, given)), name(given))
-    return [
-        f"The rows of the joint table in which {said(given)} holds; those with {said(target)} count:",
-        Listing([*header, ""], table),
-        Equation("conditional probability", name(target, given), numbers, general),
-    ]
-
-
-def _along_the_path(worlds: dict[Any, Number], path: tuple[State, ...]) -> Any:
-    """The chance of each state, given those before it."""
-    masses = [
-        sum(p for key, p in worlds.items() if key[:length] == path[:length])
-        for length in range(len(path) + 1)
-    ]
-    return calc("*", *(divide(after, before) for before, after in itertools.pairwise(masses)))
-
-
-def _equally_likely(
-    variables: list[Expr], total: int, rows: list[Any], target: Expr, given: Expr
-) -> list[Step]:
-    def listed(keys: list[Any]) -> str:
-        outcomes = (", ".join(map(state_said, key[:-1])) for key in keys)
-        shown = ", ".join(f"({text})" if variables[1:] else text for text in outcomes)
-        return f": {shown}." if 0 < len(keys) <= _MOST_ROWS else "."
-
-    hits, sizes = [key for key in rows if key[-1]], [len(v.states or ()) for v in variables]
-    subject = f"({', '.join(map(said, variables))})" if variables[1:] else said(variables[0])
-    factors = (
-        f"{' × '.join(map(str, sizes))} = " if variables[1:] and math.prod(sizes) == total else ""
-    )
-    steps: list[Step] = [f"{subject} has {factors}{total} equally likely outcomes."]
-    if given is not TRUE:
-        steps.append(f"{said(given)} holds in {len(rows)} of them{listed(rows)}")
-    steps.append(f"{said(target)} holds in {len(hits)} of those{listed(hits)}")
-    numbers = calc("/", len(hits), total if given is TRUE else len(rows))
-    return [*steps, Equation("equally likely outcomes", name(target, given), numbers)]
-
-
-def values(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """Add up the values of one quantity for which a comparison holds."""
-    if not isinstance(target, Apply) or target.op not in ops.COMPARISONS.values():
-        raise UnsuitedError("this is no comparison")
-    quantity, bound = target.args
-    require(given is TRUE)
-    require(
-        isinstance(bound, Const) and not quantity.flags & STATED and quantity.kind is Kind.NUMBER
-    )
-    chances = problem.outcomes([quantity], both(given), 200)
-    counted = {x: p for x, p in chances.items() if number_of(apply(target.op, constant(x), bound))}
-    others = [p for x, p in chances.items() if x not in counted]
-    require(len(counted) > 1 and min(len(counted), len(others)) <= _MOST_ROWS)
-    by_rest = len(others) < len(counted)
-    shown = [[x, p] for x, p in chances.items() if (x in counted) != by_rest]
-    numbers = calc("-", 1, calc("+", *others)) if by_rest else calc("+", *counted.values())
-    return [
-        f"The values that {'do not ' * by_rest}count:",
-        Listing([said(quantity), "probability"], shown),
-        Equation("the complement" if by_rest else "additivity", name(target, given), numbers),
     ]
 
 

@@ -43,7 +43,7 @@ from exactprob.results.kinds import (
     grounds_of,
     points_of,
 )
-from exactprob.results.working import Calc, Equation, Listing, Step, Synopsis, calc, renamed, say
+from exactprob.results.working import Calc, Equation, Listing, Step, Synopsis, renamed, say
 from exactprob.working import (
     bayes,
     claims,
@@ -54,10 +54,11 @@ from exactprob.working import (
     means,
     methods,
     other_questions,
-    rules,
+    outcomes,
+    ways,
 )
 from exactprob.working.counting import counting
-from exactprob.working.derivation import Derivation, View, attempt, distinct, is_given
+from exactprob.working.derivation import Derivation, attempt, distinct, is_given
 from exactprob.working.elimination import elimination
 from exactprob.working.problem import (
     Goal,
@@ -72,6 +73,7 @@ from exactprob.working.problem import (
     op_of,
     require,
 )
+from exactprob.working.stages import View
 from exactprob.working.wording import said
 
 VIEWS: dict[str, View] = {
@@ -79,7 +81,7 @@ VIEWS: dict[str, View] = {
     "rule": bayes.rule,
     "odds": bayes.odds,
     "frequencies": bayes.frequencies,
-    "joint": rules.joint,
+    "joint": outcomes.joint,
     "counting": counting,
     "elimination": elimination,
 }
@@ -171,7 +173,7 @@ class _Solution:
                     other_questions.quantile, *question.targets, Fraction(1, 2), question.given
                 )
             case Ways():
-                return self._ways(question)
+                return ways.counted(self.problem, question, cast(Number, result.value), self.text)
             case Density() | Cdf() | Mgf() | DistributionOf() if isinstance(result, Shape):
                 return self._shape(question, result)
             case DistributionOf():
@@ -396,23 +398,9 @@ class _Solution:
             self._with(diagnosed)
             or self._with(lambda problem: first_steps.distribution(problem, variable, given)[0])
             or self._with(means.distribution, variable, given)
+            or self._with(outcomes.conditional, variable, given)
             or self._with(by_case)
         )
-
-    def _ways(self, question: Ways) -> list[Step]:
-        def counted(problem: Problem) -> list[Step]:
-            chance = problem.chance(question.targets[0], question.given)
-            require(chance != 0)
-            every = calc("/", self.result.value, chance)
-            return [
-                Equation(
-                    "that share of all the outcomes",
-                    self.text,
-                    calc("*", chance, Equation("", "", every).value),
-                )
-            ]
-
-        return self._with(counted)
 
     def _constants(self, question: Question) -> list[Step]:
         """The unknown constants of the laws that the question is about, or that it asks for."""

@@ -1,13 +1,19 @@
 """Expressions as the user would have typed them: `count(Hand, ace)`, and not the sum that it is."""
 
+import re
+from collections.abc import Sequence
+
+from exactprob.algebra.conditions import OPPOSITE
+from exactprob.algebra.formula import Number
 from exactprob.model import collections as bags, operations as ops
-from exactprob.model.collections import Element, Sample
+from exactprob.model.collections import Element, Sample, Urn
 from exactprob.model.expression import (
     RANDOM,
     TRUE,
     Apply,
     Const,
     Expr,
+    apply,
     constant,
     is_negation,
     operands,
@@ -16,11 +22,14 @@ from exactprob.model.expression import (
 from exactprob.model.loops import Loop, image
 from exactprob.model.measures import Measure, Term
 from exactprob.model.sampling import RANKS, deck
-from exactprob.model.states import Kind, State, spell_state
+from exactprob.model.states import Kind, State, kind_of, spell_state
 from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw, Table, Variable
 
 _DEPTH = 12
+_MOST_KINDS = 6
+_FEWEST_IN_A_LOOP = 4
+_NUMERAL = re.compile(r"(?<![\w.])(\d+)(?![\w.])")
 _RANK_NAMES = {rank: word for word, rank in RANKS.items()}
 _COLOURS = {"{diamonds, hearts}": "red", "{clubs, spades}": "black"}
 
@@ -30,9 +39,51 @@ def said(node: Expr) -> str:
     for part in walk([node], lambda part: not isinstance(part, Variable)):
         if (text := _phrase(part)) is not None:
             shown[part] = Element(part.kind, part.states, text)
-        elif not isinstance(part, Variable) and any(arg in shown for arg in part.args):
-            shown[part] = part.rebuilt(tuple(shown.get(arg, arg) for arg in part.args), {})
-    return shown.get(node, node).describe(_DEPTH).replace(" ^ ", "^")
+        elif not isinstance(part, Variable):
+            args = tuple(
+                Element(arg.kind, arg.states, f"({said(arg)})")
+                if _needs_brackets(arg, part)
+                else shown.get(arg, arg)
+                for arg in part.args
+            )
+            if any(new is not old for new, old in zip(args, part.args, strict=True)):
+                shown[part] = part.rebuilt(args, {})
+    return (
+        shown.get(node, node)
+        .describe(_DEPTH)
+        .replace(" ^ ", "^")
+        .replace(" * ", "*")
+        .replace(" / ", "/")
+    )
+
+
+def _needs_brackets(part: Expr, whole: Expr) -> bool:
+    """An `and` inside an `or`, and a comparison inside arithmetic."""
+    if _is(whole, ops.OR):
+        return _is(part, ops.AND)
+    is_arithmetic = _is(whole, ops.ADD) or _is(whole, ops.MULTIPLY)
+    return is_arithmetic and _is(part, ops.NUMBER) and " " in said(part)
+
+
+def kind_said(test: Expr, many: Number = 2) -> str | None:
+    """What a test of one value picks out, as in "4 are aces", "1 is an ace" or "3 are red"."""
+    found = _options(test)
+    if found is None:
+        return None
+    words = found[1].strip("{}").split(", ")
+    if is_card(found[0]) and found[1] not in _COLOURS.values():
+        ones = [word.removesuffix("s") for word in words]
+        article = "an" if ones[0] in ("ace", "8") else "a"
+        return (
+            f"{article} {listed(ones, 'or')}"
+            if many == 1
+            else listed([f"{one}s" for one in ones], "or")
+        )
+    return listed(words, "or")
+
+
+def listed(words: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def state_said(state: State) -> str:
@@ -86,8 +137,13 @@ def _phrase(node: Expr) -> str | None:
         return f"cov({said(x.target)}, {said(y.target)}{bar})"
     if (inside := membership(node)) and not isinstance(inside[0], Const):
         return f"{said(inside[0])} in {said(inside[1])}"
+    is_some = node.op is ops.COMPARISONS[">="] and node.args[1] is constant(1)
+    if is_some and _is(node.args[0], bags.SUM) and (test := _test(node.args[0].args[0])):
+        return f"any({test})"
     if node.op is bags.EACH:
         return _members(*_seen(node))
+    if statistic := _statistic(node):
+        return statistic
     if node.op is bags.SLICE:
         return "{}[{}..{}]".format(*map(said, node.args))
     if node.op in (bags.HIGHEST, bags.LOWEST, bags.LAST):
@@ -102,12 +158,74 @@ def _phrase(node: Expr) -> str | None:
         and node.args[0].args[0] is constant(1)
     ):
         return said(node.args[0])
-    if node.op is ops.ITEM and _is_card(node.args[0]):
+    if node.op is ops.ITEM and is_card(node.args[0]):
         return f"{'rank' if node.args[1] is constant(1) else 'suit'}({said(node.args[0])})"
     if node.op is ops.EQUAL and node.args[1] is constant(0) and _is(node.args[0], bags.SUM):
         test = _test(node.args[0].args[0], is_negated=True)
         return test and f"all({test})"
-    return _one_of(node)
+    if is_negation(node):
+        return _denial(node.args[0])
+    return _one_of(node) or _as_a_loop(node)
+
+
+def _statistic(node: Apply) -> str | None:
+    """The mean or the median of a sample."""
+    if node.op is ops.DIVIDE and _is(total := node.args[0], bags.SUM):
+        whole = total.args[0]
+        is_mean = bags.size_of(whole) is node.args[1] and not _test(whole)
+        return f"mean({said(whole)})" if is_mean else None
+    if node.op is ops.ITEM and _is(kept := node.args[0], bags.LOWEST):
+        size = bags.length(kept.args[0])
+        if size and size % 2 and node.args[1] is kept.args[1] is constant((size + 1) // 2):
+            return f"median({said(kept.args[0])})"
+    return None
+
+
+def _denial(event: Expr) -> str | None:
+    """`Ball = blue` or `X <= 2`, which read better than a `not` before a comparison."""
+    if not (isinstance(event, Apply) and event.op.name in OPPOSITE and event.flags & RANDOM):
+        return None
+    if membership(event) or _phrase(event):
+        found = _options(event)
+        return found and f"{said(found[0])} != {found[1]}"
+    value, bound = event.args
+    if event.op is ops.EQUAL and isinstance(bound, Const) and len(value.states or ()) == 2:
+        others = [state for state in value.states or () if state != bound.value]
+        if len(others) == 1:
+            return f"{said(value)} = {state_said(others[0])}"
+    return said(apply(ops.COMPARISONS[OPPOSITE[event.op.name]], value, bound))
+
+
+def _as_a_loop(node: Apply) -> str | None:
+    """A short `for` is written out when it is read. This puts it back."""
+    word = {ops.AND: "all", ops.OR: "any", ops.ADD: "sum"}.get(node.op)
+    if word is None or len(node.args) < _FEWEST_IN_A_LOOP or not (loop := pattern_in(node.args)):
+        return None
+    if all(_is(arg, ops.NUMBER) for arg in node.args):
+        word = "count"
+    return "{}({} for {} in {})".format(word, *loop)
+
+
+def pattern_in(parts: Sequence[Expr]) -> tuple[str, str, str] | None:
+    """A typical one of these, its index and that index's range, if they differ only so."""
+    terms = [_NUMERAL.split(said(part)) for part in parts]
+    first = terms[0]
+    if any(term[::2] != first[::2] for term in terms) or not any("[" in text for text in first):
+        return None
+    columns = [[int(term[at]) for term in terms] for at in range(1, len(first), 2)]
+    start = next((column[0] for column in columns if len(set(column)) > 1), None)
+    if start is None:
+        return None
+    index = next(i for i in ("i", "j", "k", "index") if i not in re.findall(r"\w+", "".join(first)))
+    for at, column in enumerate(columns):
+        if column == list(range(column[0], column[0] + len(column))):
+            shift = column[0] - start
+            moved = f"{index} {'+' if shift > 0 else '-'} {abs(shift)}"
+            is_alone = first[2 * at].endswith("[") and first[2 * at + 2].startswith("]")
+            first[2 * at + 1] = index if not shift else moved if is_alone else f"({moved})"
+        elif len(set(column)) > 1:
+            return None
+    return "".join(first), index, f"{start}..{start + len(terms) - 1}"
 
 
 def _nameless(node: Variable) -> str:
@@ -122,7 +240,7 @@ def _nameless(node: Variable) -> str:
     return "the draws" if node.kind is Kind.TUPLE else "the draw"
 
 
-def _is_card(node: Expr) -> bool:
+def is_card(node: Expr) -> bool:
     states = node.states
     if states is None and _is(node, ops.ITEM):  # a place whose number was a symbol
         states = bags.element_of(node.args[0]).states
@@ -143,7 +261,7 @@ def _members(source: Expr, member: Expr, body: Expr) -> str:
         body = body.args[0]
     if body is member:
         return said(source)
-    if _is(body, ops.ITEM) and _is_card(member) and body.args[0] is member:
+    if _is(body, ops.ITEM) and is_card(member) and body.args[0] is member:
         return f"{'rank' if body.args[1] is constant(1) else 'suit'}({said(source)})"
     return f"{said(body)} for x in {said(source)}"
 
@@ -171,7 +289,7 @@ def _options(event: Expr) -> tuple[Expr, str] | None:
     if others or not value.flags & RANDOM or isinstance(value, Term):
         return None
     states = [plain_state(test.args[1]) for test in tests]
-    is_half = _is(value, ops.ITEM) and _is_card(value.args[0])
+    is_half = _is(value, ops.ITEM) and is_card(value.args[0])
     words = [(_RANK_NAMES.get(s) if is_half else None) or spell_state(s) for s in states]
     text = words[0] if len(words) == 1 else f"{{{', '.join(words)}}}"
     return (value.args[0], _COLOURS.get(text, text)) if is_half else (value, text)
@@ -184,3 +302,15 @@ def _one_of(event: Apply) -> str | None:
     if event.op is ops.EQUAL and value is event.args[0]:
         return None
     return f"{said(value)} {'in' if text.startswith('{') else '='} {text}"
+
+
+def contents_said(urn: object) -> str | None:
+    """As "3 red and 4 blue", for an urn with a few kinds of thing."""
+    if (
+        not isinstance(urn, Urn)
+        or len(urn.states) > _MOST_KINDS
+        or kind_of(urn.states) is not Kind.LABEL
+    ):
+        return None
+    kinds = zip(urn.states, urn.counts, strict=True)
+    return listed([f"{said(constant(n))} {state_said(state)}" for state, n in kinds if n != 0])

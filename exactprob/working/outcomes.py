@@ -1,0 +1,266 @@
+"""Listing the outcomes of a small experiment, and adding up those in the event."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, cast
+
+from exactprob.algebra.formula import Formula, Number, divide
+from exactprob.algebra.ledger import Ledger
+from exactprob.inference.counting.samples import without_loops
+from exactprob.model import collections as bags, operations as ops
+from exactprob.model.collections import Sample, Urn
+from exactprob.model.expression import (
+    LAZY,
+    STATED,
+    TRUE,
+    Apply,
+    Const,
+    Expr,
+    apply,
+    constant,
+)
+from exactprob.model.laws import Law
+from exactprob.model.states import Kind, State
+from exactprob.model.traversal import Function
+from exactprob.model.variables import Table, Variable
+from exactprob.results.working import Equation, Listing, Sentence, Step, calc
+from exactprob.working.known_laws import known_law
+from exactprob.working.positions import is_place, parts_of
+from exactprob.working.problem import (
+    Goal,
+    Problem,
+    UnsuitedError,
+    are_unrelated,
+    both,
+    case_of,
+    draws_in,
+    name,
+    number_of,
+    only,
+    require,
+    spelled_out,
+)
+from exactprob.working.wording import listed, said, state_said
+
+_MOST_WORLDS = 400
+_MOST_ORDERS = 720
+_MOST_ROWS = 24
+_MOST_LISTED = 12
+
+
+def one_variable(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """An event about one finite draw, from its few values."""
+    draw = only(parts_of(spelled_out(target)))
+    require(
+        given is TRUE
+        and not any(isinstance(arg, Variable) for arg in draw.args if not is_place(draw))
+    )
+    require(len(draws_in(draw)) == 1 and draw.states)
+    worlds = problem.outcomes([draw, target], TRUE, _MOST_WORLDS)
+    hits = {key[0]: p for key, p in worlds.items() if key[1]}
+    which = listed(list(map(state_said, hits)))
+    if len(set(worlds.values())) == 1:
+        rule = f"the event holds for {len(hits)} of the {len(worlds)} equally likely values of {said(draw)}"
+        if 1 < len(hits) <= _MOST_LISTED:
+            rule += f", namely {which}"
+        return [Equation(rule, name(target), calc("/", len(hits), len(worlds)))]
+    require(0 < len(hits) <= _MOST_LISTED)
+    rule = f"{'adding the entries' if len(hits) > 1 else 'the entry'} for {said(draw)} = {which}"
+    return [Equation(rule, name(target), calc("+", *hits.values()))]
+
+
+def joint(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """The rows of a small joint table that are in the event."""
+    places = parts_of(spelled_out(target), spelled_out(given))
+    is_by_place = all(is_place(p) and len(draws_in(p)) == 1 for p in places)
+    variables = places if is_by_place else list(draws_in(target, given))
+    require(variables and not any(v.flags & LAZY and not is_place(v) for v in variables))
+    require(math.prod(len(v.states or range(_MOST_WORLDS + 1)) for v in variables) <= _MOST_WORLDS)
+    variables.sort(key=_as_typed)
+    worlds = problem.outcomes([*variables, target, given], TRUE, _MOST_WORLDS)
+    if len(set(worlds.values())) == 1 and len(worlds) > 2:
+        return _counted(variables, list(worlds), target, given)
+    rows = {key[:-1]: p for key, p in worlds.items() if key[-1] and (key[-2] or given is not TRUE)}
+    require(len(rows) <= _MOST_ROWS)
+    header, table = [*map(said, variables)], [list[Any](map(state_said, key[:-1])) for key in rows]
+    if all(variable.kind is Kind.EVENT for variable in variables):
+        header, table = (
+            ["outcome"],
+            [[", ".join(map(said, map(case_of, variables, key)))] for key in rows],
+        )
+    if len(variables) > 1 and not target.flags & STATED:
+        header.append("product")
+        for key, row in zip(rows, table, strict=True):
+            row.append(_along_the_path(worlds, key[:-1]))
+        for index, variable in enumerate(variables if are_unrelated(variables) else ()):
+            with suppress(UnsuitedError):  # a factor from a named law is not in the model as typed
+                known_law(problem, variable, TRUE)
+                problem.asked += (Goal("P", case_of(variable, key[index])) for key in rows)
+    header.append("probability")
+    for row, chance in zip(table, rows.values(), strict=True):
+        row.append(chance)
+    hits = calc("+", *(p for key, p in rows.items() if key[-1]))
+    how = ""
+    if "product" in header:
+        is_apart = are_unrelated(variables)
+        how = ", each found by independence" if is_apart else ", each found by the product rule"
+    if given is TRUE:
+        return [
+            f"The outcomes with {said(target)}{how}:",
+            Listing(header, table),
+            Equation("they are exclusive, so their probabilities add", name(target), hits),
+        ]
+    for key, row in zip(rows, table, strict=True):
+        row.append("yes" if key[-1] else "no")
+    numbers = calc("/", hits, calc("+", *rows.values()))
+    general = calc("/", name(both(target, given)), name(given))
+    return [
+        f"The outcomes with {said(given)}{how}:",
+        Listing([*header, f"{said(target)}?"], table),
+        Equation("conditional probability", name(target, given), numbers, general),
+    ]
+
+
+def _as_typed(variable: Expr) -> tuple[int, Any]:
+    if is_place(variable):
+        return variable.args[0].key, str(number_of(variable.args[1])).zfill(9)
+    return variable.key, ""
+
+
+def _along_the_path(worlds: dict[Any, Number], path: tuple[State, ...]) -> Any:
+    """The chance of each state, given those before it."""
+    masses = [
+        sum(p for key, p in worlds.items() if key[:length] == path[:length])
+        for length in range(len(path) + 1)
+    ]
+    return calc("*", *(divide(after, before) for before, after in itertools.pairwise(masses)))
+
+
+def _counted(variables: list[Expr], worlds: list[Any], target: Expr, given: Expr) -> list[Step]:
+    def outcome(key: Any) -> State:
+        return cast(State, key[:-2] if variables[1:] else key[0])
+
+    sizes, total = [len(v.states or ()) for v in variables], str(len(worlds))
+    if variables[1:] and math.prod(sizes) == len(worlds):
+        is_power = len(sizes) > 3 and len(set(sizes)) == 1
+        total = (
+            f"{f'{sizes[0]}^{len(sizes)}' if is_power else ' × '.join(map(str, sizes))} = {total}"
+        )
+    subject = f"({', '.join(map(said, variables))})" if variables[1:] else said(variables[0])
+    whole = variables[0].args[0] if all(map(is_place, variables)) else None
+    if (
+        whole is not None
+        and bags.length(whole) == len(variables)
+        and len(draws_in(*variables)) == 1
+    ):
+        subject = said(whole)
+    allowed = [outcome(key) for key in worlds if key[-1]]
+    hits = [outcome(key) for key in worlds if key[-1] and key[-2]]
+    return _equally_likely(subject, total, list(map(outcome, worlds)), allowed, hits, target, given)
+
+
+def _equally_likely(
+    subject: str,
+    total: str,
+    every: Sequence[State],
+    allowed: Sequence[State],
+    hits: Sequence[State],
+    target: Expr,
+    given: Expr,
+) -> list[Step]:
+    def holding(event: Expr, inside: Sequence[State], among: Sequence[State], them: str) -> str:
+        kept = set(inside)
+        outside = [outcome for outcome in among if outcome not in kept]
+        start = f"{said(event)} holds in {len(inside)} of {them}"
+        if 0 < len(outside) <= _MOST_ROWS and len(inside) > max(len(outside), _MOST_LISTED):
+            return f"{start}: all but {', '.join(map(state_said, outside))}."
+        if 0 < len(inside) <= _MOST_ROWS:
+            return f"{start}: {', '.join(map(state_said, inside))}."
+        return f"{start}."
+
+    steps: list[Step] = [Sentence([f"{subject} has {total} equally likely outcomes."])]
+    if given is not TRUE:
+        steps.append(holding(given, allowed, every, "them"))
+    steps.append(
+        holding(target, hits, allowed, "them" if given is TRUE else f"those {len(allowed)}")
+    )
+    return [*steps, Equation("", name(target, given), calc("/", len(hits), len(allowed)))]
+
+
+def arrangements(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Every order of a small sample, listed."""
+    sample = only(draws_in(target, given))
+    require(isinstance(sample, Sample))
+    size, source = map(number_of, sample.args)
+    require(type(size) is int and isinstance(source, Urn | Law))
+    require(
+        not any(
+            isinstance(n, Formula)
+            for n in (source.counts if isinstance(source, Urn) else source.weights)
+        )
+    )
+    if isinstance(source, Urn) and size == sum(source.counts):
+        bound = math.factorial(size) // math.prod(
+            map(math.factorial, cast(list[int], source.counts))
+        )
+    else:
+        bound = len(source.states) ** size
+    require(bound <= _MOST_ORDERS)
+    orders = bags.ORDERINGS.function(size, source)
+    require(len(set(orders.weights)) == 1)
+
+    def holding(event: Expr, among: Sequence[State]) -> list[State]:
+        test = Function(without_loops([spelled_out(event)], problem.knowledge.domain())[0])
+        require(all(node is sample for node in test.inputs))
+        return [order for order in among if test([order] * len(test.inputs), Ledger()) is True]
+
+    allowed = holding(given, orders.states)
+    return _equally_likely(
+        said(sample),
+        str(len(orders.states)),
+        orders.states,
+        allowed,
+        holding(target, allowed),
+        target,
+        given,
+    )
+
+
+def values(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Add up the values of one quantity for which a comparison holds."""
+    if not isinstance(target, Apply) or target.op not in ops.COMPARISONS.values():
+        raise UnsuitedError("this is no comparison")
+    quantity, bound = target.args
+    require(given is TRUE)
+    require(
+        isinstance(bound, Const) and not quantity.flags & STATED and quantity.kind is Kind.NUMBER
+    )
+    chances = problem.outcomes([quantity], both(given), 200)
+    counted = {x: p for x, p in chances.items() if number_of(apply(target.op, constant(x), bound))}
+    others = [p for x, p in chances.items() if x not in counted]
+    require(len(counted) > 1 and min(len(counted), len(others)) <= _MOST_ROWS)
+    by_rest = len(others) < len(counted)
+    shown = [[x, p] for x, p in chances.items() if (x in counted) != by_rest]
+    numbers = calc("-", 1, calc("+", *others)) if by_rest else calc("+", *counted.values())
+    return [
+        "The values outside the event:" if by_rest else "The values in the event:",
+        Listing([said(quantity), "probability"], shown),
+        Equation("the complement" if by_rest else "adding these", name(target, given), numbers),
+    ]
+
+
+def conditional(problem: Problem, variable: Expr, given: Expr) -> list[Step]:
+    """The distribution of one coordinate of a joint table, given an event."""
+    table = only(draws_in(variable, given))
+    require(given is not TRUE and isinstance(table, Table) and not table.args)
+    whole = problem.chance(given)
+    rows = [
+        [state_said(state), chance * whole, calc("/", chance * whole, whole), chance]
+        for state, chance in problem.outcomes([variable], given, _MOST_ROWS).items()
+    ]
+    return [
+        f"Divide each joint probability with {said(given)} by {name(given)}:",
+        Listing([said(variable), "joint probability", "formula", "probability"], rows),
+    ]
