@@ -25,7 +25,7 @@ from exactprob.beliefs.translation import Reading
 from exactprob.errors import OutOfReachError, UndefinedError
 from exactprob.model.expression import MEASURE, RANDOM, Expr
 from exactprob.model.measures import Prob
-from exactprob.results.grounds import Grounds
+from exactprob.results.grounds import ON_A_SOLVERS_WORD, Grounds
 from exactprob.results.kinds import Verdict
 
 _MOST_BRANCHES = 64
@@ -69,9 +69,7 @@ def prove(claim: Expr, premises: Premises, domain: Ledger) -> Verdict:
     result = Verdict(True, Grounds(proof=proof))
     reading.require_whole_domain("this claim")
     if not proof:
-        result = result.noting(
-            "a solver found that no counterexample exists; there is no short derivation"
-        )
+        result = result.noting(ON_A_SOLVERS_WORD)
     if any(r and r.conditions for r in (reading, *(belief.reading for belief in beliefs))):
         result = result.noting(POSITIVE)
     return result

@@ -102,6 +102,8 @@ def equals(value: State | SympyExpr | Decimal, style: Style) -> list[Inline]:
         and len(spell_plainly(value)) > _LONG_HELD
     ):
         size = "it has no closed form"
+    if size and style.steps:  # a worked solution is read by students, who have no options to give
+        return [*rounded]
     if size:
         return [*rounded, f" ({size}; --full shows it)"]
     if has_no_closed_form(value):
@@ -176,7 +178,7 @@ def _range(span: Range, style: Style) -> Cell:
     near = f"{opening}{lower[0]}, {upper[0]}{closing}"
     ends = [end for end in (span.low, span.high) if end is not None]
     if not style.full and any(map(size_if_long, ends)):
-        return [f"≈ {near} (--full shows it exactly)"]
+        return [f"≈ {near}" if style.steps else f"≈ {near} (--full shows it exactly)"]
     if any(isinstance(end, Formula) or end.denominator > 1 for end in ends):
         cell.append(f" = {near}" if lower[1] and upper[1] else f" ≈ {near}")
     return cell

@@ -16,6 +16,7 @@ from exactprob.display.document import Block, Cell, Inline, Line, Style, bracket
 from exactprob.display.grids import table
 from exactprob.libraries import sympy
 from exactprob.model.states import spell_state
+from exactprob.results.grounds import ON_A_SOLVERS_WORD
 from exactprob.results.kinds import (
     Approximated,
     Depends,
@@ -61,7 +62,8 @@ def document(question: str, result: Result, style: Style, is_argued: bool = Fals
         blocks.append(Line(["for ", *joined(ranges)], "note"))
     if conditions and not is_exactly_when:
         blocks.append(Line(["provided that ", *joined([[c] for c in conditions])], "note"))
-    return blocks + [Line(["note: ", note], "note") for note in result.notes]
+    notes = [note for note in result.notes if not (is_argued and note == ON_A_SOLVERS_WORD)]
+    return blocks + [Line(["note: ", note], "note") for note in notes]
 
 
 def _body(question: str, result: Result, style: Style) -> Iterator[Block]:

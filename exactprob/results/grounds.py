@@ -85,6 +85,9 @@ class Ties(NamedTuple):
         return len({line for group in self.groups for line in group.lines})
 
 
+ON_A_SOLVERS_WORD = "a solver found that no counterexample exists; there is no short derivation"
+
+
 class Derived(NamedTuple):
     """One line of a proof, in the notation of the language."""
 
