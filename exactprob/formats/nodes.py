@@ -130,11 +130,3 @@ def certain(node: FileNode, results: Sequence[str | None]) -> list[str]:
 
 def unsupported(what: str, place: Place) -> InputError:
     return InputError(f"{what} is not supported", place)
-
-
-def other_format(name: str, place: Place) -> InputError:
-    return InputError(
-        f"this is {name}, which is not supported; the network formats are BIF, XMLBIF, Hugin NET, "
-        "GeNIe XDSL, Netica DNE, UAI and DSC",
-        place,
-    )

@@ -73,7 +73,13 @@ class ProbabilityBlock:
             if not self.rows or len(node.numbers) != len(rows) * width:
                 return
             rows = [node.numbers[row * width : (row + 1) * width] for row in range(len(rows))]
-        keys = [tuple(states(match[1], len(among))) for match in self.rows]
+        # Most writers part the states by a comma and a space, which is the quickest to try.
+        keys = [
+            key
+            if (key := tuple(match[1].split(", "))) in index and '"' not in match[1]
+            else tuple(states(match[1], len(among)))
+            for match in self.rows
+        ]
         if self.by_index and len(keys) == len(index) and len(set(keys)) == 1 and not self.noisy:
             keys = list(index)  # GeNIe writes every index as 0, with the rows in standard order
         starts: dict[int, int] = {}

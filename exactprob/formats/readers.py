@@ -4,9 +4,7 @@ import re
 import unicodedata
 from importlib import import_module
 
-from exactprob.errors import Place
-from exactprob.formats.assembly import assemble
-from exactprob.formats.nodes import other_format
+from exactprob.errors import InputError, Place
 from exactprob.model.knowledge import Knowledge
 
 SUFFIXES = {
@@ -19,6 +17,7 @@ SUFFIXES = {
 }
 SUFFIXES |= {".net": "net", ".hugin": "net", ".oobn": "net", ".dne": "dne", ".dnet": "dne"}
 SUFFIXES |= dict.fromkeys((".xml", ".xmlbif", ".bifxml", ".xbif", ".xdsl"), "xml")
+WORKBOOKS = (".xlsx", ".xlsm")
 _OTHER_SUFFIXES = {
     ".dsl": "GeNIe's old DSL format",
     ".pgmx": "OpenMarkov's ProbModelXML",
@@ -66,6 +65,14 @@ _READERS = {
 }
 
 
+def other_format(name: str, place: Place) -> InputError:
+    return InputError(
+        f"this is {name}, which is not supported; the network formats are BIF, XMLBIF, Hugin NET, "
+        "GeNIe XDSL, Netica DNE, UAI and DSC",
+        place,
+    )
+
+
 def require_known_suffix(suffix: str, file: str) -> None:
     if suffix in _OTHER_SUFFIXES:
         raise other_format(_OTHER_SUFFIXES[suffix], Place(file))
@@ -85,7 +92,10 @@ def format_of(suffix: str, text: str, file: str) -> str:
 
 
 def read_network(source: str | bytes, file: str, format: str) -> Knowledge:
-    module, function = _READERS[format]  # loaded on demand: a .prob file needs none of them
+    # These are loaded on demand: a .prob file needs none of them.
+    from exactprob.formats.assembly import assemble
+
+    module, function = _READERS[format]
     read = getattr(import_module(f"exactprob.formats.{module}"), function)
     if isinstance(
         source, str

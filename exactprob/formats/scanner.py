@@ -7,7 +7,8 @@ from functools import cached_property
 from exactprob.errors import InputError, Place
 
 STRING = r'"(?:[^"\\]|\\.)*+"'
-C_COMMENT = r"(?<!:)//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
+# It starts with a plain character, which makes the search for it many times faster.
+C_COMMENT = r"/(?:(?<!:/)/[^\n]*+|\*(?s:.*?)(?:\*/|\Z))"
 
 _SPACE = re.compile(r"[\s\ufeff]*+")
 

@@ -13,7 +13,8 @@ from exactprob.algebra.exact import exact, read_decimal
 from exactprob.algebra.formula import Rational, divide
 from exactprob.errors import InputError, Place, listing, located
 from exactprob.formats.files import suffix
-from exactprob.formats.workbooks import FRAME, WORKBOOKS, WORKSHEET
+from exactprob.formats.readers import WORKBOOKS
+from exactprob.formats.workbooks import FRAME, WORKSHEET
 
 _SEPARATORS = "\t;,|"
 _SAMPLE = 20_000  # characters enough to tell the separator by

@@ -15,6 +15,7 @@ from exactprob.formats.nodes import FileNode, FileNodes
 from exactprob.inference.factors import Array
 from exactprob.model.variables import Entries
 
+_PLAIN = re.compile(r"[0-9]\.([0-9]{1,100})")
 _FRACTION = re.compile(r"([0-9]{1,100})/([1-9][0-9]{0,99})")
 
 
@@ -47,10 +48,10 @@ def exact_rows(node: FileNode, nodes: FileNodes) -> ExactRows:
     except BadEntryError as error:
         raise refuse(error.position // width, error.message) from None
     rows = weights.reshape(-1, width)
-    sums = rows.sum(axis=1)
-    if node.levels is not None and not sums.all():
-        raise refuse(sums.tolist().index(0), "totals 0")
-    off = np.flatnonzero((sums != one) & (sums != 0)).tolist()
+    sums = rows.sum(axis=1).tolist()
+    if node.levels is not None and 0 in sums:
+        raise refuse(sums.index(0), "totals 0")
+    off = [row for row, total in enumerate(sums) if total not in (one, 0)]
     if not off:
         return ExactRows(Entries(rows, one), 0)
     if node.weights:
@@ -83,12 +84,14 @@ def integer_weights(numbers: Sequence[str]) -> tuple[Array, int]:
             raise BadEntryError(f"has the negative entry {text}", numbers.index(text))
     one = _common_multiple((bottom for _, bottom in ratios.values()), len(numbers))
     scaled = {text: top * (one // bottom) for text, (top, bottom) in ratios.items()}
-    shared = math.gcd(one, *scaled.values())
-    scaled = {text: value // shared for text, value in scaled.items()}
+    if (shared := math.gcd(one, *scaled.values())) > 1:
+        scaled = {text: value // shared for text, value in scaled.items()}
     return np.array(list(map(scaled.__getitem__, numbers)), dtype=object), one // shared
 
 
 def _ratio(text: str) -> tuple[int, int]:
+    if plain := _PLAIN.fullmatch(text):  # nearly all are, and need none of the checks
+        return int(text.replace(".", "")), 10 ** len(plain[1])
     if "/" in text and (match := _FRACTION.fullmatch(text)):
         return int(match[1]), int(match[2])
     digits, places = decimal_parts(text)

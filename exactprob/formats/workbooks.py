@@ -20,7 +20,6 @@ zipfile: Any = Deferred("zipfile")
 DataFrame: TypeAlias = Any  # pandas is no dependency
 
 FRAME = "<DataFrame>"  # stands for its file name
-WORKBOOKS = (".xlsx", ".xlsm")
 WORKSHEET = "\f"  # starts each worksheet of a workbook's text, before a line with its name
 
 

@@ -14,9 +14,9 @@ from exactprob.formats.nodes import (
     NodeKind,
     certain,
     child_fastest,
-    other_format,
     unsupported,
 )
+from exactprob.formats.readers import other_format
 
 _ILLEGAL_PROLOG = r"\A(\s*)<\?XML VERSION"  # JavaBayes wrote it in capitals
 _BAD_TOKEN = expat.errors.codes[expat.errors.XML_ERROR_INVALID_TOKEN]
