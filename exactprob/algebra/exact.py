@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -23,7 +23,7 @@ from exactprob.algebra.from_sympy import from_sympy, truth_from_sympy
 from exactprob.algebra.notation import typed
 from exactprob.algebra.powers import require_bits
 from exactprob.algebra.to_sympy import to_sympy
-from exactprob.errors import InputError, MisuseError
+from exactprob.errors import InputError, MisuseError, listing, suggestion
 from exactprob.libraries import flint, sympy
 
 NumberLike: TypeAlias = int | float | Fraction | Decimal | SympyExpr
@@ -151,6 +151,16 @@ def _spell_integer(value: int) -> str:
 def symbol_named(name: str | Symbol, known: Mapping[str, Symbol]) -> Symbol:
     """The known symbol with this name, whatever sympy assumptions it was made with."""
     return known.get(str(name), sympy.Symbol(name) if isinstance(name, str) else name)
+
+
+def require_symbols(given: Iterable[Symbol], known: Iterable[Symbol]) -> None:
+    """A misspelt name would be a new symbol, on which nothing depends."""
+    names = sorted(set(map(str, known)))
+    for name in sorted(set(map(str, given)).difference(names)):
+        hint = suggestion(name, names)
+        if names and not hint:
+            hint = f"; the symbols are {listing(names)}"
+        raise InputError(f"{name} is not a symbol of the model or the question{hint}")
 
 
 def terminating(value: Rational) -> str | None:

@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING, Any, cast
 from exactprob import limits
 from exactprob.algebra.balls import infinity
 from exactprob.algebra.conditions import Condition, Sign, every, formulas_in
-from exactprob.algebra.exact import Exact, NumberLike, exact, is_sympy, public, symbol_named
+from exactprob.algebra.exact import (
+    Exact,
+    NumberLike,
+    exact,
+    is_sympy,
+    public,
+    require_symbols,
+    symbol_named,
+)
 from exactprob.algebra.formula import Formula, Number, Symbol, Sympy, derivative, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
@@ -22,11 +30,18 @@ from exactprob.display.decimals import DIGITS
 from exactprob.display.document import Style
 from exactprob.display.grids import as_csv
 from exactprob.display.text import plain
-from exactprob.errors import ExactProbError, MisuseError, UndefinedError, listing
+from exactprob.errors import (
+    ExactProbError,
+    MisuseError,
+    UndefinedError,
+    listing,
+)
 from exactprob.formats.files import suffix, write_bytes
 from exactprob.language.statements import parse_recorded
 from exactprob.libraries import Deferred, sympy
+from exactprob.model.loops import symbols_in
 from exactprob.model.states import public_state
+from exactprob.questions.base import Question
 from exactprob.results.grounds import Bet, Book, Derived, Example, World
 from exactprob.results.kinds import (
     Approximated,
@@ -392,7 +407,7 @@ class Answer:
         >>> ep.parse("X ~ binomial(2, p)").ask("P(X = 2)").at({"p": 0.1})
         Fraction(1, 100)
         """
-        point = {symbol_named(n, self._known_symbols): exact(v) for n, v in values.items()}
+        point = {self._symbol(n): exact(v) for n, v in values.items()}
         if (broken := self._holds_in.broken_by(point)) is not None:
             raise UndefinedError(f"this formula holds only where {as_sympy(broken)}")
 
@@ -409,7 +424,7 @@ class Answer:
         >>> ep.parse("X ~ binomial(2, p)").ask("P(X = 2)").diff("p").value
         2*p
         """
-        value, by = self._number(), symbol_named(name, self._known_symbols)
+        value, by = self._number(), self._symbol(name)
         if value in (infinity(), -infinity()):
             raise UndefinedError("an infinite value has no derivative")
         slope = derivative(value, by) if isinstance(value, Formula) else 0
@@ -482,6 +497,19 @@ class Answer:
         numbers = result.value.values() if isinstance(result, Distribution) else [result.value]
         bounded = formulas_in(every([*result.scope.domain, *result.scope.conditions]))
         return {str(name): name for name in symbols_of([*numbers, *bounded])}
+
+    def _symbol(self, name: str | Symbol) -> Symbol:
+        """One of the model's will do, even if this answer does not depend on it."""
+        origin, known = self.result.origin, self._known_symbols
+        if str(name) in known:
+            return known[str(name)]
+        if origin:
+            asked = origin.question.expressions() if isinstance(origin.question, Question) else []
+            others = [*origin.knowledge.symbols.values(), *symbols_in(asked)]
+            known = {str(other): other for other in others} | known
+        symbol = symbol_named(name, known)
+        require_symbols([symbol], known.values())
+        return symbol
 
     def save(self, path: str | os.PathLike[str], picture: str | None = None) -> None:
         """Write a picture (.svg, .png or .dot) or the table (.csv), by the file's ending.

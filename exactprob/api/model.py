@@ -11,7 +11,14 @@ from fractions import Fraction
 from typing import Any, Self, TypeVar, cast, overload
 
 from exactprob import limits
-from exactprob.algebra.exact import Exact, NumberLike, exact, from_relation, symbol_named
+from exactprob.algebra.exact import (
+    Exact,
+    NumberLike,
+    exact,
+    from_relation,
+    require_symbols,
+    symbol_named,
+)
 from exactprob.algebra.formula import Number, Symbol, Sympy
 from exactprob.algebra.significant import Rounding, significant, to_digits
 from exactprob.algebra.solutions import Range
@@ -179,7 +186,9 @@ class Model:
         >>> ep.parse("X ~ binomial(10, p)").where({"p": 0.3}).ask("E(X)").value
         Fraction(3, 1)
         """
-        return Model._of(self._knowledge.changed(self._values(values)))
+        given = self._values(values)
+        require_symbols(given, self._knowledge.symbols.values())
+        return Model._of(self._knowledge.changed(given))
 
     def assume(self, *claims: Sympy) -> Model:
         """The model with its symbols narrowed, as in `assume(p > 0.1, p < 0.2)`.

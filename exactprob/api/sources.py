@@ -14,7 +14,13 @@ from exactprob.algebra.significant import Rounding
 from exactprob.api.answer import Answer
 from exactprob.errors import MisuseError, as_own, located
 from exactprob.formats.files import decode, read_bytes, suffix
-from exactprob.formats.readers import SUFFIXES, format_of, read_network, require_known_suffix
+from exactprob.formats.readers import (
+    SUFFIXES,
+    WORKBOOKS,
+    format_of,
+    read_network,
+    require_known_suffix,
+)
 from exactprob.language import tokens
 from exactprob.language.asking import translate_question
 from exactprob.language.program import read_program
@@ -99,7 +105,7 @@ class Source:
     def read(cls, path: str, encoding: str | None, locate: Callable[[str], str] = str) -> Source:
         file, data = "<stdin>" if path == "-" else path, read_bytes(locate(path))
         require_known_suffix(suffix(path), file)
-        if suffix(path) in workbooks.WORKBOOKS:
+        if suffix(path) in WORKBOOKS:
             return cls(workbooks.workbook_text(data, file), file, encoding, "csv", locate)
         declares_itself = SUFFIXES.get(suffix(path)) == "xml" and not encoding
         content = data if declares_itself else decode(data, file, encoding)

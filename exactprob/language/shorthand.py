@@ -18,6 +18,7 @@ _SUMMARIES = (*_MEASURES, "density", "cdf", "mgf", "quantile", "median", "likeli
 class Shorthand(NamedTuple):
     parameters: tuple[str, ...] | None  # None for a set
     body: Node
+    text: str  # the line that defines it
 
 
 Shorthands = Mapping[str, Shorthand]
@@ -26,11 +27,11 @@ Shorthands = Mapping[str, Shorthand]
 def _defined(statement: Statement) -> tuple[str, Shorthand] | None:
     if statement.form == "function":
         head, body = statement.parts
-        return head.text, Shorthand(tuple(part.text for part in head.parts), body)
+        return head.text, Shorthand(tuple(part.text for part in head.parts), body, statement.text)
     if statement.form == "=" and len(statement.parts) == 2 and statement.parts[1].kind in _SETS:
         targets, body = statement.parts
         if targets.kind == "list" and not targets.parts[0].parts:
-            return targets.parts[0].text, Shorthand(None, body)
+            return targets.parts[0].text, Shorthand(None, body, statement.text)
     return None
 
 

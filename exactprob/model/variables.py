@@ -320,6 +320,12 @@ class Draw(Variable):
         return Draw, (self.law, self.name, self.signature)
 
 
+def has_own_chance(node: Expr) -> bool:
+    if isinstance(node, Table):
+        return not node.derived
+    return isinstance(node, Draw) and not node.is_definition
+
+
 def outcomes(law: Expr) -> Signature:
     """The kind of what a law gives, and its states where they are plain to see."""
     if law.kind is not Kind.LAW:

@@ -19,8 +19,8 @@ from exactprob.model.flat_network import Flat, Utility
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.laws import law_of, require_cells
 from exactprob.model.states import Kind, State, in_order
-from exactprob.model.traversal import rewritten
-from exactprob.model.variables import Draw, Entries, Table, Variable, table_of
+from exactprob.model.traversal import rewritten, walk
+from exactprob.model.variables import Draw, Entries, Table, Variable, has_own_chance, table_of
 from exactprob.networks.d_separation import DiGraph, graph_of
 
 
@@ -30,7 +30,7 @@ def flatten(knowledge: Knowledge) -> Flat:
         raise InputError("stated probabilities are not a network")
     graph, domain = graph_of(knowledge, knowledge.utilities), knowledge.domain()
     rank = {node: place for place, node in enumerate(graph)}
-    names, tables = _names(graph), dict[Expr, Table]()
+    names, tables = names_in(graph), dict[Expr, Table]()
     scoring = _scoring(graph, knowledge.utilities)
     seen = {
         node: _seen(node, graph, scoring, knowledge) for node in graph if isinstance(node, Decision)
@@ -46,7 +46,7 @@ def flatten(knowledge: Knowledge) -> Flat:
                 tables[node] = Table(names[node], node.states, twins, node.entries, node.derived)
         elif node not in scoring:
             given = {parent: tables[parent] for parent in parents}
-            tables[node] = _tabulated(node, names[node], given, domain)
+            tables[node] = tabulated(node, names[node], given, domain)
     utilities = []
     for index, node in enumerate(knowledge.utilities, 1):
         inner = {node} | (networkx.ancestors(graph, node) & scoring)
@@ -57,17 +57,15 @@ def flatten(knowledge: Knowledge) -> Flat:
         values = [
             sum(cast(Number, state) * chance for state, chance in row.items()) for row in rows
         ]
-        utilities.append(
-            Utility(
-                getattr(node, "name", None) or f"Utility{index}",
-                [tables[p] for p in parents],
-                values,
-            )
-        )
+        name = getattr(node, "name", None) or f"Utility{index}"
+        if node in tables:  # it is a variable as well
+            name, parents = f"Utility{index}", [node]
+            values = [cast(Number, state) for state in tables[node].states]
+        utilities.append(Utility(name, [tables[p] for p in parents], values))
     return Flat([tables[node] for node in graph if node in tables], utilities)
 
 
-def _names(graph: DiGraph) -> dict[Expr, str]:
+def names_in(graph: DiGraph) -> dict[Expr, str]:
     """A common cause that has no name, such as a joint table, is named after its effects."""
     names = {node: repr(node) for node in graph}
     taken = set(names.values())
@@ -79,6 +77,12 @@ def _names(graph: DiGraph) -> dict[Expr, str]:
             names[node] = name
             taken.add(name)
     return names
+
+
+def hidden_chance(node: Expr, graph: DiGraph) -> bool:
+    """Whether it has parents, and also draws that are not in the graph: a mechanism."""
+    inner = walk(node.args, lambda part: part not in graph)
+    return bool(graph.pred[node]) and any(p not in graph and has_own_chance(p) for p in inner)
 
 
 def _seen(
@@ -102,13 +106,17 @@ def _in_order(graph: DiGraph, seen: dict[Decision, list[Expr]]) -> list[Expr]:
 
 
 def _scoring(graph: DiGraph, utilities: Sequence[Expr]) -> set[Expr]:
-    """The utilities, and the named numbers that do nothing but go into them."""
-    found = set(utilities)
+    """The utilities, and the named numbers that do nothing but go into a named one.
+
+    The utility of `minimise Cost` has no name, so Cost stays a variable.
+    """
+    nameless = {node for node in utilities if not isinstance(node, Variable)}
+    found = {node for node in utilities if node not in nameless and not has_own_chance(node)}
     for node in reversed(list(networkx.topological_sort(graph))):
         is_amount = isinstance(node, Draw) and node.is_definition and node.kind is Kind.NUMBER
         if is_amount and graph.succ[node] and found.issuperset(graph.succ[node]):
             found.add(node)
-    return found
+    return found | nameless
 
 
 def _rows(node: Expr, parents: dict[Expr, Table], domain: Ledger) -> list[dict[State, Number]]:
@@ -130,7 +138,7 @@ def _rows(node: Expr, parents: dict[Expr, Table], domain: Ledger) -> list[dict[S
     ]
 
 
-def _tabulated(node: Expr, name: str, parents: dict[Expr, Table], domain: Ledger) -> Table:
+def tabulated(node: Expr, name: str, parents: dict[Expr, Table], domain: Ledger) -> Table:
     rows = _rows(node, parents, domain)
     states = node.states or in_order(dict.fromkeys(state for row in rows for state in row))
     laws = [law_of((state, row.get(state, 0)) for state in states) for row in rows]

@@ -5,11 +5,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from exactprob.algebra.conditions import Condition, Sign, formulas_in
-from exactprob.algebra.exact import spell_plainly
+from exactprob.algebra.exact import require_symbols, spell_plainly
 from exactprob.algebra.formula import Formula, Symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.significant import Rounding
-from exactprob.errors import InputError, listing, suggestion
 from exactprob.inference.twins import has_counterfactuals
 from exactprob.libraries import Deferred
 from exactprob.limits import OutOfTimeError
@@ -210,12 +209,7 @@ def _one_spelling(condition: Condition) -> Condition:
 
 def _require_symbols(values: Iterable[Symbol], knowledge: Knowledge, question: Question) -> None:
     known = {*knowledge.symbols.values(), *symbols_in(question.expressions())}
-    for name in set(values) - known:
-        names = sorted(map(str, known))
-        hint = suggestion(str(name), names)
-        if names and not hint:
-            hint = f"; the symbols are {listing(names)}"
-        raise InputError(f"{name} is not a symbol of the model or the question{hint}")
+    require_symbols(values, known)
 
 
 def _formulas(part: Any) -> Iterator[Formula]:

@@ -14,8 +14,7 @@ from typing import Self
 from exactprob import limits
 from exactprob.errors import InputError
 from exactprob.formats.files import decode, read_bytes, suffix, write_bytes
-from exactprob.formats.readers import SUFFIXES
-from exactprob.formats.workbooks import WORKBOOKS
+from exactprob.formats.readers import SUFFIXES, WORKBOOKS
 
 
 class OutsideError(InputError):
