@@ -33,24 +33,22 @@ from exactprob.working import (
     by_law,
     claims,
     coincidences,
+    conditioning,
     counting,
     densities,
-    first_steps,
     from_statements,
     hands,
     indicators,
-    lineages,
     means,
     methods,
     neighbours,
     outcomes,
     positions,
-    recurrences,
+    processes,
     rules,
     samples,
     streams,
     systems,
-    transients,
     variances,
     venn,
 )
@@ -239,9 +237,12 @@ def _is_an_entry(problem: Problem, goal: Goal) -> bool:
 
 
 def _rules(problem: Problem, goal: Goal) -> Iterator[Callable[[], list[Step]]]:
+    is_in_time = any(v.is_process for v in ancestry(goal.target, goal.other, goal.given))
     if goal.symbol == "cov":
         each = [
             variances.unrelated,
+            *(processes.COVARIANCES if is_in_time else ()),
+            *conditioning.COVARIANCES,
             variances.from_the_correlation,
             variances.bilinearity,
             indicators.between_counts,
@@ -253,9 +254,9 @@ def _rules(problem: Problem, goal: Goal) -> Iterator[Callable[[], list[Step]]]:
     views = (
         _for_probability(goal)
         if goal.symbol == "P"
-        else _FOR_MEANS
+        else (*(processes.MEANS if is_in_time else ()), *_FOR_MEANS)
         if goal.symbol == "E"
-        else _FOR_VARIANCES
+        else (*(processes.VARIANCES if is_in_time else ()), *_FOR_VARIANCES)
     )
     return (partial(view, problem, goal.target, goal.given) for view in views)
 
@@ -281,20 +282,8 @@ def _for_probability(goal: Goal) -> Iterator[View]:
     if len(variables) > _MANY_VARIABLES and len(named_in(target)) == 1:
         yield elimination
     if any(variable.is_process for variable in variables):
-        yield from (lineages.gone_by, transients.walk_position)
-        yield from (first_steps.state_probability, recurrences.ruin, first_steps.hitting)
-        yield from (
-            first_steps.one_path,
-            lineages.extinction,
-            recurrences.increments,
-            recurrences.queue,
-            recurrences.race,
-            transients.forward_equations,
-            transients.ending,
-            first_steps.final_total,
-            streams.among_those_seen,
-            streams.between_arrivals,
-        )
+        yield from processes.PROBABILITIES
+    yield from conditioning.PROBABILITIES
     if is_diagnostic and len(draws_in(target)) == 1:
         yield from (rules.implying, bayes.by_density, bayes.table)
     yield from (
@@ -370,10 +359,9 @@ def _is_count(draw: Draw) -> bool:
 
 _FOR_MEANS: Sequence[View] = (
     means.of_indicator,
-    means.of_regression,
+    *conditioning.MEANS,
     means.larger_of_normals,
     samples.distance_apart,
-    streams.around_a_time,
     by_law.mean,
     densities.posterior_mean,
     indicators.of_events,
@@ -386,22 +374,9 @@ _FOR_MEANS: Sequence[View] = (
     indicators.of_loop,
     indicators.of_distinct,
     indicators.of_first,
-    indicators.collecting,
-    transients.mean_ending,
-    first_steps.waiting,
-    first_steps.along_a_path,
-    recurrences.duration,
-    lineages.generation,
-    lineages.progeny,
-    first_steps.generating,
-    streams.mean_given_a_count,
     samples.squared_deviations,
     samples.polar_mean,
-    first_steps.state_mean,
-    recurrences.queue_mean,
-    means.tower,
-    means.of_arrivals,
-    means.by_cases,
+    *conditioning.LATER_MEANS,
     means.of_one_variable,
     means.joint_table,
     means.weighted,
@@ -410,19 +385,13 @@ _FOR_MEANS: Sequence[View] = (
 )
 _FOR_VARIANCES: Sequence[View] = (
     variances.of_indicator,
-    variances.of_regression,
-    variances.up_to_a_success,
+    *conditioning.VARIANCES,
     by_law.variance,
     densities.posterior_variance,
     indicators.spread_of_loop,
     variances.of_sum,
     indicators.spread_of_members,
-    variances.by_conditioning,
-    variances.of_arrivals,
-    lineages.spread,
-    recurrences.spread_of_passage,
-    first_steps.spread_of_wait,
-    recurrences.spread_of_fair_game,
+    *conditioning.LATER_VARIANCES,
     variances.by_squares,
 )
 

@@ -20,7 +20,7 @@ from exactprob.model.expression import STATED, TRUE, Expr, calculate, compare, c
 from exactprob.model.measures import Independence, QuantileTerm, Term
 from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten, walk
-from exactprob.questions.approximations import Approximation
+from exactprob.questions.approximations import ApproximateSearch, Approximation
 from exactprob.questions.base import Question, question_of
 from exactprob.questions.coherence import Prove
 from exactprob.questions.decisions import BestAction, BestPolicy, Worth
@@ -45,16 +45,18 @@ from exactprob.results.kinds import (
 )
 from exactprob.results.working import Calc, Equation, Listing, Step, Synopsis, renamed, say
 from exactprob.working import (
+    approximations,
     bayes,
     claims,
     densities,
-    first_steps,
     inequalities,
     integrals,
     means,
     methods,
     other_questions,
     outcomes,
+    processes,
+    searches,
     ways,
 )
 from exactprob.working.counting import counting
@@ -167,7 +169,7 @@ class _Solution:
             case Worth():
                 return self._with(other_questions.worth, question, result.value)
             case Approximation():
-                return self._with(other_questions.approximation, question, result.value, self.text)
+                return self._with(approximations.worked, question, result.value, self.text)
             case Median():
                 return self._with(
                     other_questions.quantile, *question.targets, Fraction(1, 2), question.given
@@ -184,28 +186,14 @@ class _Solution:
                 return self._distribution(question.targets, question.given) or self._with(
                     claims.candidates, question
                 )
-            case Smallest() if isinstance(result.value, int):
-                return [
-                    *self._terms(question, is_needed=False),
-                    *self._with(
-                        other_questions.crossing,
-                        question.expression,
-                        question.bound[0],
-                        result.value,
-                        question.step,
-                    ),
-                ]
+            case Smallest() | ApproximateSearch() | Solve():
+                return searches.worked(self.derivation, question, result) or self._terms(question)
             case Best() if len(points_of(result)) <= 1:
                 point = (
                     points_of(result)[0] if points_of(result) else {question.bound[0]: result.value}
                 )
                 table = self._with(other_questions.neighbours, question, point)
                 return [*self._terms(question, is_needed=not table), *table]
-            case Solve():
-                return [
-                    *self._terms(question),
-                    *self._with(other_questions.as_a_formula, question.expression),
-                ]
             case ValueOf() if fixed := attempt(partial(other_questions.parameters, result.origin)):
                 return fixed
             case ValueOf() if ends := self._at_the_ends(question):
@@ -396,7 +384,7 @@ class _Solution:
 
         return (
             self._with(diagnosed)
-            or self._with(lambda problem: first_steps.distribution(problem, variable, given)[0])
+            or self._with(processes.distribution, variable, given)
             or self._with(means.distribution, variable, given)
             or self._with(outcomes.conditional, variable, given)
             or self._with(by_case)
