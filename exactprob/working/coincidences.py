@@ -1,6 +1,5 @@
 """Counting by the pattern of equal values: birthdays, poker hands, coupons and matches."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -103,23 +102,20 @@ def patterns(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         true = {d for d, groups in shapes.items() if holds(groups)}
         if size <= kinds and true in ({size}, shapes.keys() - {size}):
             return _all_different(name(target), size, kinds, size in true)
-        possible = set(range(1, min(size, kinds) + 1))
-        if (
-            size > kinds
-            and op_of(statistics[0]) is bags.DISTINCT
-            and true & possible in ({kinds}, possible - {kinds})
-        ):
-            return _all_seen(problem, name(target), size, kinds, kinds in true)
+    member, word = member_of(statistics[0].args[0])[1], "value"
+    if op_of(member) is ops.ITEM and is_card(member.args[0]):
+        word = "rank" if member.args[1] is constant(1) else "suit"
+    is_long = size > kinds + 1 if each else size > kinds
+    if is_long and [op_of(node) for node in statistics] == [bags.DISTINCT]:
+        verdicts = [holds((size - d + 1, *[1] * (d - 1))) for d in range(1, kinds + 1)]
+        if verdicts[-1] not in verdicts[:-1]:
+            return _all_seen(problem, name(target), (size, kinds, each), word, verdicts[-1])
     require(size <= _MOST_DRAWS)
     every = [groups for groups in _partitions(size, each or size) if len(groups) <= kinds]
     chosen = list(filter(holds, every))
     is_direct = len(chosen) <= max(len(every) - len(chosen), 1)
     shown = chosen if is_direct else [groups for groups in every if groups not in chosen]
     require(0 < len(shown) <= _MOST_ROWS)
-    member = member_of(statistics[0].args[0])[1]
-    word = "value"
-    if op_of(member) is ops.ITEM and is_card(member.args[0]):
-        word = "rank" if member.args[1] is constant(1) else "suit"
     return _by_groups(name(target), shown, kinds, each, word, is_direct)
 
 
@@ -144,19 +140,20 @@ def _by_groups(
     numbers = calc("/", calc("+", *map(worked_out, ways)), worked_out(every))
     which = "in the event" if is_direct else "outside the event"
     if len(shown) == 1:
+        factors = ways[0] if each else times(*(worked_out(count) for _, count in choices[0]))
         steps += [
             f"To make one {which}:",
             Listing(["choose", "ways"], [list(choice) for choice in choices[0]]),
-            Equation("multiplying", own, numbers, forms=[calc("/", ways[0], every)]),
+            Equation("multiplying", own, numbers, forms=[calc("/", factors, every)]),
         ]
     else:
-        places = "the trials" if each is None else f"which of the {each}"
+        places = "their order" if each is None else f"which of the {each} for each"
         rows = [
             [" + ".join(map(str, g)), w, worked_out(w)] for g, w in zip(shown, ways, strict=True)
         ]
         steps += [
             f"Sort those {which} by how often each {word} comes. In each case, choose the {word}s, "
-            f"and then {places} for each.",
+            f"and then {places}.",
             Listing(["pattern", "ways", "which is"], rows),
             Equation("adding the cases", own, numbers),
         ]
@@ -210,44 +207,40 @@ def _all_different(title: str, size: int, kinds: int, is_wanted: bool) -> list[S
     ]
 
 
-def _all_seen(problem: Problem, title: str, size: int, kinds: int, is_wanted: bool) -> list[Step]:
-    def term(j: Any) -> Any:
+def _all_seen(
+    problem: Problem, title: str, sizes: tuple[int, int, int | None], word: str, is_wanted: bool
+) -> list[Step]:
+    """`sizes` are those of the sample, of the set of values, and of each value's share of an urn."""
+    size, kinds, each = sizes
+
+    def missed(j: Any) -> Any:
+        if each is None:
+            return calc("^", calc("/", kinds - j, kinds), size)
         return calc(
-            "*",
-            calc("^", -1, j),
-            calc("choose", kinds, j),
-            calc("^", calc("/", kinds - j, kinds), size),
+            "/", calc("choose", each * (kinds - j), size), calc("choose", each * kinds, size)
         )
 
     j = problem.letter("jkim")
-    total = sum((-1) ** i * math.comb(kinds, i) * (kinds - i) ** size for i in range(kinds + 1))
-    value = worked_out(calc("/", total, kinds**size))
     intro = say(
-        f"Any {j} given values are all missed with probability ",
-        calc("^", calc("/", kinds - j, kinds), size),
+        f"Any {j} given {word}s are all missing with probability ",
+        missed(j),
         ", and there are ",
         calc("choose", kinds, j),
-        " such sets of values.",
+        f" such sets of {word}s.",
     )
-    rule = "inclusion and exclusion, for none to be missed"
-    if kinds <= _MOST_ROWS:
-        missed = [
-            (
-                (-1) ** i,
-                times(calc("choose", kinds, i), calc("^", calc("/", kinds - i, kinds), size)),
-            )
-            for i in range(1, kinds)
-        ]
-        value = signed_sum([(1, None), *missed])
-    seen = Equation(
-        rule,
-        title if is_wanted else "P(all appear)",
-        value,
-        forms=[Calc("series", (term(j), j, 0, kinds))],
+    possible = [i for i in range(1, kinds) if each is None or each * (kinds - i) >= size]
+    terms = [((-1) ** (i + 1), times(calc("choose", kinds, i), missed(i))) for i in possible]
+    some = Equation(
+        "inclusion and exclusion",
+        f"P(some {word} is missing)" if is_wanted else title,
+        signed_sum(terms) if kinds <= _MOST_ROWS else sum(s * worked_out(t) for s, t in terms),
     )
-    if is_wanted:
-        return [intro, seen]
-    return [intro, seen, Equation("the complement", title, calc("-", 1, seen.value))]
+    if kinds > _MOST_ROWS and possible:
+        term = times(calc("^", -1, j + 1), calc("choose", kinds, j), missed(j))
+        some = some._replace(forms=[Calc("series", (term, j, 1, possible[-1]))])
+    if not is_wanted:
+        return [intro, some]
+    return [intro, some, Equation("the complement", title, calc("-", 1, some.value))]
 
 
 def _is_match(event: Expr | None) -> bool:

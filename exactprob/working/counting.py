@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from typing import Any
 
 from exactprob.algebra.conditions import compare
 from exactprob.algebra.exact import spell
@@ -11,9 +11,9 @@ from exactprob.algebra.formula import divide
 from exactprob.algebra.ledger import Ledger
 from exactprob.model import collections as bags
 from exactprob.model.collections import Sample, Urn
-from exactprob.model.expression import TRUE, Apply, Const, Expr
+from exactprob.model.expression import TRUE, Apply, Const, Expr, is_negation
 from exactprob.model.laws import Law
-from exactprob.model.sampling import RANKS, deck
+from exactprob.model.sampling import RANKS, SUITS, deck
 from exactprob.model.states import State
 from exactprob.model.traversal import Function, walk
 from exactprob.results.working import Equation, Listing, Step, calc, call, say, worked_out
@@ -84,11 +84,14 @@ def counting(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     if not is_direct:
         mixes = [mix for mix, holds in zip(possible, verdicts, strict=True) if not holds]
     require(0 < len(mixes) <= _MOST_ROWS)
-    title = name(target if is_direct else opposite_comparison(target))
+    other = opposite_comparison(target)
+    title = (
+        name(target) if is_direct else "P(the complement)" if is_negation(other) else name(other)
+    )
     if isinstance(source, Urn):
         steps = _without_replacement(title, _labels(kinds), sizes, mixes)
     elif len(kinds) > _MOST_NAMED and len(set(sizes)) == 1:
-        steps = _by_orders(title, _labels(kinds), mixes)
+        steps = by_orders(title, _labels(kinds), mixes)
     else:
         steps = _with_replacement(title, _labels(kinds), sizes, mixes)
     if not is_direct and isinstance(last := steps[-1], Equation):
@@ -124,55 +127,61 @@ def _mixes(size: int, kinds: int) -> Iterator[list[int]]:
 
 def _labels(kinds: Sequence[Sequence[State]]) -> list[str]:
     labels = [_card_name(states) or _first_few(states) for states in kinds]
-    long = [
-        i for i, states in enumerate(kinds) if len(states) > _MOST_NAMED and not _card_name(states)
-    ]
-    for index in long:
-        labels[index] = "others" if len(long) == 1 else f"{labels[index]} ..."
+    last = kinds[-1]
+    is_named = _card_name(last) and not labels[-1].startswith("of rank")
+    if len(last) > _MOST_NAMED and not is_named:
+        labels[-1] = "others"
     return labels
 
 
 def _first_few(states: Sequence[State]) -> str:
-    return " or ".join(map(state_said, states[:_MOST_NAMED]))
+    words = list(map(state_said, states))
+    if len(words) == 1 or (len(words) <= _MOST_NAMED and isinstance(states[0], str)):
+        return listed(words, "or")
+    shown = words if len(words) <= _MOST_NAMED else [*words[:2], "...", words[-1]]
+    return f"in {{{', '.join(shown)}}}"
 
 
 def _card_name(states: Sequence[State]) -> str | None:
-    """The rank or the suit that these cards make up."""
-    for half, word in enumerate(cast(tuple[State, ...], states[0])) if states[0] in deck else ():
-        alike = {card for card in deck if card[half] == word}
-        if len(states) > 1 and alike.issuperset(states):
-            called = next((name for name, rank in RANKS.items() if rank == word), str(word))
-            called = f"{called.removesuffix('s')}s"
-            return called if len(states) == len(alike) else f"other {called}"
+    """The ranks or the suits that these cards make up."""
+    cards = [state for state in states if isinstance(state, tuple) and state in deck]
+    for half in (0, 1) if 1 < len(cards) == len(states) else ():
+        words = list(dict.fromkeys(card[half] for card in cards))
+        alike = [card for card in deck if card[half] in words]
+        names = [next((n for n, rank in RANKS.items() if rank == w), str(w)) for w in words]
+        if len(words) == 1:
+            called = f"{names[0].removesuffix('s')}s"
+            return called if len(cards) == len(alike) else f"other {called}"
+        if len(cards) == len(alike) and len(words) <= (2 if half else 5):
+            return listed(names, "or") if half else f"of rank {listed(names, 'or')}"
     return None
 
 
 def _without_replacement(
     title: str, labels: list[str], sizes: list[Any], mixes: list[list[int]]
 ) -> list[Step]:
-    def amounts(counts: Sequence[Any]) -> str:
-        pairs = zip(counts, labels, strict=True)
-        return listed(
-            [
-                f"{spell(n)} {'other' if (n, kind) == (1, 'others') else kind}"
-                for n, kind in pairs
-                if n != 0
-            ]
-        )
+    def amount(size: Any, label: str) -> str:
+        if label.isdigit():
+            return label if size == 1 else f"{spell(size)} marked {label}"
+        is_plural = label.split()[-1] in ("others", *SUITS, *(f"{rank}s" for rank in RANKS))
+        is_one = size == 1 and is_plural and " of " not in label
+        return f"{spell(size)} {label.removesuffix('s') if is_one else label}"
 
+    contents = listed([amount(n, label) for n, label in zip(sizes, labels, strict=True) if n != 0])
     ways = [
         calc("*", *(calc("choose", n, k) for n, k in zip(sizes, mix, strict=True) if k))
         for mix in mixes
     ]
     every = calc("choose", sum(sizes), sum(mixes[0]))
     intro = say(
-        f"Choosing {sum(mixes[0])} from {amounts(sizes)} gives ",
+        f"Choosing {sum(mixes[0])} from {contents} gives ",
         every,
         " equally likely selections.",
     )
     numbers = calc("/", calc("+", *map(worked_out, ways)), worked_out(every))
     if len(mixes) == 1:
-        rule = "choose the right number of each kind"
+        wanted = [amount(k, label) for k, label in zip(mixes[0], labels, strict=True) if k]
+        rule = f"choose {listed(wanted)}"
         return [intro, Equation(rule, title, numbers, forms=[calc("/", ways[0], every)])]
     rows = [[*mix, way, worked_out(way)] for mix, way in zip(mixes, ways, strict=True)]
     return [
@@ -207,7 +216,7 @@ def _with_replacement(
     ]
 
 
-def _by_orders(title: str, labels: list[str], mixes: list[list[int]]) -> list[Step]:
+def by_orders(title: str, labels: list[str], mixes: list[list[int]]) -> list[Step]:
     size, rows = sum(mixes[0]), list[list[Any]]()
     for mix in mixes:
         repeats = [call("factorial", k) for k in mix if k > 1]
@@ -219,5 +228,5 @@ def _by_orders(title: str, labels: list[str], mixes: list[list[int]]) -> list[St
     return [
         "The cases, and the number of orders in which each can come:",
         Listing(["results", "orders", "which is"], rows),
-        Equation(f"out of {len(labels)}^{size} equally likely outcomes", title, numbers),
+        Equation("adding the cases, out of all the equally likely outcomes", title, numbers),
     ]

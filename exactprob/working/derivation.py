@@ -27,7 +27,7 @@ from exactprob.model.laws import Law
 from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten
 from exactprob.model.variables import Draw, Table
-from exactprob.results.working import Equation, Listing, Opening, Step, Synopsis
+from exactprob.results.working import Equation, Listing, Opening, Sentence, Step, Synopsis
 from exactprob.working import (
     bayes,
     by_law,
@@ -73,7 +73,7 @@ from exactprob.working.stages import View, in_each_case
 from exactprob.working.wording import said
 
 _DEEPEST = 4
-_LONG = 7  # steps
+_LONG = 10  # steps
 _FEW_NUMBERS = 6  # a prior and a likelihood for each of three cases
 _MOST_TRIES = 2  # rules that fit, in search of one whose numbers can all be worked out
 _FEW_VARIABLES = 4
@@ -137,12 +137,20 @@ class Derivation:
                 len(ancestry(goal.target)),
                 len(named_in(goal.given)),
             )
-            is_long = len(goals) > _FEW_NUMBERS and len(distinct(steps)) > _LONG
-            if is_long and shape in shapes and goal.symbol == "P":
+            is_alike = len(goals) > _FEW_NUMBERS and shape in shapes and goal.symbol == "P"
+            shapes.add(shape)
+            if is_alike and len(distinct(steps)) > _LONG:
                 is_cut = True
-            else:
-                shapes.add(shape)
-                steps += self.of(goal)
+                continue
+            own = self.of(goal)
+            if (
+                is_alike
+                and goal.given is not TRUE
+                and len(own) == 2
+                and isinstance(own[0], Sentence)
+            ):
+                own = [s._replace(rule="in the same way") for s in own if isinstance(s, Equation)]
+            steps += own
         return [*steps, "The others go the same way."] if is_cut else steps
 
     def _by_rules(self, goal: Goal, view: View | None) -> list[Step]:
@@ -275,6 +283,7 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         yield from (
             from_statements.derived,
             venn.by_regions,
+            outcomes.of_independent_events,
             claims.forced,
             claims.from_a_mean,
         )
@@ -288,6 +297,8 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         yield from (rules.implying, bayes.by_density, bayes.table)
     yield from (
         rules.irrelevant,
+        rules.alike_trials,
+        hands.one_thing,
         rules.overlapping,
         positions.one_place,
         positions.in_turn,
@@ -301,6 +312,7 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         neighbours.side_by_side,
         hands.in_turn,
         hands.together,
+        hands.the_rest,
         coincidences.patterns,
         streams.later_arrival,
         by_law.probability,
@@ -318,7 +330,7 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         systems.shared_parts,
         rules.about_one_value,
     )
-    yield from (hands.what_is_left, positions.agreeing)
+    yield from (hands.what_is_left, positions.agreeing, positions.matching_pair)
     yield from map(in_each_case, (positions.one_place, positions.in_turn, counting.counting))
     is_finite = not any(variable.flags & LAZY for variable in variables)
     if is_finite and len(variables) > _FEW_VARIABLES and given is not TRUE and not is_diagnostic:
@@ -399,15 +411,21 @@ _FOR_VARIANCES: Sequence[View] = (
 def distinct(steps: Sequence[Step]) -> list[Step]:
     """Without the sentences, the tables and the named equations that have come before."""
     kept: list[Step] = []
+    dropped: Step | None = None
     for step in steps:
         if isinstance(step, Equation):
             is_new = not any(_says_the_same(step, other) for other in kept)
         else:
             is_new = isinstance(step, str) or step not in kept
+        if is_new and dropped and isinstance(step, Equation) and not step.rule:
+            headings = (s for s in reversed(kept) if not isinstance(s, Equation) or s.rule)
+            if next(headings) != dropped:  # or the equation would fall under another heading
+                kept.append(dropped)
         if is_new:
             kept.append(step)
         elif isinstance(step, Listing) and isinstance(kept[-1], str):
             kept.pop()  # what led up to it
+        dropped = step if not is_new and isinstance(step, Sentence) else None
     return kept
 
 

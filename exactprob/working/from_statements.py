@@ -3,9 +3,14 @@
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
+from exactprob.algebra.conditions import compare
+from exactprob.algebra.exact import spell
+from exactprob.algebra.formula import symbols_of
+from exactprob.algebra.solutions import Range
 from exactprob.beliefs.event_probabilities import Mass
 from exactprob.errors import InputError, UndefinedError
 from exactprob.model import operations as ops
@@ -98,12 +103,8 @@ def is_plain(problem: Problem, target: Expr, given: Expr) -> bool:
     if not variable.flags & STATED:
         return given is TRUE and not variable.args
     cases = problem.events(variable)
-    return (
-        sum(
-            not is_given(problem, case, given) for case in cases if problem.is_possible(case, given)
-        )
-        <= 1
-    )
+    stated = [is_given(problem, case, given) for case in cases if problem.is_possible(case, given)]
+    return any(stated) and stated.count(False) <= 1
 
 
 def left_over(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -137,6 +138,7 @@ def _rules(problem: Problem, target: Expr, given: Expr) -> Iterator[ProbabilityR
         _other_remainder,
         rules.total,
     )
+    yield _impossible
     if not is_denial:
         yield _de_morgan
     if given is TRUE and isinstance(target, Variable):
@@ -189,6 +191,15 @@ def _de_morgan(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     return rules.difference(
         problem, "the complement, by De Morgan's law", target, given, TRUE, rest
     )
+
+
+def _impossible(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Two events of which one statement says that they exclude each other."""
+    pair = _pair(target)
+    claims = (walk([fact.claim]) for fact in problem.knowledge.facts)
+    require(any(set(pair) <= set(nodes) for nodes in claims))
+    require(not problem.is_possible(target))
+    return [Equation("they are exclusive", name(target, given), 0)]
 
 
 def _exclusive(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -273,3 +284,30 @@ def _by_independence(problem: Problem, target: Expr, given: Expr) -> list[Step]:
             require(step.value == problem.value(Prob(target, given)))
             return [step]
     raise UnsuitedError("no statement makes these independent")
+
+
+def overlap_bounds(problem: Problem, goal: Goal, span: Range) -> list[Step]:
+    """The least and the most that two events can overlap, from their own probabilities."""
+    op = op_of(goal.target)
+    require(goal.symbol == "P" and goal.given is TRUE and op in (ops.AND, ops.OR))
+    require(len(goal.target.args) == 2)
+    names, chances = list(map(name, goal.target.args)), list(map(problem.chance, goal.target.args))
+    require(not symbols_of(chances))
+    ordered = sorted(zip(chances, names, strict=True), key=lambda pair: Fraction(spell(pair[0])))
+    is_over = compare(sum(chances), ">", 1) is True
+    if op is ops.AND:
+        rule = f"by the addition rule, since {name(any_of(*goal.target.args))} is at most 1"
+        low = Equation(
+            rule, "the lower bound", *(calc("-", calc("+", *p), 1) for p in (chances, names))
+        )
+        if not is_over:
+            low = Equation("the two can be exclusive, as their sum is at most 1", low.name, 0)
+        high = Equation("it lies inside each of the two events", "the upper bound", *ordered[0])
+    else:
+        low = Equation("it contains each of the two events", "the lower bound", *ordered[1])
+        rule = "by the addition rule, it is largest when they are exclusive"
+        high = Equation(rule, "the upper bound", calc("+", *chances), calc("+", *names))
+        if is_over:
+            high = Equation("the two can cover everything, as their sum is over 1", high.name, 1)
+    require((low.value, high.value) == (span.low, span.high))
+    return [low, high]

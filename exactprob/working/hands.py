@@ -4,15 +4,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from exactprob.algebra.conditions import compare
+from exactprob.algebra.formula import Number
 from exactprob.model import collections as bags, laws, operations as ops
 from exactprob.model.collections import Sample, is_urn
 from exactprob.model.expression import TRUE, Expr, constant, operands
+from exactprob.model.sampling import item
 from exactprob.model.traversal import rewritten, walk
-from exactprob.results.working import Equation, Step, calc
+from exactprob.results.working import Equation, Step, calc, times
 from exactprob.working.combinations import summed
 from exactprob.working.counting import counting
 from exactprob.working.known_laws import event_counted, member_of
-from exactprob.working.positions import is_place, urn_of
+from exactprob.working.positions import is_place, parts_of, urn_of
 from exactprob.working.problem import (
     Goal,
     Problem,
@@ -27,6 +29,8 @@ from exactprob.working.problem import (
     spelled_out,
 )
 from exactprob.working.wording import kind_said, listed, said
+
+_MOST_TERMS = 4
 
 
 class _Hand(NamedTuple):
@@ -66,7 +70,7 @@ def _pool(problem: Problem, hands: list[_Hand]) -> tuple[int, int, str]:
     )
 
 
-def _share(size: int, k: int, marked: int, total: int) -> object:
+def _share(size: int, k: int, marked: Number, total: Number) -> object:
     ways = calc("*", calc("choose", marked, k), calc("choose", total - marked, size - k))
     return calc("/", ways, calc("choose", total, size))
 
@@ -128,3 +132,77 @@ def what_is_left(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     assert isinstance(final, Equation)
     intro = f"Given {said(given)}, {said(run)} is a draw from what is left."
     return [intro, *steps, final._replace(name=name(target, given))]
+
+
+def _single(problem: Problem, event: Expr) -> tuple[Sample, Expr]:
+    """If the event is that one particular thing is drawn: the sample, and the test for that thing."""
+    require(op_of(event) is ops.COMPARISONS[">="] and event.args[1] is constant(1))
+    sample, test = _counted(event.args[0])
+    require(is_urn(sample.args[1]) and sample is only(draws_in(event)))
+    require(problem.peek(Goal("P", test)) * sum(number_of(sample.args[1]).counts) == 1)
+    return sample, test
+
+
+def _counted(count: Expr) -> tuple[Sample, Expr]:
+    hits = summed(count)
+    if hits is not None and (test := event_counted((found := member_of(hits))[1])) is not None:
+        return found[0], test
+    raise UnsuitedError("this is no count in a sample")
+
+
+def one_thing(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    require(given is TRUE)
+    sample, _ = _single(problem, definition_of(target))
+    size, total = number_of(sample.args[0]), sum(number_of(sample.args[1]).counts)
+    rule = f"{size} of the {total} are drawn, and by symmetry each is as likely as any other to be among them"
+    return [Equation(rule, name(target), calc("/", size, total))]
+
+
+def the_rest(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """A count in a whole sample, when something is known to be in it."""
+    event, known = definition_of(target), spelled_out(given)
+    relation = op_of(event)
+    require(given is not TRUE and relation in ops.COMPARISONS.values())
+    sample, test = _counted(event.args[0])
+    require(sample is only(draws_in(target, given)))
+    places, first = parts_of(known), item(sample, 1)
+    if all(map(is_place, places)):
+        seen = [rewritten([c], {only(parts_of(c)): first})[0] for c in operands(ops.AND, known)]
+        require(len(seen) == len(places))
+    else:
+        seen = [_single(problem, known)[1]]
+    hits = [problem.peek(Goal("P", test, one)) for one in seen]
+    require(set(hits) <= {0, 1})
+    size, k = number_of(sample.args[0]) - len(seen), number_of(event.args[1]) - sum(hits)
+    require(isinstance(size, int) and isinstance(k, int) and relation is not None)
+    share, kind = problem.peek(Goal("P", test)), kind_said(test) or "wanted"
+    if is_urn(sample.args[1]):
+        total = sum(number_of(sample.args[1]).counts)
+        marked, total = share * total - sum(hits), total - len(seen)
+        intro = (
+            f"The other {size} are a selection from the {total} left, of which {marked} are {kind}."
+        )
+        most = min(size, laws.count(marked, "a count"))
+        terms = {
+            j: _share(size, j, marked, total)
+            for j in range(max(0, size - total + marked), most + 1)
+        }
+    else:
+        intro = f"The other {size} trials are independent of what is known."
+        terms = {
+            j: times(calc("choose", size, j), calc("^", share, j), calc("^", 1 - share, size - j))
+            for j in range(size + 1)
+        }
+    assert relation is not None
+    inside = [j for j in terms if relation.function(j, k)]
+    outside = [j for j in terms if j not in inside]
+    shown = inside if len(inside) <= len(outside) else outside
+    require(0 < len(shown) <= _MOST_TERMS)
+    numbers, which = calc("+", *(terms[j] for j in shown)), listed(list(map(str, shown)), "or")
+    rule = f"the event needs the number of {kind} among them to be {which}"
+    if shown is outside:
+        numbers, rule = (
+            calc("-", 1, numbers),
+            f"the event fails if the number of {kind} among them is {which}",
+        )
+    return [intro, Equation(rule, name(target, given), numbers)]

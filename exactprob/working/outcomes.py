@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, cast
@@ -9,6 +10,7 @@ from typing import Any, cast
 from exactprob.algebra.formula import Formula, Number, divide
 from exactprob.algebra.ledger import Ledger
 from exactprob.inference.counting.samples import without_loops
+from exactprob.laws.discrete import Integers
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Sample, Urn
 from exactprob.model.expression import (
@@ -26,6 +28,7 @@ from exactprob.model.states import Kind, State
 from exactprob.model.traversal import Function
 from exactprob.model.variables import Table, Variable
 from exactprob.results.working import Equation, Listing, Sentence, Step, calc
+from exactprob.working.counting import by_orders
 from exactprob.working.known_laws import known_law
 from exactprob.working.positions import is_place, parts_of
 from exactprob.working.problem import (
@@ -42,6 +45,7 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.systems import are_independent
 from exactprob.working.wording import listed, said, state_said
 
 _MOST_WORLDS = 400
@@ -90,27 +94,25 @@ def joint(problem: Problem, target: Expr, given: Expr) -> list[Step]:
             ["outcome"],
             [[", ".join(map(said, map(case_of, variables, key)))] for key in rows],
         )
-    if len(variables) > 1 and not target.flags & STATED:
+    is_apart = are_independent(problem, variables)
+    if len(variables) > 1 and (is_apart or not target.flags & STATED):
         header.append("product")
         for key, row in zip(rows, table, strict=True):
             row.append(_along_the_path(worlds, key[:-1]))
-        for index, variable in enumerate(variables if are_unrelated(variables) else ()):
-            with suppress(UnsuitedError):  # a factor from a named law is not in the model as typed
-                known_law(problem, variable, TRUE)
-                problem.asked += (Goal("P", case_of(variable, key[index])) for key in rows)
+        if are_unrelated(variables):
+            _account_for(problem, variables, list(rows))
     header.append("probability")
     for row, chance in zip(table, rows.values(), strict=True):
         row.append(chance)
     hits = calc("+", *(p for key, p in rows.items() if key[-1]))
     how = ""
     if "product" in header:
-        is_apart = are_unrelated(variables)
         how = ", each found by independence" if is_apart else ", each found by the product rule"
     if given is TRUE:
         return [
             f"The outcomes with {said(target)}{how}:",
             Listing(header, table),
-            Equation("they are exclusive, so their probabilities add", name(target), hits),
+            Equation("they are exclusive, so they add" if table[1:] else "", name(target), hits),
         ]
     for key, row in zip(rows, table, strict=True):
         row.append("yes" if key[-1] else "no")
@@ -121,6 +123,13 @@ def joint(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         Listing([*header, f"{said(target)}?"], table),
         Equation("conditional probability", name(target, given), numbers, general),
     ]
+
+
+def of_independent_events(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    events = list(draws_in(target, given))
+    require(are_independent(problem, events))
+    problem.asked += (Goal("P", event) for event in events if event.kind is Kind.EVENT)
+    return joint(problem, target, given)
 
 
 def _as_typed(variable: Expr) -> tuple[int, Any]:
@@ -158,7 +167,41 @@ def _counted(variables: list[Expr], worlds: list[Any], target: Expr, given: Expr
         subject = said(whole)
     allowed = [outcome(key) for key in worlds if key[-1]]
     hits = [outcome(key) for key in worlds if key[-1] and key[-2]]
+    is_alike = len({v.states for v in variables}) == 1 and math.prod(sizes) == len(worlds)
+    if given is TRUE and variables[1:] and len(hits) > _MOST_LISTED:
+        tuples = [key[:-2] for key in worlds if key[-2]]
+        kinds = variables[0].states if is_alike else None
+        if steps := _in_groups(name(target), said(variables[0]), tuples, kinds, len(worlds)):
+            return [Sentence([f"{subject} has {total} equally likely outcomes."]), *steps]
     return _equally_likely(subject, total, list(map(outcome, worlds)), allowed, hits, target, given)
+
+
+def _in_groups(
+    title: str, first: str, hits: list[tuple[State, ...]], kinds: Sequence[State] | None, total: int
+) -> list[Step]:
+    """Too many outcomes to list, counted in groups. `kinds` are the values, if all have the same."""
+    size = len(hits[0])
+    if kinds and all(len(set(hit)) == size for hit in hits):
+        if len(hits) == math.perm(len(kinds), size):
+            ways = calc("*", *range(len(kinds), len(kinds) - size, -1))
+            rule = "they must all differ, so each has one choice fewer than the one before"
+            return [Equation(rule, title, calc("/", ways, total))]
+        if len(hits) == len(set(map(frozenset, hits))) == math.comb(len(kinds), size):
+            rule = f"each set of {size} different values gives just one outcome in the event"
+            return [Equation(rule, title, calc("/", calc("choose", len(kinds), size), total))]
+    if kinds and size > 2:
+        mixes = Counter(tuple(map(hit.count, kinds)) for hit in hits)
+        orders = (math.factorial(size) // math.prod(map(math.factorial, mix)) for mix in mixes)
+        if len(mixes) <= _MOST_LISTED and sum(orders) == len(hits):
+            return by_orders(title, list(map(state_said, kinds)), sorted(map(list, mixes))[::-1])
+    groups = Counter(hit[0] for hit in hits)
+    if len(hits) <= _MOST_ROWS or len(groups) > _MOST_LISTED:
+        return []
+    return [
+        f"Count those in the event by the value of {first}:",
+        Listing([first, "outcomes"], [[state_said(state), many] for state, many in groups.items()]),
+        Equation("", title, calc("/", calc("+", *groups.values()), total)),
+    ]
 
 
 def _equally_likely(
@@ -264,3 +307,30 @@ def conditional(problem: Problem, variable: Expr, given: Expr) -> list[Step]:
         f"Divide each joint probability with {said(given)} by {name(given)}:",
         Listing([said(variable), "joint probability", "formula", "probability"], rows),
     ]
+
+
+def by_value(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    """The distribution of a function of a few independent variables."""
+    draws = sorted(draws_in(value), key=_as_typed)
+    require(given is TRUE and len(draws) > 1 and are_unrelated(draws))
+    require(all(isinstance(draw, Table) for draw in draws))
+    require(math.prod(len(draw.states or ()) for draw in draws) <= _MOST_ROWS)
+    worlds = problem.outcomes([*draws, value], TRUE, _MOST_ROWS)
+    rows = []
+    for state, chance in problem.outcomes([value], TRUE, _MOST_ROWS).items():
+        keys = [key[:-1] for key in worlds if key[-1] == state]
+        formula = calc("+", *(_along_the_path(worlds, key) for key in keys))
+        rows.append([state_said(state), ", ".join(map(state_said, keys)), formula, chance])
+    _account_for(problem, draws, list(worlds))
+    return [
+        "By independence, multiply within each outcome. Then add the outcomes that give each value:",
+        Listing([said(value), f"({', '.join(map(said, draws))})", "formula", "probability"], rows),
+    ]
+
+
+def _account_for(problem: Problem, variables: list[Expr], keys: list[Any]) -> None:
+    """A factor from a named law is not in the model as typed, and so needs working."""
+    for index, variable in enumerate(variables):
+        with suppress(UnsuitedError):
+            if not isinstance(known_law(problem, variable, TRUE).family, Integers):
+                problem.asked += (Goal("P", case_of(variable, key[index])) for key in keys)

@@ -32,6 +32,7 @@ from exactprob.working.problem import (
 from exactprob.working.wording import contents_said, is_card, kind_said, listed, said
 
 _MOST_IN_TURN = 12
+_MOST_KINDS = 100
 _MOST_IN_A_ROW = 20
 
 
@@ -166,6 +167,18 @@ def extreme(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     assert op is not None
     strict, weak = _ALL_HOLD[op]
     require(op in (ops.MAXIMUM, ops.MINIMUM) or not isinstance(inner.args[0], Loop))
+    whole = inner.args[0]
+    if relation.name == "=" and isinstance(whole, Sample) and is_urn(whole.args[1]):
+        size, total = number_of(whole.args[0]), sum(number_of(whole.args[1]).counts)
+        if problem.peek(Goal("P", item(whole, 1) == bound)) * total == 1:
+            beyond = apply(ops.COMPARISONS[strict], item(whole, 1), bound)
+            wanted = problem.peek(Goal("P", beyond)) * total
+            rule = (
+                f"one must be {said(bound)}, and the other {size - 1} must come from the "
+                f"{wanted} that are {strict} {said(bound)}"
+            )
+            numbers = calc("/", calc("choose", wanted, size - 1), calc("choose", total, size))
+            return [Equation(rule, name(target), numbers)]
     if relation.name == "=":
         sides = [apply(ops.COMPARISONS[sign], value, bound) for sign in (weak, strict)]
         numbers = calc("-", *map(problem.chance, sides))
@@ -187,16 +200,8 @@ def extreme(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         total = sum(number_of(sample.args[1]).counts)
         wanted = problem.peek(Goal("P", one)) * total
         numbers = calc("/", calc("choose", wanted, size), calc("choose", total, size))
-        return [
-            say(
-                "All ",
-                size,
-                " must come from the ",
-                wanted,
-                f" that are {relation.name} {said(bound)}.",
-            ),
-            Equation("equally likely selections", name(target), numbers),
-        ]
+        rule = f"all {size} must come from the {wanted} that are {relation.name} {said(bound)}"
+        return [Equation(rule, name(target), numbers)]
     require(not sample.args[1].flags & RANDOM)
     return [
         Equation(
@@ -333,3 +338,22 @@ def agreeing(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         f"values of {said(target.args[1])} matches it"
     )
     return [Equation(rule, name(target), calc("/", 1, size))]
+
+
+def matching_pair(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Two draws from one urn that are to be of the same kind."""
+    require(given is TRUE and op_of(target) is ops.EQUAL)
+    places = [only(parts_of(side)) for side in target.args]
+    _, total = urn_of(places)
+    first, second = target.args
+    require(places[0] is not places[1])
+    require(said(rewritten([first], {places[0]: places[1]})[0]) == said(second))
+    sizes = [chance * total for chance in problem.outcomes([first], TRUE, _MOST_KINDS).values()]
+    if len(set(sizes)) == 1:
+        rule = f"whatever {said(first)} is, {sizes[0] - 1} of the other {total - 1} will match it"
+        return [Equation(rule, name(target), calc("/", sizes[0] - 1, total - 1))]
+    require(len(sizes) <= _MOST_IN_TURN)
+    terms = (calc("*", calc("/", n, total), calc("/", n - 1, total - 1)) for n in sizes if n != 1)
+    return [
+        Equation("the product rule for each kind, and then adding", name(target), calc("+", *terms))
+    ]

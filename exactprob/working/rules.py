@@ -3,6 +3,7 @@
 import itertools
 
 from exactprob.model import operations as ops
+from exactprob.model.collections import Sample
 from exactprob.model.expression import (
     LAZY,
     RANDOM,
@@ -50,6 +51,8 @@ from exactprob.working.wording import said
 
 _MOST_WORLDS = 400
 _MOST_PARTS = 6
+_FEW_ALIKE = 4
+_MOST_ALIKE = 100
 _MOST_INDEPENDENT = 12
 
 
@@ -129,6 +132,24 @@ def independent_parts(problem: Problem, target: Expr, given: Expr) -> list[Step]
     return [Equation(rule, name(target, given), numbers, general if len(parts) <= 4 else None)]
 
 
+def alike_trials(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """All or any of many independent events with one probability."""
+    event = definition_of(target)
+    op = op_of(event)
+    require(given is TRUE and op in (ops.AND, ops.OR))
+    parts = operands(op or ops.AND, event)
+    is_repeat = len(set(map(said, parts))) == 1
+    require((is_repeat or len(parts) > _FEW_ALIKE) and len(parts) <= _MOST_ALIKE)
+    require(are_independent(problem, parts))
+    require(is_repeat or len({problem.peek(Goal("P", part)) for part in parts}) == 1)
+    chance, n = problem.chance(parts[0]), len(parts)
+    rule = f"the {n} events are independent, and each has probability {name(parts[0])}"
+    if op is ops.AND:
+        return [Equation(rule, name(target), calc("^", chance, n))]
+    numbers = calc("-", 1, calc("^", calc("-", 1, chance), n))
+    return [Equation(f"{rule}. The complement is that none happens", name(target), numbers)]
+
+
 def irrelevant(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     kept = _relevant(target, given)
     require(
@@ -174,7 +195,10 @@ def within_a_table(problem: Problem, target: Expr, given: Expr) -> list[Step]:
 
 def common_cause(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """The definition, for one effect given another, such as a second test given the first."""
-    require(given is not TRUE and ancestry(target).isdisjoint(named_in(spelled_out(given))))
+    event, known = spelled_out(target), spelled_out(given)
+    above = ancestry(*(arg for variable in named_in(event) for arg in variable.args))
+    require(given is not TRUE and above.isdisjoint(named_in(known)))
+    require(set(parts_of(event)).isdisjoint(parts_of(known)))
     require(any(not are_unrelated([cause, given]) for cause in causes(problem, target, TRUE)))
     require(len(causes(problem, both(target, given), TRUE)) == 1)
     return definition(problem, target, given)
@@ -208,7 +232,10 @@ def definition(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(given is not TRUE and problem.is_possible(given))
     joint, rule = both(target, given), "conditional probability"
     is_model = not (target.flags | given.flags) & STATED
-    if is_model and problem.peek(Goal("P", joint)) == problem.peek(Goal("P", target)) != 0:
+    is_inside = not set(operands(ops.AND, target)).isdisjoint(operands(ops.OR, given))
+    if is_inside or (
+        is_model and problem.peek(Goal("P", joint)) == problem.peek(Goal("P", target)) != 0
+    ):
         joint, rule = target, f"{rule}, where the event implies the condition"
     numbers = calc("/", problem.chance(joint), problem.chance(given))
     general = calc("/", name(joint), name(given))
@@ -289,6 +316,7 @@ def overlapping(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """The addition rule, for a few events about one draw that can happen together."""
     parts = operands(ops.OR, definition_of(target))
     require(given is TRUE and 1 < len(parts) <= 3 and len(parts_of(spelled_out(target))) == 1)
+    require(not isinstance(parts_of(spelled_out(target))[0], Sample))
     require(any(problem.is_possible(both(*pair)) for pair in itertools.combinations(parts, 2)))
     return addition(problem, target, given)
 

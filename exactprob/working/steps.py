@@ -43,12 +43,13 @@ from exactprob.results.kinds import (
     grounds_of,
     points_of,
 )
-from exactprob.results.working import Calc, Equation, Listing, Step, Synopsis, renamed, say
+from exactprob.results.working import Calc, Equation, Listing, Opening, Step, Synopsis, renamed, say
 from exactprob.working import (
     approximations,
     bayes,
     claims,
     densities,
+    from_statements,
     inequalities,
     integrals,
     means,
@@ -294,6 +295,7 @@ class _Solution:
     def _range(self, expression: Expr, result: Interval) -> list[Step]:
         goal = goal_of(expression)
         for rule in (
+            from_statements.overlap_bounds,
             inequalities.bounding,
             inequalities.spread_in_a_range,
             inequalities.spread_of_two,
@@ -380,13 +382,14 @@ class _Solution:
                 problem.asked.append(goal)
             if all(is_given(problem, goal) for goal in list(problem.asked)):
                 return ["These are part of the model."]
-            return ["The answer lists all of these."]
+            return [Opening(["Take each value in turn."])]
 
         return (
             self._with(diagnosed)
             or self._with(processes.distribution, variable, given)
             or self._with(means.distribution, variable, given)
             or self._with(outcomes.conditional, variable, given)
+            or self._with(outcomes.by_value, variable, given)
             or self._with(by_case)
         )
 

@@ -199,11 +199,14 @@ def _denial(event: Expr) -> str | None:
 def _as_a_loop(node: Apply) -> str | None:
     """A short `for` is written out when it is read. This puts it back."""
     word = {ops.AND: "all", ops.OR: "any", ops.ADD: "sum"}.get(node.op)
-    if word is None or len(node.args) < _FEWEST_IN_A_LOOP or not (loop := pattern_in(node.args)):
+    if word is None or len(node.args) < _FEWEST_IN_A_LOOP:
         return None
     if all(_is(arg, ops.NUMBER) for arg in node.args):
         word = "count"
-    return "{}({} for {} in {})".format(word, *loop)
+    if len(texts := set(map(said, node.args))) == 1:  # the copies of an experiment
+        return f"{word}({texts.pop()}, in {len(node.args)} trials)"
+    loop = pattern_in(node.args)
+    return loop and "{}({} for {} in {})".format(word, *loop)
 
 
 def pattern_in(parts: Sequence[Expr]) -> tuple[str, str, str] | None:
@@ -277,6 +280,9 @@ def _test(hits: Expr, is_negated: bool = False) -> str | None:
         return said(hits.with_body(body))
     if (found := _options(body)) is not None and found[0] is member:
         return f"{said(source)}, {found[1]}"
+    halves = [found for part in operands(ops.AND, body) if (found := _options(part))]
+    if _is(body, ops.AND) and is_card(member) and len(halves) == len(body.args) == 2:
+        return f"{said(source)}, ({halves[0][1]}, {halves[1][1]})"
     return _members(source, member, body)
 
 
