@@ -60,8 +60,16 @@ def with_bar_read(event: str, condition: str) -> tuple[str, str]:
 class Events:
     """Reads each cell in the light of the others. `cells` gives the line where each first stands."""
 
-    def __init__(self, cells: Mapping[str, int], sheet: Sheet, whole: Iterable[str] = ()) -> None:
-        """The cells in `whole` are never split."""
+    def __init__(
+        self,
+        cells: Mapping[str, int],
+        sheet: Sheet,
+        whole: Iterable[str] = (),
+        scope: str = "",
+        may_guess: bool = True,
+    ) -> None:
+        """The cells in `whole` are never split. The `scope` goes before every name."""
+        self._scope = scope
         self._rows = {key_of(cell) for cell in cells}
         self._gists = {gist(cell): bare(cell) for cell in cells if len(_parts(cell)) == 1}
         self._uses = Counter(name for cell in self._rows for name in set(_names(_parts(cell))))
@@ -77,7 +85,7 @@ class Events:
         self.lines: dict[str, int] = {}  # where each name first stands
         for name, line in names:
             self.lines.setdefault(self._spelled[name], line)
-        self.ladders = Ladders(self.lines, sheet)
+        self.ladders = Ladders(self.lines, sheet, scope, may_guess)
 
     def read(self, cell: str) -> str:
         """The event in the language."""
@@ -86,6 +94,18 @@ class Events:
             return self._written(parts[0])
         written = (p.casefold() if _CONNECTIVE.fullmatch(p) else self._written(p) for p in parts)
         return " ".join(written).replace("( ", "(").replace(" )", ")")
+
+    def topics(self, cell: str) -> set[object]:
+        """What it has in common with any cell that it is tied to."""
+        found: set[object] = set()
+        for name in (self._spelled[name] for name in _names(self._parts[cell])):
+            if name in self.ladders.tied:
+                found.add(self.ladders.family[name])
+            elif state := _STATE.fullmatch(name):
+                found.add(key_of(state[1]))
+            else:
+                found.update(map(key_of, _words(name) or [name]))
+        return found
 
     def _split(self, cell: str) -> list[str]:
         if cell[:3].casefold() == "no " and key_of(cell[3:]) in self._rows and not subjects(cell):
@@ -114,8 +134,8 @@ class Events:
     def _written(self, name: str) -> str:
         name = self._spelled[name]
         if name in self.ladders.tied:
-            return written_name(name)
-        if _is_logic(name) and not name.isidentifier():
+            return self.ladders.written(name)
+        if _is_logic(name) and not name.isidentifier() and not self._scope:
             [line] = tokens.token_lines(name, "")
             for token in reversed(line):
                 if token.kind == "name" and token.text in self._spelled:
@@ -124,18 +144,19 @@ class Events:
         if state := _STATE.fullmatch(name):
             subject, value = (self._spelled[word] for word in state.group(1, 3))
             is_number = re.fullmatch(r"-?\d+(\.\d+)?", value)
-            return (
-                f"{written_name(subject)} {state[2]} {value if is_number else written_name(value)}"
-            )
-        return written_name(name)
+            return f"{self.ladders.written(subject)} {state[2]} {value if is_number else written_name(value)}"
+        return self.ladders.written(name)
 
     def codes(self) -> Iterator[tuple[int, str]]:
         """Names such as AA and Aa, each defined as an event of its own."""
         counts = Counter(name.casefold() for name in self.lines if len(name) > 1)
         for number, (name, line) in enumerate(self.lines.items(), 1):
             if counts[name.casefold()] > 1 and name.isidentifier():
-                own = written_name(f"{name} (event {number})")
-                yield from ((line, f"events {own}"), (line, f"{written_name(name)} = {own}"))
+                own = self.ladders.written(f"{name} (event {number})")
+                yield from (
+                    (line, f"events {own}"),
+                    (line, f"{self.ladders.written(name)} = {own}"),
+                )
 
 
 def _words(name: str) -> list[str]:

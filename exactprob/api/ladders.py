@@ -42,12 +42,25 @@ _CHANGE = re.compile(
     r"climbs?|jumps?|declines?|finish(es)?|wins?|lasts?|up|down)( to)?$",
     re.IGNORECASE,
 )
+# Nor has what someone does, if they may not do it: `runs under 10 seconds`, `Will she sell for over $1m?`
+_PERFORMANCE = re.compile(
+    r"\b(runs?|swims?|rides?|throws?|clears?|lifts?|clocks?|shoots?|scores?|bats?|qualif(y|ies)|places?"
+    r"|gets?|receives?|takes?|polls?|earns?|raises?|grosse?s?|opens?|debuts?"
+    r"|sells?|serves?|lands?|ipos?( \w+)?"
+    r"|(?<=['’]s )(\w+ )?(time|share|margin|score))( (at|for|to|an? \w+( of)?|the \w+))?( is| be)?$",
+    re.IGNORECASE,
+)
+_DURATION = re.compile(r"(sec(ond)?|min(ute)?|h(ou)?r)s?\b|s\b", re.IGNORECASE)
 _MARGIN = re.compile(r"\b(by|with)$", re.IGNORECASE)  # and so may a count
 # These only grow, so a later date makes it less likely that they are below a threshold.
 _PILING_UP = re.compile(
     r"\b(sales|revenues?|total|cumulative|downloads|deliveries|spending|gross\w*|box office|\w+fall|"
     r"toll|views|donations|fund\w*|casualties|infections|earnings|costs?|losses)\b",
     re.IGNORECASE,
+)
+_FALLING = re.compile(r"\b(reach(es)?|hits?|touch(es)?|(fall|drop|dip|sink)s? to)$", re.IGNORECASE)
+_ONLY_RISING = re.compile(
+    r"\b(cumulative|downloads|views|toll|donations|box office)\b", re.IGNORECASE
 )
 # A price has many values in a period, unless the row says which one is meant.
 _PERIOD = re.compile(
@@ -78,16 +91,17 @@ class _Rung(NamedTuple):
     high: _Cut
     cutoff: Cutoff | None = None
 
-    @property
-    def event(self) -> str:
-        name = written_name(self.member.name)
-        return f"not {name}" if self.member.is_denied else name
-
 
 class Ladders:
     """The ties among some names. `lines` holds them in the language, each with a line of the sheet."""
 
-    def __init__(self, names: Mapping[str, int], sheet: Sheet) -> None:
+    def __init__(
+        self, names: Mapping[str, int], sheet: Sheet, scope: str = "", may_guess: bool = True
+    ) -> None:
+        """With `may_guess`, a level that is reached is taken to be reached from below."""
+        self._scope = scope
+        self.guessed: list[list[int]] = []  # the lines of each ladder that turns on that
+        self.family: dict[str, int] = {}  # a number for each name, which those of one thing share
         self._sheet, self._taken = sheet, {name.casefold() for name in names}
         self.lines: list[tuple[int, str]] = []
         self.tied: set[str] = set()
@@ -95,10 +109,22 @@ class Ladders:
         self.counts: list[str] = []  # the quantities that were taken to be whole
         found = families(names)
         self._orders = day_orders(m.deadline for family in found for m in family if m.deadline)
-        for family in found:
+        for number, family in enumerate(found):
+            self.family |= {member.name: number for member in family}
             for scale in _by_unit(family):
-                if len(scale) > 1 and not all(map(_is_equation, scale)):
-                    self._tie(scale)
+                parts = _by_level_reached(scale, sheet)
+                if len(parts) > 1:
+                    self.guessed.append([member.line for member in scale])
+                for part in [scale] if may_guess else parts:
+                    if len(part) > 1 and not all(map(_is_equation, part)):
+                        self._tie(part)
+
+    def written(self, name: str) -> str:
+        return written_name(f"{self._scope}: {name}" if self._scope else name)
+
+    def _event(self, rung: _Rung) -> str:
+        name = self.written(rung.member.name)
+        return f"not {name}" if rung.member.is_denied else name
 
     def _tie(self, members: Sequence[Member]) -> None:
         is_count = _is_count(members)
@@ -125,15 +151,14 @@ class Ladders:
         together = {rung.member.name: i for i, scale in enumerate(cut_up) for rung in scale}
         for a, b in _steps(rungs, is_count):
             if together.get(a.member.name, -1) != together.get(b.member.name, -2):
-                self.lines.append((a.member.line, f"{a.event} implies {b.event}"))
+                self.lines.append((a.member.line, f"{self._event(a)} implies {self._event(b)}"))
 
     def _as_variable(self, rungs: Sequence[_Rung], is_count: bool) -> None:
         floor = min(_Cut(0, False), *(r.high for r in rungs)) if is_count else _BOTTOM
         cuts = sorted({floor, _TOP, *(c for r in rungs for c in (r.low, r.high) if c > floor)})
         cells = {pair: _cell_name(*pair, is_count) for pair in itertools.pairwise(cuts)}
         states = list(cells.values())
-        lacking = _MARGIN if is_count else _CHANGE
-        if any(r.member.threshold and lacking.search(r.member.threshold.before) for r in rungs):
+        if any(_may_have_no_value(rung.member, is_count) for rung in rungs):
             states.append(quoted("no value"))
         first = rungs[0].member
         name = (
@@ -142,15 +167,30 @@ class Ladders:
         while not name or name.casefold() in self._taken:
             name = f"{name} (value)".strip()
         self._taken.add(name.casefold())
-        self.lines.append((first.line, f"{written_name(name)} in {{{', '.join(states)}}}"))
+        self.lines.append((first.line, f"{self.written(name)} in {{{', '.join(states)}}}"))
         for member, low, high, _ in rungs:
             inside = [
                 s for (a, b), s in cells.items() if (low <= a and b <= high) != member.is_denied
             ]
             if member.is_denied:
                 inside += states[len(cells) :]
-            test = f"{written_name(name)} in {{{', '.join(inside)}}}" if inside else "false"
-            self.lines.append((member.line, f"{written_name(member.name)} = ({test})"))
+            test = f"{self.written(name)} in {{{', '.join(inside)}}}" if inside else "false"
+            self.lines.append((member.line, f"{self.written(member.name)} = ({test})"))
+
+
+def _by_level_reached(members: list[Member], sheet: Sheet) -> list[list[Member]]:
+    """The euro reaches 1.00 by falling, so two levels say nothing of each other until the way is shown."""
+    words = [member.threshold.words for member in members if member.threshold]
+    is_rise = any(word.startswith(("dip", "↓")) for word in words)  # its falls are worded otherwise
+    if is_rise or _is_count(members) or _ONLY_RISING.search(members[0].subject):
+        return [members]
+    parts: dict[Rational | None, list[Member]] = {}
+    for member in members:
+        own, level = member.threshold, None
+        if own and own.words.startswith("reach"):
+            level = own.amounts[0].value(sheet, member.line) * own.amounts[0].factor
+        parts.setdefault(level, []).append(member)
+    return list(parts.values())
 
 
 def _is_equation(member: Member) -> bool:
@@ -298,6 +338,16 @@ def _has_one_value(member: Member, is_count: bool) -> bool:
     return not (is_crossing or is_many or is_floating or re.match("reach|dip|[↑↓]", own.words))
 
 
+def _may_have_no_value(member: Member, is_count: bool) -> bool:
+    own = member.threshold
+    if own is None:
+        return False
+    if is_count:
+        return bool(_MARGIN.search(own.before))
+    is_timed = _DURATION.match(own.after)
+    return bool(_CHANGE.search(own.before) or _PERFORMANCE.search(own.before) or is_timed)
+
+
 def _is_one_way(rungs: Sequence[_Rung]) -> bool:
     """Whether implications say all that there is to say."""
     is_up, is_down = all(r.high == _TOP for r in rungs), all(r.low == _BOTTOM for r in rungs)
@@ -313,6 +363,7 @@ def _steps(rungs: Sequence[_Rung], is_count: bool) -> Iterator[tuple[_Rung, _Run
         assert a.cutoff and b.cutoff
         own = b.member.threshold
         is_dip = own is not None and own.words in ("below", "under", "<", "dip to", "dips to", "↓")
+        is_dip |= own is not None and bool(_FALLING.search(own.before))
         is_level = own is not None and bool(own.before) and not _PILING_UP.search(own.before)
         grows = b.high == _TOP or (is_dip and is_level and not is_count)
         return grows and _holds(b, a) and a.cutoff.latest <= b.cutoff.earliest

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from exactprob.api.forecast_events import with_bar_read
 from exactprob.api.ladders import Ladders
+from exactprob.api.market_totals import parted, require_one_winner
 from exactprob.errors import InputError, Place
 from exactprob.formats.deadlines import find_deadline
-from exactprob.formats.forecasts import Forecast, is_open, worded
+from exactprob.formats.forecasts import Forecast, Forecasts, is_open, worded
 from exactprob.formats.sheets import Sheet
 from exactprob.formats.spellings import one_spelling
 from exactprob.formats.thresholds import thresholds_in
@@ -30,22 +31,39 @@ _SEVERAL_WINNERS = re.compile(
 # In a single tie only one side goes through, so these show several winners only among three or more.
 _GOING_THROUGH = re.compile(r"\b(qualify|qualifies|advances?)\b", re.IGNORECASE)
 _SCORE = re.compile(r"(.+ )?\d\d? ?[-–:] ?\d\d?")
+_WHOLE_LINE = re.compile(
+    r"(?:over|under|more than|fewer than) (\d{1,3})(?:\.0)?(?: \w+)?", re.IGNORECASE
+)
 _SCORES = re.compile(r"\b(correct|exact) score\b", re.IGNORECASE)
+
+
+class Market(NamedTuple):
+    outcomes: list[Forecast]  # the first row of each
+    rest: str | None  # a name for whatever else can happen
 
 
 class SortedRows(NamedTuple):
     rows: list[Forecast]
-    markets: list[list[Forecast]]  # the first row of each outcome
+    markets: list[Market]
     worded: list[str]  # the events that were named here
 
 
-def sorted_into_markets(rows: Sequence[Forecast], sheet: Sheet) -> SortedRows:
-    spelled = one_spelling(row.market for row in rows)
-    rows = [row._replace(market=spelled[row.market]) for row in rows]
+def sorted_into_markets(forecasts: Forecasts, sheet: Sheet) -> SortedRows:
+    spelled = one_spelling(row.market for row in forecasts.rows)
+    rows = [row._replace(market=spelled[row.market]) for row in forecasts.rows]
+    renamed = {market: iter(parted(own, forecasts)) for market, own in _by_market(rows).items()}
+    rows = [next(renamed[row.market]) if row.market else row for row in rows]
+    markets = _by_market(rows)
     outcomes: dict[str, dict[str, Forecast]] = {}
     for row in (row for row in rows if row.market):
         outcomes.setdefault(row.market, {}).setdefault(row.event, row)
-    lists = {m: list(among.values()) for m, among in outcomes.items() if _is_list(among, sheet)}
+    lists = {
+        name: Market(list(among.values()), _rest(markets[name]))
+        for name, among in outcomes.items()
+        if _is_list(among, markets[name], sheet) and not _are_set_apart(markets[name], forecasts)
+    }
+    for name, market in lists.items():
+        require_one_winner(markets[name], forecasts.by, market.rest is None, sheet.file)
     found = SortedRows([], list(lists.values()), [])
     for row, following in zip(rows, [*rows[1:], None], strict=True):
         if not row.market:
@@ -68,11 +86,19 @@ def sorted_into_markets(rows: Sequence[Forecast], sheet: Sheet) -> SortedRows:
     return found
 
 
-def _is_list(outcomes: dict[str, Forecast], sheet: Sheet) -> bool:
+def _by_market(rows: Sequence[Forecast]) -> dict[str, list[Forecast]]:
+    markets: dict[str, list[Forecast]] = {}
+    for row in (row for row in rows if row.market):
+        markets.setdefault(row.market, []).append(row)
+    return markets
+
+
+def _is_list(outcomes: dict[str, Forecast], rows: Sequence[Forecast], sheet: Sheet) -> bool:
     if len(outcomes) == 1 or all(truth_of(outcome) is not None for outcome in outcomes):
         return False
     market = next(iter(outcomes.values())).market
-    if _has_several_winners(market, len(outcomes)):
+    said = {row.exclusive for row in rows}
+    if False in said or (True not in said and _has_several_winners(market, len(outcomes))):
         return False
     if not any(re.search(r"\d|\b(?:by|before)\b", name, re.IGNORECASE) for name in outcomes) and (
         not is_open(market)
@@ -82,17 +108,37 @@ def _is_list(outcomes: dict[str, Forecast], sheet: Sheet) -> bool:
     return not (_is_ladder(outcomes) or Ladders(names, sheet).nested)
 
 
+def _are_set_apart(rows: Sequence[Forecast], forecasts: Forecasts) -> bool:
+    """`Above 220k` for one week and `220k or below` for another are not the outcomes of one thing."""
+    priced = [(row.event, row.bounds[0].cells) for row in rows if row.bounds]
+    groups = {tuple(cells.get(heading) for heading in forecasts.by) for _, cells in priced}
+    for column in forecasts.contexts:
+        parts = {
+            (*(cells.get(h) for h in forecasts.by), column.of(cells, e)) for e, cells in priced
+        }
+        is_parted = len(parts) > len(groups) and all(part[-1] for part in parts)
+        if is_parted and column.is_sure(event for event, _ in priced):
+            return all(any(t.form != "bare" for t in thresholds_in(e)) for e, _ in priced)
+    return False
+
+
 def _has_several_winners(market: str, outcomes: int) -> bool:
     words = market.rstrip("?: ").replace("_", " ")
     return bool(_SEVERAL_WINNERS.search(words) or (outcomes > 2 and _GOING_THROUGH.search(words)))
 
 
-def states_of(market: Sequence[Forecast]) -> list[str]:
-    """Its outcomes. No list of scores is complete, unless it has a row for the rest."""
-    names = [row.event for row in market]
-    if _SCORES.search(market[0].market.replace("_", " ")) and all(map(_SCORE.fullmatch, names)):
-        names.append("any other score")
-    return names
+def _rest(rows: Sequence[Forecast]) -> str | None:
+    names, said = {row.event for row in rows}, {row.complete for row in rows}
+    if said & {True, False}:
+        return "any other outcome" if False in said else None
+    if _SCORES.search(rows[0].market.replace("_", " ")) and all(map(_SCORE.fullmatch, names)):
+        return "any other score"  # no list of scores is complete, unless it has a row for the rest
+    # A total can land on a whole line. A bookmaker then returns the stakes, so its odds ignore that.
+    sides = [match for name in names if (match := _WHOLE_LINE.fullmatch(name))]
+    is_offered = any(bound.bookmaker for row in rows for bound in row.bounds)
+    if len(sides) == len(names) == 2 and sides[0][1] == sides[1][1] and not is_offered:
+        return f"exactly {sides[0][1]}"
+    return None
 
 
 def _is_ladder(outcomes: dict[str, Forecast]) -> bool:

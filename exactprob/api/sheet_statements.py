@@ -1,10 +1,12 @@
 """A CSV sheet as the statements that it makes: forecasts, or a joint or conditional table."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from exactprob.algebra.exact import spell
+from exactprob.api.doubts import Doubt, require_no_difference
 from exactprob.api.forecast_events import Events
-from exactprob.api.markets import sorted_into_markets, states_of
+from exactprob.api.markets import Market, SortedRows, sorted_into_markets
+from exactprob.api.scopes import scoped
 from exactprob.errors import Place, listing
 from exactprob.formats.assembly import rescaled_note
 from exactprob.formats.csv_tables import SheetTable, is_table_header, read_table
@@ -63,28 +65,74 @@ def _tupled(words: list[str]) -> str:
 
 
 def _forecasts(forecasts: Forecasts, sheet: Sheet) -> Program:
-    rows, markets, worded = sorted_into_markets(forecasts.rows, sheet)
-    cells: dict[str, int] = {}
-    for row in rows:
+    found = sorted_into_markets(forecasts, sheet)
+    together = _events(found, sheet, may_guess=True)[""]
+    rows, sure, doubtful = scoped(found.rows, together, forecasts.contexts, forecasts.by)
+    doubts = [
+        Doubt(
+            lines,
+            f"rows that differ in the column `{heading}` are about the same thing",
+            "add `notes` to that heading if they are, and otherwise put its words into the events",
+        )
+        for heading, lines in doubtful.items()
+    ]
+    events = {"": together}
+    if sure or doubts or together.ladders.guessed:
+        events = _events(found._replace(rows=rows), sheet, may_guess=False)
+    doubts += [
+        Doubt(
+            lines,
+            "`reach` means a rise",
+            "write `reach 100 or more` for a rise, and `reach 100 or less` for a fall",
+        )
+        for own in events.values()
+        for lines in own.ladders.guessed
+    ]
+    notes = list(forecasts.notes)
+    if sure:
+        notes.append(f"rows are not tied if they differ in: {listing(dict.fromkeys(sure))}")
+    notes += dict.fromkeys(f"it is not assumed that {doubt.claim}" for doubt in doubts)
+    program = _program(found._replace(rows=rows), events, forecasts._replace(notes=notes), sheet)
+    if doubts:
+        bold = found._replace(
+            rows=scoped(found.rows, together, forecasts.contexts, forecasts.by, may_guess=True).rows
+        )
+        guessed = _program(bold, _events(bold, sheet, may_guess=True), forecasts, sheet)
+        require_no_difference(program, guessed, doubts, sheet.file)
+    return program
+
+
+def _events(found: SortedRows, sheet: Sheet, may_guess: bool) -> dict[str, Events]:
+    """For each scope."""
+    scopes: dict[str, dict[str, int]] = {"": {}}
+    for row in found.rows:
         for cell in filter(None, (row.condition,) if row.market else (row.event, row.condition)):
-            cells.setdefault(cell, row.line)
-    events = Events(cells, sheet, worded)
+            scopes.setdefault(row.scope, {}).setdefault(cell, row.line)
+    whole = set(found.worded)
+    return {
+        scope: Events(cells, sheet, [c for c in cells if c in whole], scope, may_guess)
+        for scope, cells in scopes.items()
+    }
+
+
+def _program(
+    found: SortedRows, events: Mapping[str, Events], forecasts: Forecasts, sheet: Sheet
+) -> Program:
     logic = [
-        *map(_states, markets),
-        *events.ladders.lines,
-        *events.codes(),
-        *_aliases(markets, events),
+        *map(_states, found.markets),
+        *(line for own in events.values() for line in (*own.ladders.lines, *own.codes())),
+        *_aliases(found.markets, events[""]),
     ]
     statements = [_statement(text, Place(sheet.file, line)) for line, text in logic]
-    for quotes in _quotes(rows, events):
+    for quotes in _quotes(found.rows, events):
         best = best_of(quotes)
         statement = _statement(best.text, Place(sheet.file, best.line))
         statements.append(statement._replace(quotes=(best, *(q for q in quotes if q is not best))))
     notes = list(forecasts.notes)
-    if events.ladders.counts:
-        notes.append(f"taken to be 0, 1, 2 and so on: {listing(events.ladders.counts)}")
-    if events.unsplit:
-        notes.append(f"read as one event: {listing(events.unsplit)}")
+    if counts := dict.fromkeys(name for own in events.values() for name in own.ladders.counts):
+        notes.append(f"taken to be 0, 1, 2 and so on: {listing(counts)}")
+    if unsplit := dict.fromkeys(cell for own in events.values() for cell in own.unsplit):
+        notes.append(f"read as one event: {listing(unsplit)}")
     by = f" by {', '.join(map(written_name, forecasts.by))}" if forecasts.by else ""
     statements.append(_statement(f"coherent{by}?", Place(sheet.file)))
     return Program(
@@ -92,12 +140,12 @@ def _forecasts(forecasts: Forecasts, sheet: Sheet) -> Program:
     )
 
 
-def _quotes(rows: Sequence[Forecast], events: Events) -> Iterable[list[Quote]]:
+def _quotes(rows: Sequence[Forecast], events: Mapping[str, Events]) -> Iterable[list[Quote]]:
     """The prices of each statement. Offers on one event share one, since the best implies the rest."""
     found: dict[object, list[Quote]] = {}
     for row in rows:
-        event = _outcome(row) if row.market else events.read(row.event)
-        bar = f" | {events.read(row.condition)}" if row.condition else ""
+        event = _outcome(row) if row.market else events[row.scope].read(row.event)
+        bar = f" | {events[row.scope].read(row.condition)}" if row.condition else ""
         terms = {False: f"P({event}{bar})", True: f"P(not ({event}){bar})"}
         for relation, (written, price), cells, bookmaker, is_against in row.bounds:
             quote = Quote(
@@ -120,15 +168,16 @@ def _outcome(row: Forecast) -> str:
     return f"{written_name(row.market)} = {written_name(row.event)}"
 
 
-def _states(market: list[Forecast]) -> tuple[int, str]:
-    listed = ", ".join(map(written_name, states_of(market)))
-    return market[0].line, f"{written_name(market[0].market)} in {{{listed}}}"
+def _states(market: Market) -> tuple[int, str]:
+    first, names = market.outcomes[0], [row.event for row in market.outcomes]
+    listed = ", ".join(map(written_name, [*names, market.rest] if market.rest else names))
+    return first.line, f"{written_name(first.market)} in {{{listed}}}"
 
 
-def _aliases(markets: list[list[Forecast]], events: Events) -> Iterator[tuple[int, str]]:
+def _aliases(markets: list[Market], events: Events) -> Iterator[tuple[int, str]]:
     """Outside the markets, the name of an outcome of just one of them means that outcome."""
     outcomes: dict[str, list[Forecast]] = {}
-    for row in (row for market in markets for row in market):
+    for row in (row for market in markets for row in market.outcomes):
         outcomes.setdefault(key_of(row.event), []).append(row)
     for name, line in events.lines.items():
         if len(rows := outcomes.get(key_of(name), [])) == 1:

@@ -54,6 +54,7 @@ _LEAD = re.compile(
     r"|(?P<start>(?:start|beginning) of) )?(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day,? )?",
     re.IGNORECASE,
 )
+_TIME_LEAD = re.compile(r"\b(?:in|on|at|for|during|of|the|end)[ -]$", re.IGNORECASE)
 _ANY_YEAR = 2000  # a leap year, for dates that give none
 
 
@@ -87,6 +88,14 @@ def find_deadline(name: str) -> Deadline | None:
             span = lead.start(), match.end()
             return Deadline(name[span[0] : span[1]], span, edge, fields)
     return None
+
+
+def names_a_time(name: str) -> bool:
+    starts = (word.start() for word in re.finditer(r"(?<![\w$€£.,])\w", name))
+    led = (start for start in starts if _TIME_LEAD.search(name[:start]))
+    return bool(find_deadline(name)) or any(
+        form.match(name, start) for start in led for form in _DATES
+    )
 
 
 def day_orders(deadlines: Iterable[Deadline]) -> set[bool]:

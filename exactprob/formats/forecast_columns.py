@@ -29,6 +29,8 @@ _HEADINGS = {
     "date": "date matchdate gamedate commencetime",
     "weight": "weight",
     "exclusive": "exclusive mutuallyexclusive negrisk",
+    "complete": "complete exhaustive",
+    "status": "status runnerstatus",
     "probability": "probability prob p chance forecast prediction probabilityyes pyes "
     "communityprediction credence likelihood estimate value",
     "implied": "impliedprobability impliedprob implied",
@@ -79,6 +81,7 @@ def roles_in(header: Sequence[str]) -> dict[str, int]:
     """The column for each role."""
     found = [(role, column) for column, name in enumerate(header) if (role := _role(name))]
     roles = {role: column for (role, _), column in sorted(found, reverse=True)}
+    roles |= _predictions(header, roles)
     if "implied" in roles and roles.keys().isdisjoint(POINT_PRICES):
         roles["probability"] = roles.pop("implied")
     if "side" in roles and not roles.keys().isdisjoint(("market", "match", "bookmaker")):
@@ -94,9 +97,27 @@ def roles_in(header: Sequence[str]) -> dict[str, int]:
     return roles
 
 
+def _predictions(header: Sequence[str], roles: dict[str, int]) -> dict[str, int]:
+    """A `prediction` is a probability, unless another column gives that and none names the event."""
+    words = list(map(_letters, header))
+    if "prediction" not in words or names_events(roles):
+        return {}
+    event = words.index("prediction")
+    chances = (
+        column
+        for column, name in enumerate(header)
+        if column != event
+        and (words[column].startswith("confidence") or (_role(name) or [""])[0] == "probability")
+    )
+    chance = next(chances, None)
+    return {} if chance is None else {"event": event, "probability": chance}
+
+
 def require_one_each(sheet: Sheet) -> None:
     """Two columns of probabilities leave it open which one to check."""
-    ranks = [found[1] for found in map(_role, sheet.header) if found and found[0] == "probability"]
+    event = roles_in(sheet.header).get("event")
+    others = (name for column, name in enumerate(sheet.header) if column != event)
+    ranks = [found[1] for found in map(_role, others) if found and found[0] == "probability"]
     named = [rank for rank in ranks if rank < _ROLES["estimate"][1]]
     if len(named) > 1:
         raise InputError("two columns give the probability; keep one", Place(sheet.file))

@@ -4,20 +4,25 @@ Headings do not settle it. `Outcome` may be what is priced or what happened, and
 markets as well as lie in one. So the cells decide.
 """
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from exactprob.errors import InputError, Place
 from exactprob.formats.price_cells import NO_PRICE
 from exactprob.formats.sheets import Sheet
 from exactprob.model.states import truth_of
 
+_SIDE_TAKEN = re.compile(
+    r"side|position|direction|(my )?(answer|guess|pick|call|bet)", re.IGNORECASE
+)
 _SIDES = frozenset(("home", "draw", "away", "tie", "1", "x", "2", "h", "d", "a"))
 
 
 def settled_roles(sheet: Sheet, roles: Mapping[str, int], notes: list[str]) -> dict[str, int]:
     """The roles, with the columns that name things sorted into a match, a market and an event."""
+    roles = {**roles, **_side_taken(sheet, roles)}
     is_result = _is_result(sheet, roles)
-    roles = dict(roles)
     question = roles.pop("event", roles.pop("title", None))
     outcome, option = roles.pop("outcome", None), roles.pop("option", None)
     market = roles.pop("market", None)
@@ -46,6 +51,23 @@ def settled_roles(sheet: Sheet, roles: Mapping[str, int], notes: list[str]) -> d
     if "market" not in roles and _are_sides(sheet, roles, is_named=outcome is not None):
         roles["winner"] = roles["event"]
     return roles
+
+
+def _side_taken(sheet: Sheet, roles: Mapping[str, int]) -> dict[str, int]:
+    """A column of Yes and No may say which side of each question the price is for."""
+    for column, name in enumerate(sheet.header):
+        if "option" in roles or not (_SIDE_TAKEN.fullmatch(name) and _is_yes_no(sheet, column)):
+            continue
+        if name.casefold() in ("side", "position"):
+            return {"option": column}
+        for line, row in sheet.rows:
+            if truth_of(row[column]) is False:
+                raise InputError(
+                    f"this price could be for the event, or for the `{row[column]}` under `{name}`; add "
+                    "`notes` to that heading for the first, or head it `side` for the second",
+                    Place(sheet.file, line),
+                )
+    return {}
 
 
 def without_lone_subtitles(sheet: Sheet, roles: Mapping[str, int]) -> Sheet:

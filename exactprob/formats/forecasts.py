@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from exactprob.errors import InputError, Place, listing
 from exactprob.formats import forecast_columns as columns
+from exactprob.formats.context_columns import Context, context_columns
 from exactprob.formats.forecast_labels import match_of, settled_roles, without_lone_subtitles
 from exactprob.formats.price_cells import (
     NO_PRICE,
@@ -30,6 +31,21 @@ _REMARKS = re.compile(
     r"id|#|no|row|notes?|comments?|remarks?|rationale|url|link|volume|liquidity|size|weight",
     re.IGNORECASE,
 )
+WITHDRAWN = re.compile(
+    r"n/?r|non[ -]?runner|wd|withdrawn|scr|scratched|removed|void(ed)?|annulled", re.IGNORECASE
+)
+_IN_USE = (
+    "event",
+    "market",
+    "condition",
+    "bookmaker",
+    "venue",
+    "forecaster",
+    "line",
+    "exclusive",
+    "complete",
+    *columns.PRICES,
+)
 _SUBJECTS = re.compile(
     r"(player|team|city|location|country|state|region|asset|stock|company)([ _]?name)?|description",
     re.IGNORECASE,
@@ -52,12 +68,18 @@ class Forecast(NamedTuple):
     bounds: list[RowPrice]
     forecaster: str = ""
     weight: str = "1"
+    exclusive: bool | None = (
+        None  # if the row says whether only one of its market's outcomes can happen
+    )
+    complete: bool | None = None  # likewise, whether they are all listed
+    scope: str = ""  # what sets it apart from rows that read alike
 
 
 class Forecasts(NamedTuple):
     rows: list[Forecast]
     notes: list[str]
     by: list[str]  # the columns whose values are checked one at a time
+    contexts: Sequence[Context] = ()
 
 
 def is_joint_table(sheet: Sheet) -> bool:
@@ -67,9 +89,15 @@ def is_joint_table(sheet: Sheet) -> bool:
         return False
     rows = [(n, row) for n, row in sheet.rows if not any(map(TOTAL.fullmatch, row))]
     named = [roles[role] for role in ("event", "outcome") if role in roles]
+    named = [column for column in named if sheet.header[column].casefold() != "prediction"]
     if named and (len(named) > 1 or "market" in roles or len(sheet.header) < 3):
         return False
-    if not named and len(roles) < len(sheet.header) and "option" not in roles:
+    if (
+        "event" not in roles
+        and not named
+        and len(roles) < len(sheet.header)
+        and "option" not in roles
+    ):
         labels = [roles[role] for role in ("title", "market") if role in roles]
         if len({tuple(row[i] for i in labels) for _, row in rows}) < len(rows):
             return True  # so that a wrong total is an error
@@ -87,6 +115,7 @@ def read_forecasts(sheet: Sheet) -> Forecasts:
             r: c for r, c in roles.items() if r not in (*columns.POINT_PRICES, "no", "low", "high")
         }
     sheet = _without_totals(_respelled(sheet, roles), roles, notes)
+    sheet = _without_non_runners(sheet, roles, notes)
     if not sheet.rows:
         raise InputError("there are no rows under the header", Place(sheet.file))
     sheet = without_lone_subtitles(sheet, roles)
@@ -104,7 +133,18 @@ def read_forecasts(sheet: Sheet) -> Forecasts:
             f"`coherent by {', '.join(by)}?` keeps apart the rows that differ there; "
             "other questions take them to be about the same events"
         )
-    return Forecasts(rows, notes, by)
+    taken = {roles.get(role) for role in _IN_USE}
+    spare = (i for i, name in enumerate(sheet.header) if i not in taken and name not in by)
+    return Forecasts(rows, notes, by, context_columns(sheet, spare))
+
+
+def _without_non_runners(sheet: Sheet, roles: Mapping[str, int], notes: list[str]) -> Sheet:
+    """Bets on a runner that is withdrawn are void, so its price can be in no book."""
+    said = [roles[role] for role in ("status", *columns.PRICES) if role in roles]
+    gone = {n for n, row in sheet.rows if any(WITHDRAWN.fullmatch(row[i]) for i in said)}
+    if gone:
+        notes.append(f"left out as withdrawn: line {listing(sorted(gone))}")
+    return sheet._replace(rows=[(line, row) for line, row in sheet.rows if line not in gone])
 
 
 def _respelled(sheet: Sheet, roles: Mapping[str, int]) -> Sheet:
@@ -208,13 +248,24 @@ def _forecast(
     market = (
         match if "winner" in roles else own.get("market") and f"{match} {own['market']}".strip()
     )
-    if market and own.get("exclusive", "").casefold() in ("no", "false", "0"):
-        own["event"], market = worded(market, own["event"]), ""
+    exclusive, complete = (_said(own.get(role, "")) for role in ("exclusive", "complete"))
     weight = own.get("weight", "1")
     forecaster = own.get("forecaster") or own.get("source") or seller
     return Forecast(
-        line, own["event"], own.get("condition", ""), market or "", bounds, forecaster, weight
+        line,
+        own["event"],
+        own.get("condition", ""),
+        market or "",
+        bounds,
+        forecaster,
+        weight,
+        exclusive,
+        complete,
     )
+
+
+def _said(cell: str) -> bool | None:
+    return {"1": True, "y": True, "0": False, "n": False}.get(cell.casefold(), truth_of(cell))
 
 
 def _with_lines(rows: Sequence[Forecast], lines: Sequence[str]) -> Iterator[Forecast]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from exactprob.errors import InputError, Place, listing
 from exactprob.formats.forecast_columns import names_events, roles_in
-from exactprob.formats.forecasts import Forecasts, read_forecasts
+from exactprob.formats.forecasts import WITHDRAWN, Forecasts, read_forecasts
 from exactprob.formats.price_cells import NO_PRICE
 from exactprob.formats.sheets import Sheet
 from exactprob.formats.totals import TOTAL
@@ -25,7 +25,11 @@ def is_named_header(cells: Sequence[str]) -> bool:
 def read_named_columns(sheet: Sheet) -> Forecasts:
     """As the sheet with a row for each price that it stands for."""
     roles = roles_in(sheet.header)
-    rows = [row for _, row in sheet.rows if not any(map(TOTAL.fullmatch, row))]
+    rows = [
+        row
+        for _, row in sheet.rows
+        if not any(TOTAL.fullmatch(c) or WITHDRAWN.fullmatch(c) for c in row)
+    ]
     cells = {
         column: {row[column] for row in rows if row[column].casefold() not in NO_PRICE}
         for column, name in enumerate(sheet.header)

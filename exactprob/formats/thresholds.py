@@ -38,9 +38,11 @@ _AMOUNT = (
 )
 _A, _B = _AMOUNT.replace("#", "1"), _AMOUNT.replace("#", "2")
 _MORE, _LESS = "more|greater|higher|larger|bigger", "less|fewer|lower|smaller"
+# In `reaches 50 or less`, the later words say which way.
+_REACH = rf"reach(?:es)?(?! \S+(?: \w+){{0,3}}? (?:or|and) (?:{_MORE}|{_LESS}|above|over|up|below|under)\b)"
 _BEFORE = {
     ">=": rf">=|≥|⩾|=>|at least|(?:at or|equal to or) above|(?:no|not) (?:{_LESS}) than"
-    rf"|(?:{_MORE}) than or equal to|reach(?:es)?|↑",
+    rf"|(?:{_MORE}) than or equal to|{_REACH}|↑",
     "<=": rf"<=|≤|⩽|=<|at most|(?:at or|equal to or) below|(?:no|not) (?:{_MORE}) than"
     rf"|(?:{_LESS}) than or equal to|dips? to|↓",
     ">": rf">|above|over|(?:{_MORE}) than|exceeds?|tops|exceeding|surpass(?:es)?|in excess of",
@@ -67,7 +69,7 @@ _FORMS = [
         *(
             (
                 relation,
-                rf"{_START}(?:(?:at|of) )?{_A}(?P<noun>(?: [a-z]+){{0,2}}?)(?P<words>{words})",
+                rf"{_START}(?:(?:at|of) )?{_A}(?P<noun>(?: [a-z]+){{0,3}}?)(?P<words>{words})",
             )
             for relation, words in _AFTER.items()
         ),

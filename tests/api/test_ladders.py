@@ -54,7 +54,10 @@ Fewer than 2 cuts ; Fewer than 4 cuts
 Democrats win 53 or more Senate seats ; Democrats win more than 50 Senate seats
 Over 3.5 goals ; Over 2.5 goals
 Temperature above 30°C ; Temperature above 25°C
-Will Bitcoin reach $200,000 by December 31, 2025? ; Will Bitcoin reach $150,000 by December 31, 2025?
+Will Bitcoin reach $200,000 or more by June 2025? ; Will Bitcoin reach $150,000 or more by June 2025?
+The euro reaches $1.00 or less by March 2027 ; The euro reaches $1.05 or less by June 2027
+Bitcoin reaches $150k by March 2027 ; Bitcoin reaches $150,000 by June 2027
+Downloads reach 2 million ; Downloads reach 1 million
 Bitcoin above $150k by June 2025 ; Bitcoin above $100k by December 2025
 Bitcoin dips to $50k by 2026-03-31 ; Bitcoin dips to $70k by 2026-06-30
 Ceasefire by 31 March 2025 ; Ceasefire by June 30th, 2025
@@ -120,6 +123,10 @@ Rating >= 5 ; Rating <= 4
 Smith wins by less than 5% ; Smith wins by at least 5%
 Growth = 0 ; Growth > 0
 Bill passes with over 60 votes ; Bill passes with 60 votes or fewer
+Bolt runs under 10 seconds ; Bolt runs 10 seconds or more
+Smith receives more than 10% of the vote ; Smith receives 10% of the vote or less
+Smith's vote share above 10% ; Smith's vote share at most 10%
+Hassan completes the race under 140 minutes ; Hassan completes the race at least 140 minutes
 Arsenal win by 2 or more goals ; Arsenal win by fewer than 2 goals
 """
 UNRELATED = """
@@ -213,6 +220,8 @@ def test_buckets_total_1(tmp_path, names):
         ("Deal by March 31 ; Deal by June 30, 2026", "give the year"),
         ("Deal by 2026 ; Deal by June 2026", "by the end of 2026"),
         ("Price above 1.000 ; Price above 900", "decimals or thousands"),
+        ("The euro reaches $1.00 ; The euro reaches $1.05", "reach 100 or less"),
+        ("Oil reaches $50 by June 2027 ; Oil above $70 by June 2027", "reach 100 or less"),
         ("Deal by 30 February 2026 ; Deal by June 2026", "no real date"),
     ],
 )
