@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
+from exactprob.algebra.balls import approximate
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell, terminating
-from exactprob.algebra.formula import Formula, Number
-from exactprob.algebra.notation import Notation, phrase
+from exactprob.algebra.formula import Formula, Number, symbols_of
+from exactprob.algebra.notation import Notation, bracketed, phrase
 from exactprob.display.amounts import equals, grid, rough
 from exactprob.display.cases import guard_cell
 from exactprob.display.decimals import decimal
@@ -19,6 +20,7 @@ from exactprob.results.working import (
     Equation,
     LinearSystem,
     Listing,
+    Premise,
     Sentence,
     Step,
     Synopsis,
@@ -27,6 +29,7 @@ from exactprob.results.working import (
 _MOST_PLACES = 8
 _LONG_DENOMINATOR = 10**7
 _LONG_NUMERATOR = 1000
+_SCORE_PLACES = 3
 _LONG_TERMS = 30
 _LONG_PASSAGE = 4  # steps
 _RANGED = ("integral", "series", "between")
@@ -68,8 +71,13 @@ def worked(steps: Sequence[Step], style: Style, above: set[str] | None = None) -
 
 def _without_repeats(steps: Sequence[Step], above: set[str]) -> list[Step]:
     """With its results cited in place of each run of passages that have been shown."""
-    passages = list(_passages(steps))
-    is_old = [bool(_results(p[-1])) and above.issuperset(map(_key, p)) for p in passages]
+    passages = list(
+        _passages([s for s in steps if not (isinstance(s, Premise) and _key(s) in above)])
+    )
+    is_old: list[bool] = []
+    for passage in reversed(passages):  # one without a result goes with the next
+        has_result = bool(_results(passage[-1])) or any(is_old[:1])
+        is_old.insert(0, has_result and above.issuperset(map(_key, passage)))
     new = [step for p, old in zip(passages, is_old, strict=True) if not old for step in p]
     used = [leaf for s in new if isinstance(s, Equation) for leaf in _leaves(s.numbers)]
     kept: list[Step] = []
@@ -135,7 +143,9 @@ def _equation(step: Equation, in_tenths: bool, style: Style) -> Iterator[Block]:
     sides: list[tuple[str, Any]] = [(" = ", step.name)] if step.name else []
     arithmetic = [step.numbers] if isinstance(step.numbers, Calc) else []
     for form in (*([] if step.general is None else [step.general]), *step.forms, *arithmetic):
-        if style.full or not _is_long(form):
+        if (looked_up := _as_in_a_table(form)) is not None:
+            sides.append((" ≈ ", _shown(looked_up, in_tenths)))
+        elif style.full or not _is_long(form):
             sides.append((" = ", _shown(form, in_tenths)))
         elif (rounded := _rounded(form, style)) is not None:
             sides.append((" ≈ ", _shown(rounded, in_tenths)))
@@ -156,6 +166,20 @@ def _equation(step: Equation, in_tenths: bool, style: Style) -> Iterator[Block]:
 def _is_from_a_table(part: Any) -> bool:
     """Whether it holds a value of Phi, and so is exact already and wants only its digits."""
     return isinstance(part, Calc) and (part.op == "Phi" or any(map(_is_from_a_table, part.parts)))
+
+
+def _as_in_a_table(part: Any) -> Any:
+    """With each z-score that is no short decimal rounded. None if it has none."""
+    if not isinstance(part, Calc):
+        return None
+    if part.op == "Phi" and isinstance(z := part.parts[0], Fraction | Formula):
+        if symbols_of([z]) or (isinstance(z, Fraction) and 10**_SCORE_PLACES % z.denominator == 0):
+            return None
+        return Calc("Phi", (Digits(f"{float(approximate(z)):.{_SCORE_PLACES}f}"),))
+    changed = list(map(_as_in_a_table, part.parts))
+    if all(inner is None for inner in changed):
+        return None
+    return Calc(part.op, tuple(new or old for new, old in zip(changed, part.parts, strict=True)))
 
 
 def _value(value: Number, style: Style, in_tenths: bool) -> list[Inline]:
@@ -201,7 +225,10 @@ def _digits(value: Fraction) -> str | None:
 
 def _is_decimal(steps: Sequence[Step]) -> bool:
     """Whether the problem was posed in tenths and hundredths, and so reads best in them."""
-    sums = [step.numbers for step in steps if isinstance(step, Equation)]
+    equations = [step for step in steps if isinstance(step, Equation)]
+    if any(isinstance(f, Calc) and f.op == "integral" for e in equations for f in e.forms):
+        return False
+    sums = [step.numbers for step in equations]
     tables = (step.rows for step in steps if isinstance(step, Listing))
     sums += (Calc("+", tuple(cell for row in rows for cell in row)) for rows in tables)
     each = ([leaf for leaf in _leaves(numbers) if isinstance(leaf, Fraction)] for numbers in sums)
@@ -253,6 +280,8 @@ def _shown(part: Any, in_tenths: bool) -> Any:
     if part.op not in _RANGED:
         return Calc(part.op, parts)
     body, variable = map(notation_of, parts[:2])
+    if isinstance(part.parts[0], Calc) and part.parts[0].op == "between":
+        body = bracketed(body)
     low = Notation("negative", "", (_INFINITY,)) if parts[2] is None else notation_of(parts[2])
     high = _INFINITY if parts[3] is None else notation_of(parts[3])
     if part.op == "between":

@@ -1,22 +1,25 @@
 """Probabilities and moments of one quantity that has a named law."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from exactprob.algebra.balls import approximate
 from exactprob.algebra.cases import split
 from exactprob.algebra.conditions import Truth, Whole, compare, every, negate
-from exactprob.algebra.formula import Dummy, Formula, Number, symbol, symbols_of
+from exactprob.algebra.exact import terminating
+from exactprob.algebra.formula import Dummy, Formula, Number, divide, symbol, symbols_of
 from exactprob.algebra.gamma import whole
 from exactprob.algebra.ledger import Open
-from exactprob.algebra.powers import sqrt
+from exactprob.algebra.powers import exp, log, sqrt
 from exactprob.algebra.refining import refine
 from exactprob.calculus.integration import Stretch
 from exactprob.calculus.regions import Region
 from exactprob.calculus.stretches import stretches
-from exactprob.laws.continuous import Normal
+from exactprob.laws.continuous import GammaLaw, LogNormal, Normal, Uniform
 from exactprob.laws.discrete import NegativeBinomial
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Element
@@ -34,10 +37,21 @@ from exactprob.model.sampling import count
 from exactprob.model.states import Kind
 from exactprob.model.traversal import Function, rewritten, walk
 from exactprob.model.variables import Variable
-from exactprob.results.working import Calc, Equation, Step, calc, call, say, worked_out
+from exactprob.results.working import (
+    Calc,
+    Equation,
+    Step,
+    calc,
+    call,
+    say,
+    times,
+    worked_out,
+)
 from exactprob.working.combinations import summed
-from exactprob.working.integrals import geometric, over_one
-from exactprob.working.known_laws import KnownLaw, known_law
+from exactprob.working.integration_steps import GEOMETRIC_SERIES, geometric
+from exactprob.working.known_laws import known_law
+from exactprob.working.law_formulas import KnownLaw
+from exactprob.working.nested_integrals import between as between, over_ranges, total
 from exactprob.working.problem import (
     Goal,
     Problem,
@@ -49,10 +63,14 @@ from exactprob.working.problem import (
     op_of,
     require,
 )
+from exactprob.working.setting import for_where, function_of, own_letter
+from exactprob.working.wording import said
 
 _MOST_TERMS = 6
 _MOST_ADDED = 1000
 _TABLE_PLACES = 4
+_SCORE_PLACES = 3
+_MOST_NAMED = 3
 
 
 def subjects(event: Expr) -> Iterator[tuple[Expr, Expr]]:
@@ -141,7 +159,7 @@ def _by_remainder(
     closed = geometric(worked_out(form.parts[0]), index, 0, problem.region().narrowed(Whole(j)))
     rule = "adding over its values"
     if closed:
-        rule += ", a geometric series whose first term a and ratio r give a/(1 - r)"
+        rule += f", {GEOMETRIC_SERIES}"
     return Equation(rule, title, problem.peek(Goal("P", event, given)), forms=[form, *closed])
 
 
@@ -152,18 +170,50 @@ def under_law(
         return _of_count(problem, law, subject, event, title, given)
     if law.family is None or law.family.is_whole:
         raise UnsuitedError("there is no formula to put the values in")
-    x = problem.letter("xtu", event)
+    x = problem.letter(own_letter(said(subject))[:1] + "xtu", event)
     region = Region(problem.region().constraints, x.symbols)
     guard = every([guard_of(event, subject, x), law.family.support(x)])
     ranges = ranges_of(guard, x, region)
     require(0 < len(ranges) <= _MOST_TERMS)
     if isinstance(law.family, Normal):
         return with_table(standardised(law.family, ranges, title, region))
-    density = refine(law.family.density(x), region.narrowed(law.family.support(x)))
+    if isinstance(law.family, LogNormal):
+        logs = [
+            Stretch(name, None if not low else log(low), high and log(high))
+            for name, low, high, _ in ranges
+        ]
+        return with_table(standardised(Normal(law.family.mu, law.family.var), logs, title, region))
+    if isinstance(law.family, Uniform):
+        lengths = calc("+", *(calc("-", high, low) for _, low, high, _ in ranges))
+        numbers = calc("/", lengths, calc("-", law.family.high, law.family.low))
+        return [Equation("the length of the event, over that of the whole range", title, numbers)]
+    if isinstance(law.family, GammaLaw) and law.family.shape == 1:
+        rule = f"an exponential exceeds {x} with probability exp(-λ × {x})"
+        rate = law.family.rate
+        numbers, form = (
+            calc("+", *(_between_tails(tail, stretch) for stretch in ranges))
+            for tail in (lambda end: exp(-rate * end), partial(_exponential_tail, rate))
+        )
+        return [Equation(rule, title, numbers, forms=[form])]
+    support, function = law.family.support(x), function_of("f", said(subject), x, given)
+    density = refine(law.family.density(x), region.narrowed(support))
+    forms = [] if law.density is None else [law.density(x)]
     return [
-        say("Its density is ", density, ", for ", law.family.support(x), "."),
-        *over_one(density, ranges, region, title),
+        say("Its density", *for_where(support), ", is:"),
+        Equation("", function, density, forms=forms),
+        total(over_ranges(density, ranges, region), "so", title, function),
     ]
+
+
+def _exponential_tail(rate: Number, end: Number) -> Calc:
+    is_by_mean = isinstance(rate, Fraction) and rate.numerator == 1
+    size = calc("/", end, divide(1, rate)) if is_by_mean else times(rate, end)
+    return call("exp", Calc("negative", (size,)))
+
+
+def _between_tails(tail: Callable[[Number], Any], stretch: Stretch) -> Any:
+    above = tail(stretch.low) if stretch.low else 1
+    return above if stretch.high is None else calc("-", above, tail(stretch.high))
 
 
 def roughly(
@@ -175,13 +225,6 @@ def roughly(
         ranges = ranges_of(guard_of(event, subject, x), x, Region(outside.constraints, x.symbols))
         return standardised(law, ranges, title, outside)
     return standardised(law, widened(problem, subject, event, step), title, outside)
-
-
-def between(low: Number | None, middle: Any, high: Number | None) -> list[Any]:
-    """The words of an inequality, where None is an infinite end."""
-    if high is None:
-        return [middle, " >= ", low]
-    return [middle, " <= ", high] if low is None else [low, " <= ", middle, " <= ", high]
 
 
 def widened(problem: Problem, subject: Expr, event: Expr, step: Number) -> list[Stretch]:
@@ -202,11 +245,12 @@ def widened(problem: Problem, subject: Expr, event: Expr, step: Number) -> list[
 
 def standardised(law: Normal, ranges: list[Stretch], title: str, region: Region) -> Equation:
     sd = refine(sqrt(law.var), region)
+    shown = call("sqrt", law.var) if isinstance(sd, Formula) and not sd.symbols else sd
 
     def area(stretch: Stretch, is_worked: bool) -> Any:
         def below(end: Number) -> Any:
-            z = calc("/", calc("-", end, law.mean), sd)
-            return call("Phi", worked_out(z) if is_worked else z)
+            gap = calc("-", end, law.mean)
+            return call("Phi", divide(end - law.mean, sd) if is_worked else calc("/", gap, shown))
 
         top = 1 if stretch.high is None else below(stretch.high)
         return top if stretch.low is None else calc("-", top, below(stretch.low))
@@ -230,17 +274,31 @@ def _scores(part: Any) -> Iterator[Number]:
 
 
 def with_table(area: Equation) -> list[Step]:
-    """A normal area, with each value of Phi as a table gives it."""
+    """A normal area: each z-score, then its value of Phi as a table gives it, then the area."""
     scores = list(dict.fromkeys(z for z in _scores(area.numbers) if z != 0))
-    if symbols_of(scores) or not scores:
+    if not scores:
+        return [Equation("a normal density is symmetric about its mean", area.name, area.value)]
+    if symbols_of(scores):
         return [area]
+    raw = sorted(
+        (z for form in area.forms for z in _scores(form)), key=lambda z: approximate(worked_out(z))
+    )
     entries: list[Any] = []
-    for z in scores:
-        entries += [" and ", call("Phi", z)]
-        if approximate(z) < 0:
-            entries += [" = ", calc("-", 1, call("Phi", -z))]
-        entries.append(f" ≈ {in_digits(worked_out(call('Phi', z)), _TABLE_PLACES)}")
-    return [say("A table of the standard normal cdf gives ", *entries[1:], "."), area]
+    for z in sorted(scores, key=approximate):
+        size = z if approximate(z) > 0 else -z
+        digits = (
+            terminating(size)
+            if isinstance(size, Fraction) and 10**_SCORE_PLACES % size.denominator == 0
+            else None
+        )
+        digits = str(size) if isinstance(size, int) else digits or in_digits(size, _SCORE_PLACES)
+        looked_up = f"Phi({digits})" if size == z else f"Phi(-{digits}) = 1 - Phi({digits})"
+        entries.append(f"{looked_up} ≈ {in_digits(worked_out(call('Phi', z)), _TABLE_PLACES)}")
+    return [
+        *(Equation("standardising", "", z, "z") for z in raw),
+        f"A table of the standard normal cdf gives {' and '.join(entries)}.",
+        area._replace(rule="", forms=()),
+    ]
 
 
 def _of_count(
@@ -272,12 +330,15 @@ def _of_count(
     if not values:
         return [_as_series(problem, law, inside, outside, title)]
     terms = [Equation("", name(subject == constant(v), given), law.mass(v)) for v in values]
-    total, names = calc("+", *(t.value for t in terms)), calc("+", *(t.name for t in terms))
+    added, names = calc("+", *(t.value for t in terms)), calc("+", *(t.name for t in terms))
     if not is_direct:
-        return [*terms, Equation("the complement", title, calc("-", 1, total), calc("-", 1, names))]
+        return [*terms, Equation("the complement", title, calc("-", 1, added), calc("-", 1, names))]
     if len(terms) == 1:
         return [terms[0]._replace(name=title, general=terms[0].name)]
-    return [*terms, Equation("adding these", title, total)]
+    return [
+        *terms,
+        Equation("adding these", title, added, names if len(terms) <= _MOST_NAMED else None),
+    ]
 
 
 def _values(ranges: list[Stretch]) -> list[Number] | None:
@@ -312,21 +373,42 @@ def _as_series(
     else:
         raise UnsuitedError("the event and its complement both have too many values")
     sums = calc("+", *(Calc("series", (law.mass(k), k, s.low, s.high)) for s in ranges))
-    total = sum(
+    added = sum(
         worked_out(law.mass((s.low or 0) + step))
         for s, size in zip(ranges, sizes, strict=True)
         for step in range(size or 0)
     )
     if ranges is inside:
-        return Equation("adding over its values", title, total, forms=[sums])
-    return Equation("the complement", title, 1 - total, forms=[calc("-", 1, sums)])
+        return Equation("adding over its values", title, added, forms=[sums])
+    return Equation("the complement", title, 1 - added, forms=[calc("-", 1, sums)])
+
+
+def _past(problem: Problem, goal: Goal) -> list[Step]:
+    """A memoryless wait, given that it has lasted so long."""
+    value, given = goal.target, goal.given
+    require(op_of(given) is ops.COMPARISONS[">"] and given.args[0] is value)
+    law, start = known_law(problem, value, TRUE), number_of(given.args[1])
+    is_exponential = isinstance(law.family, GammaLaw) and law.family.shape == 1
+    is_geometric = isinstance(law.family, NegativeBinomial) and law.family.successes == 1
+    require(is_exponential or (is_geometric and isinstance(start, int)))
+    require(problem.region().decide(compare(start, ">=")))
+    whole = Goal(goal.symbol, value)
+    rule = "it is memoryless, so what is left of it has the same law as the whole"
+    if goal.symbol == "Var":
+        return [Equation(rule, goal.name, problem.use(whole), whole.name)]
+    numbers, general = (calc("+", start, part) for part in (problem.use(whole), whole.name))
+    return [Equation(rule, goal.name, numbers, general)]
 
 
 def mean(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    with suppress(UnsuitedError):
+        return _past(problem, Goal("E", value, given))
     return moment(known_law(problem, value, given), Goal("E", value, given))
 
 
 def variance(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    with suppress(UnsuitedError):
+        return _past(problem, Goal("Var", value, given))
     return moment(known_law(problem, value, given), Goal("Var", value, given))
 
 

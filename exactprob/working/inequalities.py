@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactprob.algebra.conditions import compare, negate
 from exactprob.algebra.formula import Number
@@ -13,7 +13,7 @@ from exactprob.model.expression import RANDOM, TRUE, Expr, operands
 from exactprob.model.measures import Correlation
 from exactprob.model.states import Kind
 from exactprob.model.traversal import walk
-from exactprob.results.working import Equation, Step, calc, call, say, times, worked_out
+from exactprob.results.working import Equation, Sentence, Step, calc, call, say, times, worked_out
 from exactprob.working.by_law import guard_of, ranges_of, subjects
 from exactprob.working.combinations import combination
 from exactprob.working.problem import (
@@ -41,35 +41,44 @@ def _ends(problem: Problem, subject: Expr) -> Iterator[tuple[Number, int]]:
                         yield number_of(right), side if ">" in op.name else -side
 
 
+class _Bound(NamedTuple):
+    reason: Sentence | str  # why the inequality applies, or only its name
+    numbers: Any
+    general: Any
+
+
 def _tail_bounds(
     problem: Problem, subject: Expr, gaps: list[Any], is_upper: bool
-) -> Iterator[tuple[str, Any, Any]]:
+) -> Iterator[_Bound]:
     """Bounds on the chance of being so far from the mean, on one side or on each."""
     mean = problem.mean(subject)
     mean_name, spread_name = Goal("E", subject).name, Goal("Var", subject).name
     if len(gaps) == 1:
         for end, side in _ends(problem, subject):
             if (side > 0) == is_upper:
-                shifted = said(subject) if end == 0 and side > 0 else f"its distance from {end}"
                 near, far = side * (mean - end), side * (mean - end) + gaps[0]
-                yield (
-                    f"Markov's inequality, for {shifted}",
+                gap, mean_gap = (
+                    part if end == 0 and side > 0 else calc("-", *(part, end)[::side])
+                    for part in (said(subject), mean_name)
+                )
+                yield _Bound(
+                    say(gap, " is never negative, so Markov's inequality applies to it."),
                     calc("/", near, far),
-                    calc("/", mean_name if end == 0 else "its mean distance", far),
+                    calc("/", mean_gap, far),
                 )
     with suppress(UnsuitedError):
         spread = problem.variance(subject)
         for square in (calc("^", gap, 2) for gap in gaps):
-            yield (
-                "Chebyshev's inequality",
-                calc("/", spread, square),
-                calc("/", spread_name, square),
+            yield _Bound(
+                "Chebyshev's inequality", calc("/", spread, square), calc("/", spread_name, square)
             )
             if len(gaps) == 1:
                 numbers, general = (
                     calc("/", v, calc("+", v, square)) for v in (spread, spread_name)
                 )
-                yield "Cantelli's one-sided inequality", numbers, general
+                yield _Bound(
+                    "the one-sided form of Chebyshev's inequality (Cantelli's)", numbers, general
+                )
 
 
 def bounding(problem: Problem, goal: Goal, span: Range) -> list[Step]:
@@ -93,21 +102,20 @@ def _for_subject(
     require(tails and all((tail.low is None) != (tail.high is None) for tail in tails))
     gaps = [mean - (t.high or 0) if t.low is None else t.low - mean for t in tails]
     wanted = span.high if is_tail else 1 - (span.low or 0)
-    for rule, numbers, general in _tail_bounds(problem, subject, gaps, tails[0].high is None):
+    for reason, numbers, general in _tail_bounds(problem, subject, gaps, tails[0].high is None):
         if worked_out(numbers) == wanted:
             side = "away from" if gaps[1:] else "above" if tails[0].high is None else "below"
             needs = "The event needs" if is_tail else "The event fails only with"
             least = gaps[0] if compare(gaps[0], "<=", gaps[-1]) is not False else gaps[-1]
-            steps: list[Step] = [
-                say(f"{needs} {said(subject)} at least ", least, f" {side} its mean of ", mean, ".")
-            ]
-            if is_tail:
-                steps.append(Equation(rule, "the upper bound", numbers, general))
-            else:
-                steps.append(
-                    Equation(rule, "the lower bound", calc("-", 1, numbers), calc("-", 1, general))
-                )
-            return steps
+            far = say(
+                f"{needs} {said(subject)} at least ", least, f" {side} its mean of ", mean, "."
+            )
+            if not is_tail:
+                numbers, general = calc("-", 1, numbers), calc("-", 1, general)
+            bound = calc("words", goal.name, " <= " if is_tail else " >= ", general)
+            if isinstance(reason, str):
+                return [far, Equation(reason, "", numbers, bound)]
+            return [reason, Equation("", "", numbers, bound)]
     raise UnsuitedError("no classical inequality gives this bound")
 
 

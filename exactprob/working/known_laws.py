@@ -1,9 +1,8 @@
-"""Recognising that a quantity has a named law, and saying why, with that law's textbook formulas."""
+"""Recognising that a quantity has a named law, and saying why."""
 
-import itertools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from exactprob.algebra.cases import by_branch
@@ -14,16 +13,26 @@ from exactprob.algebra.summands import line
 from exactprob.calculus.families import Family
 from exactprob.inference.endless.averages import Posterior
 from exactprob.inference.finite import evidence
-from exactprob.laws.continuous import Beta, Exponential, GammaLaw, Normal, Uniform
-from exactprob.laws.discrete import Binomial, Geometric, Integers, NegativeBinomial, Poisson
+from exactprob.laws.continuous import GammaLaw, Normal
+from exactprob.laws.discrete import Integers, Poisson
 from exactprob.laws.named import Named
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.closed_forms import ByFormula
 from exactprob.model.collections import Element, Sample, is_urn
-from exactprob.model.expression import LAZY, RANDOM, STATED, TRUE, Const, Expr, constant, operands
-from exactprob.model.laws import NAMED, Law, equally_likely
+from exactprob.model.expression import (
+    LAZY,
+    RANDOM,
+    STATED,
+    TRUE,
+    Const,
+    Expr,
+    apply,
+    constant,
+    operands,
+)
+from exactprob.model.laws import ANEW, NAMED, Law, equally_likely
 from exactprob.model.loops import Loop, image
-from exactprob.model.processes import Arrivals, Chain, StateAt, Stop, trial_of, with_running
+from exactprob.model.processes import BEFORE, Arrivals, Chain, StateAt, Stop, trial_of, with_running
 from exactprob.model.sampling import item
 from exactprob.model.states import Kind
 from exactprob.model.traversal import Function, rewritten, walk
@@ -31,16 +40,26 @@ from exactprob.model.variables import Draw, Table, Variable, variable
 from exactprob.results.working import (
     Calc,
     Equation,
-    Step,
+    Premise,
     calc,
     call,
     raised,
-    say,
     signed_sum,
     times,
     worked_out,
 )
 from exactprob.working.combinations import combination, summed
+from exactprob.working.law_formulas import (
+    KnownLaw,
+    binomial,
+    described as described,
+    family_of as family_of,
+    hypergeometric,
+    lettered,
+    listed_family,
+    waiting,
+)
+from exactprob.working.posteriors import posterior
 from exactprob.working.problem import (
     Goal,
     Problem,
@@ -56,159 +75,7 @@ from exactprob.working.problem import (
     pins,
     require,
 )
-from exactprob.working.wording import membership, said
-
-Moment = tuple[str, Any]  # a formula in letters, and the same with the numbers in
-_MOST_TRIALS = 5000
-
-
-@dataclass(frozen=True)
-class KnownLaw:
-    title: Sequence[Any]  # the words and numbers after "X is"
-    family: Family | None = None
-    mass: Callable[[Any], Any] | None = None
-    ends: tuple[Number, Number | None] = (0, None)  # of a count
-    mean: Moment | None = None
-    variance: Moment | None = None
-    reason: Sequence[Any] = ()
-    earlier: Sequence[Step] = ()
-
-    def stated(self, quantity: Expr, given: Expr) -> list[Step]:
-        start = [] if given is TRUE else [f"Given {said(given)}, "]
-        subject = [said(quantity), *self.reason, ", so it"] if self.reason else [said(quantity)]
-        return [*self.earlier, say(*start, *subject, " is ", *self.title, ".")]
-
-
-def _as(letter: str, value: Number) -> list[Any]:
-    """A parameter under its usual letter, unless it has letters of the user's own."""
-    return [value] if symbols_of([value]) else [f"{letter} = ", value]
-
-
-def _binomial(n: Number, p: Number) -> KnownLaw:
-    return KnownLaw(
-        ["binomial, with ", *_as("n", n), " trials, each with probability ", *_as("p", p)],
-        Binomial(n, p),
-        lambda k: calc("*", calc("choose", n, k), calc("^", p, k), calc("^", 1 - p, n - k)),
-        (0, n),
-        ("n × p", calc("*", n, p)),
-        ("n × p × (1 - p)", calc("*", n, p, 1 - p)),
-    )
-
-
-def _hypergeometric(n: Number, marked: Number, total: Number) -> KnownLaw:
-    def mass(k: Number) -> Any:
-        ways = calc("*", calc("choose", marked, k), calc("choose", total - marked, n - k))
-        return calc("/", ways, calc("choose", total, n))
-
-    share, rest = calc("/", marked, total), calc("/", total - marked, total)
-    is_plain = all(isinstance(size, int) for size in (n, marked, total))
-    sizes: list[Any] = [n, marked, n - total + marked]
-    return KnownLaw(
-        [
-            "hypergeometric: ",
-            *_as("n", n),
-            " are drawn from ",
-            *_as("N", total),
-            ", of which ",
-            *_as("K", marked),
-            " count",
-        ],
-        None,
-        mass,
-        (max(0, sizes[2]), min(sizes[:2])) if is_plain else (0, n),
-        ("n × K/N", calc("*", n, share)),
-        (
-            "n × (K/N) × (1 - K/N) × (N - n)/(N - 1)",
-            calc("*", n, share, rest, calc("/", total - n, total - 1)),
-        ),
-    )
-
-
-def _waiting(r: Number, p: Number) -> KnownLaw:
-    if r == 1:
-        return KnownLaw(
-            ["geometric, with success probability ", *_as("p", p)],
-            NegativeBinomial(1, p),
-            lambda k: calc("*", calc("^", 1 - p, k - 1), p),
-            (1, None),
-            ("1/p", calc("/", 1, p)),
-            ("(1 - p)/p^2", calc("/", 1 - p, calc("^", p, 2))),
-        )
-    return KnownLaw(
-        [
-            "negative binomial: the trials up to success number ",
-            *_as("r", r),
-            ", with success probability ",
-            *_as("p", p),
-        ],
-        NegativeBinomial(r, p),
-        lambda k: calc("*", calc("choose", k - 1, r - 1), calc("^", p, r), calc("^", 1 - p, k - r)),
-        (r, None),
-        ("r/p", calc("/", r, p)),
-        ("r × (1 - p)/p^2", calc("/", calc("*", r, 1 - p), calc("^", p, 2))),
-    )
-
-
-def described(family: Family) -> KnownLaw:
-    match family:
-        case Binomial(n, p):
-            return _binomial(n, p)
-        case Geometric() | NegativeBinomial():
-            return _waiting(family.successes, family.p)
-        case Poisson(m):
-            return KnownLaw(
-                ["Poisson, with mean ", *_as("λ", m)],
-                family,
-                lambda k: calc(
-                    "/", calc("*", call("exp", -m), calc("^", m, k)), call("factorial", k)
-                ),
-                mean=("λ", m),
-                variance=("λ", m),
-            )
-        case Integers(a, b):
-            return KnownLaw(
-                ["equally likely to be any whole number from ", *_as("a", a), " to ", *_as("b", b)],
-                family,
-                ends=(a, b),
-                mean=("(a + b)/2", calc("/", calc("+", a, b), 2)),
-                variance=(
-                    "((b - a + 1)^2 - 1)/12",
-                    calc("/", calc("-", calc("^", b - a + 1, 2), 1), 12),
-                ),
-            )
-    return _continuous(family)
-
-
-def _continuous(family: Family) -> KnownLaw:
-    law = KnownLaw([], family)
-    match family:
-        case Normal(m, v):
-            title = ["normal, with mean ", *_as("μ", m), " and variance ", *_as("σ^2", v)]
-            return replace(law, title=title, mean=("μ", m), variance=("σ^2", v))
-        case Uniform(a, b):
-            title = ["uniform, from ", *_as("a", a), " to ", *_as("b", b)]
-            mean = "(a + b)/2", calc("/", calc("+", a, b), 2)
-            variance = "(b - a)^2/12", calc("/", calc("^", calc("-", b, a), 2), 12)
-        case GammaLaw(shape=1, rate=rate) | Exponential(shape=1, rate=rate):
-            title = ["exponential, with rate ", *_as("λ", rate)]
-            mean, variance = (
-                ("1/λ", calc("/", 1, rate)),
-                ("1/λ^2", calc("/", 1, calc("^", rate, 2))),
-            )
-        case GammaLaw(shape=a, rate=rate):
-            title = ["gamma, with shape ", *_as("α", a), " and rate ", *_as("λ", rate)]
-            mean, variance = (
-                ("α/λ", calc("/", a, rate)),
-                ("α/λ^2", calc("/", a, calc("^", rate, 2))),
-            )
-        case Beta(a, b):
-            title = ["beta, with ", *_as("a", a), " and ", *_as("b", b)]
-            mean = "a/(a + b)", calc("/", a, calc("+", a, b))
-            below = calc("*", calc("^", a + b, 2), a + b + 1)
-            variance = "a × b/((a + b)^2 × (a + b + 1))", calc("/", calc("*", a, b), below)
-        case _:
-            raise UnsuitedError("this law has no formulas that a reader would know")
-    return replace(law, title=title, mean=mean, variance=variance)
+from exactprob.working.wording import kind_said, membership, said
 
 
 def known_law(problem: Problem, quantity: Expr, given: Expr) -> KnownLaw:
@@ -217,6 +84,9 @@ def known_law(problem: Problem, quantity: Expr, given: Expr) -> KnownLaw:
     if given is not TRUE:
         require(quantity not in pins(given))
         if not is_settled_by(quantity, given):
+            with suppress(UnsuitedError):
+                require(not is_coordinate(quantity))
+                return posterior(problem, quantity, given)
             return _given_the_total(problem, quantity, given) or _given_a_normal(
                 problem, quantity, given
             )
@@ -236,13 +106,10 @@ def known_law(problem: Problem, quantity: Expr, given: Expr) -> KnownLaw:
         return _of_overlap(collection) or _of_sample(problem, collection)
     if op_of(node) is bags.LARGEST:
         return _of_last(problem, node.args[0])
-    if (
-        op_of(node) is ops.ITEM
-        and isinstance(node.args[0], Sample)
-        and is_urn(node.args[0].args[1])
-    ):
+    if op_of(node) is ops.ITEM and isinstance(sample := node.args[0], Sample):
         require(not node.args[1].flags & RANDOM)
-        return described(Integers(*numbers_in(node.args[0])))
+        source = sample.args[1]
+        return described(Integers(*numbers_in(sample)) if is_urn(source) else family_of(source))
     if op_of(node) is bags.DISTINCT:
         return _occupied(problem, node.args[0])
     if op_of(node) is ops.CEILING:
@@ -266,8 +133,13 @@ def _given_the_total(problem: Problem, count: Expr, given: Expr) -> KnownLaw | N
     if len(means) < len(parts):
         return None
     share = calc("/", means[count], calc("+", *means.values()))
-    reason = [" takes each of these Poisson events independently, with probability ", share]
-    return replace(_binomial(number_of(given.args[1]), worked_out(share)), reason=reason)
+    earlier = [
+        step for part, law in means.items() for step in described(Poisson(law)).stated(part, TRUE)
+    ]
+    reason = [" gets each of the events in that total independently, with probability ", share]
+    return replace(
+        binomial(number_of(given.args[1]), worked_out(share)), reason=reason, earlier=earlier
+    )
 
 
 def _given_a_normal(problem: Problem, y: Expr, given: Expr) -> KnownLaw:
@@ -285,38 +157,12 @@ def _given_a_normal(problem: Problem, y: Expr, given: Expr) -> KnownLaw:
     return replace(described(Normal(centre.value, spread.value)), earlier=[centre, spread])
 
 
-def family_of(law: Expr) -> Family:
-    value = number_of(law)
-    if isinstance(value, Law):
-        return _listed_family(value.states, [p for _, p in value.chances()])
-    require(isinstance(value, ByFormula) and not value.atoms)
-    family: Family = value.family
-    return family
-
-
-def _listed_family(states: Sequence[Any], chances: Sequence[Number]) -> Family:
-    """The chances need only be in the right proportions."""
-    n = len(states) - 1
-    require(2 <= n <= _MOST_TRIALS and all(type(state) is int for state in states))
-    require(list(states) == list(range(states[0], states[0] + n + 1)))
-    if len(set(chances)) == 1:
-        return Integers(states[0], states[-1])
-    require(states[0] == 0 and chances[0] != 0 and chances[1] != 0)
-    p = divide(chances[1], chances[1] + n * chances[0])
-    up, down = (p.numerator, p.denominator - p.numerator) if isinstance(p, Fraction) else (p, 1 - p)
-    pairs = enumerate(itertools.pairwise(chances))
-    require(
-        all(after * ((k + 1) * down) == before * ((n - k) * up) for k, (before, after) in pairs)
-    )
-    return Binomial(n, p)
-
-
 def _of_table(table: Table, given: Expr) -> KnownLaw:
     fixed = pins(given)
     require(all(parent in fixed for parent in table.args))
     row = table.entries.weights[tuple(p.index[number_of(fixed[p])] for p in table.args)].tolist()
     possible = {state: p for state, p in zip(table.states, row, strict=True) if p != 0}
-    return described(_listed_family(list(possible), list(possible.values())))
+    return described(listed_family(list(possible), list(possible.values())))
 
 
 def member_of(collection: Expr) -> tuple[Sample, Expr]:
@@ -360,17 +206,48 @@ def _of_sample(problem: Problem, collection: Expr) -> KnownLaw:
     if (event := event_counted(member)) is not None:
         if is_urn(source):
             total = sum(number_of(source).counts)
-            return _hypergeometric(n, problem.peek(Goal("P", event)) * total, total)
+            return hypergeometric(
+                n, problem.peek(Goal("P", event)) * total, total, kind_said(event)
+            )
         is_listed = isinstance(number_of(source), Law)
         p = problem.peek(Goal("P", event)) if is_listed else problem.chance(event)
-        return replace(_binomial(n, p), reason=[" counts successes in independent trials"])
+        return replace(binomial(n, p), reason=[" counts successes in independent trials"])
     require(member is item(sample, 1) and not is_urn(source))
     one = family_of(source)
     whole = one.times(n) if isinstance(one, Named) else None
     if whole is None:
         raise UnsuitedError("the sum has no named law")
-    reason = [" adds ", n, " independent draws, each ", *described(one).title]
-    return replace(described(whole), reason=reason)
+    earlier = [Premise([f"Each member of {said(sample)} is ", *described(one).title, "."])]
+    reason = [" adds ", n, " of them, all independent"]
+    law = replace(described(whole), reason=reason, earlier=earlier)
+    if not isinstance(one, Normal):
+        return law
+    total = said(apply(bags.SUM, collection))
+    centre = Equation("the means add", f"E({total})", calc("*", n, one.mean))
+    spread = Equation("and so do the variances", f"Var({total})", calc("*", n, one.var))
+    return replace(law, earlier=[*earlier, centre, spread])
+
+
+def _of_sample_mean(value: Expr, total: Expr, scale: Number) -> KnownLaw | None:
+    """The mean of a normal sample, if that is what this multiple of a total is."""
+    sample = summed(total)
+    if not isinstance(sample, Sample) or is_urn(sample.args[1]):
+        return None
+    n, one = number_of(sample.args[0]), family_of(sample.args[1])
+    if not isinstance(one, Normal) or n * scale != 1:
+        return None
+    rule = "a sample mean has the mean of one draw, and its variance over the sample size"
+    centre = Equation(rule, Goal("E", value).name, one.mean)
+    spread = Equation("", Goal("Var", value).name, calc("/", one.var, n))
+    return replace(
+        described(Normal(one.mean, spread.value)),
+        reason=[" averages independent normals"],
+        earlier=[
+            Premise([f"Each member of {said(sample)} is ", *described(one).title, "."]),
+            centre,
+            spread,
+        ],
+    )
 
 
 def numbers_in(sample: Expr) -> tuple[Number, Number]:
@@ -404,7 +281,7 @@ def _of_overlap(collection: Expr) -> KnownLaw | None:
     require(isinstance(other, Sample) and are_unrelated([collection, other]))
     require(number_of(other.args[1]) == source)
     require(isinstance(source, bags.NumberedUrn) or set(source.counts) == {1})
-    law = _hypergeometric(
+    law = hypergeometric(
         number_of(collection.args[0]), number_of(other.args[0]), sum(source.counts)
     )
     return replace(law, reason=[f" has the same law whichever things are in {said(other)}"])
@@ -435,9 +312,9 @@ def _of_last(problem: Problem, collection: Expr) -> KnownLaw:
     return KnownLaw(
         [
             "the largest of ",
-            *_as("r", r),
+            *lettered("r", r),
             " different numbers from 1 to ",
-            *_as("N", total),
+            *lettered("N", total),
             ". It is k when the others are among the k - 1 below",
         ],
         None,
@@ -462,7 +339,7 @@ def _occupied(problem: Problem, sample: Expr) -> KnownLaw:
         " counts the values that appear, each an independent Poisson number of times with mean ",
         each,
     ]
-    return replace(_binomial(kinds, 1 - worked_out(call("exp", -each))), reason=reason)
+    return replace(binomial(kinds, 1 - worked_out(call("exp", -each))), reason=reason)
 
 
 def _rounded_up(problem: Problem, value: Expr) -> KnownLaw:
@@ -471,7 +348,7 @@ def _rounded_up(problem: Problem, value: Expr) -> KnownLaw:
         raise UnsuitedError("only an exponential rounds to a named law")
     p = calc("-", 1, call("exp", -law.rate))
     reason = [" counts units of a memoryless time, which ends in each with probability ", p]
-    return replace(_waiting(1, worked_out(p)), reason=reason)
+    return replace(waiting(1, worked_out(p)), reason=reason)
 
 
 def _before_another(problem: Problem, read: Expr) -> KnownLaw:
@@ -555,10 +432,18 @@ def _at_a_changing_rate(
 
 def one_trial(process: Expr) -> Expr:
     """A variable for one draw of a `repeat(oo, ...)`."""
-    law = trial_of(process) if isinstance(process, Chain) else None
-    if law is None or law.flags & RANDOM:
-        raise UnsuitedError("these are not independent repetitions")
-    return variable(law, f"{said(process)}[1]")
+    require(isinstance(process, Chain))
+    law, title = trial_of(process), f"{said(process)}[1]"
+    if law is not None and not law.flags & RANDOM:
+        return variable(law, title)
+    require(law is None and process.args[0] is constant(BEFORE))
+    draws = (d for d in walk([process.args[2]]) if isinstance(d, Draw) and op_of(d.law) is ANEW)
+    fresh: dict[Expr, Expr] = {
+        d: variable(d.law.args[0]) for d in draws if not d.law.args[0].flags & RANDOM
+    }
+    [trial] = rewritten([definition_of(process.args[2])], fresh)
+    require(draws_in(trial) <= set(fresh.values()) and process.args[1] not in set(walk([trial])))
+    return variable(trial, title)
 
 
 def _of_stop(problem: Problem, stop: Stop) -> KnownLaw:
@@ -579,7 +464,7 @@ def _of_stop(problem: Problem, stop: Stop) -> KnownLaw:
     require(all(op_of(n) not in _OF_PATHS for n in walk([event], lambda n: not n.is_process)))
     success = with_running(event, {process: trial})
     require(len(named_in(success)) == 1)
-    law = _waiting(successes, problem.chance(success))
+    law = waiting(successes, problem.chance(success))
     return replace(law, reason=[" counts independent trials"])
 
 
@@ -599,19 +484,45 @@ def _of_combination(problem: Problem, node: Expr) -> KnownLaw:
     if not are_unrelated(list(scales)):
         require(_is_gaussian(problem, node))
         mean, variance = problem.mean(node), problem.variance(node)
-        return replace(described(Normal(mean, variance)), reason=[" is linear in joint normals"])
+        return replace(
+            described(Normal(mean, variance)),
+            reason=[" is a linear combination of jointly normal variables"],
+        )
+    if shift == 0 and len(scales) == 1 and (law := _of_sample_mean(node, *only(scales.items()))):
+        return law
     parts = {part: known_law(problem, part, TRUE) for part in scales}
     earlier = [step for part, law in parts.items() for step in law.stated(part, TRUE)]
     families = [law.family for law in parts.values()]
     normals = [family for family in families if isinstance(family, Normal)]
     if len(normals) == len(families):
         pairs = list(zip(scales.values(), normals, strict=True))
-        means = [*((a, law.mean) for a, law in pairs), *([(shift, None)] if shift != 0 else [])]
-        spreads = (times(1 if a in (1, -1) else raised(a, 2), law.var) for a, law in pairs)
-        centre = Equation("its mean", Goal("E", node).name, signed_sum(means))
-        spread = Equation("its variance", Goal("Var", node).name, calc("+", *spreads))
+
+        def linear(means: Iterable[Any]) -> Any:
+            terms = list(zip(scales.values(), means, strict=True))
+            return signed_sum([*terms, (shift, None)] if shift != 0 else terms)
+
+        def squared(spreads: Iterable[Any]) -> Any:
+            terms = zip(scales.values(), spreads, strict=True)
+            return calc("+", *(times(1 if a in (1, -1) else raised(a, 2), v) for a, v in terms))
+
+        centre = Equation(
+            "linearity of expectation",
+            Goal("E", node).name,
+            linear(law.mean for law in normals),
+            linear(Goal("E", part).name for part in parts),
+        )
+        spread = Equation(
+            "the variances of independent terms add" if pairs[1:] else "a factor is squared",
+            Goal("Var", node).name,
+            squared(law.var for law in normals),
+            squared(Goal("Var", part).name for part in parts),
+        )
         law = described(Normal(centre.value, spread.value))
-        reason = [" is linear in independent normals" if pairs[1:] else " is linear in a normal"]
+        reason = [
+            " is a linear combination of independent normals"
+            if pairs[1:]
+            else " is a linear function of a normal"
+        ]
         return replace(law, reason=reason, earlier=[*earlier, centre, spread])
     require(shift == 0 and set(scales.values()) == {1})
     total = families[0]
@@ -619,7 +530,11 @@ def _of_combination(problem: Problem, node: Expr) -> KnownLaw:
         total = total.plus(family) if isinstance(total, Named) and family else None
     if total is None:
         raise UnsuitedError("the sum has no named law")
-    return replace(described(total), reason=[" adds independent variables"], earlier=earlier)
+    counts = [family.mean for family in families if isinstance(family, Poisson)]
+    why: list[Any] = [" adds independent variables of that family"]
+    if counts:
+        why = [" adds independent Poisson counts, whose means add up to ", calc("+", *counts)]
+    return replace(described(total), reason=why, earlier=earlier)
 
 
 def _is_gaussian(problem: Problem, node: Expr) -> bool:

@@ -15,9 +15,9 @@ from exactprob.questions.values import ValueOf
 from exactprob.results.kinds import Result
 from exactprob.results.pictures import Caption, MapChart, Raster
 from exactprob.results.plots import Axis
-from exactprob.working.densities import Setting
-from exactprob.working.integrals import Patch
+from exactprob.working.nested_integrals import Patch
 from exactprob.working.problem import Problem, goal_of, require
+from exactprob.working.setting import IntegralSetting
 
 _CELLS = 400  # along each side
 _SPREADS = 3  # standard deviations from the mean, at which an endless side is cut off
@@ -36,7 +36,7 @@ def region(result: Result, caption: Caption) -> MapChart | None:
 
 
 def _chart(problem: Problem, event: Expr, given: Expr, caption: Caption) -> MapChart:
-    setting = Setting(problem, [event], given)
+    setting = IntegralSetting(problem, [event], given)
     outcomes = setting.posterior.outcomes
     require(list(setting.scope.wholes.values()) == [False, False])
     require(not any(term.observed for _, term in outcomes))

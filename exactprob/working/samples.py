@@ -13,6 +13,7 @@ from exactprob.calculus.elimination import multiplied
 from exactprob.calculus.integrands import requiring, weighing
 from exactprob.calculus.regions import Region
 from exactprob.laws.continuous import GammaLaw, Normal, Uniform
+from exactprob.laws.derived import Ranked
 from exactprob.laws.discrete import Integers
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Element, Sample, is_urn
@@ -28,7 +29,6 @@ from exactprob.results.working import (
     Step,
     calc,
     call,
-    raised,
     say,
     signed_sum,
     times,
@@ -36,9 +36,10 @@ from exactprob.results.working import (
 )
 from exactprob.working import by_law
 from exactprob.working.combinations import combination, summed
-from exactprob.working.densities import cdf_of
-from exactprob.working.integrals import Patch, totalled
-from exactprob.working.known_laws import described, family_of, numbers_in
+from exactprob.working.known_laws import numbers_in
+from exactprob.working.law_formulas import described, family_of
+from exactprob.working.nested_integrals import Patch, limits_of, parts_of, total as total_of
+from exactprob.working.order_statistics import cdf_of, one_draw, rank_of, ranked_density, shared_out
 from exactprob.working.positions import is_place
 from exactprob.working.problem import (
     Goal,
@@ -69,37 +70,23 @@ def _integrated(
     require(not isinstance(found, ops.Undefined))
     names = [only(letter.symbols) for letter in letters.values()]
     region = Region(problem.region().constraints, names)
+    function_name = f"g({', '.join(map(str, names))})"
     if goal.symbol == "P":
-        factors, rule = (
-            [*requiring(every([support, found])), weighing(density)],
-            "integrating over the event",
-        )
+        factors, body = [*requiring(every([support, found])), weighing(density)], function_name
     else:
-        factors, rule = (
-            [*requiring(support), weighing(found * density)],
-            "integrating the value times its density",
-        )
+        factors = [*requiring(support), weighing(found * density)]
+        body = calc("*", found, function_name)
     cells = [
         Patch(names, part.beyond(region), w, region) for part, w in multiplied(factors, region)
     ]
-    return totalled(cells, rule, goal.name)
-
-
-def _rank(node: Expr) -> tuple[Expr, Any] | None:
-    """The sample, and which of its members this is, counting from the smallest."""
-    if op_of(node) in (bags.SMALLEST, bags.LARGEST):
-        sample, place, is_top = node.args[0], 1, op_of(node) is bags.LARGEST
-    elif op_of(node) is ops.ITEM and op_of(kept := node.args[0]) in (bags.HIGHEST, bags.LOWEST):
-        sample, place, is_top = kept.args[0], number_of(node.args[1]), op_of(kept) is bags.HIGHEST
-    else:
-        return None
-    require(isinstance(sample, Sample) and not is_urn(sample.args[1]))
-    return sample, number_of(sample.args[0]) + 1 - place if is_top else place
+    parts = parts_of(cells)
+    region_words = limits_of(parts, "The event") if goal.symbol == "P" else []
+    return [*region_words, total_of(parts, "" if region_words else "so", goal.name, body)]
 
 
 def _ordered(problem: Problem, goal: Goal) -> list[Step]:
-    nodes = walk([spelled_out(goal.target)], lambda node: op_of(node) and not _rank(node))
-    ranked = {node: found for node in nodes if (found := _rank(node))}
+    nodes = walk([spelled_out(goal.target)], lambda node: op_of(node) and not rank_of(node))
+    ranked = {node: found for node in nodes if (found := rank_of(node))}
     require(goal.given is TRUE and 0 < len(ranked) <= 2)
     sample = only({found[0] for found in ranked.values()})
     n, law = number_of(sample.args[0]), family_of(sample.args[1])
@@ -117,33 +104,26 @@ def _ordered(problem: Problem, goal: Goal) -> list[Step]:
         [*map(law.support, points), not points[1:] or compare(points[0], "<", points[1])]
     )
     region = Region(problem.region().constraints, symbols_of(points)).narrowed(support)
-    ranks = [0, *(ranked[node][1] for node in order), n + 1]
-    below = [0, *(cdf_of(law, x, problem.region()) for x in points), 1]
-    gaps = [(ranks[i + 1] - ranks[i] - 1, below[i + 1] - below[i]) for i in range(len(order) + 1)]
-    gaps = [(count, chance) for count, chance in gaps if count != 0]
-    ways = calc(
-        "/",
-        call("factorial", n),
-        times(*(call("factorial", count) for count, _ in gaps if count != 1)),
-    )
-    heights = [refine(law.density(x), region) for x in points]
-    formula = times(ways, *(raised(chance, count) for count, chance in gaps), *heights)
+    letters = dict(zip(order, points, strict=True))
+    if len(order) == 1:
+        one = Ranked(law, n, ranked[order[0]][1])
+        steps = ranked_density(one, said(order[0]), points[0], problem.region(), f"g({points[0]})")
+        assert isinstance(steps[-1], Equation)
+        return [*steps, *_integrated(problem, goal, letters, steps[-1].value, support)]
+    (x, y), (i, j) = points, (ranked[node][1] for node in order)
+    low, high = (cdf_of(law, point, problem.region()) for point in points)
+    heights = [refine(law.density(point), region) for point in points]
+    counts = i - 1, j - i - 1, n - j
+    names = f"F({x})", calc("-", f"F({y})", f"F({x})"), calc("-", 1, f"F({y})")
+    formula = shared_out(n, list(zip(counts, (low, high - low, 1 - high), strict=True)), heights)
+    general = shared_out(n, list(zip(counts, names, strict=True)), [f"f({x})", f"f({y})"])
     density = refine(worked_out(formula), region)
-    at = " and ".join(f"{said(node)} = {x}" for node, x in zip(order, points, strict=True))
+    at = f"For {said(order[0])} to be at {x} and {said(order[1])} at {y} > {x}, one draw is at each, with "
     return [
-        say(f"One draw is below {points[0]} with probability ", below[1], "."),
-        say(
-            f"For {at}, one draw is at each such point and the others fall around them, where ",
-            support,
-            ".",
-        ),
-        Equation(
-            "counting the ways to share the draws out",
-            f"f({', '.join(map(str, points))})",
-            density,
-            forms=[formula],
-        ),
-        *_integrated(problem, goal, dict(zip(order, points, strict=True)), density, support),
+        *one_draw(law, x, problem.region()),
+        say(at, counts[0], " below them, ", counts[1], " between and ", counts[2], " above."),
+        Equation("their joint density", f"g({x}, {y})", density, general, [formula]),
+        *_integrated(problem, goal, letters, density, support),
     ]
 
 
@@ -168,7 +148,7 @@ def _polar(problem: Problem, goal: Goal) -> list[Step]:
             ".",
         ),
         say(
-            f"The circle there has length 2 × pi × {r}. So {said(root)} has the density ",
+            f"The circle there has length 2 × pi × {r}. So {said(root)} has the density g({r}) = ",
             density,
             f", for {r} > 0.",
         ),

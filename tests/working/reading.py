@@ -1,7 +1,6 @@
 """Reading printed working as numbers, by code that shares nothing with the product."""
 
 import functools
-import itertools
 import random
 import re
 from decimal import Decimal
@@ -105,17 +104,19 @@ def _with_factorials(text):
 
 
 def as_python(text):
-    while starts := list(re.finditer(r"(?<!_)\b(integral|sum)\(", text)):
+    if text.startswith("["):
+        text = f"({text})"
+    text = text.replace("([", "between([")
+    while starts := list(re.finditer(r"(?<!_)\b(integral|sum|between)\(", text)):
         start = starts[-1]
         end = _closing(text, start.end() - 1)
         piece = text[start.start() : end + 1]
-        if piece != text and not _free_letters(piece) and "_" not in piece:  # a constant, read once
+        is_whole = piece == text or start[1] == "between"
+        if not is_whole and not _free_letters(piece) and "_" not in piece:  # a constant, read once
             inner = f"({float(value_at(piece, {})):.30f})"
         else:
-            inner = _ranged(start[1], text[start.end() : end])
+            inner = _ranged(start[1], text[start.end() : end].replace("[", "(").replace("]", ")"))
         text = text[: start.start()] + inner + text[end + 1 :]
-    if text.startswith("["):
-        text = _ranged("between", text.replace("[", "(").replace("]", ")"))
     if found := re.fullmatch(r"derivative\((.*), (\w+)\)", text):
         text = f"_slope(lambda {found[2]}: {found[1]}, {found[2]})"
     text = _with_factorials(text).replace("×", "*").replace("^", "**")
@@ -147,7 +148,7 @@ def value_at(text, point):
             {names[k]: v for k, v in point.items() if k in names}
         )
         return mpmath.mpmathify(held.evalf(_DIGITS + 3))
-    if text.startswith("integral(integral("):
+    if text.startswith("integral(integral(") and "[" not in text:
         return _on_a_grid(text, point)
     return eval(as_python(text), FUNCTIONS | {"_slope": mpmath.diff} | point)
 
@@ -160,10 +161,10 @@ def _is_triple(text):
 def _on_a_grid(text, point):
     """Nested integrals by the double exponential rule, with an axis of the arrays for each."""
     t, width = np.linspace(-3.6, 3.6, 91 if _is_triple(text) else 601, retstep=True)
-    depth = itertools.count()
+    open_ones = []
 
     def integral(body, low, high):
-        shape = (-1, *[1] * next(depth))
+        shape = (-1, *[1] * len(open_ones))
         u, du = (np.pi / 2 * f(t).reshape(shape) for f in (np.sinh, np.cosh))
         if np.all(np.isinf(low)) and np.all(np.isinf(high)):
             x, dx = np.sinh(u), np.cosh(u)
@@ -171,7 +172,10 @@ def _on_a_grid(text, point):
             x, dx = low + np.exp(u) if np.all(np.isinf(high)) else high - np.exp(u), np.exp(u)
         else:
             x, dx = low + (high - low) * special.expit(2 * u), (high - low) / 2 / np.cosh(u) ** 2
-        return np.nan_to_num(body(x) * dx * du * width, posinf=0, neginf=0).sum(axis=0)
+        open_ones.append(body)
+        heights = body(x)
+        open_ones.pop()
+        return np.nan_to_num(heights * dx * du * width, posinf=0, neginf=0).sum(axis=0)
 
     names = {name: getattr(np, name) for name in ("exp", "log", "sqrt", "pi", "sin", "cos", "abs")}
     names |= {

@@ -3,6 +3,7 @@
 import pytest
 
 import exactprob as ep
+from tests.working.test_equations import assert_worked
 
 WAIT = "X ~ exponential(2)\n"
 SIGNAL = "C ~ bernoulli(1/3)\nR ~ normal(if C then 1 else 0, 1)\nP(C | R = 1/2)?"
@@ -40,3 +41,50 @@ def test_the_working_never_divides_by_the_probability_of_an_observed_value():
 def test_an_approximation_is_not_said_to_follow_from_the_exact_formula():
     [answer] = ep.solve("H ~ binomial(50, 1/25)\napprox P(H = 0) by poisson?")
     assert answer.steps[-1]["numbers"] == "exp(-2) × 2^0 / 0!"
+
+
+SQUARE = "(X, Y) ~ density(x + y for x in [0, 1], y in [0, 1])\n"
+TRIANGLE = "(X, Y) ~ density(6*y for x in [0, 1], y in [0, x])\n"
+COIN = "B ~ beta(2, 3)\nH ~ binomial(10, B)\n"
+
+
+@pytest.mark.parametrize(
+    ("program", "line"),
+    [
+        ("X ~ density(3*x*(2 - x)/4 for x in [0, 2])\nP(X > 1)?", "[3*x^2/4 - x^3/4] for x"),
+        (
+            "X ~ density(x*exp(-x) for x in (0, oo))\nP(X > 1)?",
+            "([-x*exp(-x)] for x from 1 to oo) +",
+        ),
+        ("X ~ density(x*exp(-x) for x in (0, oo))\nE(X)?", "2! / 1^3"),
+        ("X ~ density(c*x for x in [0, 2])\nc?", "2*c = 1"),
+        ("X ~ cdf(x^2/4 for x in [0, 2])\nP(1/2 < X < 1)?", "F_X(1) - F_X(1/2)"),
+        ("X ~ cdf(1 - exp(-x)/2 for x in [0, oo))\nP(X = 0)?", "F_X(0) - F_X(0-)"),
+        (SQUARE + "density(Y)?", "f_Y(y) = integral(f(x, y) for x from 0 to 1)"),
+        (SQUARE + "P(X + Y < 1)?", "0 < x < 1 and 0 < y < 1 - x"),
+        (TRIANGLE + "E(Y | X = x)?", "f_Y(y | X = x) = f(x, y) / f_X(x)"),
+        ("X ~ uniform([-1, 3])\nY = X^2\ndensity(Y)?", "P(X^2 <= y) = P(-1 <= X <= sqrt(y))"),
+        ("X ~ uniform([0, 1])\ndensity(X^2)?", "derivative(sqrt(y), y)"),
+        ("X, Y ~ exponential(1)\ndensity(X + Y)?", "exp(-x) × exp(x - z) for x from 0 to z"),
+        ("X, Y ~ uniform([0, 2])\ndensity(X + Y)?", "0 <= x <= 2 and 0 <= z - x <= 2"),
+        ("X, Y ~ exponential(1)\ndensity(X/Y)?", "derivative(z/(z + 1), z)"),
+        ("X, Y ~ exponential(2)\ndensity(max(X, Y))?", "F_X(z) × F_Y(z)"),
+        ("X, Y ~ exponential(1)\ndensity(X + Y, X/(X + Y))?", "x = u*v"),
+        (COIN + "density(B | H = 7)?", "14! / (8! × 5!)"),
+        (COIN + "P(H = 7)?", "P(H = 7 | B = b) × f_B(b)"),
+        ("M ~ normal(10, var = 4)\nX ~ normal(M, var = 1)\nE(M | X = 12)?", "1 / (1 / 4 + 1 / 1)"),
+        ("U ~ repeat(5, uniform([0, 1]))\ndensity(median(U))?", "F(x)^2 × (1 - F(x))^2 × f(x)"),
+        ("X ~ normal(100, sd = 15)\nP(X < 130)?", "z = (130 - 100) / 15 = 2"),
+        ("X ~ normal(0, var = 2)\nP(X < 1)?", "Phi(0.707)"),
+        ("S ~ binomial(100, 1/2)\napprox P(S >= 60)?", "1 - Phi(1.9)"),
+        ("W ~ repeat(25, normal(70, sd = 10))\nP(mean(W) > 73)?", "100 / 25"),
+        ("X ~ exponential(3)\nP(X > t)?", "exp(-3 × t)"),
+        ("T ~ exponential(mean = 5)\nE(T | T > 4)?", "4 + E(T)"),
+        ("C ~ repeat(4, gamma(3, rate = 2))\nVar(C[1])?", "α/λ^2"),
+        ("X >= 0\nE(X) = 75\nP(X >= 85)?", "P(X >= 85) <= E(X) / 85"),
+    ],
+)
+def test_the_working_is_the_textbooks(program, line):
+    [answer] = ep.solve(program)
+    assert_worked(answer)
+    assert line in repr(answer.steps)

@@ -1,0 +1,310 @@
+"""Sums and integrals, written out with their limits and antiderivatives.
+
+The engine sets up the integrand, finds the limits and does each integral. What is added here is the
+layout: one nested integral for each part of the region, in the order that needs the fewest.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeGuard
+
+from exactprob.algebra.balls import is_held
+from exactprob.algebra.conditions import Truth, Whole, compare, every, mapped
+from exactprob.algebra.exact import spell_plainly
+from exactprob.algebra.formula import Formula, Number, Symbol, symbol, symbols_of
+from exactprob.algebra.refining import refine
+from exactprob.algebra.summands import line, substitute
+from exactprob.calculus.integration import Stretch
+from exactprob.calculus.regions import Region
+from exactprob.calculus.stretches import stretches
+from exactprob.errors import OutOfReachError
+from exactprob.results.working import Calc, Equation, Step, calc, say, times
+from exactprob.working.integration_steps import Evaluation, evaluated, ranged
+from exactprob.working.problem import UnsuitedError, only, require
+
+MOST_NESTED = 3
+_MOST_PARTS = 6
+_MOST_IN_FULL = 3  # parts whose antiderivatives are shown too
+
+
+class Patch(NamedTuple):
+    """A weight, to be summed and integrated over some variables where a guard holds."""
+
+    names: Sequence[Symbol]
+    guard: Truth
+    weight: Number
+    region: Region  # which knows the variables that are continuous
+
+
+class _Nest(NamedTuple):
+    weight: Number
+    layers: Sequence[tuple[Region, Stretch]]  # innermost first
+
+
+def _layers(
+    guard: Truth, order: Sequence[Symbol], cell: Patch
+) -> Iterator[list[tuple[Region, Stretch]]]:
+    if not order:
+        holds = cell.region.decide(guard)
+        require(holds is not None)
+        if holds:
+            yield []
+        return
+    for part, stretch in stretches(guard, order[0], cell.region, cell.weight):
+        for outer in _layers(part.beyond(cell.region), order[1:], cell):
+            yield [(part, stretch), *outer]
+
+
+def _nests(cell: Patch) -> list[list[_Nest]]:
+    """The parts of a cell in each order that has limits, simplest first."""
+    found = []
+    for order in itertools.permutations(reversed(cell.names)):
+        try:
+            found.append(
+                [_Nest(cell.weight, layers) for layers in _layers(cell.guard, order, cell)]
+            )
+        except (OutOfReachError, UnsuitedError):
+            continue
+    return sorted(found, key=lambda nests: (len(nests), sum(map(_awkward_ends, nests))))
+
+
+def _awkward_ends(nest: _Nest) -> int:
+    ends = (end for _, stretch in nest.layers for end in stretch[1:3])
+    return sum(isinstance(end, Formula) and not end.is_plain for end in ends)
+
+
+def _figure(nest: _Nest) -> tuple[str, Any]:
+    """The name and the area of a part with straight sides."""
+    (_, inner), (_, outer) = nest.layers
+    if inner.low is None or inner.high is None or outer.low is None or outer.high is None:
+        raise UnsuitedError("this part is endless")
+    require(line(inner.low, outer.name) and line(inner.high, outer.name))
+    ends = outer.low, outer.high
+    left, right = (substitute(inner.high - inner.low, {outer.name: end}) for end in ends)
+    width = outer.high - outer.low
+    if left == right:
+        return "rectangle" if inner.low == substitute(
+            inner.low, {outer.name: 0}
+        ) else "parallelogram", calc("*", width, left)
+    if 0 in (left, right):
+        return "triangle", calc("*", Fraction(1, 2), width, left + right)
+    return "trapezium", calc("/", calc("*", width, calc("+", left, right)), 2)
+
+
+def by_area(cells: Sequence[Patch], title: str, subject: str) -> list[Step]:
+    """A probability under a constant density in the plane."""
+    height = only({cell.weight for cell in cells})
+    steps: list[Step] = []
+    areas = []
+    for cell in cells:
+        require(len(cell.names) == 2 and set(cell.names) <= cell.region.continuous)
+        require(symbols_of([height]).isdisjoint(cell.names))
+        for nest in only(_nests(cell)[:1]):
+            figure, area = _figure(nest)
+            areas.append(Equation("", "its area", area))
+            steps.append(
+                say(
+                    f"The {figure} with ",
+                    *_limits([stretch for _, stretch in nest.layers]),
+                    " has area ",
+                    area,
+                    " = ",
+                    areas[-1].value,
+                    ".",
+                )
+            )
+    require(0 < len(areas) <= _MOST_PARTS)
+    start = f"{subject} is a region of the plane. The joint density is constant on it, so its probability is "
+    last = Equation("", title, times(height, calc("+", *(area.value for area in areas))))
+    return [say(start, height, " times its area."), *steps, last]
+
+
+def between(low: Any, middle: Any, high: Any, sign: str = "<=") -> list[Any]:
+    """The words of an inequality, where None is an infinite end."""
+    if high is None:
+        return ["any ", middle] if low is None else [middle, f" {sign.replace('<', '>')} ", low]
+    return (
+        [middle, f" {sign} ", high]
+        if low is None
+        else [low, f" {sign} ", middle, f" {sign} ", high]
+    )
+
+
+def _limits(ranges: Sequence[Stretch]) -> list[Any]:
+    """Those of a nested integral, from the outside in."""
+    each = (between(low, symbol(x), high, "<") for x, low, high, _ in reversed(ranges))
+    return [word for words in each for word in (" and ", *words)][1:]
+
+
+class Nested(NamedTuple):
+    """The integral over one part of a region, with the working for each layer, innermost first."""
+
+    layers: Sequence[Evaluation]
+    value: Number
+
+    @property
+    def ranges(self) -> list[Stretch]:
+        signs = (layer.sign.parts for layer in self.layers)
+        return [Stretch(only(x.symbols), low, high) for _, x, low, high in signs]
+
+    def around(self, body: Any, depth: int = 0) -> Any:
+        """The body, under the signs of the layers from this one outward."""
+        for layer in self.layers[depth:]:
+            body = Calc(layer.sign.op, (body, *layer.sign.parts[1:]))
+        return body
+
+    @property
+    def written(self) -> Any:
+        return self.around(self.layers[0].sign.parts[0]) if self.layers else self.value
+
+    def forms(self) -> list[Any]:
+        """From the inside out."""
+        found = [
+            self.around(form, depth)
+            for depth, layer in enumerate(self.layers, 1)
+            for form in (layer.sign, *layer.forms)
+        ]
+        ends = self.layers[-1].at_the_ends if self.layers else None
+        return found if ends is None else [*found, ends]
+
+
+def _worked(nest: _Nest, is_alone: bool) -> Nested:
+    value, layers = nest.weight, list[Evaluation]()
+    for part, stretch in nest.layers:
+        if stretch.low is not None and stretch.low == stretch.high:
+            require(not layers)
+            value = substitute(value, {stretch.name: stretch.low})
+        else:
+            layers.append(evaluated(value, stretch, part, is_alone))
+            value = layers[-1].value
+    return Nested(layers, value)
+
+
+def _in_best_order(cell: Patch, is_alone: bool) -> list[Nested]:
+    held = None
+    for nests in _nests(cell):
+        try:
+            require(len(nests) <= _MOST_PARTS)
+            require(all(sum(s.low is None for _, s in nest.layers) < MOST_NESTED for nest in nests))
+            found = [_worked(nest, is_alone and len(nests) == 1) for nest in nests]
+        except (OutOfReachError, UnsuitedError):
+            continue
+        if not any(is_held(part.value) for part in found):
+            return found
+        held = held or found
+    if held is None:
+        raise UnsuitedError("this integral is too long to write out")
+    return held
+
+
+def parts_of(cells: Sequence[Patch]) -> list[Nested]:
+    """The integral over each part, from left to right."""
+    require(len(cells) <= _MOST_PARTS and all(len(cell.names) <= MOST_NESTED for cell in cells))
+    left = [part for cell in cells for part in _in_best_order(cell, len(cells) == 1)]
+    require(0 < len(left) <= _MOST_PARTS)
+    parts = []
+    while left:
+        first = next((a for a in left if not any(_is_before(b, a) for b in left)), left[0])
+        left = [part for part in left if part is not first]
+        parts.append(first)
+    return parts
+
+
+def _is_before(one: Nested, other: Nested) -> bool:
+    for a, b in zip(reversed(one.ranges), reversed(other.ranges), strict=False):
+        if a != b:
+            if a.high is None or b.low is None:
+                return False
+            return compare(a.high, "<=", b.low) is True
+    return False
+
+
+def span_of(parts: Sequence[Nested]) -> Stretch | None:
+    """The one range that some single integrals make up together."""
+    if any(len(part.layers) != 1 for part in parts):
+        return None
+    ranges = [part.ranges[0] for part in parts]
+    if any(a.high != b.low or a.name != b.name for a, b in itertools.pairwise(ranges)):
+        return None
+    return ranges[0]._replace(high=ranges[-1].high)
+
+
+def limits_of(parts: Sequence[Nested], subject: str) -> list[Step]:
+    """Where the limits of a multiple integral come from."""
+    signs = [layer.sign.op for part in parts for layer in part.layers]
+    if "series" in signs or any(len(part.layers) < 2 for part in parts):
+        return []
+    words = [word for part in parts for word in ("; ", *_limits(part.ranges))][1:]
+    if len(parts) == 1:
+        return [say(f"{subject} is the region where ", *words, ".")]
+    return [say(f"{subject} falls into {len(parts)} parts: ", *words, ".")]
+
+
+def total(parts: Sequence[Nested], rule: str, title: str, body: Any = None) -> Equation:
+    """`body` is the integrand by name, such as x × f(x)."""
+    methods = dict.fromkeys(layer.method for part in parts for layer in part.layers)
+    span = span_of(parts)
+    general = None
+    if body is not None and parts[0].layers and (len(parts) == 1 or span):
+        sign = parts[0].layers[0].sign
+        whole = span and Calc(sign.op, (body, sign.parts[1], span.low, span.high))
+        general = whole or parts[0].around(body)
+    if len(parts) == 1:
+        [part] = parts
+        return Equation(_joined(rule, *methods), title, part.value, general, part.forms())
+    stages = [[part.written for part in parts]]
+    if len(parts) <= _MOST_IN_FULL and all(part.layers for part in parts):
+        outer = [part.layers[-1] for part in parts]
+        stages.append([layer.sign for layer in outer])
+        stages.append([[layer.sign, *layer.forms][-1] for layer in outer])
+    else:
+        methods.clear()
+    joints = [part.ranges[0].low for part in parts[1:]] if span else []
+    cut = f"splitting the range at {' and '.join(map(spell_plainly, filter(_is_end, joints)))}"
+    rule = _joined(rule, cut if joints else "", *methods)
+    numbers = calc("+", *(part.value for part in parts))
+    return Equation(rule, title, numbers, general, [calc("+", *stage) for stage in stages])
+
+
+def _is_end(end: Number | None) -> TypeGuard[Number]:
+    return end is not None
+
+
+def _joined(*phrases: str) -> str:
+    return ", ".join(filter(None, phrases))
+
+
+def convergence(parts: Sequence[Nested]) -> list[Step]:
+    """What its symbols must meet for it to be finite."""
+    needs = every(part.layers[-1].converges for part in parts if part.layers)
+    if needs is True:
+        return []
+    return [say(f"The {parts[0].layers[-1].sign.op} below converges for ", needs, ".")]
+
+
+def over_ranges(weight: Number, ranges: Sequence[Stretch], region: Region) -> list[Nested]:
+    return [_worked(_Nest(weight, [(region, stretch)]), len(ranges) == 1) for stretch in ranges]
+
+
+def relettered(cell: Patch, letters: Mapping[Symbol, Formula], outside: Region) -> Patch:
+    """The cell with letters for the engine's own stand-ins."""
+    new = {old: next(iter(letters[old].symbols)) for old in cell.names}
+    wholes = [Whole(letters[old]) for old in cell.names if old not in cell.region.continuous]
+    continuous = [new[old] for old in cell.names if old in cell.region.continuous]
+    return Patch(
+        list(new.values()),
+        mapped(cell.guard, lambda formula: substitute(formula, letters)),
+        substitute(cell.weight, letters),
+        Region([*outside.constraints, *wholes], outside.continuous.union(continuous)),
+    )
+
+
+def part_count(cells: Sequence[Patch]) -> int:
+    return sum(min(map(len, _nests(cell)), default=_MOST_PARTS + 1) for cell in cells)
+
+
+def written(cell: Patch) -> Calc:
+    """One sum or integral, left undone."""
+    [(region, stretch)] = only(only(_nests(cell))).layers
+    return ranged(refine(cell.weight, stretch.inside(region, "<=")), stretch, region)
