@@ -46,6 +46,7 @@ _COMMANDS = {letter: rf"\{name} " for name, letter in GREEK.items()} | {
     "≥": r"\ge ",
     "≠": r"\ne ",
     "∞": r"\infty ",
+    "∂": r"\partial ",
     "∑": r"\sum",
     "∫": r"\int",
     "√": r"\surd ",
@@ -198,6 +199,9 @@ class _Latex(Medium):
 
     def ranged(self, sign: str, low: str, high: str) -> str:
         return f"{self.sign(sign)}_{{{low}}}^{{{high}}}"
+
+    def limited(self, base: str, low: str, high: str) -> str:
+        return f"{{{base}}}_{{{low}}}^{{{high}}}"
 
     def cases(self, rows: Sequence[tuple[str, str]]) -> str:
         lines = (rf"\displaystyle {value} & {guard}" for value, guard in rows)

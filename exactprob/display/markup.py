@@ -160,6 +160,9 @@ class _MathML(Medium):
         tag = "munderover" if sign == "∑" else "msubsup"
         return f"<{tag}><mo>{sign}</mo>{low}{high}</{tag}>"
 
+    def limited(self, base: str, low: str, high: str) -> str:
+        return f"<msubsup>{base}{low}{high}</msubsup>"
+
     def cases(self, rows: Sequence[tuple[str, str]]) -> str:
         lines = "".join(f"<mtr><mtd>{v}</mtd><mtd>{guard}</mtd></mtr>" for v, guard in rows)
         return self.row("<mo>{</mo>", f'<mtable displaystyle="true">{lines}</mtable>')

@@ -5,6 +5,7 @@ is set as pieces, between which a line may break, and a part that is too wide fo
 written along it: a wide fraction as (a + b + ...)/(c + d + ...).
 """
 
+import re
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξπρστυφ
 RELATION_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 _SIGNS = RELATION_SIGNS | {"-": "−"}
 _FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉"}
+_INDEXED = re.compile(r"\b([fFM])_(\w+|\(\w+\))(?=\()")  # the density of X is written f_X(x)
 _CHOOSE = ("choose", "C")
 
 
@@ -59,6 +61,8 @@ class Medium(ABC):
     def lowered(self, base: str, index: str) -> str: ...
     @abstractmethod
     def ranged(self, sign: str, low: str, high: str) -> str: ...
+    @abstractmethod
+    def limited(self, base: str, low: str, high: str) -> str: ...
     @abstractmethod
     def cases(self, rows: Sequence[tuple[str, str]]) -> str: ...
 
@@ -114,7 +118,7 @@ class Typesetter:
         """What is set, in pieces that each fit a line. Words are left for the page to set."""
         whole = _with_ranged_after(whole)
         if whole.kind == "words":
-            yield whole
+            yield from self._with_indices(whole.text)
         elif whole.kind == "phrase":
             for part in whole.parts:
                 yield from self.pieces(part)
@@ -122,6 +126,13 @@ class Typesetter:
             yield self.set(whole)
         else:
             yield from self._broken(whole)
+
+    def _with_indices(self, text: str) -> Iterator[str | Notation]:
+        first, *rest = _INDEXED.split(text)
+        yield words(first)
+        for letter, index, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+            yield self.medium.lowered(self.medium.letter(letter), self._symbol(index))
+            yield words(after)
 
     def _broken(self, whole: Notation) -> Iterator[str | Notation]:
         medium, parts = self.medium, operands(whole)
@@ -135,6 +146,9 @@ class Typesetter:
             case "integral" | "series":
                 before, body, after = self._ranged(whole)
                 yield from (before, *self.pieces(body), after)
+            case "between":
+                yield from (medium.mark("["), *self.pieces(whole.parts[0]))
+                yield self._limited(medium.mark("]"), whole)
             case "list" | "call":
                 opening, closing = list(whole.text if whole.kind == "list" else "()")
                 name = self._name(whole.text) if whole.kind == "call" else ""
@@ -162,7 +176,10 @@ class Typesetter:
 
     def _chain(self, whole: Notation) -> tuple[list[Notation], list[str]]:
         """The parts of a sum, a product or a relation, and the signs between them."""
-        parts = operands(whole)
+        pairs = zip(whole.parts, operands(whole), strict=True)
+        parts = [
+            bare if bare.kind == "between" else part for bare, part in pairs
+        ]  # it has brackets
         if whole.kind == "sum":
             signs = list(whole.text)
         elif whole.text == "*":
@@ -180,7 +197,11 @@ class Typesetter:
             case "name":
                 return self._symbol(whole.text)
             case "words":
-                return medium.words(whole.text)
+                pieces = self._with_indices(whole.text)
+                each = [p if isinstance(p, str) else medium.words(p.text) for p in pieces]
+                return medium.row(*each) if each[1:] else each[0]
+            case "between":
+                return self._limited(medium.fenced("[]", self.set(whole.parts[0])), whole)
             case "negative":
                 return medium.row(medium.mark("−"), self.set(operands(whole)[0]))
             case "factorial":
@@ -209,6 +230,12 @@ class Typesetter:
                 rows = zip(map(self.set, whole.parts[::2]), map(self.set, guards), strict=True)
                 return medium.cases(list(rows))
         return self._row(*self._chain(whole))
+
+    def _limited(self, base: str, whole: Notation) -> str:
+        """With the limits of an antiderivative."""
+        _, name, low, high = whole.parts
+        start = self._small(Notation("relation", "=", (name, low)))
+        return self.medium.limited(base, start, self._small(high))
 
     def _row(self, parts: Sequence[Notation], signs: Sequence[str]) -> str:
         pairs = zip(["", *signs], parts, strict=True)
@@ -291,6 +318,6 @@ def _starts_with_digit(part: Notation) -> bool:
 
 
 def _is_tall(whole: Notation) -> bool:
-    is_stacked = whole.kind in ("fraction", "integral", "series", "cases")
+    is_stacked = whole.kind in ("fraction", "integral", "series", "between", "cases")
     is_binomial = whole.kind == "call" and whole.text in _CHOOSE
     return is_stacked or is_binomial or any(map(_is_tall, whole.parts))

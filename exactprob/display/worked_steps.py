@@ -1,7 +1,7 @@
 """Working, as a document and as data."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -9,7 +9,7 @@ from exactprob.algebra.balls import approximate
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell, terminating
 from exactprob.algebra.formula import Formula, Number, symbols_of
-from exactprob.algebra.notation import Notation, bracketed, phrase
+from exactprob.algebra.notation import Notation, NotationKind, phrase
 from exactprob.display.amounts import equals, grid, rough
 from exactprob.display.cases import guard_cell
 from exactprob.display.decimals import decimal
@@ -32,13 +32,23 @@ _LONG_NUMERATOR = 1000
 _SCORE_PLACES = 3
 _LONG_TERMS = 30
 _LONG_PASSAGE = 4  # steps
-_RANGED = ("integral", "series", "between")
+_SCORE = Calc("score", ())  # stands for z, which is wanted in digits for a table
+_RANGED: dict[str, NotationKind] = {
+    "integral": "integral",
+    "series": "series",
+    "between": "between",
+}
 _INFINITY = Notation("name", "oo")
 
 
-def worked(steps: Sequence[Step], style: Style, above: set[str] | None = None) -> Iterator[Block]:
+def worked(
+    steps: Sequence[Step],
+    style: Style,
+    above: set[str] | None = None,
+    has_decimals: bool | None = None,
+) -> Iterator[Block]:
     """`above` has the steps that the same document has shown, and takes in these."""
-    in_tenths = _is_decimal(steps)
+    in_tenths = _is_decimal(steps, has_decimals)
     if above is not None:
         steps = _without_repeats(steps, above)
 
@@ -104,7 +114,11 @@ def _without_repeats(steps: Sequence[Step], above: set[str]) -> list[Step]:
         )
         if is_last:
             parts = [part for name, value in cited for part in (", ", f"{name} = ", value)]
-            kept.append(Sentence(["From above", *parts, "."]))
+            citation = Sentence(["From above", *parts, "."])
+            is_needed = index == len(passages) - 1 or any(value in used for _, value in cited)
+            if is_needed or _key(citation) not in above:
+                kept.append(citation)
+            above.add(_key(citation))
             cited = []
     above.update(map(_key, steps))
     return kept
@@ -138,16 +152,25 @@ def _key(step: Step) -> str:
 
 def _equation(step: Equation, in_tenths: bool, style: Style) -> Iterator[Block]:
     value = _value(step.value, style, in_tenths)
-    if _is_from_a_table(step.numbers) and (near := decimal(step.value, style.digits)):
+    is_looked_up = step.general == _SCORE or _is_from_a_table(step.numbers)
+    if in_tenths and not style.full and isinstance(step.numbers, Calc):
+        is_looked_up = is_looked_up or isinstance(step.value, Formula)
+    if (
+        is_looked_up
+        and isinstance(step.value, Fraction | Formula)
+        and (near := decimal(step.value, style.digits))
+    ):
         value = [" = " if near[1] else " ≈ ", near[0]]
     sides: list[tuple[str, Any]] = [(" = ", step.name)] if step.name else []
     arithmetic = [step.numbers] if isinstance(step.numbers, Calc) else []
     for form in (*([] if step.general is None else [step.general]), *step.forms, *arithmetic):
         if (looked_up := _as_in_a_table(form)) is not None:
             sides.append((" ≈ ", _shown(looked_up, in_tenths)))
+        elif in_tenths and form is step.numbers and not style.full and _has_surds(form):
+            sides.append((" ≈ ", _shown(_rounded(form, style, _has_surds) or form, in_tenths)))
         elif style.full or not _is_long(form):
             sides.append((" = ", _shown(form, in_tenths)))
-        elif (rounded := _rounded(form, style)) is not None:
+        elif (rounded := _rounded(form, style, _is_long)) is not None:
             sides.append((" ≈ ", _shown(rounded, in_tenths)))
     sides = [next(same) for _, same in itertools.groupby(sides, lambda side: span_text(side[1]))]
     if len(sides) > 1 and span_text(sides[-1][1]).replace(" / ", "/") == span_text(value[1]):
@@ -161,6 +184,12 @@ def _equation(step: Equation, in_tenths: bool, style: Style) -> Iterator[Block]:
     lines[-1] += value
     yield Line(lines[0], "equation")
     yield from (Line(line, "continued") for line in lines[1:])
+
+
+def _has_surds(part: Any) -> bool:
+    """Whether it holds irrational numbers, and no symbols."""
+    formulas = [leaf for leaf in _leaves(part) if isinstance(leaf, Formula)]
+    return bool(formulas) and not symbols_of(formulas)
 
 
 def _is_from_a_table(part: Any) -> bool:
@@ -190,12 +219,12 @@ def _value(value: Number, style: Style, in_tenths: bool) -> list[Inline]:
     return equals(value, style) if near is None else [" = " if near[1] else " ≈ ", near[0]]
 
 
-def _rounded(part: Any, style: Style) -> Any:
+def _rounded(part: Any, style: Style, is_unwieldy: Callable[[Any], bool]) -> Any:
     """With digits in place of each long number. None if one of them has no digits."""
     if isinstance(part, Calc):
-        parts = [_rounded(inner, style) for inner in part.parts]
+        parts = [_rounded(inner, style, is_unwieldy) for inner in part.parts]
         return None if any(p is None for p in parts) else Calc(part.op, tuple(parts))
-    if not _is_long(part):
+    if not (is_unwieldy(part) or _is_long(part)):
         return part
     near = decimal(part, style.digits + 1)
     return near and Digits(near[0])
@@ -223,11 +252,19 @@ def _digits(value: Fraction) -> str | None:
     return terminating(value) if 10**_MOST_PLACES % value.denominator == 0 else None
 
 
-def _is_decimal(steps: Sequence[Step]) -> bool:
-    """Whether the problem was posed in tenths and hundredths, and so reads best in them."""
+def _has_an_integral(part: Any) -> bool:
+    return isinstance(part, Calc) and (
+        part.op == "integral" or any(map(_has_an_integral, part.parts))
+    )
+
+
+def _is_decimal(steps: Sequence[Step], has_decimals: bool | None) -> bool:
+    """Whether it reads best in decimals. If it is not known how it was typed, its first numbers tell."""
     equations = [step for step in steps if isinstance(step, Equation)]
-    if any(isinstance(f, Calc) and f.op == "integral" for e in equations for f in e.forms):
+    if any(_has_an_integral(form) for step in equations for form in step.forms):
         return False
+    if has_decimals is not None:
+        return has_decimals
     sums = [step.numbers for step in equations]
     tables = (step.rows for step in steps if isinstance(step, Listing))
     sums += (Calc("+", tuple(cell for row in rows for cell in row)) for rows in tables)
@@ -236,8 +273,8 @@ def _is_decimal(steps: Sequence[Step]) -> bool:
     return all(map(_digits, fractions)) and any(f.denominator % 5 == 0 for f in fractions)
 
 
-def as_data(steps: Sequence[Step]) -> Iterator[dict[str, Any]]:
-    in_tenths = _is_decimal(steps)
+def as_data(steps: Sequence[Step], has_decimals: bool | None = None) -> Iterator[dict[str, Any]]:
+    in_tenths = _is_decimal(steps, has_decimals)
 
     def text(part: Any, in_tenths: bool = in_tenths) -> str:
         return cell_text(
@@ -270,9 +307,11 @@ def _shown(part: Any, in_tenths: bool) -> Any:
     if not isinstance(part, Calc):
         digits = in_tenths and isinstance(part, Fraction) and _digits(part)
         return Digits(digits) if digits else part
-    if part.op in _RANGED:  # formulas have fractions, and their limits should match
+    if part.op in ("integral", "between"):  # formulas have fractions, and their limits should match
         in_tenths = False
     parts = tuple(_shown(inner, in_tenths or part.op == "Phi") for inner in part.parts)
+    if part == _SCORE:
+        return "z"
     if part.op == "words":
         return phrase(*map(notation_of, parts))
     if part.op == "negative":
@@ -280,14 +319,6 @@ def _shown(part: Any, in_tenths: bool) -> Any:
     if part.op not in _RANGED:
         return Calc(part.op, parts)
     body, variable = map(notation_of, parts[:2])
-    if isinstance(part.parts[0], Calc) and part.parts[0].op == "between":
-        body = bracketed(body)
     low = Notation("negative", "", (_INFINITY,)) if parts[2] is None else notation_of(parts[2])
     high = _INFINITY if parts[3] is None else notation_of(parts[3])
-    if part.op == "between":
-        return phrase(
-            Notation("list", "[]", (body,)), " for ", variable, " from ", low, " to ", high
-        )
-    return Notation(
-        "series" if part.op == "series" else "integral", "", (body, variable, low, high)
-    )
+    return Notation(_RANGED[part.op], "", (body, variable, low, high))

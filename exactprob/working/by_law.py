@@ -1,6 +1,7 @@
 """Probabilities and moments of one quantity that has a named law."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -20,7 +21,7 @@ from exactprob.calculus.integration import Stretch
 from exactprob.calculus.regions import Region
 from exactprob.calculus.stretches import stretches
 from exactprob.laws.continuous import GammaLaw, LogNormal, Normal, Uniform
-from exactprob.laws.discrete import NegativeBinomial
+from exactprob.laws.discrete import Binomial, NegativeBinomial, Poisson
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Element
 from exactprob.model.expression import (
@@ -51,7 +52,7 @@ from exactprob.working.combinations import summed
 from exactprob.working.integration_steps import GEOMETRIC_SERIES, geometric
 from exactprob.working.known_laws import known_law
 from exactprob.working.law_formulas import KnownLaw
-from exactprob.working.nested_integrals import between as between, over_ranges, total
+from exactprob.working.nested_integrals import THEN, between as between, over_ranges, total
 from exactprob.working.problem import (
     Goal,
     Problem,
@@ -142,8 +143,65 @@ def probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         except UnsuitedError:
             continue
         title = name(target, given)
-        return [*law.stated(subject, given), *under_law(problem, law, subject, event, title, given)]
+        steps = under_law(problem, law, subject, event, title, given)
+        return [
+            *law.stated(subject, given),
+            *_restated(problem, law, subject, event, target),
+            *steps,
+        ]
     raise UnsuitedError("no quantity here has a named law")
+
+
+def _restated(
+    problem: Problem, law: KnownLaw, subject: Expr, event: Expr, target: Expr
+) -> list[Step]:
+    """The event as ranges of the subject, where it was put in another way."""
+    tests = [
+        node
+        for node in walk([definition_of(target)], op_of)
+        if op_of(node) in ops.COMPARISONS.values()
+    ]
+    if law.mass is not None or all(subject in set(test.args) for test in tests):
+        return []
+    x = problem.letter("xtu", event)
+    guard = every([guard_of(event, subject, x), law.family is None or law.family.support(x)])
+    ranges = ranges_of(guard, x, Region(problem.region().constraints, x.symbols))
+    ranges.sort(key=lambda stretch: stretch.low is not None)
+    spans = (between(low, said(subject), high, "<") for _, low, high, _ in ranges)
+    return [
+        say("The event is that ", *[word for words in spans for word in (" or ", *words)][1:], ".")
+    ]
+
+
+def mode(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    """Each probability of a binomial or a Poisson count, over the one before."""
+    law, k = known_law(problem, value, given), problem.letter("kjim", value)
+    match law.family:
+        case Poisson(rate):
+            ratio, peak = calc("/", rate, k), rate
+        case Binomial(n, p):
+            ratio = calc("/", calc("*", n - k + 1, p), calc("*", k, 1 - p))
+            peak = calc("*", n + 1, p)
+        case _:
+            raise UnsuitedError("the ratio of its probabilities is not a known one")
+    top = worked_out(peak)
+    if law.mass is None or not isinstance(top, int | Fraction) or top <= 0:
+        raise UnsuitedError("the peak is not known as a number")
+    best, title = math.floor(top), said(value)
+    bound = [peak, " = ", top] if isinstance(peak, Calc) else [top]
+    last = f"are equal at {k} = {best - 1} and {best}" if best == top else f"peak at {k} = {best}"
+    return [
+        *law.stated(value, given),
+        say(
+            f"P({title} = {k}) / P({title} = {k} - 1) = ",
+            ratio,
+            f", which is above 1 just when {k} < ",
+            *bound,
+            ".",
+        ),
+        f"So the probabilities rise, {last}, and then fall.",
+        Equation("", name(value == constant(best), given), law.mass(best)),
+    ]
 
 
 def _by_remainder(
@@ -184,11 +242,12 @@ def under_law(
         ]
         return with_table(standardised(Normal(law.family.mu, law.family.var), logs, title, region))
     if isinstance(law.family, Uniform):
-        lengths = calc("+", *(calc("-", high, low) for _, low, high, _ in ranges))
+        each = [calc("-", high, low) for _, low, high, _ in ranges]
+        lengths = calc("+", *map(worked_out, each)) if each[1:] else each[0]
         numbers = calc("/", lengths, calc("-", law.family.high, law.family.low))
         return [Equation("the length of the event, over that of the whole range", title, numbers)]
     if isinstance(law.family, GammaLaw) and law.family.shape == 1:
-        rule = f"an exponential exceeds {x} with probability exp(-λ × {x})"
+        rule = "an exponential exceeds any x >= 0 with probability exp(-λ × x)"
         rate = law.family.rate
         numbers, form = (
             calc("+", *(_between_tails(tail, stretch) for stretch in ranges))
@@ -201,7 +260,7 @@ def under_law(
     return [
         say("Its density", *for_where(support), ", is:"),
         Equation("", function, density, forms=forms),
-        total(over_ranges(density, ranges, region), "so", title, function),
+        total(over_ranges(density, ranges, region), THEN, title, function),
     ]
 
 
@@ -295,7 +354,7 @@ def with_table(area: Equation) -> list[Step]:
         looked_up = f"Phi({digits})" if size == z else f"Phi(-{digits}) = 1 - Phi({digits})"
         entries.append(f"{looked_up} ≈ {in_digits(worked_out(call('Phi', z)), _TABLE_PLACES)}")
     return [
-        *(Equation("standardising", "", z, "z") for z in raw),
+        *(Equation("standardising", "", z, Calc("score", ())) for z in raw),
         f"A table of the standard normal cdf gives {' and '.join(entries)}.",
         area._replace(rule="", forms=()),
     ]

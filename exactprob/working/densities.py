@@ -33,6 +33,7 @@ from exactprob.results.working import (
 from exactprob.working import by_law, posteriors, setting as setting_of, transformations
 from exactprob.working.by_law import guard_of, ranges_of, subjects
 from exactprob.working.nested_integrals import (
+    THEN,
     Patch,
     by_area,
     convergence,
@@ -47,15 +48,14 @@ from exactprob.working.problem import (
     Problem,
     UnsuitedError,
     both,
+    draws_in,
     name,
-    named_in,
     number_of,
     only,
     op_of,
     opposite_comparison,
     pins,
     require,
-    spelled_out,
 )
 from exactprob.working.setting import IntegralSetting, cdf_pieces, function_of, in_words, typed_cdf
 from exactprob.working.wording import said
@@ -121,15 +121,8 @@ def _given(setting: IntegralSetting, target: Expr, inside: Sequence[MassTerm]) -
     ):
         below = posteriors.conditioned(setting)
         if below.function:
-            is_own = len(named_in(spelled_out(target))) == 1 and not _has_a_likelihood(
-                setting, cells
-            )
             shares = [cell._replace(weight=divide(cell.weight, below.mass)) for cell in cells]
-            rule = "so" if is_own else "total probability, under that density"
-            return [
-                *below.steps,
-                total(parts_of(shares), rule, title, below.function if is_own else None),
-            ]
+            return [*below.steps, *_under(setting, target, shares, below)]
         above = total(parts_of(cells), f"{_verb(setting)} over the event", "its weight")
         return [
             *below.steps,
@@ -143,9 +136,24 @@ def _given(setting: IntegralSetting, target: Expr, inside: Sequence[MassTerm]) -
     return [Equation(rule, title, numbers, general)]
 
 
-def _has_a_likelihood(setting: IntegralSetting, cells: Sequence[Patch]) -> bool:
-    """Whether the event weighs on the variable that is left, and does not only restrict it."""
-    return {cell.weight for cell in cells} != {cell.weight for cell in setting.cells(setting.terms)}
+def _under(
+    setting: IntegralSetting, event: Expr, cells: Sequence[Patch], below: posteriors.Conditioned
+) -> list[Step]:
+    """The probability of an event under the conditional density of the one variable that is left."""
+    title, whole = name(event, setting.given), only(setting.cells(setting.terms))
+    chances = {divide(cell.weight * below.mass, whole.weight) for cell in cells}
+    if chances == {1}:
+        return [total(parts_of(cells), THEN, title, below.function)]
+    if len(cells) > 1 or cells[0].names != whole.names:
+        return [total(parts_of(cells), "total probability", title)]
+    [left] = setting.left_in(whole)
+    at = f"{setting.titles[left]} = {setting.letters[left]}"
+    others = {said(draw) for draw in draws_in(event) & draws_in(setting.given)}
+    if others - {setting.titles[left]}:  # or else the condition tells nothing more
+        at += f", {said(setting.given)}"
+    chance = Equation("by the model", f"P({said(event)} | {at})", only(chances))
+    body = calc("*", chance.name, below.function)
+    return [chance, total(parts_of(cells), "total probability", title, body)]
 
 
 def _from_its_cdf(problem: Problem, target: Expr) -> list[Step]:
@@ -221,7 +229,7 @@ def mean(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     if len(parts) > 1:
         steps += limits_of(parts, "The range")
     if body is not None:
-        rule = "so" if isinstance(steps[-1], Equation) else ""
+        rule = THEN if isinstance(steps[-1], Equation) else ""
     return [*steps, *convergence(parts), total(parts, rule, title, body)]
 
 

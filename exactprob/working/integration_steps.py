@@ -7,7 +7,6 @@ or series.
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from exactprob.algebra.conditions import Truth
 from exactprob.algebra.formula import (
     Formula,
     Number,
@@ -49,7 +48,7 @@ class Evaluation(NamedTuple):
     value: Number
     method: str = ""
     at_the_ends: Any = None  # F(b) - F(a), where neither is 0
-    converges: Truth = True
+    converges: Sequence[Any] = ()  # the words for where it does, if not everywhere
 
 
 def ranged(body: Any, stretch: Stretch, region: Region) -> Calc:
@@ -69,7 +68,10 @@ def evaluated(weight: Number, stretch: Stretch, region: Region, is_alone: bool) 
     finite = [(part, value) for part, value in outcomes if is_one_formula(value)]
     require(finite)
     part, value = finite[-1]
-    converges = part.beyond(region) if len(finite) == 1 < len(outcomes) else True
+    converges: list[Any] = []
+    if len(finite) == 1 < len(outcomes) and (needs := part.beyond(region)) is not True:
+        is_geometric = not is_integral and geometric(weight, stretch.name, 0, part)
+        converges = [_ratio(weight, stretch.name, part), " < 1"] if is_geometric else [needs]
     if not is_integral:
         stretch = _trimmed(weight, stretch)
     sign = ranged(weight, stretch, region)
@@ -132,7 +134,8 @@ def _by_antiderivative(
     elif 1 < len(parts) <= _MOST_TERMS:
         forms = [_over("integral", added(parts), stretch)]
         if sum(times for factor, times in factorised(weight)[1] if has(factor, x)) == 1:
-            sign = forms.pop()  # there was nothing to multiply out
+            termwise = forms.pop()  # there was nothing to multiply out
+            sign = sign if isinstance(weight, Formula) and weight.denominator == 1 else termwise
     forms.append(_over("between", added(terms), stretch))
     start = tends_to(sum(terms), x, Endpoint(stretch.low, 1), region)
     is_telling = (

@@ -10,21 +10,25 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypeGuard
 
 from exactprob.algebra.balls import is_held
-from exactprob.algebra.conditions import Truth, Whole, compare, every, mapped
+from exactprob.algebra.conditions import Sign, Truth, Whole, compare, conjuncts, mapped
 from exactprob.algebra.exact import spell_plainly
-from exactprob.algebra.formula import Formula, Number, Symbol, symbol, symbols_of
+from exactprob.algebra.formula import Formula, Number, Symbol, collect, divide, symbol, symbols_of
+from exactprob.algebra.inequalities import isolate
+from exactprob.algebra.powers import pi, sqrt
 from exactprob.algebra.refining import refine
 from exactprob.algebra.summands import line, substitute
 from exactprob.calculus.integration import Stretch
 from exactprob.calculus.regions import Region
 from exactprob.calculus.stretches import stretches
 from exactprob.errors import OutOfReachError
-from exactprob.results.working import Calc, Equation, Step, calc, say, times
-from exactprob.working.integration_steps import Evaluation, evaluated, ranged
+from exactprob.results.working import Calc, Equation, Premise, Step, calc, say, times, worked_out
+from exactprob.working.integration_steps import Evaluation, added, evaluated, ranged, terms_in
 from exactprob.working.problem import UnsuitedError, only, require
 
 MOST_NESTED = 3
+THEN = "so"  # the heading of an integral that follows another equation, and has no method to name
 _MOST_PARTS = 6
+_SECTORS = {1: "a disc", 2: "half a disc", 4: "a quarter of a disc"}
 _MOST_IN_FULL = 3  # parts whose antiderivatives are shown too
 
 
@@ -47,6 +51,9 @@ def _layers(
 ) -> Iterator[list[tuple[Region, Stretch]]]:
     if not order:
         holds = cell.region.decide(guard)
+        for name in cell.region.continuous if holds is None else ():  # as log(y) < 1, for y < e
+            guard = isolate(guard, name, cell.region)
+            holds = cell.region.decide(guard)
         require(holds is not None)
         if holds:
             yield []
@@ -61,12 +68,25 @@ def _nests(cell: Patch) -> list[list[_Nest]]:
     found = []
     for order in itertools.permutations(reversed(cell.names)):
         try:
-            found.append(
-                [_Nest(cell.weight, layers) for layers in _layers(cell.guard, order, cell)]
-            )
+            nests = [_Nest(cell.weight, layers) for layers in _layers(cell.guard, order, cell)]
+            found.append(_rejoined(nests, cell))
         except (OutOfReachError, UnsuitedError):
             continue
     return sorted(found, key=lambda nests: (len(nests), sum(map(_awkward_ends, nests))))
+
+
+def _rejoined(nests: list[_Nest], cell: Patch) -> list[_Nest]:
+    """Two neighbouring parts as one, where the engine has cut between like inner limits."""
+    for one, other in itertools.permutations(nests, 2):
+        (*inner, (region, left)), (*others, (_, right)) = one.layers, other.layers
+        are_alike = [s[:3] for _, s in inner] == [s[:3] for _, s in others]
+        is_flat = symbols_of([cell.weight]).isdisjoint(cell.names)
+        if inner and are_alike and is_flat and left.high is not None and left.high == right.low:
+            whole = Stretch(left.name, left.low, right.high)
+            layers = [*((whole.inside(region), s) for _, s in inner), (region, whole)]
+            rest = [nest for nest in nests if nest is not one and nest is not other]
+            return _rejoined([_Nest(cell.weight, layers), *rest], cell)
+    return nests
 
 
 def _awkward_ends(nest: _Nest) -> int:
@@ -74,7 +94,13 @@ def _awkward_ends(nest: _Nest) -> int:
     return sum(isinstance(end, Formula) and not end.is_plain for end in ends)
 
 
-def _figure(nest: _Nest) -> tuple[str, Any]:
+def _figure(nest: _Nest) -> tuple[list[Any], Any]:
+    """The words for a part with straight sides, and its area."""
+    shape, area = _polygon(nest)
+    return [f"the {shape} with ", *_limits([stretch for _, stretch in nest.layers])], area
+
+
+def _polygon(nest: _Nest) -> tuple[str, Any]:
     """The name and the area of a part with straight sides."""
     (_, inner), (_, outer) = nest.layers
     if inner.low is None or inner.high is None or outer.low is None or outer.high is None:
@@ -92,32 +118,55 @@ def _figure(nest: _Nest) -> tuple[str, Any]:
     return "trapezium", calc("/", calc("*", width, calc("+", left, right)), 2)
 
 
+def _disc(cell: Patch, area: Number) -> tuple[list[Any], Any]:
+    """The words for a disc, a half or a quarter of one that has this area, and its formula."""
+    for side in conjuncts(cell.guard):
+        if not isinstance(side, Sign) or not side.formula.is_plain:
+            continue
+        scales = collect(side.formula, cell.names)
+        square = scales.pop((2, 0), 0)
+        if square == 0 or scales.pop((0, 2), 0) != square:
+            continue
+        x, y, rest = (divide(scales.pop(powers, 0), square) for powers in ((1, 0), (0, 1), (0, 0)))
+        radius = sqrt(divide(x * x + y * y, 4) - rest)
+        for parts, word in _SECTORS.items():
+            if not scales and area * parts == pi() * radius**2:
+                formula = times(divide(1, parts), pi(), calc("^", radius, 2))
+                return [f"{word} with radius ", radius], formula
+    raise UnsuitedError("this is no disc")
+
+
 def by_area(cells: Sequence[Patch], title: str, subject: str) -> list[Step]:
     """A probability under a constant density in the plane."""
     height = only({cell.weight for cell in cells})
-    steps: list[Step] = []
-    areas = []
+    figures: list[tuple[list[Any], Any]] = []
     for cell in cells:
         require(len(cell.names) == 2 and set(cell.names) <= cell.region.continuous)
         require(symbols_of([height]).isdisjoint(cell.names))
-        for nest in only(_nests(cell)[:1]):
-            figure, area = _figure(nest)
-            areas.append(Equation("", "its area", area))
-            steps.append(
-                say(
-                    f"The {figure} with ",
-                    *_limits([stretch for _, stretch in nest.layers]),
-                    " has area ",
-                    area,
-                    " = ",
-                    areas[-1].value,
-                    ".",
-                )
+        try:
+            figures += [_figure(nest) for nest in only(_nests(cell)[:1])]
+        except UnsuitedError:
+            parts = parts_of([only(cells)._replace(weight=1)])
+            figures.append(_disc(cell, sum(part.value for part in parts)))
+    require(0 < len(figures) <= _MOST_PARTS)
+    areas = [worked_out(area) for _, area in figures]
+    return [
+        Premise(["The joint density is constant, so a probability is ", height, " times an area."]),
+        *([f"{subject} is made of {len(figures)} figures."] if figures[1:] else []),
+        *(
+            say(
+                "One is " if figures[1:] else f"{subject} is ",
+                *words,
+                ", of area ",
+                area,
+                " = ",
+                worked_out(area),
+                ".",
             )
-    require(0 < len(areas) <= _MOST_PARTS)
-    start = f"{subject} is a region of the plane. The joint density is constant on it, so its probability is "
-    last = Equation("", title, times(height, calc("+", *(area.value for area in areas))))
-    return [say(start, height, " times its area."), *steps, last]
+            for words, area in figures
+        ),
+        Equation("", title, times(height, calc("+", *areas))),
+    ]
 
 
 def between(low: Any, middle: Any, high: Any, sign: str = "<=") -> list[Any]:
@@ -263,7 +312,9 @@ def total(parts: Sequence[Nested], rule: str, title: str, body: Any = None) -> E
     joints = [part.ranges[0].low for part in parts[1:]] if span else []
     cut = f"splitting the range at {' and '.join(map(spell_plainly, filter(_is_end, joints)))}"
     rule = _joined(rule, cut if joints else "", *methods)
-    numbers = calc("+", *(part.value for part in parts))
+    letters = sorted(symbols_of(part.value for part in parts), key=str)
+    terms = (terms_in(part.value, letters[-1]) if letters else [part.value] for part in parts)
+    numbers = added([term for each in terms for term in each])
     return Equation(rule, title, numbers, general, [calc("+", *stage) for stage in stages])
 
 
@@ -272,15 +323,16 @@ def _is_end(end: Number | None) -> TypeGuard[Number]:
 
 
 def _joined(*phrases: str) -> str:
-    return ", ".join(filter(None, phrases))
+    said = [phrase for phrase in phrases if phrase]
+    return ", ".join(said[1:] if said[1:] and said[0] == THEN else said)
 
 
 def convergence(parts: Sequence[Nested]) -> list[Step]:
     """What its symbols must meet for it to be finite."""
-    needs = every(part.layers[-1].converges for part in parts if part.layers)
-    if needs is True:
-        return []
-    return [say(f"The {parts[0].layers[-1].sign.op} below converges for ", needs, ".")]
+    layers = [part.layers[-1] for part in parts if part.layers and part.layers[-1].converges]
+    return [
+        say(f"The {layer.sign.op} below converges for ", *layer.converges, ".") for layer in layers
+    ]
 
 
 def over_ranges(weight: Number, ranges: Sequence[Stretch], region: Region) -> list[Nested]:

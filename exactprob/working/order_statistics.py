@@ -5,6 +5,7 @@ from typing import Any
 
 from exactprob.algebra.branches import cases_of
 from exactprob.algebra.conditions import compare
+from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import (
     Dummy,
     Formula,
@@ -65,6 +66,13 @@ def cdf_of(law: Family, x: Formula, outside: Region) -> Number:
         below = Integrand(requiring(compare(symbol(t), "<=", x)), {t: law})
         found = overlaid(elimination.total(below, region), region)
     return only(piece for _, piece in cases_of(found) if has(piece, only(x.symbols)))
+
+
+def rank_name(law: Ranked, x: Formula) -> str:
+    """Its density, where f is that of one draw."""
+    if law.rank in (1, law.count):
+        return f"f_{'min' if law.rank == 1 else 'max'}({x})"
+    return f"f_({spell_plainly(law.rank)})({x})"
 
 
 def one_draw(law: Family, x: Formula, outside: Region) -> list[Step]:

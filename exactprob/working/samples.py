@@ -12,7 +12,7 @@ from exactprob.algebra.refining import refine
 from exactprob.calculus.elimination import multiplied
 from exactprob.calculus.integrands import requiring, weighing
 from exactprob.calculus.regions import Region
-from exactprob.laws.continuous import GammaLaw, Normal, Uniform
+from exactprob.laws.continuous import Normal, Uniform
 from exactprob.laws.derived import Ranked
 from exactprob.laws.discrete import Integers
 from exactprob.model import collections as bags, operations as ops
@@ -37,9 +37,23 @@ from exactprob.results.working import (
 from exactprob.working import by_law
 from exactprob.working.combinations import combination, summed
 from exactprob.working.known_laws import numbers_in
-from exactprob.working.law_formulas import described, family_of
-from exactprob.working.nested_integrals import Patch, limits_of, parts_of, total as total_of
-from exactprob.working.order_statistics import cdf_of, one_draw, rank_of, ranked_density, shared_out
+from exactprob.working.law_formulas import family_of
+from exactprob.working.nested_integrals import (
+    THEN,
+    Patch,
+    between,
+    limits_of,
+    parts_of,
+    total as total_of,
+)
+from exactprob.working.order_statistics import (
+    cdf_of,
+    one_draw,
+    rank_name,
+    rank_of,
+    ranked_density,
+    shared_out,
+)
 from exactprob.working.positions import is_place
 from exactprob.working.problem import (
     Goal,
@@ -59,7 +73,12 @@ _MOST_CORNERS = 8
 
 
 def _integrated(
-    problem: Problem, goal: Goal, letters: dict[Expr, Formula], density: Number, support: Truth
+    problem: Problem,
+    goal: Goal,
+    letters: dict[Expr, Formula],
+    density: Number,
+    support: Truth,
+    function_name: str,
 ) -> list[Step]:
     """The goal as an integral, where it turns only on some quantities with this joint density."""
     stand_ins: dict[Expr, Expr] = {node: Element(Kind.NUMBER, None) for node in letters}
@@ -70,7 +89,6 @@ def _integrated(
     require(not isinstance(found, ops.Undefined))
     names = [only(letter.symbols) for letter in letters.values()]
     region = Region(problem.region().constraints, names)
-    function_name = f"g({', '.join(map(str, names))})"
     if goal.symbol == "P":
         factors, body = [*requiring(every([support, found])), weighing(density)], function_name
     else:
@@ -81,7 +99,7 @@ def _integrated(
     ]
     parts = parts_of(cells)
     region_words = limits_of(parts, "The event") if goal.symbol == "P" else []
-    return [*region_words, total_of(parts, "" if region_words else "so", goal.name, body)]
+    return [*region_words, total_of(parts, "" if region_words else THEN, goal.name, body)]
 
 
 def _ordered(problem: Problem, goal: Goal) -> list[Step]:
@@ -107,9 +125,10 @@ def _ordered(problem: Problem, goal: Goal) -> list[Step]:
     letters = dict(zip(order, points, strict=True))
     if len(order) == 1:
         one = Ranked(law, n, ranked[order[0]][1])
-        steps = ranked_density(one, said(order[0]), points[0], problem.region(), f"g({points[0]})")
+        called = rank_name(one, points[0])
+        steps = ranked_density(one, said(order[0]), points[0], problem.region(), called)
         assert isinstance(steps[-1], Equation)
-        return [*steps, *_integrated(problem, goal, letters, steps[-1].value, support)]
+        return [*steps, *_integrated(problem, goal, letters, steps[-1].value, support, called)]
     (x, y), (i, j) = points, (ranked[node][1] for node in order)
     low, high = (cdf_of(law, point, problem.region()) for point in points)
     heights = [refine(law.density(point), region) for point in points]
@@ -123,7 +142,7 @@ def _ordered(problem: Problem, goal: Goal) -> list[Step]:
         *one_draw(law, x, problem.region()),
         say(at, counts[0], " below them, ", counts[1], " between and ", counts[2], " above."),
         Equation("their joint density", f"g({x}, {y})", density, general, [formula]),
-        *_integrated(problem, goal, letters, density, support),
+        *_integrated(problem, goal, letters, density, support, f"g({x}, {y})"),
     ]
 
 
@@ -152,7 +171,7 @@ def _polar(problem: Problem, goal: Goal) -> list[Step]:
             density,
             f", for {r} > 0.",
         ),
-        *_integrated(problem, goal, {root: r}, density, compare(r, ">", 0)),
+        *_integrated(problem, goal, {root: r}, density, compare(r, ">", 0), f"g({r})"),
     ]
 
 
@@ -216,17 +235,24 @@ def chi_squared(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         or compare(scale, ">") is not True
     ):
         raise UnsuitedError("this is no normal sample's variance")
-    gamma = described(GammaLaw(divide(n - 1, 2), divide(1, 2 * scale * law.var)))
+    factor, x = divide(1, scale * law.var), problem.letter("xtu", event)
+    guard = every([by_law.guard_of(event, subject, divide(x, factor)), compare(x, ">")])
+    ranges = by_law.ranges_of(guard, x, Region(problem.region().constraints, x.symbols))
+    spans = (between(low or None, "χ^2", high, "<") for _, low, high, _ in ranges)
+    general = calc("words", "P(", *[word for words in spans for word in (" or ", *words)][1:], ")")
     return [
         say(
-            "The sample is normal, so ",
-            times(divide(1, scale * law.var), said(subject)),
+            "The sample is normal, so χ^2 = ",
+            times(calc("/", divide(1, scale), law.var), said(subject)),
             " is chi-squared with ",
+            calc("-", n, 1),
+            " = ",
             n - 1,
             " degrees of freedom.",
         ),
-        say(f"So {said(subject)} is ", *gamma.title, "."),
-        *by_law.under_law(problem, gamma, subject, event, name(target), given),
+        Equation(
+            "from a table of that law", name(target), problem.peek(Goal("P", target)), general
+        ),
     ]
 
 

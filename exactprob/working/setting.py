@@ -40,7 +40,7 @@ from exactprob.model.traversal import fixed_value, rewritten, walk
 from exactprob.model.variables import Draw
 from exactprob.results.working import Premise, Step
 from exactprob.working.nested_integrals import MOST_NESTED, Patch, relettered
-from exactprob.working.order_statistics import rank_of, ranked_density
+from exactprob.working.order_statistics import rank_name, rank_of, ranked_density
 from exactprob.working.problem import (
     Problem,
     ancestry,
@@ -209,8 +209,9 @@ class IntegralSetting:
         x, title = self.letters[stand_in], self.titles[stand_in]
         if self.scope.wholes[stand_in]:
             return f"P({title} = {x})"
-        is_ranked = isinstance(self.scope.laws.get(stand_in), Ranked)  # then f is one draw's
-        return function_of("g" if is_ranked and "(" in title else "f", title, x)
+        if isinstance(law := self.scope.laws.get(stand_in), Ranked) and not title.isidentifier():
+            return rank_name(law, x)
+        return function_of("f", title, x)
 
     def joint(self, at: Mapping[Symbol, Number] | None = None) -> str | None:
         """The name of the joint density of all the letters, if nothing else weighs on them."""
@@ -303,7 +304,7 @@ class IntegralSetting:
             return [Premise([start, f"{title} has the density ", *pieces, "."])]
         for variable in ancestry(*self.roots):
             if said(variable) == title and (typed := typed_cdf(variable, x)):
-                slope = f"Its density is the derivative, {self.function(stand_in)} = "
+                slope = f"The density is the derivative of the cdf, {self.function(stand_in)} = "
                 return [typed, Premise([slope, *pieces, "."])]
         return [Premise([f"{title} has the density {self.function(stand_in)} = ", *pieces, "."])]
 

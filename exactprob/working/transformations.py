@@ -41,7 +41,15 @@ from exactprob.results.working import Calc, Equation, Premise, Step, calc, say, 
 from exactprob.working import posteriors
 from exactprob.working.by_law import ranges_of, standardised
 from exactprob.working.known_laws import known_law
-from exactprob.working.nested_integrals import Patch, between, limits_of, parts_of, span_of, total
+from exactprob.working.nested_integrals import (
+    THEN,
+    Patch,
+    between,
+    limits_of,
+    parts_of,
+    span_of,
+    total,
+)
 from exactprob.working.problem import (
     Goal,
     Problem,
@@ -56,7 +64,7 @@ from exactprob.working.problem import (
 from exactprob.working.setting import IntegralSetting, function_of, typed_cdf, without_ends
 from exactprob.working.wording import listed, said
 
-Cases = list[tuple[Truth, Number]]
+_Pieces = list[tuple[Truth, Number]]
 
 
 class _Subject:
@@ -95,11 +103,9 @@ class _Subject:
     def function(self, letter: str) -> str:
         if self.titles[1:]:
             return function_of("g", "", ", ".join(map(str, self.points)), self.given)
-        if self.is_own and letter == "f" and "(" in self.titles[0]:
-            letter = "g"  # as in the setting, where f is one draw's
         return function_of(letter, self.titles[0], self.points[0], self.given)
 
-    def pieces(self, shape: Number, names: Sequence[Symbol]) -> Cases:
+    def pieces(self, shape: Number, names: Sequence[Symbol]) -> _Pieces:
         """The answer's pieces, in the letters of the working."""
         letters = dict(zip(names, self.points, strict=True))
         return [
@@ -112,7 +118,7 @@ class _Subject:
         return Region([*self.setting.outside.constraints, *inside], symbols_of(self.points))
 
     def each(
-        self, pieces: Cases, work: Callable[[Region], list[Step]], how: str = ""
+        self, pieces: _Pieces, work: Callable[[Region], list[Step]], how: str = ""
     ) -> list[Step]:
         """The working for each piece, which has to come to that piece."""
         steps: list[Step] = []
@@ -141,7 +147,7 @@ def on_the_way(problem: Problem, targets: Sequence[Expr], given: Expr, shape: Sh
 
 def _density(subject: _Subject, shape: Shape) -> list[Step]:
     pieces = [case for case in subject.pieces(shape.value, shape.names) if case[1] != 0]
-    methods: list[Callable[[_Subject, Cases], list[Step]]] = [_conditional]
+    methods: list[Callable[[_Subject, _Pieces], list[Step]]] = [_conditional]
     if subject.given is TRUE:
         methods = [_as_it_is, _by_jacobian, _by_convolution, _by_cdf, _integrating_out]
     methods = [_by_its_name, *methods, partial(_by_its_name, is_last=True)]
@@ -153,7 +159,7 @@ def _density(subject: _Subject, shape: Shape) -> list[Step]:
     raise UnsuitedError("no method of a first course gives this density")
 
 
-def _by_its_name(subject: _Subject, pieces: Cases, is_last: bool = False) -> list[Step]:
+def _by_its_name(subject: _Subject, pieces: _Pieces, is_last: bool = False) -> list[Step]:
     """A posterior, or a sum that stays in its family. Two gammas are convolved, as an exercise is."""
     target, (guard, piece), x = only(subject.targets), only(pieces), subject.points[0]
     law = known_law(subject.problem, target, subject.given)
@@ -167,13 +173,13 @@ def _by_its_name(subject: _Subject, pieces: Cases, is_last: bool = False) -> lis
     ]
 
 
-def _as_it_is(subject: _Subject, pieces: Cases) -> list[Step]:
+def _as_it_is(subject: _Subject, pieces: _Pieces) -> list[Step]:
     require(subject.is_own and len(subject.sources) == len(subject.titles))
     require(subject.setting.joint())
     return subject.setting.introduced()
 
 
-def _conditional(subject: _Subject, pieces: Cases) -> list[Step]:
+def _conditional(subject: _Subject, pieces: _Pieces) -> list[Step]:
     below = posteriors.conditioned(subject.setting)
     if below.function and subject.is_own:
         return below.steps
@@ -195,7 +201,7 @@ def _at_the_point(subject: _Subject, region: Region) -> list[Patch]:
     return subject.setting.cells(terms, region)
 
 
-def _integrating_out(subject: _Subject, pieces: Cases) -> list[Step]:
+def _integrating_out(subject: _Subject, pieces: _Pieces) -> list[Step]:
     setting = subject.setting
     others = [n for n, title in setting.titles.items() if title not in subject.titles]
     body = setting.joint() if subject.is_own else None
@@ -230,7 +236,7 @@ def _joint_at(setting: IntegralSetting, at: dict[Symbol, Number]) -> Any:
     )
 
 
-def _by_convolution(subject: _Subject, pieces: Cases) -> list[Step]:
+def _by_convolution(subject: _Subject, pieces: _Pieces) -> list[Step]:
     setting, z = subject.setting, only(subject.points)
     [value], stand_ins = _two_variables(subject)
     letters = {n: only(setting.letters[n].symbols) for n in stand_ins}
@@ -250,7 +256,7 @@ def _by_convolution(subject: _Subject, pieces: Cases) -> list[Step]:
     start = (
         "They are independent, so by convolution, "
         if setting.are_independent()
-        else "Along the line on which it is constant, "
+        else f"Integrating along the line {spell_plainly(value)} = {z} gives "
     )
     steps.append(say(start, f"{subject.function('f')} = ", whole, "."))
     needs: list[Any] = []
@@ -285,7 +291,7 @@ def _solved_for(gap: Number, x: Symbol) -> Number:
     return divide(-found[1], found[0])
 
 
-def _by_jacobian(subject: _Subject, pieces: Cases) -> list[Step]:
+def _by_jacobian(subject: _Subject, pieces: _Pieces) -> list[Step]:
     setting = subject.setting
     require(
         len(subject.points) == 2
@@ -325,7 +331,7 @@ def _by_jacobian(subject: _Subject, pieces: Cases) -> list[Step]:
     ]
 
 
-def _by_cdf(subject: _Subject, pieces: Cases) -> list[Step]:
+def _by_cdf(subject: _Subject, pieces: _Pieces) -> list[Step]:
     require(not subject.is_own)
     intro, below = _cdf_method(subject)
     y = only(subject.points)
@@ -463,7 +469,7 @@ def cdf(problem: Problem, target: Expr, given: Expr, shape: Shape) -> list[Step]
     return [*steps, *subject.handed_over(shape.names)]
 
 
-def _cdf(subject: _Subject, pieces: Cases) -> list[Step]:
+def _cdf(subject: _Subject, pieces: _Pieces) -> list[Step]:
     require(pieces)
     if subject.given is TRUE and (typed := typed_cdf(subject.targets[0], subject.points[0])):
         return [typed]
@@ -491,7 +497,7 @@ def extreme_mean(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     assert isinstance(shape, Shape)
     pieces = [case for case in subject.pieces(shape.value, shape.names) if case[1] != 0]
     cells = [Patch(list(y.symbols), g, y * piece, subject.within(True)) for g, piece in pieces]
-    last = total(parts_of(cells), "so", Goal("E", value).name, calc("*", y, subject.function("f")))
+    last = total(parts_of(cells), THEN, Goal("E", value).name, calc("*", y, subject.function("f")))
     return [*subject.naming, *_by_cdf(subject, pieces), last]
 
 
@@ -503,7 +509,7 @@ def independence(problem: Problem, claim: Independence) -> list[Step]:
     setting.give_letters()
     require(len(members) == 2 and {said(m) for m in members} == set(setting.titles.values()))
     require(setting.joint() and not any(setting.scope.wholes.values()))
-    steps, marginals, names = setting.introduced(), list[Cases](), list[str]()
+    steps, marginals, names = setting.introduced(), list[_Pieces](), list[str]()
     for member in members:
         subject, shape = _Subject(problem, [member], TRUE), put(Density(member), problem.knowledge)
         assert isinstance(shape, Shape)

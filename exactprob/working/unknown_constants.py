@@ -97,7 +97,8 @@ def normalising(problem: Problem, constant: str) -> list[Step]:
             rule=f"{rule}. {whole.rule[:1].upper()}{whole.rule[1:]}" if whole.rule else rule
         )
     require(is_same(substitute(whole.value, {only(symbol(constant).symbols): found}), 1))
-    return [whole, Equation(f"so {spell_plainly(whole.value)} = 1, which gives", constant, found)]
+    rule = f"so {spell_plainly(whole.value)} = 1, which gives"
+    return [whole, Equation("so" if whole.value == symbol(constant) else rule, constant, found)]
 
 
 def _last_piece(cells: Sequence[Patch]) -> tuple[Patch, Stretch]:
@@ -124,7 +125,7 @@ def stated_together(origin: Origin | None) -> list[Step]:
     require(kind != "cdf" and len(law.names) == 2 and unsolved.facts)
     only(draws_in(*unsolved.roots()))
     parts = parts_of(_cells(problem, constant, lambda _: (True, 1)))
-    steps = [total(parts, "the total probability", "")]
+    steps = [total(parts, "", "the total probability")]
     equations: list[tuple[Any, Any]] = [(steps[0].value, 1)]
     for claim in (fact.claim for fact in unsolved.facts):
         goal = goal_of(claim.args[0]) if op_of(claim) is ops.EQUAL else None
@@ -139,7 +140,7 @@ def stated_together(origin: Origin | None) -> list[Step]:
     solution = dict(zip(names, map(Problem(unsolved).value, asked), strict=True))
     return [
         *steps,
-        "These have to equal 1 and what is stated:",
+        "Setting each equal to its known value:",
         LinearSystem(equations, solution, names),
     ]
 

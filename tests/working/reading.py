@@ -253,9 +253,8 @@ _WORKED_COLUMNS = [
     (("prior", "likelihood"), "product"),
     (("product",), "probability"),
     (("formula",), "probability"),
-    (("ways",), ""),
-    (("orders",), ""),
-    (("orders × the chance of each",), ""),
-    (("the values", "the members"), "ways"),
-    (("the values", "the trials"), "ways"),
+    (("ways",), "which is"),
+    (("orders",), "which is"),
+    (("orders × the chance of each",), "which is"),
+    (("independence needs",), "which is"),
 ]
