@@ -22,6 +22,7 @@ NotationKind: TypeAlias = Literal[
     "phrase",  # parts, one after another
     "integral",  # the body, the variable, and its two ends
     "series",  # likewise
+    "between",  # likewise, for an antiderivative between its limits
     "cases",  # a value, its guard, ..., and the value otherwise
 ]
 
@@ -37,6 +38,7 @@ _CLAIM, _SUM, _PRODUCT, _POWER, _WHOLE = range(5)
 _BINDING = {
     "relation": _CLAIM,
     "phrase": _CLAIM,
+    "between": _CLAIM,
     "sum": _SUM,
     "negative": _SUM,
     "product": _PRODUCT,
@@ -93,6 +95,8 @@ def _needs_brackets(whole: Notation, index: int) -> bool:
             return binding <= _SUM or part.kind == "fraction" or (binding == _PRODUCT and index > 0)
         case "power" | "factorial":
             return binding <= _POWER
+        case "integral" | "series":
+            return part.kind == "between"
     return False
 
 
@@ -125,6 +129,8 @@ def typed(whole: Notation) -> str:
         case "integral" | "series":
             word = "sum" if whole.kind == "series" else "integral"
             return "{}({} for {} from {} to {})".format(word, *parts)
+        case "between":
+            return "[{}] for {} from {} to {}".format(*parts)
         case "cases":
             return typed(along_a_line(whole))
     return whole.text

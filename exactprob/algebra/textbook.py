@@ -153,13 +153,24 @@ def _product(product: Any) -> Notation:
     for index, (base, exponent) in enumerate(powers):  # j^n - (j - 1)^n needs no minus before it
         if scale < 0 and exponent == 1 and _is_difference_of_powers(base):
             powers[index], scale = (_scaled(base, -1), exponent), -scale
-    powers = _with_ratios(powers)
+    scale, powers = _with_root_pi(scale, _with_ratios(powers))
     above = [_power(base, exponent) for base, exponent in powers if not _is_divisor(exponent)]
     below = [_power(base, -exponent) for base, exponent in powers if _is_divisor(exponent)]
     whole = _times(abs(scale.p), above)
     if below or scale.q > 1:
         whole = Notation("fraction", "/", (whole, _times(scale.q, below)))
     return Notation("negative", "", (whole,)) if scale < 0 else whole
+
+
+def _with_root_pi(scale: Any, powers: list[tuple[Any, Any]]) -> tuple[Any, list[tuple[Any, Any]]]:
+    """sqrt(2)/(2*sqrt(pi)) as 1/sqrt(2*pi), which is how a normal density is known."""
+    two, root_pi = (sympy.Integer(2), sympy.S.Half), (sympy.pi, -sympy.S.Half)
+    if two not in powers or root_pi not in powers:
+        return scale, powers
+    rest = [pair for pair in powers if pair not in (two, root_pi)]
+    if scale.q % 2:
+        return scale, [(2 / sympy.pi, sympy.S.Half), *rest]
+    return 2 * scale, [(2 * sympy.pi, -sympy.S.Half), *rest]
 
 
 def _is_divisor(exponent: Any) -> bool:

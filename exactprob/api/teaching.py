@@ -27,9 +27,10 @@ class Working(Sequence[dict[str, Any]]):
     def __init__(self, question: str, result: Result, view: str | None) -> None:
         self._question, self._result = question, result
         self._steps = steps_of(question, result, view)
+        self._has_decimals = result.origin.knowledge.has_decimals if result.origin else None
 
     def blocks(self, style: Style, above: set[str] | None = None) -> list[Block]:
-        return list(worked(self._steps, style, above))
+        return list(worked(self._steps, style, above, self._has_decimals))
 
     @property
     def has_equations(self) -> bool:
@@ -41,7 +42,7 @@ class Working(Sequence[dict[str, Any]]):
         return [*answer, *self.blocks(style)]
 
     def to_json(self) -> list[dict[str, Any]]:
-        return list(as_data(self._steps))
+        return list(self)
 
     def to_markdown(self) -> str:
         return markdown(self._document())
@@ -60,7 +61,7 @@ class Working(Sequence[dict[str, Any]]):
         return len(self._steps)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return as_data(self._steps)
+        return as_data(self._steps, self._has_decimals)
 
     def __getitem__(self, index: Any) -> Any:
         return self.to_json()[index]

@@ -68,6 +68,7 @@ def read_program(layers: Sequence[Sequence[Statement]], files: Files) -> Knowled
         ),
         shorthands=shorthands,
         normalisers=names.normalisers,
+        has_decimals=_has_decimals([s for layer in layers for s in layer]),
         written_symbols=symbols_of(map(symbol, {*names.invented, *names.symbols})),
     )
     knowledge = names.intervals.added_to(knowledge)
@@ -81,6 +82,19 @@ def read_program(layers: Sequence[Sequence[Statement]], files: Files) -> Knowled
         place = (assumed or names.statements)[0].place
         raise InputError("no value of the symbols meets all that the file asks of them", place)
     return knowledge
+
+
+def _has_decimals(statements: Sequence[Statement]) -> bool | None:
+    """None if it has none, but may take numbers from elsewhere."""
+
+    def is_in(node: Node) -> bool:
+        is_decimal = node.kind == "percent" or (node.kind == "number" and "." in node.text)
+        return is_decimal or any(map(is_in, node.parts))
+
+    if any(is_in(part) for statement in statements for part in statement.parts):
+        return True
+    is_whole = all(s.is_question or s.form in ("~", "=", "fact", "assume") for s in statements)
+    return False if is_whole else None
 
 
 def _utility(names: Definitions, statement: Statement) -> Expr:

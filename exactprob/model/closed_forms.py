@@ -1,11 +1,15 @@
 """Distributions whose values cannot be listed. Each says how it is built from the calculus's laws."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from exactprob.algebra.conditions import Condition
 from exactprob.algebra.formula import Number, Symbol
 from exactprob.calculus.families import Family
 from exactprob.model.states import ClosedForm
+
+if TYPE_CHECKING:
+    from exactprob.laws.given import Formulas
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,7 @@ class ByFormula(ClosedForm):
     family: Family
     atoms: tuple[tuple[Number, Number], ...] = ()
     constraints: tuple[Condition, ...] = ()
+    cdf: "Formulas | None" = field(default=None, compare=False)  # as typed, for the working
 
 
 @dataclass(frozen=True)

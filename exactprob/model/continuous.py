@@ -164,7 +164,7 @@ def _given(typed: _Typed, *outside: Computed) -> Computed:
     law = typed.formulas(*outside)
     if typed.kind == "cdf":
         atoms, density, needs = given_laws.from_cdf(law)
-        return ByFormula(given_laws.GivenLaw(law.names[0], density), atoms, conjuncts(needs))
+        return ByFormula(given_laws.GivenLaw(law.names[0], density), atoms, conjuncts(needs), law)
     needs, body = given_laws.validity(law), law.everywhere()
     if len(law.names) == 1:
         return ByFormula(
@@ -204,7 +204,7 @@ def normalised(constant: Apply) -> Expr:
     return apply(constant.op, *constant.args)
 
 
-def before_normalising(constant: Expr) -> "given_laws.Formulas | None":
-    """The density or mass that a `normaliser` is for. Its last name is the unknown constant."""
+def before_normalising(constant: Expr) -> "tuple[Formulated, given_laws.Formulas]":
+    """The law that a `normaliser` is for, as it was typed. Its last name is the unknown constant."""
     typed, *outside = map(fixed_value, constant.args)
-    return None if typed.kind == "cdf" else cast(_Typed, typed).formulas(*outside)
+    return typed.kind, cast(_Typed, typed).formulas(*outside)

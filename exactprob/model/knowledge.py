@@ -58,6 +58,8 @@ class Knowledge:
     written_symbols: frozenset[Symbol] = frozenset()
     # What each unknown constant of a law was solved from, for the working.
     normalisers: Mapping[str, Expr] = field(default_factory=dict)
+    # Whether its numbers were typed as decimals, as the working then is. None if that is not known.
+    has_decimals: bool | None = None
     # The functions and named sets of the text, for later questions. Only the language reads them.
     shorthands: Mapping[str, Any] = field(default_factory=dict)
 
