@@ -87,7 +87,7 @@ def _evidence(cases: list[Hypothesis], given: Expr) -> Equation:
 def _products(cases: list[Hypothesis], given: Expr) -> list[Step]:
     rows = [[said(c.event), c.prior, c.likelihood, c.product] for c in cases]
     return [
-        f"Each likelihood is the probability of {said(given)} under that hypothesis.",
+        f"The Bayes table, where each likelihood is the probability of {said(given)}:",
         Listing(["hypothesis", "prior", "likelihood", "product"], rows),
         Equation(
             "total probability adds the products",
@@ -109,8 +109,8 @@ def _with_posteriors(cases: list[Hypothesis]) -> Listing:
 def table_of(cases: list[Hypothesis], given: Expr) -> list[Step]:
     """The whole posterior distribution."""
     return [
-        f"Each likelihood is the probability of {said(given)} under that hypothesis. "
-        "By Bayes' rule, each posterior is its product over the total of the products.",
+        f"The Bayes table, where each likelihood is the probability of {said(given)}, "
+        "and each posterior is its product over the total:",
         _with_posteriors(cases),
     ]
 

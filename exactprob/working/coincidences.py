@@ -1,25 +1,24 @@
-"""Counting by the pattern of equal values: birthdays, poker hands, coupons and matches."""
+"""Counting by the pattern of equal values: birthdays, poker hands and coupons."""
 
+import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from exactprob.algebra.formula import Number
+from exactprob.algebra.ledger import Ledger
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Sample, is_urn
 from exactprob.model.expression import (
     RANDOM,
     TRUE,
     Expr,
-    calculate,
     constant,
-    is_negation,
-    operands,
 )
 from exactprob.model.laws import equally_likely
-from exactprob.model.loops import Loop
-from exactprob.model.sampling import item
-from exactprob.model.traversal import rewritten, walk
+from exactprob.model.sampling import SUITS, deck
+from exactprob.model.states import spell_state
+from exactprob.model.traversal import Function, rewritten, walk
 from exactprob.results.working import (
     Calc,
     Equation,
@@ -33,20 +32,15 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.by_law import guard_of, subjects
-from exactprob.working.combinations import summed
-from exactprob.working.known_laws import event_counted, member_of, numbers_in
-from exactprob.working.positions import is_place
+from exactprob.working.known_laws import member_of
 from exactprob.working.problem import (
     Goal,
     Problem,
-    definition_of,
     draws_in,
     name,
     number_of,
     only,
     op_of,
-    opposite_comparison,
     require,
     spelled_out,
 )
@@ -55,6 +49,7 @@ from exactprob.working.wording import is_card
 _PATTERNED = (bags.DISTINCT, bags.GROUPS, bags.MOST)
 _MOST_DRAWS = 20
 _MOST_ROWS = 8
+_MOST_IN_A_RUN = 5
 _MOST_LISTED = 5000
 
 
@@ -85,8 +80,13 @@ def patterns(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     statistics = [node for node in walk([event]) if op_of(node) in _PATTERNED]
     require(given is TRUE and len({node.args[0] for node in statistics}) == 1)
     sample, size, kinds = _kinds(problem, statistics[0].args[0])
-    require(isinstance(size, int))
-    assert isinstance(size, int)
+    if not isinstance(size, int):
+        require(not is_urn(sample.args[1]) and op_of(statistics[0]) is bags.DISTINCT)
+        sides = [statistics[0] == constant(size), statistics[0] < constant(size)]
+        require(event in set(sides))
+        chance = problem.peek(Goal("P", target))
+        different = chance if event is sides[0] else 1 - chance
+        return _all_different(name(target), size, kinds, event is sides[0], different)
 
     def holds(groups: tuple[int, ...]) -> bool:
         example = constant(tuple(kind for kind, count in enumerate(groups) for _ in range(count)))
@@ -183,19 +183,22 @@ def _choices(
     return choices
 
 
-def _all_different(title: str, size: int, kinds: int, is_wanted: bool) -> list[Step]:
-    factors = [kinds - taken for taken in range(size)]
+def _all_different(
+    title: str, size: Number, kinds: int, is_wanted: bool, formula: Number | None = None
+) -> list[Step]:
     whole = calc("^", kinds, size)
-    if size <= _MOST_ROWS:
-        different = Equation("", "", calc("/", calc("*", *factors), whole))
+    if isinstance(size, int) and size <= _MOST_ROWS:
+        different = Equation("", "", calc("/", calc("*", *range(kinds, kinds - size, -1)), whole))
     else:
-        value = worked_out(calc("/", calc("*", *factors), whole))
-        different = Equation(
-            "", "", value, calc("/", calc("*", *factors[:2], "...", factors[-1]), whole)
+        falling = calc("*", kinds, kinds - 1, "...", kinds - size + 1)
+        ways = calc(
+            "/", call("factorial", kinds), calc("*", call("factorial", kinds - size), whole)
         )
+        value = worked_out(ways) if formula is None else formula
+        different = Equation("", "", value, calc("/", falling, whole))
     rule = (
         f"there are {kinds}^{size} equally likely outcomes. For all {size} to differ, the first has "
-        f"{kinds} choices, the second {kinds - 1}{', and so on' if size > 2 else ''}"
+        f"{kinds} choices, the second {kinds - 1}{', and so on' if size != 2 else ''}"
     )
     if is_wanted:
         return [different._replace(rule=rule, name=title)]
@@ -243,100 +246,44 @@ def _all_seen(
     return [intro, some, Equation("the complement", title, calc("-", 1, some.value))]
 
 
-def _is_match(event: Expr | None) -> bool:
-    if event is not None and is_negation(event):
-        event = opposite_comparison(event.args[0])
-    return event is not None and op_of(event) is ops.EQUAL and any(map(is_place, event.args))
+def by_ranks(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Hands of different ranks, such as straights: which sets of ranks, and then which suits."""
+    event, sample = spelled_out(target), only(draws_in(target))
+    require(given is TRUE and isinstance(sample, Sample) and is_urn(sample.args[1]))
+    size, urn = map(number_of, sample.args)
+    require(isinstance(urn, bags.Urn) and set(urn.states) == set(deck) and set(urn.counts) == {1})
+    require(size in range(2, _MOST_IN_A_RUN + 1))
+    require(
+        {bags.LARGEST, bags.SMALLEST, bags.LOWEST, bags.HIGHEST} & set(map(op_of, walk([event])))
+    )
+    test, sets = Function(event), list(itertools.combinations(range(2, 15), size))
+    require(only(test.inputs) is sample)
 
+    def holding(suits: Sequence[str]) -> list[tuple[int, ...]]:
+        hands = [tuple(zip(ranks, itertools.cycle(suits))) for ranks in sets]
+        verdicts = test.over([hands], len(hands), Ledger())
+        return [ranks for ranks, holds in zip(sets, verdicts, strict=True) if holds is True]
 
-def _as_a_count(event: Expr) -> Expr:
-    """A short `any` or `all` over the places is written out. This counts its matches instead."""
-    if is_negation(event):
-        return ~_as_a_count(event.args[0])
-    if op_of(event) is ops.OR and all(map(_is_match, event.args)):
-        return calculate(ops.ADD, *event.args) >= 1
-    if op_of(event) is ops.AND and all(_is_match(~part) for part in event.args):
-        return calculate(ops.ADD, *map(opposite_comparison, event.args)) == 0
-    return event
-
-
-def _matched_size(count: Expr) -> Number:
-    """The length of a shuffle of different things, if this counts its places that match."""
-    loop = summed(count)
-    bodies = [loop.body] if isinstance(loop, Loop) else operands(ops.ADD, definition_of(count))
-    require(all(_is_match(event_counted(body)) for body in bodies))
-    samples = [node for node in walk(bodies) if isinstance(node, Sample)]
-    size: Number = number_of(samples[0].args[0])
-    require(all(is_urn(s.args[1]) and sum(number_of(s.args[1]).counts) == size for s in samples))
-    return size
-
-
-def _is_own_place(count: Expr, size: Number) -> bool:
-    """Whether it is plainly count(Order[i] = i for i in 1..n), for a shuffle of 1..n."""
-    loop = summed(count)
-    if not isinstance(loop, Loop) or len(loop.ranges) > 1 or len(draws_in(count)) > 1:
-        return False
-    (at, low, high), sample = loop.ranges[0], only(draws_in(count))
-    is_plain = event_counted(loop.body) is (item(sample, at) == at)
-    return is_plain and (number_of(low), number_of(high)) == (1, size) == numbers_in(sample)
-
-
-def matches(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    require(given is TRUE)
-    count, event = next(subjects(_as_a_count(definition_of(target))), (target, target))
-    n, j = _matched_size(count), problem.letter("jim", target)
-    if op_of(event) is ops.EQUAL and event.args[0] is count:
-        k, is_direct = number_of(event.args[1]), True
-    else:
-        at_none, *at_some = (guard_of(event, count, k) for k in (0, 1, 2, n))
-        require(isinstance(at_none, bool) and all(truth is (not at_none) for truth in at_some))
-        k, is_direct = 0, at_none is True
-    exactly = count == constant(k)
-    if not _is_own_place(count, n):
-        require(problem.peek(Goal("E", count)) == 1 == problem.peek(Goal("Var", count)))
-    term = calc("/", calc("^", -1, j), call("factorial", j))
-    series = Calc("series", (term, j, 0, n - k))
-    value = problem.peek(Goal("P", exactly))
-    steps: list[Step] = [
-        say(
-            f"Any {j} given places all match with probability ",
-            calc("/", call("factorial", n - j), call("factorial", n)),
-            ", and there are ",
-            calc("choose", n, j),
-            " such sets of places. The product of these is ",
-            calc("/", 1, call("factorial", j)),
-            ".",
+    mixed, flush = holding(SUITS), holding(SUITS[:1])
+    chosen, any_suits = mixed or flush, calc("^", len(SUITS), size)
+    how, suits = "Each card may then be of any suit", any_suits
+    if not mixed:
+        how, suits = "The cards must then all be of one suit", len(SUITS)
+    elif not flush:
+        how, suits = (
+            "The suits may then be any, except all the same",
+            calc("-", any_suits, len(SUITS)),
         )
-    ]
-    rest, none = n - k, name(target) if is_direct else "P(no match)"
-    terms: Any = None
-    if isinstance(rest, int) and 0 < rest <= _MOST_ROWS:
-        terms = signed_sum(
-            [((-1) ** i, calc("/", 1, call("factorial", i))) for i in range(rest + 1)]
-        )
-    if k == 0:
-        numbers = value if terms is None else terms
-        steps.append(Equation("inclusion and exclusion", none, numbers, forms=[series]))
-    elif terms is not None:
-        deranged = Equation(
-            f"let D({rest}) count the orders of {rest} things with no match. By inclusion and exclusion",
-            f"D({rest})",
-            calc("*", call("factorial", rest), terms),
-        )
-        numbers, general = (
-            calc("/", calc("*", calc("choose", n, k), ways), call("factorial", n))
-            for ways in (deranged.value, deranged.name)
-        )
-        rule = f"choose which {k} of the {n} match, and leave no match among the rest"
-        steps = [deranged, Equation(rule, name(exactly), numbers, general)]
-    else:
-        rule = "choosing the matches, with inclusion and exclusion for none among the rest"
-        steps.append(
-            Equation(rule, name(exactly), value, forms=[calc("/", series, call("factorial", k))])
-        )
-    if is_direct:
-        return steps
+    every = calc("choose", len(deck), size)
+    numbers = calc("/", calc("*", len(chosen), suits), every)
+    require(
+        0 < len(chosen) <= 2 * _MOST_ROWS and worked_out(numbers) == problem.peek(Goal("P", target))
+    )
+    ends = [spell_state(chosen[0]), "...", spell_state(chosen[-1])]
+    shown = ", ".join(ends if len(chosen) > len(ends) else map(spell_state, chosen))
     return [
-        *steps,
-        Equation("the complement", name(target), calc("-", 1, value), calc("-", 1, none)),
+        say("There are ", every, " equally likely hands."),
+        f"The ranks can be any of {len(chosen)} sets: {shown}, where the jack is 11 and the ace is 14.",
+        f"{how}.",
+        Equation("", name(target), numbers),
     ]

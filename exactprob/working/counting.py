@@ -9,25 +9,42 @@ from exactprob.algebra.conditions import compare
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import divide
 from exactprob.algebra.ledger import Ledger
-from exactprob.model import collections as bags
+from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Sample, Urn
-from exactprob.model.expression import TRUE, Apply, Const, Expr, is_negation
+from exactprob.model.expression import TRUE, Apply, Const, Expr, constant, is_negation
 from exactprob.model.laws import Law
-from exactprob.model.sampling import RANKS, SUITS, deck
+from exactprob.model.sampling import RANKS, SUITS, deck, item
 from exactprob.model.states import State
 from exactprob.model.traversal import Function, walk
-from exactprob.results.working import Equation, Listing, Step, calc, call, say, worked_out
+from exactprob.results.working import (
+    Equation,
+    Listing,
+    Step,
+    calc,
+    call,
+    raised,
+    say,
+    times,
+    worked_out,
+)
+from exactprob.working.combinations import summed
+from exactprob.working.known_laws import event_counted, member_of
 from exactprob.working.problem import (
+    Goal,
     Problem,
+    UnsuitedError,
+    definition_of,
     draws_in,
     name,
     number_of,
     only,
+    op_of,
+    opposite,
     opposite_comparison,
     require,
     spelled_out,
 )
-from exactprob.working.wording import listed, state_said
+from exactprob.working.wording import listed, said, state_said
 
 _MOST_MIXES = 2500
 _MOST_ROWS = 12
@@ -197,31 +214,49 @@ def _with_replacement(
 ) -> list[Step]:
     rows = []
     for mix in mixes:
-        orders = [
-            calc("choose", sum(mix[i:]), k) for i, k in enumerate(mix[:-1]) if 0 < k < sum(mix[i:])
-        ]
-        chances = [
-            calc("^", divide(n, sum(sizes)), k) for n, k in zip(sizes, mix, strict=True) if k
-        ]
-        chance = calc("*", *orders, *chances)
+        chances = [raised(divide(n, sum(sizes)), k) for n, k in zip(sizes, mix, strict=True) if k]
+        chance = times(_orders(mix) if len(chances) > 1 else 1, *chances)
         rows.append([*mix, chance, worked_out(chance)])
+    if len(rows) == 1:
+        rule = "the number of orders for these results, times the probability of each order"
+        return [Equation(rule, title, rows[0][-2])]
     return [
         "The cases, by the number of trials that give each result:",
         Listing([*labels, "orders × the chance of each", "which is"], rows),
-        Equation(
-            "independent trials",
-            title,
-            rows[0][-2] if len(rows) == 1 else calc("+", *(row[-1] for row in rows)),
-        ),
+        Equation("adding the cases", title, calc("+", *(row[-1] for row in rows))),
     ]
+
+
+def _orders(mix: Sequence[int]) -> Any:
+    """The multinomial coefficient."""
+    repeats, orders = [call("factorial", k) for k in mix if k > 1], call("factorial", sum(mix))
+    return calc("/", orders, calc("*", *repeats)) if repeats else orders
+
+
+def all_or_none(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Independent trials of which all, none or at least one succeed."""
+    event = definition_of(target)
+    is_some = op_of(event) is ops.COMPARISONS[">="] and event.args[1] is constant(1)
+    require(
+        given is TRUE and (is_some or (op_of(event) is ops.EQUAL and event.args[1] is constant(0)))
+    )
+    hits = summed(event.args[0])
+    if hits is None or (test := event_counted((found := member_of(hits))[1])) is None:
+        raise UnsuitedError("this is no count in a sample")
+    size, source = map(number_of, found[0].args)
+    require(isinstance(source, Law))
+    miss = problem.peek(Goal("P", opposite(test)))
+    each = said(opposite(test)).replace(said(item(found[0], 1)), f"{said(found[0])}[i]")
+    whole = "the complement" if is_some else "the event"
+    rule = f"{whole} needs {each} in each of {spell(size)} independent trials"
+    numbers = calc("^", miss, size)
+    return [Equation(rule, name(target), calc("-", 1, numbers) if is_some else numbers)]
 
 
 def by_orders(title: str, labels: list[str], mixes: list[list[int]]) -> list[Step]:
     size, rows = sum(mixes[0]), list[list[Any]]()
     for mix in mixes:
-        repeats = [call("factorial", k) for k in mix if k > 1]
-        orders = call("factorial", size)
-        orders = calc("/", orders, calc("*", *repeats)) if repeats else orders
+        orders = _orders(mix)
         values = ", ".join(label for label, k in zip(labels, mix, strict=True) for _ in range(k))
         rows.append([values, orders, worked_out(orders)])
     numbers = calc("/", calc("+", *(row[-1] for row in rows)), calc("^", len(labels), size))

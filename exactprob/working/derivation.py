@@ -5,6 +5,7 @@ come to the engine's own value. A number that the model or a statement gives nee
 """
 
 import itertools
+import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 
@@ -39,6 +40,7 @@ from exactprob.working import (
     from_statements,
     hands,
     indicators,
+    matching,
     means,
     methods,
     neighbours,
@@ -73,6 +75,7 @@ from exactprob.working.stages import View, in_each_case
 from exactprob.working.wording import said
 
 _DEEPEST = 4
+_OVERGROWN = 16  # steps
 _LONG = 10  # steps
 _FEW_NUMBERS = 6  # a prior and a likelihood for each of three cases
 _MOST_TRIES = 2  # rules that fit, in search of one whose numbers can all be worked out
@@ -167,14 +170,14 @@ class Derivation:
                 steps = attempt(partial(self._checked, rule, goal))
                 if steps and not any(used.key in self._open for used in problem.asked):
                     steps = self._around(steps)
-                    if not any(isinstance(step, Synopsis) for step in steps):
+                    if not (_has_gaps(steps) or _is_overgrown(goal, steps)):
                         return steps
                     partly.append((steps, self._done))
                     if len(partly) == _MOST_TRIES:
                         break
         finally:
             self._open.pop()
-        steps, self._done = partly[0] if partly else ([], done)
+        steps, self._done = min(partly, key=_cost) if partly else ([], done)
         return steps
 
     def _checked(self, rule: Callable[[], list[Step]], goal: Goal) -> list[Step]:
@@ -189,6 +192,20 @@ class Derivation:
                 raise InternalError(f"the working for {goal.name} does not come to its value")
             require(is_right)
         return steps
+
+
+def _has_gaps(steps: Sequence[Step]) -> bool:
+    return any(isinstance(step, Synopsis) for step in steps)
+
+
+def _is_overgrown(goal: Goal, steps: Sequence[Step]) -> bool:
+    """Whether a small model has had so much working that another rule is worth a try."""
+    is_finite = not (goal.target.flags | goal.given.flags) & (LAZY | STATED)
+    return goal.symbol == "P" and is_finite and len(distinct(steps)) > _OVERGROWN
+
+
+def _cost(tried: tuple[list[Step], set[Hashable]]) -> float:
+    return math.inf if _has_gaps(tried[0]) else len(tried[0])
 
 
 def is_given(problem: Problem, goal: Goal) -> bool:
@@ -273,6 +290,8 @@ def _for_probability(goal: Goal) -> Iterator[View]:
     target, given = goal.target, goal.given
     variables = ancestry(target, given)
     is_diagnostic = bayes.is_diagnostic(target, given)
+    if not (target.flags | given.flags) & STATED:
+        yield rules.with_a_part_known
     yield rules.any_cause
     if (target.flags | given.flags) & STATED:
         yield from_statements.left_over
@@ -298,6 +317,9 @@ def _for_probability(goal: Goal) -> Iterator[View]:
     yield from (
         rules.irrelevant,
         rules.alike_trials,
+        counting.all_or_none,
+        in_each_case(counting.all_or_none),
+        positions.some_place,
         hands.one_thing,
         rules.overlapping,
         positions.one_place,
@@ -308,12 +330,13 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         positions.one_order,
         positions.first_hit,
         positions.relative_order,
-        coincidences.matches,
+        matching.matches,
         neighbours.side_by_side,
         hands.in_turn,
         hands.together,
         hands.the_rest,
         coincidences.patterns,
+        coincidences.by_ranks,
         streams.later_arrival,
         by_law.probability,
         outcomes.one_variable,

@@ -20,6 +20,7 @@ from exactprob.model.expression import (
     Apply,
     Const,
     Expr,
+    any_of,
     apply,
     constant,
 )
@@ -39,9 +40,11 @@ from exactprob.working.problem import (
     both,
     case_of,
     draws_in,
+    is_settled_by,
     name,
     number_of,
     only,
+    pins,
     require,
     spelled_out,
 )
@@ -83,6 +86,14 @@ def joint(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(variables and not any(v.flags & LAZY and not is_place(v) for v in variables))
     require(math.prod(len(v.states or range(_MOST_WORLDS + 1)) for v in variables) <= _MOST_WORLDS)
     variables.sort(key=_as_typed)
+    free = [variable for variable in variables if variable not in pins(given)]
+    if (
+        given is not TRUE
+        and len(free) == 1
+        and is_settled_by(target, given)
+        and are_unrelated([*free, given])
+    ):
+        return _one_left(problem, free[0], target, given)
     worlds = problem.outcomes([*variables, target, given], TRUE, _MOST_WORLDS)
     if len(set(worlds.values())) == 1 and len(worlds) > 2:
         return _counted(variables, list(worlds), target, given)
@@ -123,6 +134,17 @@ def joint(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         Listing([*header, f"{said(target)}?"], table),
         Equation("conditional probability", name(target, given), numbers, general),
     ]
+
+
+def _one_left(problem: Problem, variable: Expr, target: Expr, given: Expr) -> list[Step]:
+    """The condition fixes every variable but one, which is independent of it."""
+    worlds = problem.outcomes([variable, target], given, _MOST_WORLDS)
+    hits = {key[0]: p for key, p in worlds.items() if key[1]}
+    require(0 < len(hits) <= _MOST_LISTED)
+    needs = said(any_of(case_of(variable, state) for state in hits))
+    _account_for(problem, [variable], [(state,) for state in hits])
+    rule = f"given {said(given)}, the event needs {needs}"
+    return [Equation(rule, name(target, given), calc("+", *hits.values()))]
 
 
 def of_independent_events(problem: Problem, target: Expr, given: Expr) -> list[Step]:

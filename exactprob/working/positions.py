@@ -26,6 +26,7 @@ from exactprob.working.problem import (
     number_of,
     only,
     op_of,
+    opposite,
     require,
     spelled_out,
 )
@@ -357,3 +358,12 @@ def matching_pair(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     return [
         Equation("the product rule for each kind, and then adding", name(target), calc("+", *terms))
     ]
+
+
+def some_place(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """At least one of some draws is as wanted."""
+    parts = operands(ops.OR, definition_of(target))
+    require(given is TRUE)
+    [none] = _in_turn(problem, name(both(*map(opposite, parts))), list(map(opposite, parts)))
+    assert isinstance(none, Equation)
+    return [none, Equation("the complement", name(target), calc("-", 1, none.value))]

@@ -3,7 +3,7 @@
 import itertools
 
 from exactprob.model import operations as ops
-from exactprob.model.collections import Sample
+from exactprob.model.collections import SUM, Sample
 from exactprob.model.expression import (
     LAZY,
     RANDOM,
@@ -11,6 +11,7 @@ from exactprob.model.expression import (
     TRUE,
     Expr,
     apply,
+    constant,
     is_negation,
     operands,
 )
@@ -178,6 +179,16 @@ def substituted(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     return [Equation("putting in what is known", name(target, given), chance, general)]
 
 
+def with_a_part_known(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """A system of named parts, once the state of one of them is known."""
+    event = spelled_out(target)
+    require(given is not TRUE and op_of(event) in (ops.AND, ops.OR))
+    require(
+        all(isinstance(v, Table) and v.own_name and v.kind is Kind.EVENT for v in named_in(event))
+    )
+    return substituted(problem, target, given)
+
+
 def about_one_value(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """The definition, where the event and the condition are about the same named law."""
     require(given is not TRUE and not (target.flags | given.flags) & STATED)
@@ -211,7 +222,7 @@ def addition(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     if not target.flags & STATED and not any(problem.is_possible(pair, given) for pair in pairs):
         numbers = calc("+", *(problem.chance(part, given) for part in parts))
         general = calc("+", *(name(part, given) for part in parts))
-        return [Equation("exclusive cases", name(target, given), numbers, general)]
+        return [Equation("these are exclusive, so they add", name(target, given), numbers, general)]
     if len(parts) == 2:
         return difference(problem, "the addition rule", target, given, *parts, both(*parts))
     require(len(parts) == 3)
@@ -232,14 +243,26 @@ def definition(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(given is not TRUE and problem.is_possible(given))
     joint, rule = both(target, given), "conditional probability"
     is_model = not (target.flags | given.flags) & STATED
-    is_inside = not set(operands(ops.AND, target)).isdisjoint(operands(ops.OR, given))
-    if is_inside or (
+    if _implies(target, given) or (
         is_model and problem.peek(Goal("P", joint)) == problem.peek(Goal("P", target)) != 0
     ):
         joint, rule = target, f"{rule}, where the event implies the condition"
     numbers = calc("/", problem.chance(joint), problem.chance(given))
     general = calc("/", name(joint), name(given))
     return [Equation(rule, name(target, given), numbers, general)]
+
+
+def _implies(event: Expr, other: Expr) -> bool:
+    """Whether it does so by logic alone, where both are made of a few named events."""
+    escape = spelled_out(both(event, opposite(other)))
+    events = list(named_in(escape))
+    if len(events) > _MOST_PARTS or not all(e.kind is Kind.EVENT for e in events):
+        return False
+    settings = itertools.product((TRUE, constant(False)), repeat=len(events))
+    return all(
+        rewritten([escape], dict(zip(events, states, strict=True)))[0] is constant(False)
+        for states in settings
+    )
 
 
 def implying(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -316,7 +339,9 @@ def overlapping(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """The addition rule, for a few events about one draw that can happen together."""
     parts = operands(ops.OR, definition_of(target))
     require(given is TRUE and 1 < len(parts) <= 3 and len(parts_of(spelled_out(target))) == 1)
-    require(not isinstance(parts_of(spelled_out(target))[0], Sample))
+    if isinstance(parts_of(spelled_out(target))[0], Sample):  # otherwise the complement is shorter
+        require(all(op_of(part) is ops.EQUAL and op_of(part.args[0]) is SUM for part in parts))
+        return addition(problem, target, given)
     require(any(problem.is_possible(both(*pair)) for pair in itertools.combinations(parts, 2)))
     return addition(problem, target, given)
 

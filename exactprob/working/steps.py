@@ -188,7 +188,10 @@ class _Solution:
                     claims.candidates, question
                 )
             case Smallest() | ApproximateSearch() | Solve():
-                return searches.worked(self.derivation, question, result) or self._terms(question)
+                found = searches.worked(self.derivation, question, result)
+                if isinstance(question, Smallest) and all(isinstance(s, Listing) for s in found):
+                    found = [*self._at_the_answer(question), *found] if found else []
+                return found or self._terms(question)
             case Best() if len(points_of(result)) <= 1:
                 point = (
                     points_of(result)[0] if points_of(result) else {question.bound[0]: result.value}
@@ -204,6 +207,16 @@ class _Solution:
             case ValueOf():
                 return self._value(question.expression, question)
         return self._at_the_ends(question) or self._terms(question)
+
+    def _at_the_answer(self, question: Smallest) -> list[Step]:
+        """Where a search only tabulates a number, how one entry of the table is found."""
+        n, value = question.bound[0], cast(Number, self.result.value)
+        [claim] = rewritten([question.expression], {}, {n: value})
+        goals = [goal for node in walk([claim]) if (goal := goal_of(node))]
+        steps = self.derivation.of(goals[0]) if len(goals) == 1 else []
+        if not steps or any(isinstance(step, Synopsis) for step in steps):
+            return []
+        return [say(f"For {n} = ", value, ":"), *steps, f"The same for each {n} gives:"]
 
     def _at_the_ends(self, question: Question) -> list[Step]:
         """With interval entries, the working at the entries that give each end of a range."""

@@ -39,7 +39,7 @@ from exactprob.working.problem import (
 from exactprob.working.wording import listed, said
 
 _MOST_EVENTS = 3
-Setting = tuple[bool, ...]  # of each event, in one region
+Memberships = tuple[bool, ...]  # of each event, in one region
 
 
 class _Diagram:
@@ -55,16 +55,16 @@ class _Diagram:
         self.problem = problem
         self.regions = list(itertools.product((True, False), repeat=len(self.events)))
 
-    def inside(self, *parts: Expr) -> list[Setting]:
+    def inside(self, *parts: Expr) -> list[Memberships]:
         event = spelled_out(both(*parts))
         settings = (dict(zip(self.events, map(constant, r), strict=True)) for r in self.regions)
         pairs = zip(self.regions, settings, strict=True)
         return [region for region, states in pairs if number_of(rewritten([event], states)[0])]
 
-    def chance(self, region: Setting) -> Number:
+    def chance(self, region: Memberships) -> Number:
         return self.problem.peek(Goal("P", both(*map(case_of, self.events, region))))
 
-    def called(self, region: Setting) -> str:
+    def called(self, region: Memberships) -> str:
         held = [said(event) for event, holds in zip(self.events, region, strict=True) if holds]
         if not held:
             return "neither" if len(region) == 2 else "none of them"
@@ -86,13 +86,13 @@ def by_regions(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     return [*steps, Equation(rule, name(target, given), numbers)]
 
 
-def _filled_in(diagram: _Diagram, wanted: set[Setting]) -> list[Step]:
+def _filled_in(diagram: _Diagram, wanted: set[Memberships]) -> list[Step]:
     """Each region as a stated probability less the regions found before, if that is enough."""
     known = [
         (said(t), diagram.inside(t.args[0]), p) for t, p in diagram.stated if t.args[1] is TRUE
     ]
     known = [*sorted(known, key=lambda fact: len(fact[1])), ("the total", diagram.regions, 1)]
-    rows: dict[Setting, list[Any]] = {}
+    rows: dict[Memberships, list[Any]] = {}
     while not wanted <= rows.keys():
         usable = [fact for fact in known if len(set(fact[1]) - rows.keys()) == 1]
         if not usable:

@@ -24,7 +24,7 @@ CAB = "P(Green) = 15%\nP(Says | Green) = 80%\nP(Says | not Green) = 20%\n"
             "counting",
             f"{6 * math.comb(48, 3)} / 2598960",
         ),
-        ("R ~ repeat(4, die(6))\nP(count(R, 6) = 1)?", "counting", "C(4, 3) × (5/6)^3 × (1/6)^1"),
+        ("R ~ repeat(4, die(6))\nP(count(R, 6) = 1)?", "counting", "4! / 3! × 1/6 × (5/6)^3"),
         ("X ~ {1: 1/3, 2: 1/3, 4: 1/3}\nVar(X)?", None, "7 - (7/3)^2"),
     ],
 )
@@ -185,9 +185,9 @@ TABLE = "(X, Y) ~ {(0, 0): 0.1, (0, 1): 0.2, (1, 0): 0.3, (1, 1): 0.4}\n"
     [
         ("P(A) = 0.6\nP(B) = 0.3\nP(A and B) = 0.2\nP(A | not B)?", "1 - P(B)"),
         (CAB + "P(Green | not Says)?", "1 - P(Says | Green)"),
-        (MOVED + "P(count(M, red) = 2 | B = red)?", "2/7 × 2/7 + 4/7 × 3/7 + 1/7 × 4/7"),
+        (MOVED + "P(count(M, red) = 2 | B = red)?", "4/49 + 12/49 + 4/49"),
         (PARTS + "P(A and (B or C))?", "P(A) × P(B or C)"),
-        (ONE_MOVED + "P(M = red | B = red)?", "is drawn from {red: 3, blue: 5}"),
+        (ONE_MOVED + "P(M = red | B = red)?", "Given M = blue, B is drawn from 2 red and 6 blue"),
         (RUIN + "P(X[T] = 5)?", "(1 - (3/2)^2) / (1 - (3/2)^5)"),
         (MOVED + "P(B = red)?", "2/7 × 2/7 + 4/7 × 3/7 + 1/7 × 4/7"),
         ("A, B ~ bernoulli(0.9)\nWorks = A or B\nP(A | Works)?", "P(A) / P(Works)"),
@@ -195,8 +195,8 @@ TABLE = "(X, Y) ~ {(0, 0): 0.1, (0, 1): 0.2, (1, 0): 0.3, (1, 1): 0.4}\n"
         (TABLE + "E(X)?", "0.3 + 0.4"),
         (TABLE + "independent(X, Y)?", "so independence fails"),
         ("L ~ shuffle(1..6)\nP(count(L[i] = i for i in 1..6) = 2)?", "C(6, 2) × 9 / 6!"),
-        (SHELF + "P(any(S[i] = a and S[i + 1] = a for i in 1..7))?", "C(6, 3) / C(8, 3)"),
-        ("S ~ shuffle(1..7)\nP(abs(first(S, 1) - first(S, 2)) = 1)?", "(6 + 6) / (7 × 6)"),
+        (SHELF + "P(any(S[i] = a and S[i + 1] = a for i in 1..7))?", "5! × C(6, 3) × 3! / 8!"),
+        ("S ~ shuffle(1..7)\nP(abs(first(S, 1) - first(S, 2)) = 1)?", "6! × 2! / 7!"),
     ],
 )
 def test_each_number_is_derived(program, line):
