@@ -11,7 +11,7 @@ from exactprob.algebra.formula import divide
 from exactprob.algebra.ledger import Ledger
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Sample, Urn
-from exactprob.model.expression import TRUE, Apply, Const, Expr, constant, is_negation
+from exactprob.model.expression import TRUE, Apply, Const, Expr, constant, is_negation, operands
 from exactprob.model.laws import Law
 from exactprob.model.sampling import RANKS, SUITS, deck, item
 from exactprob.model.states import State
@@ -24,6 +24,7 @@ from exactprob.results.working import (
     call,
     raised,
     say,
+    signed_sum,
     times,
     worked_out,
 )
@@ -47,6 +48,7 @@ from exactprob.working.problem import (
 from exactprob.working.wording import listed, said, state_said
 
 _MOST_MIXES = 2500
+_FEW_ROWS = 4
 _MOST_ROWS = 12
 _MOST_DRAWS = 200
 _MOST_NAMED = 3
@@ -81,10 +83,13 @@ def counting(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         kinds = [grouped[key] for key in sorted(grouped, key=lambda key: [not hit for hit in key])]
     share = dict(zip(source.states, amounts, strict=True))
     sizes: list[Any] = [sum(share[state] for state in kind) for kind in kinds]
-    require(orderless and math.comb(size + len(kinds) - 1, size) <= _MOST_MIXES)
+    require(orderless)
+    is_whole = math.comb(size + len(kinds) - 1, size) <= _MOST_MIXES
     possible = [
         mix
-        for mix in _mixes(size, len(kinds))
+        for mix in (
+            _mixes(size, len(kinds)) if is_whole else [_spelled_mix(event, size, len(kinds))]
+        )
         if isinstance(source, Law)
         or all(compare(k, "<=", n) is not False for k, n in zip(mix, sizes, strict=True))
     ]
@@ -98,6 +103,15 @@ def counting(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(all(isinstance(holds, bool) for holds in verdicts))
     mixes = [mix for mix, holds in zip(possible, verdicts, strict=True) if holds]
     is_direct = len(mixes) <= max(len(possible) - len(mixes), 2)
+    needed = [at for at in range(len(kinds)) if all(mix[at] for mix in mixes)]
+    is_long = min(len(mixes), len(possible) - len(mixes)) > _FEW_ROWS
+    if (
+        is_long
+        and 1 < len(needed) <= _FEW_ROWS
+        and len(mixes) == sum(all(mix[at] for at in needed) for mix in possible)
+    ):
+        wanted = [(_labels(kinds)[at], sizes[at]) for at in needed]
+        return _none_missing(name(target), wanted, sum(sizes), size, isinstance(source, Urn))
     if not is_direct:
         mixes = [mix for mix, holds in zip(possible, verdicts, strict=True) if not holds]
     require(0 < len(mixes) <= _MOST_ROWS)
@@ -111,6 +125,8 @@ def counting(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         steps = by_orders(title, _labels(kinds), mixes)
     else:
         steps = _with_replacement(title, _labels(kinds), sizes, mixes)
+    if not is_whole and isinstance(last := steps[-1], Equation):  # or there are other cases too
+        require(last.value == problem.peek(Goal("P", target)))
     if not is_direct and isinstance(last := steps[-1], Equation):
         steps.append(Equation("the complement", name(target), calc("-", 1, last.value)))
     return steps if is_direct else ["The complement has fewer cases, so start with that.", *steps]
@@ -140,6 +156,43 @@ def _uses(target: Expr, sample: Expr) -> tuple[bool, list[Any] | None]:
 def _mixes(size: int, kinds: int) -> Iterator[list[int]]:
     for choice in itertools.combinations_with_replacement(range(kinds), size):
         yield [choice.count(kind) for kind in range(kinds)]
+
+
+def _spelled_mix(event: Expr, size: int, kinds: int) -> list[int]:
+    """The one case, where the event gives the number of every kind, or of all but the last."""
+    parts = operands(ops.AND, event)
+    require(all(op_of(part) is ops.EQUAL and op_of(part.args[0]) is bags.SUM for part in parts))
+    require(all(event_counted(member_of(part.args[0].args[0])[1]) is not None for part in parts))
+    mix = [number_of(part.args[1]) for part in parts]
+    require(all(type(k) is int for k in mix) and kinds - 1 <= len(mix) <= kinds)
+    mix += [size - sum(mix)][: kinds - len(mix)]
+    require(sum(mix) == size and min(mix) >= 0)
+    return mix
+
+
+def _none_missing(
+    title: str, wanted: list[tuple[str, Any]], total: Any, size: int, is_urn: bool
+) -> list[Step]:
+    """At least one of each of some kinds, by inclusion and exclusion."""
+    rows, terms = [], []
+    for many in range(1, len(wanted) + 1):
+        for missing in itertools.combinations(wanted, many):
+            left = total - sum(amount for _, amount in missing)
+            if compare(left, ">=", size) is not False if is_urn else left != 0:
+                ways = (
+                    calc("choose", left, size) if is_urn else calc("^", divide(left, total), size)
+                )
+                rows.append([listed([label for label, _ in missing]), ways, worked_out(ways)])
+                terms.append(((-1) ** many, worked_out(ways)))
+    every = calc("choose", total, size) if is_urn else 1
+    numbers = signed_sum([(1, every), *terms])
+    return [
+        f"Each of {listed([label for label, _ in wanted])} must appear. Start with some of them missing:",
+        Listing(["missing", "ways" if is_urn else "formula", "which is"], rows),
+        Equation(
+            "inclusion and exclusion", title, calc("/", numbers, every) if is_urn else numbers
+        ),
+    ]
 
 
 def _labels(kinds: Sequence[Sequence[State]]) -> list[str]:

@@ -317,6 +317,7 @@ def _for_probability(goal: Goal) -> Iterator[View]:
     yield from (
         rules.irrelevant,
         rules.alike_trials,
+        outcomes.of_two_trials,
         counting.all_or_none,
         in_each_case(counting.all_or_none),
         positions.some_place,

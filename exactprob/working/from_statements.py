@@ -22,12 +22,13 @@ from exactprob.model.expression import (
     Expr,
     all_of,
     any_of,
+    constant,
     is_negation,
     operands,
 )
 from exactprob.model.measures import Independence, Measure, Prob
 from exactprob.model.states import Kind
-from exactprob.model.traversal import walk
+from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Variable
 from exactprob.results.working import Equation, LinearSystem, Step, calc, worked_out
 from exactprob.working import bayes, rules
@@ -43,6 +44,7 @@ from exactprob.working.problem import (
     op_of,
     opposite,
     require,
+    spelled_out,
 )
 from exactprob.working.systems import are_independent
 from exactprob.working.wording import said
@@ -127,7 +129,7 @@ def _rules(problem: Problem, target: Expr, given: Expr) -> Iterator[ProbabilityR
     is_denial = all(map(is_negation, definition_of(target).args))
     if is_denial:
         yield _de_morgan
-    yield from (_exclusive, rules.addition, rules.definition)
+    yield from (_exclusive, _exactly_one, rules.addition, rules.definition)
     if bayes.is_diagnostic(target, given):
         yield from (bayes.direct, bayes.table)
     yield from (
@@ -200,6 +202,17 @@ def _impossible(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(any(set(pair) <= set(nodes) for nodes in claims))
     require(not problem.is_possible(target))
     return [Equation("they are exclusive", name(target, given), 0)]
+
+
+def _exactly_one(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    event = spelled_out(target)
+    events = list(named_in(event))
+    require(len(events) == 2 and all(part.kind is Kind.EVENT for part in events))
+    for states in itertools.product((True, False), repeat=2):
+        [holds] = rewritten([event], dict(zip(events, map(constant, states), strict=True)))
+        require(holds is constant(sum(states) == 1))
+    rule = "exactly one means at least one, but not both"
+    return rules.difference(problem, rule, target, given, any_of(events), both(*events))
 
 
 def _exclusive(problem: Problem, target: Expr, given: Expr) -> list[Step]:

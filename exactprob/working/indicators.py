@@ -38,7 +38,7 @@ from exactprob.working.problem import (
     require,
 )
 from exactprob.working.variances import variance_name
-from exactprob.working.wording import listed, membership, pattern_in, said
+from exactprob.working.wording import kind_said, listed, membership, pattern_in, said
 
 _MOST_VALUES = 5000
 _MOST_LAGS = 3
@@ -354,20 +354,23 @@ def of_first(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     size, source = map(number_of, sample.args)
     require(is_urn(sample.args[1]) and sum(source.counts) == size)
     wanted = problem.peek(part_of(member)) * size
+    kind = kind_said(part_of(member).target) or "wanted"
     return [
         say(
-            "Take an indicator for each of the ",
-            size - wanted,
-            " others, which is 1 if it comes before all ",
+            "There are ",
             wanted,
-            " that count. By symmetry, that has probability ",
-            calc("/", 1, wanted + 1),
+            f" that are {kind}, and ",
+            size - wanted,
+            " others. Give each of the others an indicator, which is 1 if it comes before all ",
+            wanted,
+            ". Among it and those, each is equally likely to be first, so that has probability ",
+            divide(1, wanted + 1),
             ".",
         ),
         Equation(
-            "linearity, with 1 for the place itself",
+            "the place is 1 more than the sum of the indicators, so by linearity",
             mean_name(value),
-            calc("+", 1, calc("*", size - wanted, calc("/", 1, wanted + 1))),
+            calc("+", 1, calc("*", size - wanted, divide(1, wanted + 1))),
         ),
     ]
 

@@ -28,7 +28,7 @@ from exactprob.model.laws import Law
 from exactprob.model.states import Kind, State
 from exactprob.model.traversal import Function
 from exactprob.model.variables import Table, Variable
-from exactprob.results.working import Equation, Listing, Sentence, Step, calc
+from exactprob.results.working import Equation, Listing, Opening, Sentence, Step, calc
 from exactprob.working.counting import by_orders
 from exactprob.working.known_laws import known_law
 from exactprob.working.positions import is_place, parts_of
@@ -55,6 +55,7 @@ _MOST_WORLDS = 400
 _MOST_ORDERS = 720
 _MOST_ROWS = 24
 _MOST_LISTED = 12
+_MOST_FACES = 6
 
 
 def one_variable(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -282,9 +283,12 @@ def arrangements(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         return [order for order in among if test([order] * len(test.inputs), Ledger()) is True]
 
     allowed = holding(given, orders.states)
+    total = str(len(orders.states))
+    if isinstance(source, Law):
+        total = f"{len(source.states)}^{size} = {total}"
     return _equally_likely(
         said(sample),
-        str(len(orders.states)),
+        total,
         orders.states,
         allowed,
         holding(target, allowed),
@@ -356,3 +360,23 @@ def _account_for(problem: Problem, variables: list[Expr], keys: list[Any]) -> No
         with suppress(UnsuitedError):
             if not isinstance(known_law(problem, variable, TRUE).family, Integers):
                 problem.asked += (Goal("P", case_of(variable, key[index])) for key in keys)
+
+
+def by_cell(problem: Problem, values: Sequence[Expr], given: Expr) -> list[Step]:
+    """A small joint distribution, an entry at a time."""
+    require(len(draws_in(*values)) > 1 or isinstance(only(draws_in(*values)), Sample))
+    for states, chance in problem.outcomes(values, given, _MOST_ROWS).items():
+        goal = Goal("P", both(*map(case_of, values, states)), given)
+        problem.remember(goal, chance)
+        problem.asked.append(goal)
+    return [Opening(["Take each entry of the joint table in turn."])]
+
+
+def of_two_trials(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """A pair of dice or coins, whose outcomes are few enough to list."""
+    sample = only(draws_in(target, given))
+    require(isinstance(sample, Sample) and sample.args[0] is constant(2))
+    source = number_of(sample.args[1])
+    require(isinstance(source, Law) and len(source.states) <= _MOST_FACES)
+    require(len(parts_of(spelled_out(target))) > 1 or sample in set(parts_of(spelled_out(target))))
+    return arrangements(problem, target, given)

@@ -189,7 +189,7 @@ def extreme(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         other = apply(ops.COMPARISONS[strict if "=" in relation.name else weak], value, bound)
         numbers = calc("-", 1, problem.chance(other))
         return [Equation("the complement", name(target), numbers, calc("-", 1, name(other)))]
-    rule = "that must hold of every one, and they are independent"
+    rule = f"every one of them must be {relation.name} {said(bound)}, and they are independent"
     if op in (ops.MAXIMUM, ops.MINIMUM):
         each = [apply(relation, part, bound) for part in operands(op, inner)]
         require(are_unrelated(each))
@@ -301,14 +301,20 @@ def first_hit(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     value = definition_of(event.args[0])
     require(op_of(value) is bags.FIRST)
     (sample, test), at = member_of(value.args[0]), number_of(event.args[1])
-    require(isinstance(at, int) and 1 < at <= _MOST_IN_TURN and is_urn(sample.args[1]))
+    require(is_urn(sample.args[1]))
+    total = sum(number_of(sample.args[1]).counts)
+    chance = problem.peek(Goal("P", target))
+    if op_of(event) is ops.EQUAL and problem.peek(Goal("P", test)) * total == 1 == chance * total:
+        rule = f"by symmetry, that one thing is equally likely to come in any of the {spell(total)} places"
+        return [Equation(rule, name(target), calc("/", 1, total))]
+    require(isinstance(at, int) and 1 < at <= _MOST_IN_TURN)
     require(compare(at, "<=", number_of(sample.args[0])) is True)
     tests = [rewritten([test], {item(sample, 1): item(sample, i + 1)})[0] for i in range(at)]
     parts, kind = [~test for test in tests], kind_said(test) or "wanted"
     needs = f"The event is that none of the first {at} are {kind}."
     if op_of(event) is ops.EQUAL:
         parts[-1] = tests[-1]
-        needs = f"The event is that {said(tests[-1])}, and no earlier ones are {kind}."
+        needs = f"The event is that {said(tests[-1])}, and that this holds at no earlier place."
     return [needs, *_in_turn(problem, name(target), parts)]
 
 

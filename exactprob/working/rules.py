@@ -212,7 +212,10 @@ def common_cause(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(set(parts_of(event)).isdisjoint(parts_of(known)))
     require(any(not are_unrelated([cause, given]) for cause in causes(problem, target, TRUE)))
     require(len(causes(problem, both(target, given), TRUE)) == 1)
-    return definition(problem, target, given)
+    joint = both(given, target)  # in the order that they happen
+    numbers = calc("/", problem.chance(joint), problem.chance(given))
+    general = calc("/", name(joint), name(given))
+    return [Equation("conditional probability", name(target, given), numbers, general)]
 
 
 def addition(problem: Problem, target: Expr, given: Expr) -> list[Step]:

@@ -381,7 +381,7 @@ class _Solution:
 
     def _distribution(self, targets: tuple[Expr, ...], given: Expr) -> list[Step]:
         if len(targets) != 1:
-            return []
+            return self._with(outcomes.by_cell, targets, given)
         [variable] = targets
 
         def diagnosed(problem: Problem) -> list[Step]:

@@ -93,6 +93,7 @@ def _filled_in(diagram: _Diagram, wanted: set[Memberships]) -> list[Step]:
     ]
     known = [*sorted(known, key=lambda fact: len(fact[1])), ("the total", diagram.regions, 1)]
     rows: dict[Memberships, list[Any]] = {}
+    uses: dict[Memberships, list[Memberships]] = {}
     while not wanted <= rows.keys():
         usable = [fact for fact in known if len(set(fact[1]) - rows.keys()) == 1]
         if not usable:
@@ -100,11 +101,17 @@ def _filled_in(diagram: _Diagram, wanted: set[Memberships]) -> list[Step]:
         source, inside, value = usable[0]
         region = only(set(inside) - rows.keys())
         taken = [(-1, diagram.chance(other)) for other in inside if other != region]
+        uses[region] = inside
         formula = signed_sum([(1, value), *taken])
         rows[region] = [diagram.called(region), source, formula, diagram.chance(region)]
+    for region in reversed(rows):
+        if region in wanted:
+            wanted = wanted.union(uses[region])
     return [
         "Fill in the Venn diagram, taking from each probability the regions already known:",
-        Listing(["region", "from", "formula", "probability"], list(rows.values())),
+        Listing(
+            ["region", "from", "formula", "probability"], [rows[r] for r in rows if r in wanted]
+        ),
     ]
 
 
