@@ -117,7 +117,9 @@ def table_of(cases: list[Hypothesis], given: Expr) -> list[Step]:
 
 def posterior(chosen: list[Hypothesis], total: Number, target: Expr, given: Expr) -> Equation:
     top = calc("+", *(calc("*", case.prior, case.likelihood) for case in chosen))
-    general = calc("/", calc("*", name(target), name(given, target)), name(given))
+    events = [case.event for case in chosen] if chosen[1:] else [target]
+    products = calc("+", *(calc("*", name(event), name(given, event)) for event in events))
+    general = calc("/", products, name(given))
     return Equation("Bayes' rule", name(target, given), calc("/", top, total), general)
 
 

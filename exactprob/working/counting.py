@@ -73,6 +73,10 @@ def counting(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     amounts = source.counts if isinstance(source, Urn) else source.weights
     event = spelled_out(target)
     orderless, rules = _uses(event, sample)
+    is_remainder = op_of(event) is ops.EQUAL and op_of(event.args[0]) is ops.REMAINDER
+    if rules is None and is_remainder and summed(event.args[0].args[0]) is sample:
+        modulus = number_of(event.args[0].args[1])
+        rules = [lambda state: state % modulus]  # only the members' remainders matter
     grouped: dict[Any, list[State]] = {}
     for state in source.states:
         grouped.setdefault(state if rules is None else tuple(r(state) for r in rules), []).append(
@@ -199,7 +203,7 @@ def _labels(kinds: Sequence[Sequence[State]]) -> list[str]:
     labels = [_card_name(states) or _first_few(states) for states in kinds]
     last = kinds[-1]
     is_named = _card_name(last) and not labels[-1].startswith("of rank")
-    if len(last) > _MOST_NAMED and not is_named:
+    if len(last) > _MOST_NAMED and not is_named and len(last) != len(kinds[0]):
         labels[-1] = "others"
     return labels
 

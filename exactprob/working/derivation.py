@@ -302,6 +302,7 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         yield from (
             from_statements.derived,
             venn.by_regions,
+            rules.alike_count,
             outcomes.of_independent_events,
             claims.forced,
             claims.from_a_mean,
@@ -317,6 +318,7 @@ def _for_probability(goal: Goal) -> Iterator[View]:
     yield from (
         rules.irrelevant,
         rules.alike_trials,
+        rules.alike_count,
         outcomes.of_two_trials,
         counting.all_or_none,
         in_each_case(counting.all_or_none),
@@ -377,7 +379,13 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         positions.few_places,
         positions.two_things,
     )
-    yield from (outcomes.arrangements, rules.addition, rules.none_of, rules.product)
+    yield from (
+        outcomes.conditional_count,
+        outcomes.arrangements,
+        rules.addition,
+        rules.none_of,
+        rules.product,
+    )
     yield from (
         rules.definition,
         rules.substituted,

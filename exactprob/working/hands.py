@@ -7,7 +7,7 @@ from exactprob.algebra.conditions import compare
 from exactprob.algebra.formula import Number
 from exactprob.model import collections as bags, laws, operations as ops
 from exactprob.model.collections import Sample, is_urn
-from exactprob.model.expression import TRUE, Expr, constant, operands
+from exactprob.model.expression import TRUE, Expr, constant, is_negation, operands
 from exactprob.model.sampling import item
 from exactprob.model.traversal import rewritten, walk
 from exactprob.results.working import Equation, Step, calc, times
@@ -31,6 +31,7 @@ from exactprob.working.problem import (
 from exactprob.working.wording import kind_said, listed, said
 
 _MOST_TERMS = 4
+_MOST_DRAWS = 200
 
 
 class _Hand(NamedTuple):
@@ -66,7 +67,7 @@ def _pool(problem: Problem, hands: list[_Hand]) -> tuple[int, int, str]:
     return (
         total,
         laws.count(problem.peek(Goal("P", test)) * total, "a count"),
-        kind_said(test) or "wanted",
+        _kind(test),
     )
 
 
@@ -158,51 +159,81 @@ def one_thing(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     return [Equation(rule, name(target), calc("/", size, total))]
 
 
-def the_rest(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """A count in a whole sample, when something is known to be in it."""
-    event, known = definition_of(target), spelled_out(given)
-    relation = op_of(event)
-    require(given is not TRUE and relation in ops.COMPARISONS.values())
-    sample, test = _counted(event.args[0])
-    require(sample is only(draws_in(target, given)))
-    places, first = parts_of(known), item(sample, 1)
+def _known(problem: Problem, given: Expr, test: Expr) -> tuple[set[int] | None, int, Number]:
+    """The places that the condition tells of, if it names them; how many; and how many pass the test."""
+    known = spelled_out(given)
+    sample, places = only(draws_in(known)), parts_of(known)
+    if op_of(known) is ops.EQUAL and summed(known.args[0]) is not None:
+        hand = _hand(known.args[0])
+        require(said(hand.test) == said(test))
+        return set(hand.places), len(hand.places), number_of(known.args[1])
+    where = None
     if all(map(is_place, places)):
-        seen = [rewritten([c], {only(parts_of(c)): first})[0] for c in operands(ops.AND, known)]
+        seen = [
+            rewritten([c], {only(parts_of(c)): item(sample, 1)})[0]
+            for c in operands(ops.AND, known)
+        ]
+        where = {number_of(place.args[1]) for place in places}
         require(len(seen) == len(places))
     else:
         seen = [_single(problem, known)[1]]
     hits = [problem.peek(Goal("P", test, one)) for one in seen]
     require(set(hits) <= {0, 1})
-    size, k = number_of(sample.args[0]) - len(seen), number_of(event.args[1]) - sum(hits)
-    require(isinstance(size, int) and isinstance(k, int) and relation is not None)
-    share, kind = problem.peek(Goal("P", test)), kind_said(test) or "wanted"
+    return where, len(seen), sum(hits)
+
+
+def the_rest(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """A count in a sample or in one hand of it, when part of the sample is known."""
+    event, sample = definition_of(target), only(draws_in(target, given))
+    relation = op_of(event)
+    require(given is not TRUE and relation in ops.COMPARISONS.values())
+    own, test = _counted(event.args[0])
+    hand = None if own is sample else _hand(event.args[0])
+    test = hand.test if hand else test
+    where, gone, hits = _known(problem, given, test)
+    size, k = number_of(sample.args[0]) - gone, number_of(event.args[1]) - hits
+    subject = f"The other {size}"
+    if hand:
+        require(where is not None and where.isdisjoint(hand.places))
+        size, k = len(hand.places), k + hits
+        subject = f"The {size} in {hand.called}"
+    require(isinstance(size, int) and isinstance(k, int) and size <= _MOST_DRAWS)
+    share, kind = problem.peek(Goal("P", test)), _kind(test)
     if is_urn(sample.args[1]):
         total = sum(number_of(sample.args[1]).counts)
-        marked, total = share * total - sum(hits), total - len(seen)
-        intro = (
-            f"The other {size} are a selection from the {total} left, of which {marked} are {kind}."
+        marked, total = (
+            laws.count(share * total - hits, "a count"),
+            laws.count(total - gone, "a count"),
         )
-        most = min(size, laws.count(marked, "a count"))
-        terms = {
-            j: _share(size, j, marked, total)
-            for j in range(max(0, size - total + marked), most + 1)
-        }
+        intro = f"{subject} are a selection from the {total} left, of which {marked} are {kind}."
+        numbers = range(max(0, size - total + marked), min(size, marked) + 1)
+        terms = {j: _share(size, j, marked, total) for j in numbers}
     else:
-        intro = f"The other {size} trials are independent of what is known."
+        intro = f"{subject} trials are independent of what is known."
         terms = {
             j: times(calc("choose", size, j), calc("^", share, j), calc("^", 1 - share, size - j))
             for j in range(size + 1)
         }
+        terms |= {0: calc("^", 1 - share, size), size: calc("^", share, size)}
     assert relation is not None
     inside = [j for j in terms if relation.function(j, k)]
     outside = [j for j in terms if j not in inside]
     shown = inside if len(inside) <= len(outside) else outside
     require(0 < len(shown) <= _MOST_TERMS)
-    numbers, which = calc("+", *(terms[j] for j in shown)), listed(list(map(str, shown)), "or")
-    rule = f"the event needs the number of {kind} among them to be {which}"
-    if shown is outside:
-        numbers, rule = (
-            calc("-", 1, numbers),
-            f"the event fails if the number of {kind} among them is {which}",
-        )
-    return [intro, Equation(rule, name(target, given), numbers)]
+    chance = calc("+", *(terms[j] for j in shown))
+    which = "none" if shown == [0] else f"exactly {listed(list(map(str, shown)), 'or')}"
+    if shown == [0] and is_negation(test):
+        which, kind = "all", _kind(test.args[0])
+    if shown is inside:
+        return [
+            intro,
+            Equation(f"the event needs {which} of them to be {kind}", name(target, given), chance),
+        ]
+    rule = f"the complement needs {which} of them to be {kind}"
+    return [intro, Equation(rule, name(target, given), calc("-", 1, chance))]
+
+
+def _kind(test: Expr) -> str:
+    if is_negation(test):
+        return f"not {_kind(test.args[0])}"
+    return kind_said(test) or "successes"

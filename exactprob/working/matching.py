@@ -121,6 +121,9 @@ def matches(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     if k == 0:
         numbers = value if terms is None else terms
         steps.append(Equation("inclusion and exclusion", none, numbers, forms=[series]))
+    elif rest == 0:
+        share = calc("/", 1, call("factorial", n))
+        steps = [Equation("just one order has every place matching", name(exactly), share)]
     elif terms is not None:
         deranged = Equation(
             f"let D({rest}) count the orders of {rest} things with no match. By inclusion and exclusion",

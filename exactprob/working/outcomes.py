@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, cast
 
+from exactprob.algebra.conditions import compare
 from exactprob.algebra.formula import Formula, Number, divide
 from exactprob.algebra.ledger import Ledger
 from exactprob.inference.counting.samples import without_loops
@@ -29,7 +30,7 @@ from exactprob.model.states import Kind, State
 from exactprob.model.traversal import Function
 from exactprob.model.variables import Table, Variable
 from exactprob.results.working import Equation, Listing, Opening, Sentence, Step, calc
-from exactprob.working.counting import by_orders
+from exactprob.working.counting import by_orders, counting
 from exactprob.working.known_laws import known_law
 from exactprob.working.positions import is_place, parts_of
 from exactprob.working.problem import (
@@ -48,6 +49,7 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.rules import definition
 from exactprob.working.systems import are_independent
 from exactprob.working.wording import listed, said, state_said
 
@@ -286,6 +288,9 @@ def arrangements(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     total = str(len(orders.states))
     if isinstance(source, Law):
         total = f"{len(source.states)}^{size} = {total}"
+    elif set(source.counts) == {1} and size > 1:
+        things = len(source.states)
+        total = f"{' × '.join(map(str, range(things, things - size, -1)))} = {total}"
     return _equally_likely(
         said(sample),
         total,
@@ -370,6 +375,18 @@ def by_cell(problem: Problem, values: Sequence[Expr], given: Expr) -> list[Step]
         problem.remember(goal, chance)
         problem.asked.append(goal)
     return [Opening(["Take each entry of the joint table in turn."])]
+
+
+def conditional_count(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """The definition, for a sample whose outcomes in the condition are too many to list."""
+    sample = only(draws_in(target, given))
+    require(given is not TRUE and isinstance(sample, Sample))
+    size, source = map(number_of, sample.args)
+    require(isinstance(source, Law) and isinstance(size, int) and size > 2)
+    ways = problem.peek(Goal("P", given)) * len(source.states) ** size
+    require(compare(ways, ">", _MOST_ROWS) is True)
+    counting(problem, both(target, given), TRUE)
+    return definition(problem, target, given)
 
 
 def of_two_trials(problem: Problem, target: Expr, given: Expr) -> list[Step]:

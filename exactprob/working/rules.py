@@ -1,7 +1,9 @@
 """The elementary rules: each works out one probability from simpler ones."""
 
 import itertools
+from dataclasses import replace
 
+from exactprob.laws.discrete import Binomial
 from exactprob.model import operations as ops
 from exactprob.model.collections import SUM, Sample
 from exactprob.model.expression import (
@@ -20,8 +22,8 @@ from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Table
 from exactprob.results.working import Equation, Step, calc, signed_sum
-from exactprob.working.by_law import subjects
-from exactprob.working.known_laws import known_law
+from exactprob.working.by_law import subjects, under_law
+from exactprob.working.known_laws import described, event_counted, known_law
 from exactprob.working.positions import is_place, parts_of
 from exactprob.working.problem import (
     Goal,
@@ -149,6 +151,21 @@ def alike_trials(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         return [Equation(rule, name(target), calc("^", chance, n))]
     numbers = calc("-", 1, calc("^", calc("-", 1, chance), n))
     return [Equation(f"{rule}. The complement is that none happens", name(target), numbers)]
+
+
+def alike_count(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """How many happen, of some independent events with one probability."""
+    event = definition_of(target)
+    require(given is TRUE and op_of(event) in ops.COMPARISONS.values())
+    count, bound = event.args
+    parts = [event_counted(term) for term in operands(ops.ADD, definition_of(count))]
+    events = [part for part in parts if part is not None]
+    require(2 < len(events) == len(parts) <= _MOST_ALIKE and not bound.flags & RANDOM)
+    require(are_independent(problem, events))
+    require(len({problem.peek(Goal("P", part)) for part in events}) == 1)
+    law = described(Binomial(len(events), problem.chance(events[0])))
+    law = replace(law, reason=[" counts independent events that are equally likely"])
+    return [*law.stated(count, TRUE), *under_law(problem, law, count, event, name(target), TRUE)]
 
 
 def irrelevant(problem: Problem, target: Expr, given: Expr) -> list[Step]:

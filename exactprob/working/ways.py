@@ -1,13 +1,15 @@
 """How many outcomes are in an event: the counting argument for its probability, undivided."""
 
 from functools import partial
+from typing import Any
 
 from exactprob.algebra.formula import Number, divide
+from exactprob.model.collections import Sample, is_urn
 from exactprob.questions.ways import Ways
-from exactprob.results.working import Calc, Equation, Step, calc, worked_out
+from exactprob.results.working import Calc, Equation, Step, calc, call, worked_out
 from exactprob.working import coincidences, counting, neighbours
 from exactprob.working.derivation import Derivation, attempt
-from exactprob.working.problem import Goal, Problem, require
+from exactprob.working.problem import Goal, Problem, draws_in, number_of, require
 
 
 def counted(problem: Problem, question: Ways, ways: Number, title: str) -> list[Step]:
@@ -21,10 +23,25 @@ def counted(problem: Problem, question: Ways, ways: Number, title: str) -> list[
             steps = Derivation(problem).of(goal, view)
             if found := attempt(partial(_undivided, steps, every, ways, title)):
                 return found
-        rule = "that share of all the outcomes"
-        return [*steps, Equation(rule, title, calc("*", chance, every))]
+        rule = "the outcomes are equally likely, so the count is that share of them all"
+        return [*steps, Equation(rule, title, calc("*", chance, _all_outcomes(goal, every)))]
 
     return attempt(work)
+
+
+def _all_outcomes(goal: Goal, every: Number) -> Any:
+    """That number as a formula, if the outcomes are those of one draw or shuffle."""
+    draws = list(draws_in(goal.target))
+    if len(draws) != 1 or not isinstance(draws[0], Sample) or not is_urn(draws[0].args[1]):
+        return every
+    size, total = number_of(draws[0].args[0]), sum(number_of(draws[0].args[1]).counts)
+    orders = call("factorial", total)
+    formulas = [
+        orders,
+        calc("choose", total, size),
+        calc("/", orders, call("factorial", total - size)),
+    ]
+    return next((formula for formula in formulas if worked_out(formula) == every), every)
 
 
 def _undivided(steps: list[Step], every: Number, ways: Number, title: str) -> list[Step]:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from fractions import Fraction
 
 from exactprob.algebra.conditions import OPPOSITE
+from exactprob.algebra.exact import terminating
 from exactprob.algebra.formula import Number
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Element, Sample, Urn
@@ -27,6 +29,7 @@ from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw, Table, Variable
 
 _DEPTH = 12
+_PLACES = 10**6
 _MOST_KINDS = 6
 _FEWEST_IN_A_LOOP = 4
 _NUMERAL = re.compile(r"(?<![\w.])(\d+)(?![\w.])")
@@ -129,6 +132,11 @@ def _is(node: Expr, op: ops.Op) -> bool:
 def _phrase(node: Expr) -> str | None:
     if isinstance(node, Variable):
         return None if node.name else _nameless(node)
+    if isinstance(node, Const) and isinstance(
+        node.value, Fraction
+    ):  # most likely typed as a decimal
+        is_decimal = node.value.denominator % 10 == 0 and _PLACES % node.value.denominator == 0
+        return terminating(node.value) if is_decimal else None
     if not isinstance(node, Apply):
         return None
     if (means := covariance_in(node)) is not None:
