@@ -182,6 +182,8 @@ def _counted(variables: list[Expr], worlds: list[Any], target: Expr, given: Expr
         total = (
             f"{f'{sizes[0]}^{len(sizes)}' if is_power else ' × '.join(map(str, sizes))} = {total}"
         )
+    elif variables[1:] and len(set(sizes)) == 1 and math.perm(sizes[0], len(sizes)) == len(worlds):
+        total = f"{' × '.join(map(str, range(sizes[0], sizes[0] - len(sizes), -1)))} = {total}"
     subject = f"({', '.join(map(said, variables))})" if variables[1:] else said(variables[0])
     whole = variables[0].args[0] if all(map(is_place, variables)) else None
     if (

@@ -189,8 +189,8 @@ class _Solution:
                 )
             case Smallest() | ApproximateSearch() | Solve():
                 found = searches.worked(self.derivation, question, result)
-                if isinstance(question, Smallest) and all(isinstance(s, Listing) for s in found):
-                    found = [*self._at_the_answer(question), *found] if found else []
+                if isinstance(question, Smallest) and found:
+                    found = [*self._before_a_search(question, found), *found]
                 return found or self._terms(question)
             case Best() if len(points_of(result)) <= 1:
                 point = (
@@ -208,8 +208,12 @@ class _Solution:
                 return self._value(question.expression, question)
         return self._at_the_ends(question) or self._terms(question)
 
-    def _at_the_answer(self, question: Smallest) -> list[Step]:
-        """Where a search only tabulates a number, how one entry of the table is found."""
+    def _before_a_search(self, question: Smallest, search: list[Step]) -> list[Step]:
+        """The formula that a search uses. If it only has a table, how one entry is found."""
+        if any(isinstance(step, Equation) for step in search):
+            return []
+        if not all(isinstance(step, Listing) for step in search):
+            return self._terms(question, is_needed=False)
         n, value = question.bound[0], cast(Number, self.result.value)
         [claim] = rewritten([question.expression], {}, {n: value})
         goals = [goal for node in walk([claim]) if (goal := goal_of(node))]
