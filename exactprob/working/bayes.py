@@ -75,7 +75,8 @@ def rivals(
     if not is_listed and list(map(op_of, compared)) == [SUM] and counts_behind(given):
         cause = compared[0]
     cases = hypotheses(problem, cause, given)
-    return cases, [case for case in cases if problem.is_possible(target, case.event)]
+    itself = [case for case in cases if case.event is target]
+    return cases, itself or [case for case in cases if problem.is_possible(target, case.event)]
 
 
 def _evidence(cases: list[Hypothesis], given: Expr) -> Equation:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from exactprob.algebra.formula import Number
+from exactprob.algebra.formula import Number, divide
 from exactprob.algebra.ledger import Ledger
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Sample, is_urn
@@ -14,8 +14,10 @@ from exactprob.model.expression import (
     TRUE,
     Expr,
     constant,
+    operands,
 )
 from exactprob.model.laws import equally_likely
+from exactprob.model.loops import written_out
 from exactprob.model.sampling import SUITS, deck
 from exactprob.model.states import spell_state
 from exactprob.model.traversal import Function, rewritten, walk
@@ -41,10 +43,11 @@ from exactprob.working.problem import (
     number_of,
     only,
     op_of,
+    opposite_comparison,
     require,
     spelled_out,
 )
-from exactprob.working.wording import is_card
+from exactprob.working.wording import is_card, membership, said
 
 _PATTERNED = (bags.DISTINCT, bags.GROUPS, bags.MOST)
 _MOST_DRAWS = 20
@@ -275,7 +278,12 @@ def by_ranks(problem: Problem, target: Expr, given: Expr) -> list[Step]:
             calc("-", any_suits, len(SUITS)),
         )
     every = calc("choose", len(deck), size)
-    numbers = calc("/", calc("*", len(chosen), suits), every)
+    count, which = len(chosen), f"any of {len(chosen)} sets"
+    if 2 * len(chosen) > len(sets):
+        chosen = sorted(set(sets) - set(chosen))
+        count = calc("-", calc("choose", len(deck) // len(SUITS), size), len(chosen))
+        which = f"any set of {size} but these {len(chosen)}"
+    numbers = calc("/", calc("*", count, suits), every)
     require(
         0 < len(chosen) <= 2 * _MOST_ROWS and worked_out(numbers) == problem.peek(Goal("P", target))
     )
@@ -283,7 +291,34 @@ def by_ranks(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     shown = ", ".join(ends if len(chosen) > len(ends) else map(spell_state, chosen))
     return [
         say("There are ", every, " equally likely hands."),
-        f"The ranks can be any of {len(chosen)} sets: {shown}, where the jack is 11 and the ace is 14.",
+        f"The ranks can be {which}: {shown}, where the jack is 11 and the ace is 14.",
         f"{how}.",
         Equation("", name(target), numbers),
     ]
+
+
+def sharing_with_one(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Whether any of some trials gives the same as one other, as in "someone has my birthday"."""
+    sample = only(draw for draw in draws_in(target) if isinstance(draw, Sample))
+    require(given is TRUE and not is_urn(sample.args[1]))
+    [event] = written_out([spelled_out(target)])
+    is_some = op_of(event) is not ops.AND
+    if (inside := membership(event)) is not None:
+        mine, others = inside[0], bags.length(inside[1])
+    else:
+        parts = operands(ops.OR if is_some else ops.AND, event)
+        parts = parts if is_some else list(map(opposite_comparison, parts))
+        require(len(parts) > 1 and all(op_of(part) is ops.EQUAL for part in parts))
+        sides = Counter(side for part in parts for side in part.args)
+        [(mine, others)] = sides.most_common(1)
+        require(others == len(parts) == len(sides) - 1)
+    require(mine.flags & RANDOM and others)
+    _, _, kinds = _kinds(problem, sample)
+    none = calc("^", divide(kinds - 1, kinds), others)
+    numbers = calc("-", 1, none) if is_some else none
+    require(worked_out(numbers) == problem.peek(Goal("P", target)))
+    rule = (
+        f"whatever {said(mine)} is, each of the other {others} independently differs from it with "
+        f"probability {kinds - 1}/{kinds}{'. By the complement' if is_some else ''}"
+    )
+    return [Equation(rule, name(target), numbers)]

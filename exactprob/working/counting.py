@@ -187,7 +187,7 @@ def _none_missing(
                     calc("choose", left, size) if is_urn else calc("^", divide(left, total), size)
                 )
                 rows.append([listed([label for label, _ in missing]), ways, worked_out(ways)])
-                terms.append(((-1) ** many, worked_out(ways)))
+                terms.append(((-1) ** many, ways if len(wanted) == 2 else worked_out(ways)))
     every = calc("choose", total, size) if is_urn else 1
     numbers = signed_sum([(1, every), *terms])
     return [
@@ -236,7 +236,7 @@ def _without_replacement(
 ) -> list[Step]:
     def amount(size: Any, label: str) -> str:
         if label.isdigit():
-            return label if size == 1 else f"{spell(size)} marked {label}"
+            return f"number {label}" if size == 1 else f"{spell(size)} marked {label}"
         is_plural = label.split()[-1] in ("others", *SUITS, *(f"{rank}s" for rank in RANKS))
         is_one = size == 1 and is_plural and " of " not in label
         return f"{spell(size)} {label.removesuffix('s') if is_one else label}"

@@ -178,6 +178,8 @@ class Derivation:
         finally:
             self._open.pop()
         steps, self._done = min(partly, key=_cost) if partly else ([], done)
+        if goal.symbol == "P" and sum(isinstance(step, Synopsis) for step in steps) > 1:
+            steps, self._done = [], done  # one outline says as much as several
         return steps
 
     def _checked(self, rule: Callable[[], list[Step]], goal: Goal) -> list[Step]:
@@ -327,6 +329,7 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         rules.overlapping,
         positions.one_place,
         positions.in_turn,
+        positions.two_couples,
         positions.extreme,
     )
     yield from (
@@ -340,6 +343,7 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         hands.the_rest,
         coincidences.patterns,
         coincidences.by_ranks,
+        coincidences.sharing_with_one,
         streams.later_arrival,
         by_law.probability,
         outcomes.one_variable,
@@ -390,6 +394,7 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         rules.definition,
         rules.substituted,
         rules.first_of_two,
+        outcomes.few_values,
         outcomes.values,
         elimination,
         samples.total_of_dice,

@@ -21,7 +21,7 @@ from exactprob.results.working import Calc, Equation, Opening, Step, calc, say, 
 from exactprob.working.combinations import combination, summed
 from exactprob.working.known_laws import event_counted, member_of, numbers_in
 from exactprob.working.means import mean_name, part_of
-from exactprob.working.positions import agreeing, is_place
+from exactprob.working.positions import agreeing, is_place, two_couples
 from exactprob.working.problem import (
     Goal,
     Problem,
@@ -253,6 +253,11 @@ def spread_of_loop(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     letter, opening = _defined(value, given)
     start = 1 if summed(value) is None else number_of(_loop(value, given).ranges[0].low)
     first, pairs = f"{letter}[{start}]", [Goal("P", both(events[0], e)) for e in events[1:]]
+    for pair in pairs:
+        with suppress(UnsuitedError):  # the engine would list every value of the four draws
+            [both_match] = two_couples(problem, pair.target, TRUE)
+            if isinstance(both_match, Equation):
+                problem.remember(pair, both_match.value)
     own = Equation(
         "an indicator that is 1 with probability p has variance p(1 - p)",
         f"Var({first})",
@@ -278,6 +283,11 @@ def spread_of_loop(problem: Problem, value: Expr, given: Expr) -> list[Step]:
                 f"only {which} are correlated",
                 [calc("*", 2, n - lag) for lag in range(1, lags + 1)],
             )
+
+        if len(pairs) > 1:
+            reason = "neighbours have the first covariance, and all other pairs the second"
+            yield reason, [calc("*", 2, n - 1), calc("*", n - 1, n - 2)]
+            yield f"round the circle, {reason}", [calc("*", 2, n), calc("*", n, n - 3)]
 
     for reason, counts in options():
         terms = [own, *(shared(lag) for lag in range(1, len(counts) + 1))]
@@ -330,7 +340,7 @@ def of_distinct(problem: Problem, value: Expr, given: Expr) -> list[Step]:
             "/", calc("choose", total - divide(total, kinds), size), calc("choose", total, size)
         )
     else:
-        missed = calc("^", calc("/", kinds - 1, kinds), size)
+        missed = calc("^", divide(kinds - 1, kinds), size)
         if symbols_of([kinds]):
             missed = calc("/", calc("^", kinds - 1, size), calc("^", kinds, size))
     return [

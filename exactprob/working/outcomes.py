@@ -27,7 +27,7 @@ from exactprob.model.expression import (
 )
 from exactprob.model.laws import Law
 from exactprob.model.states import Kind, State
-from exactprob.model.traversal import Function
+from exactprob.model.traversal import Function, rewritten
 from exactprob.model.variables import Table, Variable
 from exactprob.results.working import Equation, Listing, Opening, Sentence, Step, calc
 from exactprob.working.counting import by_orders, counting
@@ -40,11 +40,13 @@ from exactprob.working.problem import (
     are_unrelated,
     both,
     case_of,
+    definition_of,
     draws_in,
     is_settled_by,
     name,
     number_of,
     only,
+    op_of,
     pins,
     require,
     spelled_out,
@@ -58,6 +60,7 @@ _MOST_ORDERS = 720
 _MOST_ROWS = 24
 _MOST_LISTED = 12
 _MOST_FACES = 6
+_FEW_VALUES = 3
 
 
 def one_variable(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -399,3 +402,26 @@ def of_two_trials(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(isinstance(source, Law) and len(source.states) <= _MOST_FACES)
     require(len(parts_of(spelled_out(target))) > 1 or sample in set(parts_of(spelled_out(target))))
     return arrangements(problem, target, given)
+
+
+def few_values(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """A comparison that holds, or fails, for only a few values of a count. Each is worked out."""
+    event = definition_of(target)
+    require(
+        given is TRUE and op_of(event) in ops.COMPARISONS.values() and op_of(event) is not ops.EQUAL
+    )
+    quantity, bound = event.args
+    require(
+        isinstance(bound, Const) and quantity.kind is Kind.NUMBER and not quantity.flags & STATED
+    )
+    cases = {
+        quantity == constant(x): number_of(rewritten([event], {quantity: constant(x)})[0])
+        for x in problem.outcomes([quantity], TRUE, _MOST_WORLDS)
+    }
+    inside, outside = ([case for case in cases if cases[case] is side] for side in (True, False))
+    shown = min(inside, outside, key=len)
+    require(0 < len(shown) <= _FEW_VALUES)
+    numbers, general = (calc("+", *map(of, shown)) for of in (problem.chance, name))
+    if shown is inside:
+        return [Equation("adding over its values", name(target), numbers, general)]
+    return [Equation("the complement", name(target), calc("-", 1, numbers), calc("-", 1, general))]

@@ -5,7 +5,7 @@ import math
 
 from exactprob.algebra.conditions import compare
 from exactprob.algebra.exact import spell
-from exactprob.algebra.formula import Formula, Number
+from exactprob.algebra.formula import Formula, Number, divide
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Sample, is_urn
 from exactprob.model.expression import RANDOM, TRUE, Expr, apply, constant, operands
@@ -373,3 +373,25 @@ def some_place(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     [none] = _in_turn(problem, name(both(*map(opposite, parts))), list(map(opposite, parts)))
     assert isinstance(none, Equation)
     return [none, Equation("the complement", name(target), calc("-", 1, none.value))]
+
+
+def two_couples(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Two pairs of places that are each to hold a couple, where everything has one partner."""
+    parts = operands(ops.AND, target)
+    require(given is TRUE and len(parts) == 2)
+    places = parts_of(target)
+    _, total = urn_of(places)
+    for part in parts:
+        [match] = matching_pair(problem, part, TRUE)
+        require(isinstance(match, Equation) and match.value * (total - 1) == 1)
+    require(
+        len({said(rewritten([p.args[0]], dict.fromkeys(places, places[0]))[0]) for p in parts}) == 1
+    )
+    require(
+        len(places) > 2 and isinstance(match, Equation) and match.numbers == calc("/", 1, total - 1)
+    )
+    if len(places) == 3:
+        return [Equation("nothing has two partners", name(target), 0)]
+    rule = f"once the first pair matches, 1 of the other {total - 3} will match the next place"
+    numbers = calc("*", divide(1, total - 1), divide(1, total - 3))
+    return [Equation(rule, name(target), numbers)]

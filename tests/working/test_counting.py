@@ -19,6 +19,7 @@ THREE = (
     "P(A) = 0.5\nP(B) = 0.4\nP(C) = 0.3\nP(A and B) = 0.2\nP(A and C) = 0.15\n"
     "P(B and C) = 0.1\nP(A and B and C) = 0.05\n"
 )
+TABLE = "S ~ shuffle(1..8)\nTogether = count(ceil(S[i]/2) = ceil(S[i mod 8 + 1]/2) for i in 1..8)\n"
 DICE = "A, B, C ~ die(6)\n"
 HATS = "H ~ shuffle(1..10)\nM = count(H[i] = i for i in 1..10)\n"
 
@@ -59,6 +60,15 @@ def working(program):
         (DEAL + "P(count(N, ace) + count(S, ace) = 4)?", "C(48, 22) / C(52, 26)"),
         ("R ~ repeat(24, die(6) + die(6))\nP(any(R, 12))?", "1 - (1 - 1/36)^24"),
         ("R ~ repeat(4, die(6))\nP(any(R, 6))?", "1 - (5/6)^4"),
+        ("B ~ repeat(30, die(365))\nP(any(B[i] = B[1] for i in 2..30))?", "(364/365)^29"),
+        ("B ~ repeat(n, die(365))\nsmallest n with P(distinct(B) < n) > 1/2?", "343 / 365^23"),
+        ("R ~ repeat(12, die(6))\nP(all(count(R, k) = 2 for k in 1..6))?", "7484400 / 6^12"),
+        ("L ~ shuffle(1..8)\nP(count(L[i] = i for i in 1..8) >= 2)?", "C(8, 1) × 1854 / 8!"),
+        (HAND + "P(any(H, ace) and any(H, king))?", "C(48, 5) - C(48, 5) + C(44, 5)"),
+        (DEAL + "P(count(S, ace) >= 1 | count(N, ace) = 2)?", "C(37, 13) / C(39, 13)"),
+        (PARTS + "P(A + B + C + D >= 3)?", "C(4, 3) × 0.9^3"),
+        (TWO + "P(A or B) = 0.8\nP(A + B = 1)?", "P(A or B) - P(A and B)"),
+        (TABLE + "Var(Together)?", "1/7 × 1/5"),
         (DICE + "P(A != B and B != C and A != C)?", "6 × 5 × 4 / 216"),
         (DICE + "P(A < B < C)?", "C(6, 3) / 216"),
         (POLYA + "P(G = r)?", "3/5 × 5/7 + 2/5 × 3/7"),
