@@ -20,6 +20,7 @@ from exactprob.display.document import Block, Cell, Grid, Inline, Line, Style, b
 from exactprob.model.states import State, spell_state
 from exactprob.results.rows import Response
 
+_LONG_WORKED = 10**20  # a denominator, above working
 _LONG_DIGITS = 120
 _LONG_TERMS = 200
 _LONG_FORMULA = 2000  # digits in all
@@ -102,7 +103,10 @@ def equals(value: State | SympyExpr | Decimal, style: Style) -> list[Inline]:
         and len(spell_plainly(value)) > _LONG_HELD
     ):
         size = "it has no closed form"
-    if size and style.steps:  # a worked solution is read by students, who have no options to give
+    is_unwieldy = (
+        isinstance(value, Fraction) and value.denominator > _LONG_WORKED and not style.full
+    )
+    if style.steps and (size or is_unwieldy):  # the working has the exact form
         return [*rounded]
     if size:
         return [*rounded, f" ({size}; --full shows it)"]
