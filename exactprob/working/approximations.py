@@ -1,5 +1,130 @@
 """Working for the normal and Poisson approximations."""
 
-from exactprob.working.other_questions import approximation as worked
+from contextlib import suppress
+from typing import Any
 
-__all__ = ["worked"]
+from exactprob.algebra.formula import (
+    Number,
+    divide,
+)
+from exactprob.inference.endless.averages import Posterior
+from exactprob.inference.finite import evidence
+from exactprob.laws.continuous import Normal
+from exactprob.laws.discrete import Poisson
+from exactprob.model import operations as ops
+from exactprob.model.collections import is_urn
+from exactprob.model.expression import RANDOM, TRUE, Expr, constant
+from exactprob.model.measures import QuantileTerm
+from exactprob.model.traversal import walk
+from exactprob.questions.approximations import Approximation
+from exactprob.results.working import (
+    Equation,
+    Step,
+    calc,
+    say,
+)
+from exactprob.working import by_law
+from exactprob.working.combinations import combination, summed
+from exactprob.working.known_laws import described, member_of
+from exactprob.working.means import part_of
+from exactprob.working.other_questions import normal_quantile as quantile_of_normal
+from exactprob.working.problem import (
+    Goal,
+    Problem,
+    UnsuitedError,
+    is_same,
+    number_of,
+    only,
+    op_of,
+    require,
+)
+from exactprob.working.rearranging import in_decimals
+from exactprob.working.wording import said
+
+
+def subject_of(event: Expr) -> tuple[Expr, Expr]:
+    """The sum or count that an event is about, and the event in terms of it."""
+    options = [pair for pair in by_law.subjects(event) if op_of(pair[0]) is not ops.ABSOLUTE]
+    require(options)
+    for subject, plain in options:  # S, and not the S - 50 of abs(S - 50)
+        is_shifted = op_of(subject) is ops.ADD and any(not a.flags & RANDOM for a in subject.args)
+        if not is_shifted and not any(
+            op_of(node) is ops.ABSOLUTE for node in walk([subject], op_of)
+        ):
+            return subject, plain
+    return options[0]
+
+
+def moments(problem: Problem, subject: Expr, given: Expr) -> tuple[list[Step], Normal]:
+    """Its mean and variance. Those of a total or an average come from one term's."""
+    with suppress(UnsuitedError):
+        return _from_one_term(problem, subject, given)
+    for part in combination(problem, subject).scales:  # its law's two moments belong together
+        problem.asked += [Goal("E", part, given), Goal("Var", part, given)]
+    return [], Normal(problem.mean(subject, given), problem.variance(subject, given))
+
+
+def _from_one_term(problem: Problem, subject: Expr, given: Expr) -> tuple[list[Step], Normal]:
+    found = combination(problem, subject, is_deep=True)
+    total, scale = only(found.scales.items())
+    collection = summed(total)
+    if collection is None or given is not TRUE or found.shift != 0:
+        raise UnsuitedError("this is no total or average")
+    sample, member = member_of(collection)
+    n = number_of(sample.args[0])
+    require(scale * n == 1 or (scale == 1 and part_of(member).symbol == "E"))
+    require(not is_urn(sample.args[1]) and not sample.args[1].flags & RANDOM)
+    one = part_of(member), Goal("Var", member)
+    (m, v), (mean, spread) = map(problem.use, one), (goal.name for goal in one)
+    if scale == 1:
+        rule = f"for a total of {said(constant(n))} independent terms"
+        pairs = [(calc("*", n, m), calc("*", n, mean)), (calc("*", n, v), calc("*", n, spread))]
+    else:
+        rule = f"for an average of {said(constant(n))} independent terms"
+        pairs = [(m, mean), (calc("/", v, n), calc("/", spread, n))]
+    centre = Equation(rule, Goal("E", subject).name, *pairs[0])
+    width = Equation("", Goal("Var", subject).name, *pairs[1])
+    return [centre, width], Normal(centre.value, width.value)
+
+
+def roughly_normal(subject: Expr, law: Normal) -> Step:
+    return say(
+        f"By the central limit theorem, {said(subject)} is roughly ", *described(law).title, "."
+    )
+
+
+def worked(problem: Problem, question: Approximation, found: Number, title: str) -> list[Step]:
+    term = question.expression
+    subject, event = (
+        (term.args[0], TRUE) if isinstance(term, QuantileTerm) else subject_of(term.args[0])
+    )
+    given = term.args[-1]
+    if question.by == "poisson":
+        require(event is not TRUE)
+        law = described(Poisson(problem.mean(subject, given)))
+        intro = say(f"{said(subject)} counts rare events, so it is roughly ", *law.title, ".")
+        return [intro, *by_law.under_law(problem, law, subject, event, title, given)]
+    steps, normal = moments(problem, subject, given)
+    steps.append(roughly_normal(subject, normal))
+    if event is TRUE:
+        return [*steps, *quantile_of_normal(normal, number_of(term.args[1]), found, title)]
+    plain = by_law.roughly(problem, normal, subject, event, title, None)
+    if is_same(plain.value, found):
+        return [*steps, *by_law.with_table(plain)]
+    _, step = Posterior([subject], evidence(given), problem.knowledge.domain()).grid() or (0, 1)
+    last = by_law.roughly(problem, normal, subject, event, title, step)
+    require(is_same(last.value, found))
+    ranges: list[Any] = []
+    for _, low, high, _ in by_law.widened(problem, subject, event, step):
+        require(low is not None or high is not None)
+        ranges += [" or ", *by_law.between(in_decimals(low), said(subject), in_decimals(high))]
+    moved = say(
+        "Its values are ",
+        step,
+        " apart, so the continuity correction widens the event by ",
+        in_decimals(divide(step, 2)),
+        " at each end. Under the normal curve we want P(",
+        *ranges[1:],
+        ").",
+    )
+    return [*steps, moved, *by_law.with_table(last)]

@@ -3,8 +3,8 @@
 from typing import Any
 
 from exactprob.algebra.conditions import compare
-from exactprob.algebra.formula import Formula, Number, symbols_of
-from exactprob.algebra.summands import substitute
+from exactprob.algebra.formula import Formula, Number, divide, factorised, symbols_of
+from exactprob.algebra.summands import line, substitute
 from exactprob.laws.discrete import Poisson
 from exactprob.model import collections as bags, laws, operations as ops
 from exactprob.model.collections import Sample
@@ -20,11 +20,12 @@ from exactprob.results.working import (
     call,
     raised,
     say,
+    signed_sum,
     times,
     worked_out,
 )
 from exactprob.working.combinations import summed
-from exactprob.working.first_steps import moves_of
+from exactprob.working.courses import moves_of
 from exactprob.working.known_laws import family_of
 from exactprob.working.problem import (
     Goal,
@@ -60,7 +61,8 @@ def _generating(problem: Problem, children: Expr, s: Formula, at: Any) -> Any:
         return calc("+", *(times(p, raised(at, k)) if k else p for k, p in chances.items()))
     if isinstance(family := family_of(children.args[0]), Poisson):
         return call("exp", times(family.mean, calc("-", at, 1)))
-    require(not isinstance(at, str))
+    if isinstance(at, str):
+        return _generating(problem, children, s, s)
     inside = problem.assuming(compare(s, ">", 0), compare(s, "<", 1))
     return substitute(inside.value(Goal("E", constant(s) ** children).term), {only(s.symbols): at})
 
@@ -85,12 +87,12 @@ def extinction(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     q = str(s)
     if isinstance(process, JumpChain):
         birth, death = _rates(problem, process)
-        split = calc("*", calc("/", birth, birth + death), calc("^", q, 2))
-        after = calc("+", calc("/", death, birth + death), split)
+        splits, dies = calc("/", birth, birth + death), calc("/", death, birth + death)
+        after, formula = (calc("+", dies, calc("*", splits, calc("^", x, 2))) for x in (q, s))
         why = "It dies before it splits, or else both halves must die out:"
     else:
-        after = _generating(problem, _offspring(process), s, q)
-        why = f"With k children, k lines must all die out, so {q} = E({q}^children):"
+        after, formula = (_generating(problem, _offspring(process), s, x) for x in (q, s))
+        why = f"If it has k children, their k lines must all die out, which has probability {q}^k. So:"
     alone = process.rebuilt((constant(1), *process.args[1:]), {})
     line = target if founders == 1 else rewritten([event], {process: alone})[0]
     root = problem.peek(Goal("P", line))
@@ -98,11 +100,13 @@ def extinction(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         f"Let {q} be the probability that the line of one individual dies out. {why}",
         LinearSystem([(q, after)], {q: root}, ()),
     ]
+    steps += _roots(s, worked_out(formula))
+    least = "the probability of dying out is the least root that is not negative"
     if founders == 1:
-        return [*steps, Equation("the least non-negative root", name(target), root, q)]
+        return [*steps, Equation(least, name(target), root, q)]
     return [
         *steps,
-        Equation("the least non-negative root", q, root),
+        Equation(least, q, root),
         Equation(
             "the founders' lines are independent",
             name(target),
@@ -112,6 +116,50 @@ def extinction(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     ]
 
 
+def _roots(s: Formula, generating: Number) -> list[Step]:
+    """The equation with its factor s - 1 taken out, if it is a rational one."""
+    gap, letter = generating - s, only(s.symbols)
+    if not isinstance(gap, Formula) or not gap.is_plain:
+        return []
+    factors = [(f, k) for f, k in factorised(gap.numerator)[1] if letter in f.symbols]
+    product = calc("*", *(raised(factor, k) for factor, k in factors))
+    lines = [line(factor, letter) for factor, _ in factors]
+    roots = [part for found in lines if found for part in (" and ", divide(-found[1], found[0]))]
+    which = (
+        []
+        if None in lines
+        else [", whose roots are " if lines[1:] else ", whose only root is ", *roots[1:]]
+    )
+    return [say("One root is always 1, so this factorises as ", product, " = 0", *which, ".")]
+
+
+def by_generation(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """When the family dies out, from the chances that generations are empty."""
+    event = spelled_out(target)
+    require(given is TRUE and op_of(event) in ops.COMPARISONS.values())
+    read, n = event.args[0], number_of(event.args[1])
+    require(isinstance(read, Stop | StateAt) and type(n) is int)
+    process = read.args[0]
+    _offspring(process)
+    early, now, late = (
+        int(number_of(rewritten([event], {read: constant(n + d)})[0])) for d in (-1, 0, 1)
+    )
+    if isinstance(read, StateAt):
+        require((n, now, late) == (0, 0, 1) or (n, early, now, late) == (1, 0, 1, 1))
+        rule, terms = "the complement", [(-1, Goal("P", read == 0))]
+    else:
+        require(read.args[1] is (process == 0))
+        rule = "the family has died out by some time just when that generation is empty"
+        scales = [(early - now, n - 1), (now - late, n)]
+        terms = [
+            (a, Goal("P", StateAt(process, constant(t)) == 0)) for a, t in scales if a and t > 0
+        ]
+    start = [(1, None)] if late else []
+    numbers = signed_sum([*start, *((a, problem.use(goal)) for a, goal in terms)])
+    general = signed_sum([*start, *((a, goal.name) for a, goal in terms)])
+    return [Equation(rule, name(target), numbers, general)]
+
+
 def gone_by(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """The chance that a generation is empty."""
     event = spelled_out(target)
@@ -119,19 +167,21 @@ def gone_by(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(isinstance(event.args[0], StateAt))
     process, time = event.args[0].args
     children, n, s = _offspring(process), number_of(time), problem.letter("suz", target)
-    require(process.args[0] is constant(1))
+    founders = number_of(process.args[0])
     steps: list[Step] = [
         say(
             f"The number of children has the generating function G({s}) = ",
             _generating(problem, children, s, s),
             ".",
         ),
-        "Let q(j) be the probability that generation j is empty. The line of each child must be "
-        "empty one generation sooner, so q(j + 1) = G(q(j)), with q(0) = 0.",
+        say(
+            "Let q(j) be the probability that generation j of one line is empty. The line of each "
+            "child must be empty one generation sooner, so q(j + 1) = G(q(j)), with q(0) = 0."
+        ),
     ]
     if isinstance(n, Formula):
         value = problem.peek(Goal("P", target))
-        require(n.symbols <= symbols_of([value]))
+        require(founders == 1 and n.symbols <= symbols_of([value]))
         letter = only(n.symbols)
         require(str(n) == str(letter) and substitute(value, {letter: 0}) == 0)
         later = f"q({n} + 1)"
@@ -150,9 +200,13 @@ def gone_by(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     last: Number = 0
     for j in range(1, n + 1):
         numbers = _generating(problem, children, s, last)
-        steps.append(Equation("", name(target) if j == n else f"q({j})", numbers, f"G(q({j - 1}))"))
+        steps.append(Equation("", f"q({j})", numbers, f"G(q({j - 1}))"))
         last = worked_out(numbers)
-    return steps
+    rule = "so" if founders == 1 else "the founders' lines are independent"
+    return [
+        *steps,
+        Equation(rule, name(target), raised(last, founders), raised(f"q({n})", founders)),
+    ]
 
 
 def generation(problem: Problem, value: Expr, given: Expr) -> list[Step]:

@@ -1,20 +1,19 @@
-"""Expected values: by linearity, by conditioning, and from a list of values."""
+"""Expected values: by linearity, by independence, and from a list of values."""
 
 import math
+from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from exactprob.algebra.formula import Dummy, Formula, Number, collect, symbol, symbols_of
 from exactprob.algebra.ledger import Open
 from exactprob.algebra.powers import pi
-from exactprob.algebra.summands import coefficients
 from exactprob.laws.continuous import Normal
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Sample
 from exactprob.model.expression import LAZY, RANDOM, STATED, TRUE, Const, Expr, constant, operands
 from exactprob.model.laws import Law, equally_likely
 from exactprob.model.measures import Measure, Regression
-from exactprob.model.processes import Arrivals, StateAt
 from exactprob.model.states import Kind
 from exactprob.model.traversal import Function, rewritten, walk
 from exactprob.model.variables import Draw, Table
@@ -24,18 +23,12 @@ from exactprob.results.working import (
     Step,
     calc,
     call,
-    say,
     signed_sum,
     times,
-    worked_out,
 )
-from exactprob.working import rules
 from exactprob.working.combinations import combination
 from exactprob.working.known_laws import (
-    arrival_rate,
-    described,
     event_counted,
-    family_of,
     known_law,
 )
 from exactprob.working.positions import is_place, parts_of
@@ -44,14 +37,11 @@ from exactprob.working.problem import (
     Problem,
     UnsuitedError,
     are_unrelated,
-    both,
     case_of,
     definition_of,
     draws_in,
-    is_defined,
     is_settled_by,
     name,
-    named_in,
     number_of,
     only,
     op_of,
@@ -102,7 +92,11 @@ def of_indicator(problem: Problem, value: Expr, given: Expr) -> list[Step]:
 
 
 def of_product(problem: Problem, value: Expr, given: Expr) -> list[Step]:
-    parts = operands(ops.MULTIPLY, definition_of(value))
+    node = definition_of(value)
+    parts = operands(ops.MULTIPLY, node)
+    if op_of(node) is ops.POWER and not node.args[1].flags & RANDOM:
+        factors = operands(ops.MULTIPLY, definition_of(node.args[0]))
+        parts = [factor ** node.args[1] for factor in factors]
     require(given is TRUE and len(parts) > 1 and all(part.flags & RANDOM for part in parts))
     require(are_unrelated(parts))
     numbers, general = calc("*", *map(problem.mean, parts)), calc("*", *map(mean_name, parts))
@@ -114,7 +108,8 @@ def of_square(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     require(op_of(value) is ops.POWER and value.args[1] is constant(2))
     base = value.args[0]
     if not base.flags & STATED:
-        require(not isinstance(base, Table) and known_law(problem, base, given).variance)
+        law = known_law(problem, base, given)
+        require(law.variance and not (isinstance(base, Table) and law.mass is None))
     numbers = calc("+", problem.variance(base, given), calc("^", problem.mean(base, given), 2))
     general = calc("+", Goal("Var", base, given).name, calc("^", mean_name(base, given), 2))
     return [
@@ -130,14 +125,33 @@ def of_one_variable(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     source = only([n for n in sources if n.kind is not Kind.TUPLE][:1])
     chances = problem.outcomes([source], given, _MOST_VALUES)
     values = [number_of(rewritten([formula], {source: constant(state)})[0]) for state in chances]
-    table = _table(problem, source, chances, given)
-    rows = [[row[0], v, *row[1:]] for row, v in zip(table.rows, values, strict=True)]
-    numbers = calc("+", *(calc("*", row[1], row[-1]) for row in rows))
-    return [
-        *_source(problem, source, given),
-        Listing([table.header[0], said(value), *table.header[1:]], rows),
-        Equation("each value times its probability", mean_name(value, given), numbers),
-    ]
+    shown = [] if _is_typed(source, given) else _listed(problem, source, chances, given)
+    terms: list[Any] = values
+    if op_of(formula) is ops.POWER and formula.args[0] is source:
+        terms = [calc("^", state, number_of(formula.args[1])) for state in chances]
+    else:
+        table = _table(problem, source, chances, given)
+        rows = [[row[0], v, *row[1:]] for row, v in zip(table.rows, values, strict=True)]
+        shown = [*shown[:-1], Listing([table.header[0], said(value), *table.header[1:]], rows)]
+    numbers = calc("+", *(calc("*", *pair) for pair in zip(terms, chances.values(), strict=True)))
+    return [*shown, Equation("each value times its probability", mean_name(value, given), numbers)]
+
+
+def _is_typed(value: Expr, given: Expr) -> bool:
+    """Whether the model lists its probabilities."""
+    is_drawn = is_place(value) or (isinstance(value, Table) and not value.derived)
+    return (
+        is_drawn
+        and is_settled_by(value, given)
+        and pins(given).keys() >= draws_in(value) - {value, *value.args[:1]}
+    )
+
+
+def _listed(problem: Problem, value: Expr, chances: dict[Any, Number], given: Expr) -> list[Step]:
+    table = _table(problem, value, chances, given)
+    bar = "" if given is TRUE else f", given {said(given)}"
+    intro = _source(problem, value, given) or [f"The distribution of {said(value)}{bar}:"]
+    return [*intro, table]
 
 
 def _source(problem: Problem, value: Expr, given: Expr) -> list[Step]:
@@ -154,13 +168,22 @@ def _table(problem: Problem, value: Expr, chances: dict[Any, Number], given: Exp
     with suppress(UnsuitedError):
         if (mass := known_law(problem, value, given).mass) is not None:
             columns["formula"] = list(map(mass, chances))
-    if len(columns) == 1 and given is TRUE:
+    if len(columns) == 1 and given is TRUE and not isinstance(definition_of(value), Regression):
         with suppress(UnsuitedError):
             columns["sum of the joint entries"] = _margins(problem, value, list(chances))
+    if len(columns) == 1 and not is_settled_by(value, given):
+        whole = problem.chance(given)
+        header = f"P({said(value)} = value and {said(given)}) / {name(given)}"
+        columns[header] = [calc("/", chance * whole, whole) for chance in chances.values()]
+    if len(columns) == 1 and isinstance(node := definition_of(value), Regression):
+        term, by = node.args[0], only(node.args[1:])
+        problem.asked += (
+            Goal(cast(Measure, term).symbol, term.args[0], case) for case in problem.cases(by)
+        )
     total = _outcome_count(value) if given is TRUE else None
     if len(columns) == 1 and total is not None and total > len(chances):
         columns[f"outcomes, of {total}"] = [chance * total for chance in chances.values()]
-    elif len(columns) == 1 and len(chances) <= _MOST_NAMED and len(draws_in(value)) > 1:
+    elif len(columns) == 1 and len(chances) <= _MOST_DERIVED and len(draws_in(value)) > 1:
         problem.asked += (Goal("P", case_of(value, state), given) for state in chances)
     return Listing(
         [*columns, "probability"], list(zip(*columns.values(), chances.values(), strict=True))
@@ -202,14 +225,7 @@ def weighted(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     chances = problem.outcomes([value], given, _MOST_VALUES)
     numbers = calc("+", *(calc("*", x, p) for x, p in chances.items()))
     last = Equation("each value times its probability", mean_name(value, given), numbers)
-    is_drawn = is_place(value) or (isinstance(value, Table) and not value.derived)
-    if (
-        is_drawn
-        and is_settled_by(value, given)
-        and pins(given).keys() >= draws_in(value) - {value, *value.args[:1]}
-    ):
-        return [last]
-    return [_table(problem, value, chances, given), last]
+    return [last] if _is_typed(value, given) else [*_listed(problem, value, chances, given), last]
 
 
 def is_listable(value: Expr, given: Expr) -> bool:
@@ -228,8 +244,17 @@ def joint_table(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     """A function of a few small variables, at each of their joint values."""
     sources = parts_of(spelled_out(value))
     require(1 < len(sources) <= _MOST_NAMED and all(source.states for source in sources))
-    require(math.prod(len(source.states or ()) for source in sources) <= _MOST_VALUES)
-    worlds = problem.outcomes([*sources, value], given, 2 * _MOST_DERIVED)
+    draws = list(draws_in(value))
+    is_typed = given is TRUE and len(draws) == 1 and isinstance(draws[0], Table)
+    require(is_typed or math.prod(len(s.states or ()) for s in sources) <= _MOST_VALUES)
+    worlds = problem.outcomes(
+        [*sources, value], given, _MOST_VALUES if is_typed else 2 * _MOST_DERIVED
+    )
+    if is_typed and _is_product_of(value, sources):
+        terms = [calc("*", *key[:-1], p) for key, p in worlds.items() if key[-1] != 0]
+        rule = "each product times its entry in the joint table"
+        rule += "" if len(terms) == len(worlds) else ", leaving out the products that are 0"
+        return [Equation(rule, mean_name(value, given), calc("+", *terms))]
     rows = [[*map(state_said, key[:-1]), key[-1], p] for key, p in worlds.items()]
     numbers = calc("+", *(calc("*", row[-2], row[-1]) for row in rows if row[-2] != 0))
     return [
@@ -238,66 +263,9 @@ def joint_table(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     ]
 
 
-def by_cases(problem: Problem, value: Expr, given: Expr) -> list[Step]:
-    """Total expectation, over a finite cause or the test of an `if`."""
-    inner = definition_of(value)
-    found = rules.causes(problem, value, given)
-    if (
-        op_of(inner) is ops.IF
-        and not inner.flags & LAZY
-        and all(not a.flags & RANDOM for a in inner.args[1:])
-    ):
-        found = [inner.args[0]]
-    require(found)
-    cases = problem.cases(found[0], given)
-    require(1 < len(cases) <= _MOST_DERIVED)
-    parts = (calc("*", p, problem.mean(value, both(given, case))) for case, p in cases.items())
-    names = (calc("*", name(c, given), mean_name(value, both(given, c))) for c in cases)
-    general = calc("+", *names) if len(cases) < _MOST_NAMED else None
-    rule = f"total expectation, over {said(found[0])}"
-    return [Equation(rule, mean_name(value, given), calc("+", *parts), general)]
-
-
-def given_parent(value: Expr) -> tuple[Expr, Formula, Any]:
-    """The one variable that a draw's law depends on, a symbol named for it, and that law."""
-    if not isinstance(value, Draw | Table) or value.law is None or is_defined(value):
-        raise UnsuitedError("this is no draw")
-    parent = only(named_in(value.law))
-    require(parent.kind is Kind.NUMBER)
-    x = symbol(Dummy(said(parent)))
-    return parent, x, described(family_of(rewritten([value.law], {parent: constant(x)})[0]))
-
-
-def mean_of_polynomial(problem: Problem, formula: Number, x: Formula, parent: Expr) -> Any:
-    scales = coefficients(formula, next(iter(x.symbols)))
-    require(scales is not None)
-    terms = [
-        (scale, problem.mean(parent if order == 1 else parent**order) if order else None)
-        for order, scale in enumerate(scales or ())
-        if scale != 0
-    ]
-    return signed_sum(terms[::-1])
-
-
-def tower(problem: Problem, value: Expr, given: Expr) -> list[Step]:
-    require(given is TRUE)
-    parent, x, law = given_parent(value)
-    inner = worked_out(law.mean[1])
-    return [
-        say(
-            f"Given {said(parent)}, {said(value)} is ",
-            *law.title,
-            f". So E({said(value)} | {said(parent)}) = ",
-            inner,
-            ".",
-        ),
-        Equation(
-            "total expectation",
-            mean_name(value),
-            mean_of_polynomial(problem, inner, x, parent),
-            f"E(E({said(value)} | {said(parent)}))",
-        ),
-    ]
+def _is_product_of(value: Expr, sources: Collection[Expr]) -> bool:
+    factors = operands(ops.MULTIPLY, definition_of(value))
+    return len(factors) == len(sources) and set(map(spelled_out, factors)) == set(sources)
 
 
 def part_of(value: Expr, given: Expr = TRUE) -> Goal:
@@ -340,7 +308,12 @@ def expanded(problem: Problem, value: Expr, given: Expr) -> list[Step]:
 
 
 def of_stated_product(problem: Problem, value: Expr, given: Expr) -> list[Step]:
-    require(value.flags & STATED and op_of(value) is ops.MULTIPLY and len(value.args) == 2)
+    require(value.flags & STATED)
+    return by_covariance(problem, value, given)
+
+
+def by_covariance(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    require(op_of(value) is ops.MULTIPLY and len(value.args) == 2)
     goals = [
         Goal("cov", value.args[0], given, value.args[1]),
         *(Goal("E", v, given) for v in value.args),
@@ -363,44 +336,8 @@ def distribution(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     """A table of the values, if it can say where each probability comes from."""
     chances = problem.outcomes([value], given, 2 * _MOST_VALUES)
     table = _table(problem, value, chances, given)
-    require(len(table.header) > 2)
+    require(len(table.header) > 2 or isinstance(definition_of(value), Regression))
     return [*_source(problem, value, given), table]
-
-
-def of_arrivals(problem: Problem, value: Expr, given: Expr) -> list[Step]:
-    """A Poisson count at a random time."""
-    time, rate = random_time(problem, value, given)
-    numbers, general = (calc("*", rate, part) for part in (problem.mean(time), mean_name(time)))
-    rule = f"total expectation, as the mean count is the rate times {said(time)}"
-    return [Equation(rule, mean_name(value), numbers, general)]
-
-
-def random_time(problem: Problem, value: Expr, given: Expr) -> tuple[Expr, Number]:
-    """The time at which a Poisson process is read, and its steady rate."""
-    read = definition_of(value)
-    require(given is TRUE and isinstance(read, StateAt) and isinstance(read.args[0], Arrivals))
-    process, time = read.args
-    require(time.flags & RANDOM and are_unrelated([process, time]))
-    return time, arrival_rate(process)
-
-
-def regression(value: Expr, given: Expr) -> tuple[Step, Number, Formula, Expr]:
-    """A mean or a variance given a variable, as a formula in a symbol for that variable."""
-    node = definition_of(value)
-    require(given is TRUE and isinstance(node, Regression))
-    term, by = node.args[0], only(node.args[1:])
-    if not isinstance(term, Measure) or term.symbol == "P" or term.given is not TRUE:
-        raise UnsuitedError("this is no plain conditional moment")
-    parent, x, law = given_parent(term.target)
-    require(parent is by)
-    inner = worked_out((law.mean if term.symbol == "E" else law.variance)[1])
-    start = f"Given {said(parent)}, {said(term.target)} is "
-    return say(start, *law.title, f". So {said(node)} = ", inner, "."), inner, x, parent
-
-
-def of_regression(problem: Problem, value: Expr, given: Expr) -> list[Step]:
-    intro, inner, x, parent = regression(value, given)
-    return [intro, Equation("", mean_name(value), mean_of_polynomial(problem, inner, x, parent))]
 
 
 def larger_of_normals(problem: Problem, value: Expr, given: Expr) -> list[Step]:

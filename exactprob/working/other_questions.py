@@ -1,4 +1,4 @@
-"""Working for questions that build on probabilities and means: quantiles, searches, decisions."""
+"""Working for questions that build on probabilities and means: quantiles, modes, decisions."""
 
 import math
 from contextlib import suppress
@@ -9,21 +9,17 @@ from exactprob.algebra.balls import is_held
 from exactprob.algebra.branches import cases_of
 from exactprob.algebra.conditions import compare, truth_at
 from exactprob.algebra.formula import Number, Symbol, derivative, divide, symbol, symbols_of
-from exactprob.algebra.powers import log, power, sqrt
+from exactprob.algebra.powers import sqrt
 from exactprob.algebra.refining import refine
 from exactprob.algebra.summands import substitute
 from exactprob.calculus.regions import Region
 from exactprob.decisions.turns import decisions_in
-from exactprob.errors import InputError, listing
-from exactprob.inference.endless.averages import Posterior
-from exactprob.inference.finite import evidence
+from exactprob.errors import InputError
 from exactprob.laws.continuous import Normal
-from exactprob.laws.discrete import Poisson
 from exactprob.model import operations as ops
-from exactprob.model.expression import ACTION, LAZY, MEASURE, RANDOM, TRUE, Expr, constant
+from exactprob.model.expression import ACTION, LAZY, MEASURE, STATED, TRUE, Expr, constant
 from exactprob.model.measures import Mean, QuantileTerm
 from exactprob.model.states import spell_state
-from exactprob.questions.approximations import Approximation
 from exactprob.questions.decisions import BestAction, BestPolicy, Worth
 from exactprob.questions.modes import Likeliest
 from exactprob.questions.searches import Best
@@ -34,7 +30,8 @@ from exactprob.results.kinds import Origin, Shape, Value, rows_of
 from exactprob.results.rows import ActionRow
 from exactprob.results.working import Calc, Equation, Listing, Step, calc, call, say, worked_out
 from exactprob.working import by_law, densities
-from exactprob.working.known_laws import described, known_law
+from exactprob.working.derivation import Derivation
+from exactprob.working.known_laws import known_law
 from exactprob.working.problem import (
     Goal,
     Problem,
@@ -42,6 +39,7 @@ from exactprob.working.problem import (
     both,
     case_of,
     goal_of,
+    goals_in,
     is_one_formula,
     is_same,
     name,
@@ -52,13 +50,13 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.rearranging import Claim, solving
 from exactprob.working.wording import said
 
 _MOST_WORLDS = 16
 _NEAR = 2
 _SCORE_PLACES = 3
 _LONG_CONDITION = 200  # characters
-_REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def quantile(problem: Problem, value: Expr, share: Number, given: Expr) -> list[Step]:
@@ -70,7 +68,7 @@ def quantile(problem: Problem, value: Expr, share: Number, given: Expr) -> list[
         law = None
     stated = law.stated(value, given) if law else []
     if law and isinstance(law.family, Normal):
-        return [*stated, *_normal_quantile(law.family, share, found, title)]
+        return [*stated, *normal_quantile(law.family, share, found, title)]
     if not is_held(found) and problem.peek(Goal("P", value == constant(found), given)) != 0:
         sides = [value < constant(found), value <= constant(found)]
         return [
@@ -95,7 +93,7 @@ def quantile(problem: Problem, value: Expr, share: Number, given: Expr) -> list[
     ]
 
 
-def _normal_quantile(law: Normal, share: Number, found: Number, title: str) -> list[Step]:
+def normal_quantile(law: Normal, share: Number, found: Number, title: str) -> list[Step]:
     sd = sqrt(law.var)
     z = worked_out(calc("/", found - law.mean, sd))
     general = f"μ + σ × z, where Phi(z) = {said(constant(share))}"
@@ -111,37 +109,36 @@ def _normal_quantile(law: Normal, share: Number, found: Number, title: str) -> l
 
 
 def parameters(origin: Origin | None) -> list[Step]:
-    """The equations by which stated probabilities fix a parameter of a law."""
+    """The equations by which statements fix the parameters of a law, and then the question."""
     question, knowledge = origin.unsolved if origin and origin.unsolved else (None, None)
-    if not isinstance(question, ValueOf) or knowledge is None:
+    if origin is None or not isinstance(question, ValueOf) or knowledge is None:
         raise UnsuitedError("the statements have fixed no symbol")
-    asked = question.expression
-    require(not asked.flags & (RANDOM | MEASURE))
-    wanted = symbols_of([number_of(asked)])
+    tests = [fact.claim for fact in knowledge.facts]
+    require(all(op_of(test) is ops.EQUAL and not test.flags & (STATED | ACTION) for test in tests))
     model = Problem(replace(knowledge, facts=()))
-    steps: list[Step] = []
-    unknowns: set[Symbol] = set()
-    tails: list[_Tail] = []
-    for claim in (fact.claim for fact in knowledge.facts):
-        goal = goal_of(claim.args[0]) if op_of(claim) is ops.EQUAL else None
-        if goal is None or not goal.target.flags & LAZY:
-            raise UnsuitedError("this statement is not about a law")
-        stated = number_of(claim.args[1])
-        try:
-            found, formula, tail = _stated_tail(model, goal, stated)
-            tails.append(tail)
-        except UnsuitedError:
-            formula = model.peek(goal)
-            found = [
-                say(f"By the model, {goal.name} = ", formula, ", and that has to be ", stated, ".")
-            ]
-        steps += found
-        unknowns |= symbols_of([formula])
-    require(wanted and wanted <= unknowns)
-    steps.append(f"Solve for {listing(sorted(map(str, unknowns)))}.")
-    with suppress(UnsuitedError):
-        steps += _from_two_tails(tails)
-    return steps
+    claims = [Claim(model.value(test.args[0]), "=", model.value(test.args[1])) for test in tests]
+    unknowns = sorted(symbols_of(side for c in claims for side in (c.left, c.right)), key=str)
+    fixed = origin.values or {}
+    require(unknowns and set(unknowns) <= fixed.keys())
+    try:
+        steps = _from_two_tails(model, tests)
+    except UnsuitedError:
+        derivation = Derivation(model)
+        steps = [step for test in tests for goal in goals_in(test) for step in derivation.of(goal)]
+        needed = [word for claim in claims for word in (" and ", *claim.words())]
+        point = [fixed[unknown] for unknown in unknowns]
+        values = [
+            w for x, value in zip(unknowns, point, strict=True) for w in (" and ", f"{x} = ", value)
+        ]
+        steps.append(say("So the statements say that ", *needed[1:], "."))
+        steps += solving(claims, unknowns, model.region(), point) or [
+            say("Solving, ", *values[1:], ".")
+        ]
+    if not question.expression.flags & MEASURE:
+        return steps
+    goal = goal_of(cast(ValueOf, origin.question).expression)
+    require(goal)
+    return [*steps, *Derivation(Problem(origin.knowledge)).of(cast(Goal, goal))]
 
 
 class _Tail(NamedTuple):
@@ -153,9 +150,15 @@ class _Tail(NamedTuple):
     end: Number
 
 
-def _from_two_tails(tails: list[_Tail]) -> list[Step]:
+def _from_two_tails(model: Problem, tests: list[Expr]) -> list[Step]:
     """Eliminate the mean of a normal between two of its quantiles."""
-    require(len(tails) == 2 and not symbols_of([tail.end for tail in tails]))
+    goals = [goal for test in tests if (goal := goal_of(test.args[0]))]
+    require(len(goals) == len(tests) == 2)
+    stated = [
+        _stated_tail(model, g, number_of(t.args[1])) for g, t in zip(goals, tests, strict=True)
+    ]
+    tails = [tail for _, tail in stated]
+    require(not symbols_of([tail.end for tail in tails]))
     low, high = tails if compare(tails[0].end, "<", tails[1].end) is True else tails[::-1]
     require((low.mean, low.sd) == (high.mean, high.sd) and low.end != high.end)
     sd = divide(high.end - low.end, high.z - low.z)
@@ -164,6 +167,7 @@ def _from_two_tails(tails: list[_Tail]) -> list[Step]:
         for value in (high.z, low.z, sd, low.end - sd * low.z)
     )
     return [
+        *(step for steps, _ in stated for step in steps),
         say(
             "Subtracting one equation from the other, ",
             low.sd,
@@ -177,7 +181,7 @@ def _from_two_tails(tails: list[_Tail]) -> list[Step]:
     ]
 
 
-def _stated_tail(model: Problem, goal: Goal, share: Number) -> tuple[list[Step], Number, _Tail]:
+def _stated_tail(model: Problem, goal: Goal, share: Number) -> tuple[list[Step], _Tail]:
     """A tail of a normal, as a linear equation in its mean and standard deviation."""
     require(goal.symbol == "P" and goal.given is TRUE and not symbols_of([share]))
     subject, event = only(by_law.subjects(goal.target))
@@ -207,114 +211,14 @@ def _stated_tail(model: Problem, goal: Goal, share: Number) -> tuple[list[Step],
                 ".",
             ),
         ],
-        worked_out(score),
         _Tail(law.mean, sd, z, end),
     )
-
-
-def approximation(
-    problem: Problem, question: Approximation, found: Number, title: str
-) -> list[Step]:
-    term = question.expression
-    if isinstance(term, QuantileTerm):
-        subject, event = term.args[0], TRUE
-    else:
-        options = [
-            pair for pair in by_law.subjects(term.args[0]) if op_of(pair[0]) is not ops.ABSOLUTE
-        ]
-        require(options)
-        subject, event = options[0]
-    given = term.args[-1]
-    mean = problem.mean(subject, given)
-    if question.by == "poisson":
-        law = described(Poisson(mean))
-        intro = say(f"So {said(subject)} is roughly ", *law.title, ".")
-        require(event is not TRUE)
-        return [intro, *by_law.under_law(problem, law, subject, event, title, given)]
-    normal = Normal(mean, problem.variance(subject, given))
-    intro = say(
-        f"By the central limit theorem, {said(subject)} is roughly ", *described(normal).title, "."
-    )
-    if event is TRUE:
-        return [intro, *_normal_quantile(normal, number_of(term.args[1]), found, title)]
-    plain = by_law.roughly(problem, normal, subject, event, title, None)
-    if is_same(plain.value, found):
-        return [intro, *by_law.with_table(plain)]
-    _, step = Posterior([subject], evidence(given), problem.knowledge.domain()).grid() or (0, 1)
-    last = by_law.roughly(problem, normal, subject, event, title, step)
-    require(is_same(last.value, found))
-    ranges: list[Any] = []
-    for _, low, high, _ in by_law.widened(problem, subject, event, step):
-        require(low is not None or high is not None)
-        ranges += [" or ", *by_law.between(low, said(subject), high)]
-    corrected = say("So under the normal curve we want P(", *ranges[1:], ").")
-    moved = say(
-        "Its values are ",
-        step,
-        " apart, so the continuity correction moves each end by ",
-        divide(step, 2),
-        ".",
-    )
-    return [intro, moved, corrected, *by_law.with_table(last)]
 
 
 def at_values(problem: Problem, term: Expr, values: dict[Symbol, Number]) -> Number:
     result = put(ValueOf(term), problem.knowledge, values)
     require(isinstance(result, Value) and is_one_formula(result.value))
     return cast(Number, result.value)
-
-
-def crossing(problem: Problem, claim: Expr, n: Symbol, found: int, step: int) -> list[Step]:
-    """The values on each side of where a claim starts to hold."""
-    terms = [side for side in claim.args if side.flags]
-    require(op_of(claim) in ops.COMPARISONS.values())
-    rows = []
-    for count, verdict in ((found - step, "no"), (found, "yes")):
-        try:
-            rows.append([count, *(at_values(problem, t, {n: count}) for t in terms), verdict])
-        except UnsuitedError:
-            continue
-    table = Listing([str(n), *map(said, terms), said(claim)], rows)
-    try:
-        return [*_by_logarithms(problem, claim, n), table]
-    except (InputError, UnsuitedError):
-        return [table]
-
-
-def _by_logarithms(problem: Problem, claim: Expr, n: Symbol) -> list[Step]:
-    """Solve a comparison whose sides differ by a + b × r^n."""
-    sign = asked = only(sign for sign, op in ops.COMPARISONS.items() if op is op_of(claim))
-    require(sign in _REVERSED)
-    left, right = (at_values(problem, side, {}) for side in claim.args)
-    gap = left - right
-    require(is_one_formula(gap) and symbols_of([gap]) == {n})
-    first, second, third = (substitute(gap, {n: count}) for count in (1, 2, 3))
-    require(compare(second, "!=", first) is True)
-    ratio = divide(third - second, second - first)
-    require(compare(ratio, ">") is True and compare(ratio, "!=", 1) is True)
-    scale = divide(second - first, ratio * (ratio - 1))
-    bound = ratio - divide(first, scale)
-    require(is_same(gap, scale * (power(ratio, symbol(n)) - bound)))
-    require(compare(bound, ">") is True)
-    if compare(scale, "<") is True:
-        sign = _REVERSED[sign]
-    needed = say(
-        "We need ",
-        left,
-        f" {asked} ",
-        right,
-        ", that is, ",
-        calc("^", ratio, symbol(n)),
-        f" {sign} ",
-        bound,
-        ".",
-    )
-    how = "Take logarithms"
-    if compare(ratio, "<", 1) is True:
-        sign = _REVERSED[sign]
-        how += ", and reverse the inequality on dividing by a negative one"
-    digits = by_law.in_digits(divide(log(bound), log(ratio)), _SCORE_PLACES)
-    return [needed, say(f"{how}: {n} {sign} log(", bound, ") / log(", ratio, f") ≈ {digits}.")]
 
 
 def actions(problem: Problem, question: BestAction) -> list[Step]:

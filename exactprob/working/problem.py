@@ -1,16 +1,16 @@
-"""A question under study. Every number in its working is asked of the engine that answered it."""
+"""A question under study. The numbers in its working come from the engine that answered it."""
 
 import itertools
-from collections.abc import Callable, Hashable, Iterable, KeysView, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, KeysView, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from exactprob.algebra.balls import Infinity
+from exactprob.algebra.balls import Infinity, is_held
 from exactprob.algebra.branches import Pieces
 from exactprob.algebra.conditions import OPPOSITE, Truth, conjuncts, every, is_zero
-from exactprob.algebra.formula import Formula, Number, Symbol, symbol
+from exactprob.algebra.formula import Formula, Number, Symbol, divide, symbol
 from exactprob.algebra.from_sympy import is_nested
 from exactprob.beliefs.event_probabilities import event_for
 from exactprob.calculus.regions import Region
@@ -18,6 +18,7 @@ from exactprob.errors import ExactProbError, OutOfReachError, UndefinedError
 from exactprob.model import operations as ops
 from exactprob.model.collections import SLICE, SUM, Sample, is_urn, unnamed
 from exactprob.model.expression import (
+    LAZY,
     MEASURE,
     RANDOM,
     STATED,
@@ -34,7 +35,7 @@ from exactprob.model.expression import (
     operands,
 )
 from exactprob.model.knowledge import Knowledge
-from exactprob.model.measures import Covariance, Mean, Measure, Prob, Variance
+from exactprob.model.measures import Covariance, Mean, Measure, Prob, Term, Variance
 from exactprob.model.states import Computed, State, truth_of
 from exactprob.model.traversal import Function, fixed_value, rewritten, walk
 from exactprob.model.variables import Draw, Table, Variable
@@ -46,6 +47,8 @@ from exactprob.results.working import Step
 from exactprob.working.wording import covariance_in, said
 
 MOST_CASES = 16
+_MOST_LISTED = 5000
+_ARITHMETIC = (ops.ADD, ops.NEGATE, ops.MULTIPLY, ops.DIVIDE, ops.POWER, ops.EXPONENTIAL)
 T = TypeVar("T")
 
 
@@ -95,6 +98,11 @@ def goal_of(node: Expr) -> Goal | None:
     return None
 
 
+def goals_in(claim: Expr) -> list[Goal]:
+    nodes = walk([claim], lambda node: not isinstance(node, Term) and not goal_of(node))
+    return [goal for node in nodes if (goal := goal_of(node))]
+
+
 def is_one_formula(value: object) -> bool:
     """A line of arithmetic on infinities would be false, and one on pieces unreadable."""
     if isinstance(value, Formula):
@@ -109,6 +117,15 @@ class Problem:
     entries: dict[Symbol, Number] = field(default_factory=dict)  # values for interval entries
     _values: dict[Hashable, tuple[Goal, Number]] = field(default_factory=dict)
 
+    _unsuited: dict[Hashable, Goal] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for claim in (fact.claim for fact in self.knowledge.facts):
+            if op_of(claim) is ops.EQUAL and claim.args[0].flags & STATED:
+                goal, stated = goal_of(claim.args[0]), claim.args[1]
+                if goal and isinstance(stated, Const) and is_one_formula(stated.value):
+                    self.remember(goal, cast(Number, stated.value))
+
     def value(self, term: Expr) -> Any:
         result = put(ValueOf(term), self.knowledge, self.entries)
         require(isinstance(result, Value) and is_one_formula(result.value))
@@ -120,8 +137,52 @@ class Problem:
     def peek(self, goal: Goal) -> Number:
         """Its value, which the working does not have to account for."""
         if goal.key not in self._values:
-            self.remember(goal, self.value(goal.term))
+            require(goal.key not in self._unsuited)
+            try:
+                found = next(self._deduced(goal), None)
+                self.remember(goal, self.value(goal.term) if found is None else found)
+            except UnsuitedError:
+                self._unsuited[goal.key] = goal
+                raise
         return self._values[goal.key][1]
+
+    def _known(self, goal: Goal) -> Number | None:
+        return self._values[goal.key][1] if goal.key in self._values else None
+
+    def _deduced(self, goal: Goal) -> Iterator[Number]:
+        """What follows from the values in hand, where the engine might have to start afresh."""
+        target, given = goal.target, goal.given
+        is_square = (
+            goal.symbol == "E" and op_of(target) is ops.POWER and target.args[1] is constant(2)
+        )
+        if is_square and (spread := self._known(Goal("Var", target.args[0], given))) is not None:
+            yield spread + self.peek(Goal("E", target.args[0], given)) ** 2
+        if goal.symbol != "P" or not (target.flags | given.flags) & STATED:
+            return
+        if (rest := self._known(Goal("P", opposite(target), given))) is not None:
+            yield 1 - rest
+        if given is not TRUE:
+            joint, whole = self._joint(target, given), self._known(Goal("P", given))
+            if joint is not None and whole is not None and whole != 0:
+                yield divide(joint, whole)
+            return
+        is_pair = op_of(target) is ops.AND and len(target.args) == 2
+        if is_pair and (joint := self._joint(*target.args)) is not None:
+            yield joint
+        for case in [known.given for known, _ in self._values.values() if known.target is target]:
+            inside, outside = self._joint(target, case), self._joint(target, opposite(case))
+            if inside is not None and outside is not None:
+                yield inside + outside
+
+    def _joint(self, one: Expr, other: Expr) -> Number | None:
+        """The product rule, if its factors are in hand."""
+        for first, second in ((one, other), (other, one)):
+            prior, likelihood = self._known(Goal("P", first)), self._known(Goal("P", second, first))
+            if prior is None and (rest := self._known(Goal("P", opposite(first)))) is not None:
+                prior = 1 - rest
+            if prior is not None and likelihood is not None:
+                return prior * likelihood
+        return None
 
     def use(self, goal: Goal) -> Number:
         """Its value, which the working then has to account for."""
@@ -153,6 +214,9 @@ class Problem:
 
     def outcomes(self, targets: Sequence[Expr], given: Expr, most: int) -> dict[Computed, Number]:
         """The possible values of some expressions, if they are few."""
+        for source in map(_under_arithmetic, targets):
+            if source is not None:  # its own law is far quicker to find than that of its cube
+                self.outcomes([source], given, _MOST_LISTED)
         result = put(DistributionOf(*targets, given=given), self.knowledge, self.entries)
         if not isinstance(result, Distribution):
             raise UnsuitedError("the statements leave the distribution open")
@@ -185,6 +249,14 @@ class Problem:
 
 TargetRule = Callable[[Problem, Expr, Expr], list[Step]]  # for a target, given a condition
 GoalRule = Callable[[Problem, Goal], list[Step]]  # for a covariance
+
+
+def _under_arithmetic(value: Expr) -> Expr | None:
+    """The one variable of which this is an arithmetical function, if that may be endless."""
+    nodes = walk([value], lambda node: op_of(node) in _ARITHMETIC)
+    found = [node for node in nodes if node.flags & RANDOM and op_of(node) not in _ARITHMETIC]
+    is_endless = len(found) == 1 and found[0] is not value and found[0].flags & LAZY
+    return found[0] if is_endless else None
 
 
 def case_of(variable: Expr, state: State) -> Expr:
@@ -353,6 +425,8 @@ def pins(given: Expr) -> dict[Expr, Expr]:
 def is_same(one: Number, other: Number) -> bool | None:
     """None if that cannot be told, as for one integral that is written in two ways."""
     gap = one - other
+    if is_held(gap):  # if they are equal, no number of digits would show it
+        return None
     try:
         if is_zero(gap):
             return True

@@ -1,59 +1,82 @@
 """The rules for a question about a process, in the order in which they are tried."""
 
-from exactprob.model.expression import Expr
+from exactprob.model.expression import TRUE, Expr
+from exactprob.model.processes import LongRun, StateAt
 from exactprob.results.working import Step
 from exactprob.working import (
     by_law,
     first_steps,
-    indicators,
+    increments,
     lineages,
-    recurrences,
+    long_runs,
+    step_by_step,
     streams,
     transients,
+    trials,
+    walks,
 )
-from exactprob.working.problem import GoalRule, Problem, TargetRule
+from exactprob.working.problem import GoalRule, Problem, TargetRule, require
 
 PROBABILITIES: tuple[TargetRule, ...] = (
     lineages.gone_by,
-    transients.walk_position,
-    first_steps.state_probability,
-    recurrences.ruin,
-    first_steps.hitting,
-    first_steps.one_path,
+    lineages.by_generation,
     lineages.extinction,
-    recurrences.increments,
-    recurrences.queue,
-    recurrences.race,
+    walks.position,
+    walks.first_passage,
+    walks.ruin,
+    step_by_step.at_the_start,
+    step_by_step.probability,
+    step_by_step.one_path,
+    long_runs.probability,
+    long_runs.queue,
+    trials.which_first,
+    trials.after_a_first_draw,
+    first_steps.hitting,
+    first_steps.final_total,
+    increments.separately,
+    increments.overlapping,
+    increments.among_those_seen,
+    increments.of_several,
+    streams.race,
+    streams.between_arrivals,
     transients.forward_equations,
     transients.ending,
-    first_steps.final_total,
-    streams.among_those_seen,
-    streams.between_arrivals,
+    step_by_step.stopped_by,
 )
 MEANS: tuple[TargetRule, ...] = (
     streams.around_a_time,
+    increments.mean,
+    increments.of_product,
     by_law.mean,
-    recurrences.duration,
-    indicators.collecting,
+    walks.mean_position,
+    walks.duration,
+    trials.collecting,
     transients.mean_ending,
-    first_steps.waiting,
-    first_steps.along_a_path,
     lineages.generation,
     lineages.progeny,
+    first_steps.waiting,
+    first_steps.along_a_path,
     first_steps.generating,
     streams.mean_given_a_count,
-    first_steps.state_mean,
-    recurrences.queue_mean,
+    step_by_step.mean,
+    long_runs.mean,
+    long_runs.queue_mean,
 )
 VARIANCES: tuple[TargetRule, ...] = (
+    increments.variance,
     by_law.variance,
+    walks.spread_of_position,
+    walks.spread_of_passage,
+    trials.spread_of_collecting,
     lineages.spread,
-    recurrences.spread_of_passage,
     first_steps.spread_of_wait,
-    recurrences.spread_of_fair_game,
+    walks.spread_of_fair_game,
 )
-COVARIANCES: tuple[GoalRule, ...] = ()
+COVARIANCES: tuple[GoalRule, ...] = (increments.covariance, walks.covariance)
 
 
 def distribution(problem: Problem, read: Expr, given: Expr) -> list[Step]:
-    return first_steps.distribution(problem, read, given)[0]
+    if isinstance(read, StateAt):
+        return step_by_step.distribution(problem, read, given)[0]
+    require(isinstance(read, LongRun) and given is TRUE)
+    return long_runs.balance(problem, read)[0]

@@ -1,28 +1,40 @@
-"""Poisson processes: arrival times as counts, and what one count says of the rest."""
+"""The arrival times of Poisson processes."""
 
 from exactprob.algebra.conditions import compare
-from exactprob.algebra.formula import Number, divide
+from exactprob.algebra.formula import Number
 from exactprob.laws.continuous import GammaLaw
-from exactprob.laws.discrete import Binomial
 from exactprob.model import operations as ops
 from exactprob.model.expression import TRUE, Expr, constant
 from exactprob.model.processes import Arrivals, StateAt, Stop
-from exactprob.results.working import Calc, Equation, Step, calc, call, say, times, worked_out
+from exactprob.results.working import (
+    Calc,
+    Equation,
+    Step,
+    calc,
+    call,
+    raised,
+    say,
+    times,
+    worked_out,
+)
 from exactprob.working import by_law
 from exactprob.working.combinations import combination
 from exactprob.working.known_laws import arrival_rate, described
 from exactprob.working.problem import (
     Goal,
     Problem,
+    are_unrelated,
     definition_of,
     name,
     number_of,
     only,
     op_of,
     require,
+    spelled_out,
 )
 from exactprob.working.wording import said
 
+_MOST_TERMS = 8
 _AFRESH = "the process starts afresh, and each later gap has the mean 1/rate"
 
 
@@ -49,8 +61,14 @@ def as_a_count(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(is_late or op_of(event) in (ops.COMPARISONS["<"], ops.COMPARISONS["<="]))
     process, k = _arrival(event.args[0])
     count = StateAt(process, constant(number_of(event.args[1])))
-    same = count < k if is_late else count >= k
-    rule = "an arrival has come by some time just when the count then has reached its number"
+    same = (count == 0 if k is constant(1) else count < k) if is_late else count >= k
+    which, when = said(k), said(count.args[1])
+    if is_late and k is constant(1):
+        rule = f"the first arrival comes after time {when} just when there are none by then"
+    elif is_late:
+        rule = f"arrival number {which} comes after time {when} just when the count by then is below {which}"
+    else:
+        rule = f"arrival number {which} comes by time {when} just when the count by then is at least {which}"
     return [Equation(rule, name(target, given), problem.chance(same, given), name(same, given))]
 
 
@@ -61,32 +79,6 @@ def later_arrival(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     k = number_of(_arrival(event.args[0])[1])
     require(isinstance(k, int) and k > 1)
     return as_a_count(problem, target, given)
-
-
-def among_those_seen(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """An earlier or a thinned count, given a whole one."""
-    whole, time, n = _seen(given)
-    count, event = only(list(by_law.subjects(target))[-1:])
-    require(isinstance(read := definition_of(count), StateAt))
-    process, when = read.args[0], number_of(read.args[1])
-    require(process is whole or whole in set(process.args[2:]))
-    require(compare(when, "<=", time) is True)
-    share = divide(arrival_rate(process) * when, arrival_rate(whole) * time)
-    law = described(Binomial(n, share))
-    return [
-        say(
-            "Given their number, the ",
-            n,
-            f" arrivals are independent, and uniform in time. Each is counted in {said(count)} ",
-            "with a probability that is the ratio of the two mean counts, ",
-            arrival_rate(process) * when,
-            " to ",
-            arrival_rate(whole) * time,
-            ".",
-        ),
-        *law.stated(count, given),
-        *by_law.under_law(problem, law, count, event, name(target, given), given),
-    ]
 
 
 def between_arrivals(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -110,16 +102,7 @@ def between_arrivals(problem: Problem, target: Expr, given: Expr) -> list[Step]:
 
 def mean_given_a_count(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     seen, time, n = _seen(given)
-    title, read = Goal("E", value, given).name, definition_of(value)
-    if isinstance(read, StateAt):
-        process, when = read.args[0], number_of(read.args[1])
-        require(process is seen or process in set(seen.args[2:]))
-        require(compare(when, ">=", time) is True)
-        others = calc(
-            "-", calc("*", arrival_rate(process), when), calc("*", arrival_rate(seen), time)
-        )
-        rule = "the arrivals that were not counted are independent of those that were"
-        return [Equation(rule, title, calc("+", n, others))]
+    title = Goal("E", value, given).name
     process, number = _arrival(value)
     k = number_of(number)
     require(process is seen)
@@ -165,3 +148,31 @@ def around_a_time(problem: Problem, value: Expr, given: Expr) -> list[Step]:
         ),
         Equation("", title, calc("-", time, worked_out(back))),
     ]
+
+
+def race(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Which of two Poisson processes first reaches its count."""
+    event = spelled_out(target)
+    require(given is TRUE and op_of(event) in (ops.COMPARISONS["<"], ops.COMPARISONS[">"]))
+    stops = event.args if op_of(event) is ops.COMPARISONS["<"] else event.args[::-1]
+    (first, m), (second, n) = ((process, number_of(k)) for process, k in map(_arrival, stops))
+    require(are_unrelated(stops) and type(m) is int and type(n) is int)
+    rates = arrival_rate(first), arrival_rate(second)
+    share, trials = calc("/", rates[0], calc("+", *rates)), m + n - 1
+    p, winner = worked_out(share), said(first)
+    merged = f"Merge the two processes. Each arrival, independently, is one of {winner} with probability "
+    intro = say(merged, share, " = ", p, ".")
+    if n == 1:
+        rule = (
+            "the first arrival must be one"
+            if m == 1
+            else f"the first {m} arrivals must all be those"
+        )
+        return [intro, Equation(f"{rule} of {winner}", name(target), raised(p, m))]
+    require(n <= _MOST_TERMS)
+    terms = (
+        times(calc("choose", trials, k), calc("^", p, k), calc("^", 1 - p, trials - k))
+        for k in range(m, trials + 1)
+    )
+    rule = f"{winner} gets to {m} first just when at least {m} of the first {trials} arrivals are its own"
+    return [intro, Equation(rule, name(target), calc("+", *terms))]

@@ -1,13 +1,13 @@
-"""Where a chain is at a general time, and how long a walk or a series of games lasts."""
+"""Where a chain is at a general time, and how long a series of games lasts."""
 
 from typing import Any
 
 from exactprob.algebra.conditions import compare
-from exactprob.algebra.formula import Formula, Number, derivative, symbol
+from exactprob.algebra.formula import Formula, Number, derivative, divide, symbol
 from exactprob.algebra.summands import substitute
-from exactprob.model import collections as bags, operations as ops
+from exactprob.model import collections as bags
 from exactprob.model.expression import RANDOM, TRUE, Expr, constant
-from exactprob.model.processes import Chain, JumpChain, StateAt, Stop, with_running
+from exactprob.model.processes import JumpChain, StateAt, Stop, with_running
 from exactprob.model.states import State, spell_state
 from exactprob.model.traversal import rewritten, walk
 from exactprob.results.working import (
@@ -16,13 +16,14 @@ from exactprob.results.working import (
     Listing,
     Step,
     calc,
+    call,
     raised,
     say,
     signed_sum,
     times,
     worked_out,
 )
-from exactprob.working.first_steps import few_states, moves_of, readings
+from exactprob.working.courses import few_states, moves_of, readings
 from exactprob.working.known_laws import one_trial
 from exactprob.working.problem import (
     Goal,
@@ -39,7 +40,6 @@ from exactprob.working.wording import said
 
 _MOST_SOLVED = 5  # states, each with a formula in the time
 _MOST_DRAWS = 14
-_MOST_STEPS = 500
 
 
 def forward_equations(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -78,6 +78,13 @@ def forward_equations(problem: Problem, target: Expr, given: Expr) -> list[Step]
     counted = [s for s in rows if number_of(rewritten([event], {read: constant(s)})[0])]
     numbers = calc("+", *(substitute(chances[s], {letter: time}) for s in counted))
     general = calc("+", *(f"p({spell_state(s)}, {said(read.args[1])})" for s in counted))
+    if len(rows) == 2 and len(counted) == 1:
+        [state], [other] = counted, rows.keys() - counted
+        flows = rows[other].get(state, 0), rows[state].get(other, 0)
+        steps = _two_states(
+            t, spell_state(state), flows, int(state == start), chances[state], is_timed
+        )
+        return [*steps, Equation("so", name(target), numbers, f"p({said(read.args[1])})")]
     return [
         f"Let p(s, {t}) be the chance of state s at time {t}, with p({spell_state(start)}, 0) = 1. {why}:",
         LinearSystem(equations, solution, list(now.values())),
@@ -85,45 +92,41 @@ def forward_equations(problem: Problem, target: Expr, given: Expr) -> list[Step]
     ]
 
 
-def walk_position(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """Where a walk by steps of 1 is, or when it first comes to a level."""
-    event = spelled_out(target)
-    require(
-        given is TRUE and op_of(event) is ops.EQUAL and isinstance(event.args[0], StateAt | Stop)
-    )
-    read, value = event.args[0], number_of(event.args[1])
-    process = read.args[0]
-    require(isinstance(process, Chain))
-    onward, start = moves_of(problem, process), number_of(process.args[0])
-    require(type(start) is int and set(onward(start)) == {start + 1, start - 1})
-    moves = {state - start: p for state, p in onward(start).items()}
-    if isinstance(read, Stop):
-        test = read.args[1]
-        require(op_of(test) is ops.EQUAL and test.args[0] is process)
-        n, gap = value, number_of(test.args[1]) - start
-        require(read.args[2] is constant(int(gap == 0)))
+def _two_states(
+    t: Formula, state: str, flows: tuple[Number, Number], first: int, chance: Number, is_timed: bool
+) -> list[Step]:
+    """One equation of the first order, with the flows into the state and out of it."""
+    inward, outward = flows
+    letter, now, limit = only(t.symbols), f"p({t})", divide(inward, inward + outward)
+    entering = times(inward, calc("-", 1, now))
+    if is_timed:
+        why = "Its rate of change is the flow in, less the flow out"
+        left, value = f"p'({t})", derivative(chance, letter)
+        right = calc("-", entering, times(outward, now))
+        decay = call("exp", -(inward + outward) * t)
+        how = ["decays at the rate ", inward + outward]
     else:
-        n, gap = number_of(read.args[1]), value - start
-    require(type(n) is int and type(gap) is int and (n + gap) % 2 == 0 and abs(gap) <= n and n > 1)
-    require(n <= _MOST_STEPS)
-    for state in range(start - n + 1, start + n):
-        require(onward(state) == {state + step: p for step, p in moves.items()})
-    ups = (n + gap) // 2
-    paths = calc(
-        "*", calc("choose", n, ups), calc("^", moves[1], ups), calc("^", moves[-1], n - ups)
+        why = "Conditioning on the state one step earlier"
+        left, value = f"p({t} + 1)", substitute(chance, {letter: t + 1})
+        right = calc("+", times(1 - outward, now), entering)
+        decay = calc("^", 1 - inward - outward, t)
+        how = ["is multiplied at each step by ", 1 - inward - outward]
+    formula = (
+        calc("+", limit, times(1 - limit, decay))
+        if first
+        else calc("-", limit, times(limit, decay))
     )
-    steps: list[Step] = [
-        f"To be there at time {n} takes {ups} steps up and {n - ups} down, in any order."
-    ]
-    if isinstance(read, StateAt):
-        return [*steps, Equation("", name(target), paths)]
-    share = calc("/", abs(gap), n) if gap else calc("/", 1, n - 1)
     return [
-        *steps,
+        f"Let {now} be the probability of {state} at time {t}, so that p(0) = {first}. {why}:",
+        LinearSystem([(left, right)], {now: chance, left: value}, ()),
         say(
-            "By the reflection principle, a share ", share, " of those paths are not there sooner."
+            "The constant ",
+            limit,
+            f" solves this, and the difference between {now} and that ",
+            *how,
+            ":",
         ),
-        Equation("", name(target), calc("*", share, paths)),
+        LinearSystem([(now, formula)], {now: chance}, ()),
     ]
 
 
