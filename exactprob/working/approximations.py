@@ -1,12 +1,14 @@
 """Working for the normal and Poisson approximations."""
 
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
+from exactprob.algebra.conditions import Whole
 from exactprob.algebra.formula import (
     Number,
-    divide,
 )
+from exactprob.calculus.integration import Stretch
 from exactprob.inference.endless.averages import Posterior
 from exactprob.inference.finite import evidence
 from exactprob.laws.continuous import Normal
@@ -93,6 +95,23 @@ def roughly_normal(subject: Expr, law: Normal) -> Step:
     )
 
 
+def _widened(
+    problem: Problem, subject: Expr, event: Expr, start: Number, step: Number
+) -> list[Stretch]:
+    """The ranges of an event on a grid, with each end moved out by half a step."""
+    k, half = problem.letter("xtu", event), Fraction(1, 2)
+    guard = by_law.guard_of(event, subject, start + k * step)
+    ranges = by_law.ranges_of(guard, k, problem.region().narrowed(Whole(k)))
+    return [
+        Stretch(
+            letter,
+            None if low is None else start + (low - half) * step,
+            None if high is None else start + (high + half) * step,
+        )
+        for letter, low, high, _ in sorted(ranges, key=lambda stretch: stretch.low is not None)
+    ]
+
+
 def worked(problem: Problem, question: Approximation, found: Number, title: str) -> list[Step]:
     term = question.expression
     subject, event = (
@@ -111,19 +130,19 @@ def worked(problem: Problem, question: Approximation, found: Number, title: str)
     plain = by_law.roughly(problem, normal, subject, event, title, None)
     if is_same(plain.value, found):
         return [*steps, *by_law.with_table(plain)]
-    _, step = Posterior([subject], evidence(given), problem.knowledge.domain()).grid() or (0, 1)
-    last = by_law.roughly(problem, normal, subject, event, title, step)
+    start, step = Posterior([subject], evidence(given), problem.knowledge.domain()).grid() or (0, 1)
+    stretches = _widened(problem, subject, event, start, step)
+    last = by_law.standardised(normal, stretches, title, problem.region())
     require(is_same(last.value, found))
     ranges: list[Any] = []
-    for _, low, high, _ in by_law.widened(problem, subject, event, step):
+    for _, low, high, _ in stretches:
         require(low is not None or high is not None)
         ranges += [" or ", *by_law.between(in_decimals(low), said(subject), in_decimals(high))]
     moved = say(
         "Its values are ",
         step,
-        " apart, so the continuity correction widens the event by ",
-        in_decimals(divide(step, 2)),
-        " at each end. Under the normal curve we want P(",
+        " apart, and the continuity correction puts each end halfway between two of them. "
+        "Under the normal curve we want P(",
         *ranges[1:],
         ").",
     )

@@ -36,7 +36,7 @@ from exactprob.working.known_laws import (
     member_of,
     one_trial,
 )
-from exactprob.working.means import mean_name, part_of
+from exactprob.working.means import by_variance, mean_name, part_of
 from exactprob.working.problem import (
     Goal,
     GoalRule,
@@ -153,12 +153,20 @@ def tower(problem: Problem, value: Expr, given: Expr) -> list[Step]:
 def total_variance(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     require(given is TRUE)
     found = _given(problem, value, True)
-    terms: list[tuple[Any, Goal | None]] = list(found.averaged(found.variance))
+    parts = [added(problem, found.averaged(found.variance))]
     if (slope := found.slope(found.mean)) != 0:
-        terms.append((squared(slope), Goal("Var", found.parent)))
+        parts.append(added(problem, [(squared(slope), Goal("Var", found.parent))]))
+    sums = (calc("+", *side) for side in zip(*parts, strict=True))
     title = variance_name(value)
     rule = f"by total variance, {title} = E(Var({found.inner})) + Var(E({found.inner}))"
-    return [found.stated("E", "Var"), Equation(rule, title, *added(problem, terms))]
+    return [found.stated("E", "Var"), Equation(rule, title, *sums)]
+
+
+def of_square(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    require(given is TRUE and op_of(value) is ops.POWER and value.args[1] is constant(2))
+    _given(problem, value.args[0], False)
+    problem.asked = []
+    return by_variance(problem, value, given)
 
 
 def _with_its_parent(problem: Problem, one: Expr, other: Expr) -> _Given:
@@ -273,7 +281,7 @@ def up_to_a_success(problem: Problem, value: Expr, given: Expr) -> list[Step]:
 
 PROBABILITIES: tuple[TargetRule, ...] = (thinning.probability,)
 MEANS: tuple[TargetRule, ...] = (mean_of_regression, of_random_sum, of_product, thinning.mean)
-LATER_MEANS: tuple[TargetRule, ...] = (tower, by_cases)
+LATER_MEANS: tuple[TargetRule, ...] = (tower, of_square, by_cases)
 VARIANCES: tuple[TargetRule, ...] = (
     spread_of_regression,
     spread_of_random_sum,

@@ -1,6 +1,7 @@
 """Where and when a chain stops, by conditioning on its next step."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from exactprob.algebra.formula import Number, divide
@@ -18,7 +19,17 @@ from exactprob.model.processes import (
 )
 from exactprob.model.states import State
 from exactprob.model.traversal import rewritten, walk
-from exactprob.results.working import Equation, LinearSystem, Listing, Step, calc, signed_sum, times
+from exactprob.results.working import (
+    Equation,
+    LinearSystem,
+    Listing,
+    Step,
+    calc,
+    say,
+    signed_sum,
+    times,
+)
+from exactprob.working import long_runs
 from exactprob.working.combinations import summed
 from exactprob.working.courses import (
     MOST_STATES,
@@ -80,6 +91,10 @@ class _Worths(NamedTuple):
                 f"Each of the {len(inner)} states has an equation of this form. The solution:",
                 Listing(["unknown", "value"], [[self.unknown(s), self.worth[s]] for s in order]),
             ]
+        if len(ends) > _MOST_ELIMINATED and len({value for _, value in ends}) == 1:
+            first, *_, last = (unknown for unknown, _ in ends)
+            alike = say(f"Once it has stopped, from {first} to {last}, each is ", ends[0][1], ".")
+            return [self.system(inner), alike, self.system([], order)]
         if not 1 < len(order) <= _MOST_ELIMINATED:
             return [self.system([*ends, *inner], order)]
         return [self.system([*ends, *inner]), *self._eliminating(problem, order)]
@@ -225,9 +240,22 @@ def waiting(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     process, event, _ = stop.args
     require(isinstance(process, Chain) and process.args[0] is not constant(BEFORE))
     course = course_of(problem, [Stop(process, event, constant(0))], given)
-    first = course.moves(only(course.starts))
+    start = only(course.starts)
+    with suppress(UnsuitedError):
+        return _by_its_share(problem, course, process, title)
+    first = course.moves(start)
     steps, found = _time_left(problem, course._replace(starts=first))
     return [*steps, found.concluded(title, gain=1)]
+
+
+def _by_its_share(problem: Problem, course: Course, process: Expr, title: str) -> list[Step]:
+    """The mean time between visits to the start."""
+    steps, shares, names = long_runs.balance(problem, LongRun(process))
+    start = only(state for state in shares if course.is_end(state))
+    require(start in course.starts)
+    numbers, general = (calc("/", 1, share[start]) for share in (shares, names))
+    rule = "the mean time between visits to a state is 1 over its share"
+    return [*steps, Equation(rule, title, numbers, general)]
 
 
 def spread_of_wait(problem: Problem, value: Expr, given: Expr) -> list[Step]:
@@ -316,5 +344,6 @@ def along_a_path(problem: Problem, value: Expr, given: Expr) -> list[Step]:
         return found
 
     found = _worths(problem, course, "m", gain, gain)
-    intro = f"Let m(s) be the mean of this sum{course.meaning}. Conditioning on the next step:"
+    what = "number of such visits" if set(found.gains.values()) <= {0, 1} else "of this sum"
+    intro = f"Let m(s) be the mean {what}{course.meaning}. Conditioning on the next step:"
     return [intro, *found.solving(problem), found.concluded(title)]

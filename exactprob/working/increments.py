@@ -17,6 +17,7 @@ from exactprob.model.processes import (
     Arrivals,
     StateAt,
 )
+from exactprob.model.traversal import rewritten
 from exactprob.results.working import (
     Equation,
     Listing,
@@ -210,6 +211,15 @@ def _sharing(pieces: _Pieces, part: _Count, whole: _Count, n: Number) -> tuple[S
         how, share = ", and uniform in time. Each is in {} with probability ", calc("/", *lengths)
     else:
         how = ". Each is in {} with a probability that is the ratio of the mean counts, "
+    if n == 1:
+        how = (
+            "That one arrival is uniform in time, so it"
+            if len(pieces.processes) == 1
+            else "That one arrival"
+        )
+        return say(
+            f"{how} is in {said(pieces.written(part))} with probability ", share, "."
+        ), worked_out(share)
     return say(*words, how.format(said(pieces.written(part))), share, "."), worked_out(share)
 
 
@@ -222,6 +232,10 @@ def among_those_seen(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(part < whole)
     intro, share = _sharing(pieces, part, whole, n)
     law = described(Binomial(n, share))
+    if n == 1:
+        misses, hits = (number_of(rewritten([event], {subject: constant(k)})[0]) for k in (0, 1))
+        require(misses != hits)
+        return [intro, Equation("", name(target, given), share if hits else calc("-", 1, share))]
     return [
         intro,
         *law.stated(subject, given),

@@ -4,7 +4,7 @@ from typing import Any
 
 from exactprob.algebra.conditions import compare
 from exactprob.algebra.formula import Formula, Number, divide, factorised, symbols_of
-from exactprob.algebra.summands import line, substitute
+from exactprob.algebra.summands import coefficients, line, substitute
 from exactprob.laws.discrete import Poisson
 from exactprob.model import collections as bags, laws, operations as ops
 from exactprob.model.collections import Sample
@@ -13,6 +13,7 @@ from exactprob.model.processes import Chain, Comes, JumpChain, StateAt, Stop
 from exactprob.model.traversal import rewritten
 from exactprob.model.variables import variable
 from exactprob.results.working import (
+    Calc,
     Equation,
     LinearSystem,
     Step,
@@ -206,6 +207,30 @@ def gone_by(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     return [
         *steps,
         Equation(rule, name(target), raised(last, founders), raised(f"q({n})", founders)),
+    ]
+
+
+def of_a_size(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """The chance of one size of a generation, as a coefficient of its generating function."""
+    event = spelled_out(target)
+    require(given is TRUE and op_of(event) is ops.EQUAL and isinstance(event.args[0], StateAt))
+    (process, time), k = event.args[0].args, number_of(event.args[1])
+    children, n, s = _offspring(process), number_of(time), problem.letter("suz", target)
+    require(children.states and process.args[0] is constant(1) and n == 2 and type(k) is int)
+    once = _generating(problem, children, s, s)
+    twice = _generating(problem, children, s, Calc("G", (s,)))
+    found = coefficients(
+        worked_out(_generating(problem, children, s, worked_out(once))), only(s.symbols)
+    )
+    require(found and 0 <= k < len(found))
+    expanded = calc(
+        "+", *(times(c, raised(s, j)) if j else c for j, c in enumerate(found or ()) if c != 0)
+    )
+    return [
+        say(f"The number of children has the generating function G({s}) = ", once, "."),
+        say(f"That of generation 2 is G(G({s})) = ", twice, "."),
+        say("Multiplied out, it is ", expanded, "."),
+        Equation(f"the coefficient of {s}^{k}", name(target), (found or [])[k]),
     ]
 
 

@@ -72,7 +72,7 @@ def _flows(
     rows: dict[Any, dict[Any, Number]], share: dict[Any, str], is_timed: bool
 ) -> tuple[str, list[tuple[Any, Any]]]:
     order = list(share)
-    if len(order) > 2 and all(
+    if (is_timed or len(order) > 2) and all(
         abs(order.index(s) - order.index(t)) <= 1 for s in order for t in rows[s]
     ):
         why = (

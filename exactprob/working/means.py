@@ -1,7 +1,6 @@
 """Expected values: by linearity, by independence, and from a list of values."""
 
 import math
-from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, cast
 
@@ -107,9 +106,15 @@ def of_square(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     """From the variance, where that is the better known."""
     require(op_of(value) is ops.POWER and value.args[1] is constant(2))
     base = value.args[0]
-    if not base.flags & STATED:
+    parts = list(combination(problem, base).scales)
+    if not base.flags & STATED and not (len(parts) > 1 and are_unrelated(parts)):
         law = known_law(problem, base, given)
         require(law.variance and not (isinstance(base, Table) and law.mass is None))
+    return by_variance(problem, value, given)
+
+
+def by_variance(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    base = value.args[0]
     numbers = calc("+", problem.variance(base, given), calc("^", problem.mean(base, given), 2))
     general = calc("+", Goal("Var", base, given).name, calc("^", mean_name(base, given), 2))
     return [
@@ -120,21 +125,39 @@ def of_square(problem: Problem, value: Expr, given: Expr) -> list[Step]:
 def of_one_variable(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     """A function of one finite quantity, at each of that quantity's values."""
     formula = value if op_of(value) else definition_of(value)
+    if op_of(formula) is not ops.POWER or formula.args[1].flags & RANDOM:
+        shown, pairs = _function_of_one(problem, value, given)
+    else:  # the table of its base serves for every power
+        shown, pairs = _base_of_a_power(problem, formula.args[0], given)
+        pairs = [(calc("^", base, number_of(formula.args[1])), p) for base, p in pairs]
+    numbers = calc("+", *(calc("*", *pair) for pair in pairs))
+    return [*shown, Equation("each value times its probability", mean_name(value, given), numbers)]
+
+
+_Weighted = tuple[list[Step], list[tuple[Any, Number]]]  # a table, and each value with its chance
+
+
+def _function_of_one(problem: Problem, value: Expr, given: Expr) -> _Weighted:
+    formula = value if op_of(value) else definition_of(value)
     sources = [n for n in walk([formula], op_of) if n.flags & RANDOM and n is not formula]
     sources = [n for n in sources if op_of(n) in (None, bags.SUM) or is_place(n)]
     source = only([n for n in sources if n.kind is not Kind.TUPLE][:1])
     chances = problem.outcomes([source], given, _MOST_VALUES)
     values = [number_of(rewritten([formula], {source: constant(state)})[0]) for state in chances]
-    shown = [] if _is_typed(source, given) else _listed(problem, source, chances, given)
-    terms: list[Any] = values
-    if op_of(formula) is ops.POWER and formula.args[0] is source:
-        terms = [calc("^", state, number_of(formula.args[1])) for state in chances]
-    else:
-        table = _table(problem, source, chances, given)
-        rows = [[row[0], v, *row[1:]] for row, v in zip(table.rows, values, strict=True)]
-        shown = [*shown[:-1], Listing([table.header[0], said(value), *table.header[1:]], rows)]
-    numbers = calc("+", *(calc("*", *pair) for pair in zip(terms, chances.values(), strict=True)))
-    return [*shown, Equation("each value times its probability", mean_name(value, given), numbers)]
+    table = _table(problem, source, chances, given)
+    rows = [[row[0], v, *row[1:]] for row, v in zip(table.rows, values, strict=True)]
+    header = [table.header[0], said(value), *table.header[1:]]
+    steps = [*_source(problem, source, given), Listing(header, rows)]
+    return steps, list(zip(values, chances.values(), strict=True))
+
+
+def _base_of_a_power(problem: Problem, base: Expr, given: Expr) -> _Weighted:
+    with suppress(UnsuitedError):
+        return _function_of_one(problem, base, given)
+    require(is_listable(base, given))
+    chances = problem.outcomes([base], given, _MOST_VALUES)
+    steps = [] if _is_typed(base, given) else _listed(problem, base, chances, given)
+    return steps, list(chances.items())
 
 
 def _is_typed(value: Expr, given: Expr) -> bool:
@@ -173,7 +196,8 @@ def _table(problem: Problem, value: Expr, chances: dict[Any, Number], given: Exp
             columns["sum of the joint entries"] = _margins(problem, value, list(chances))
     if len(columns) == 1 and not is_settled_by(value, given):
         whole = problem.chance(given)
-        header = f"P({said(value)} = value and {said(given)}) / {name(given)}"
+        each = said(value).lower() if len(said(value)) == 1 else "value"
+        header = f"P({said(value)} = {each} and {said(given)}) / {name(given)}"
         columns[header] = [calc("/", chance * whole, whole) for chance in chances.values()]
     if len(columns) == 1 and isinstance(node := definition_of(value), Regression):
         term, by = node.args[0], only(node.args[1:])
@@ -242,19 +266,12 @@ def is_listable(value: Expr, given: Expr) -> bool:
 
 def joint_table(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     """A function of a few small variables, at each of their joint values."""
+    with suppress(UnsuitedError):
+        return _product_of_entries(problem, value, given)
     sources = parts_of(spelled_out(value))
     require(1 < len(sources) <= _MOST_NAMED and all(source.states for source in sources))
-    draws = list(draws_in(value))
-    is_typed = given is TRUE and len(draws) == 1 and isinstance(draws[0], Table)
-    require(is_typed or math.prod(len(s.states or ()) for s in sources) <= _MOST_VALUES)
-    worlds = problem.outcomes(
-        [*sources, value], given, _MOST_VALUES if is_typed else 2 * _MOST_DERIVED
-    )
-    if is_typed and _is_product_of(value, sources):
-        terms = [calc("*", *key[:-1], p) for key, p in worlds.items() if key[-1] != 0]
-        rule = "each product times its entry in the joint table"
-        rule += "" if len(terms) == len(worlds) else ", leaving out the products that are 0"
-        return [Equation(rule, mean_name(value, given), calc("+", *terms))]
+    require(math.prod(len(source.states or ()) for source in sources) <= _MOST_VALUES)
+    worlds = problem.outcomes([*sources, value], given, 2 * _MOST_DERIVED)
     rows = [[*map(state_said, key[:-1]), key[-1], p] for key, p in worlds.items()]
     numbers = calc("+", *(calc("*", row[-2], row[-1]) for row in rows if row[-2] != 0))
     return [
@@ -263,9 +280,18 @@ def joint_table(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     ]
 
 
-def _is_product_of(value: Expr, sources: Collection[Expr]) -> bool:
-    factors = operands(ops.MULTIPLY, definition_of(value))
-    return len(factors) == len(sources) and set(map(spelled_out, factors)) == set(sources)
+def _product_of_entries(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    """E(X*Y), straight from a joint table that was typed."""
+    factors, draw = operands(ops.MULTIPLY, definition_of(value)), only(draws_in(value))
+    require(
+        given is TRUE and isinstance(draw, Table) and draw.kind is Kind.TUPLE and len(factors) > 1
+    )
+    worlds = problem.outcomes([draw, *factors], TRUE, _MOST_VALUES)
+    terms = [calc("*", *key[1:], p) for key, p in worlds.items() if 0 not in key[1:]]
+    rule = "each product times its entry in the joint table"
+    if len(terms) < len(worlds):
+        rule += ", leaving out the products that are 0"
+    return [Equation(rule, mean_name(value), calc("+", *terms))]
 
 
 def part_of(value: Expr, given: Expr = TRUE) -> Goal:

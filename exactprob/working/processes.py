@@ -21,6 +21,7 @@ PROBABILITIES: tuple[TargetRule, ...] = (
     lineages.gone_by,
     lineages.by_generation,
     lineages.extinction,
+    lineages.of_a_size,
     walks.position,
     walks.first_passage,
     walks.ruin,

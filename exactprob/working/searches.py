@@ -96,7 +96,11 @@ def _in_full(derivation: Derivation, goals: Sequence[Goal]) -> list[Step]:
 
 
 def _readable(value: Number) -> Any:
-    return f"≈{by_law.in_digits(value, _PLACES)}" if isinstance(value, Formula) else value
+    return (
+        f"≈{by_law.in_digits(value, _PLACES)}"
+        if isinstance(value, Formula) or value.denominator > 10**_PLACES
+        else value
+    )
 
 
 class _Crossing(NamedTuple):

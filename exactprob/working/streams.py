@@ -35,7 +35,6 @@ from exactprob.working.problem import (
 from exactprob.working.wording import said
 
 _MOST_TERMS = 8
-_AFRESH = "the process starts afresh, and each later gap has the mean 1/rate"
 
 
 def _arrival(value: Expr) -> tuple[Expr, Expr]:
@@ -53,6 +52,23 @@ def _seen(given: Expr) -> tuple[Expr, Number, Number]:
     require(op_of(given) is ops.EQUAL and isinstance(read := definition_of(given.args[0]), StateAt))
     require(isinstance(read.args[0], Arrivals))
     return read.args[0], number_of(read.args[1]), number_of(given.args[1])
+
+
+def _afresh(time: Number, count: Number, rate: Number, title: str) -> list[Step]:
+    gap = calc("/", 1, rate)
+    waited = ["one more arrival"] if count == 1 else [count, " more arrivals"]
+    return [
+        say(
+            "The process starts afresh at time ",
+            time,
+            ". It needs ",
+            *waited,
+            ", and each gap has the mean ",
+            gap,
+            ".",
+        ),
+        Equation("", title, calc("+", time, times(count, gap))),
+    ]
 
 
 def as_a_count(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -89,12 +105,9 @@ def between_arrivals(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     gaps = sum(sign * number_of(_arrival(time)[1]) for time, sign in scales.items())
     require(compare(gaps, ">") is True)
     law = described(GammaLaw(gaps, arrival_rate(process)))
+    span = ["one of them"] if gaps == 1 else ["the sum of ", gaps, " of them"]
     return [
-        say(
-            "The gaps between arrivals are independent and exponential, and this spans ",
-            gaps,
-            " of them.",
-        ),
+        say("The gaps between arrivals are independent and exponential, and this is ", *span, "."),
         *law.stated(gap, given),
         *by_law.under_law(problem, law, gap, event, name(target), given),
     ]
@@ -123,7 +136,7 @@ def mean_given_a_count(problem: Problem, value: Expr, given: Expr) -> list[Step]
             ),
         ]
     require(compare(k, ">", n) is True)
-    return [Equation(_AFRESH, title, calc("+", time, calc("/", k - n, rate)))]
+    return _afresh(time, k - n, rate, title)
 
 
 def around_a_time(problem: Problem, value: Expr, given: Expr) -> list[Step]:
@@ -135,7 +148,7 @@ def around_a_time(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     time, rate, title = number_of(read.args[1]), arrival_rate(process), Goal("E", value).name
     if later != 0:
         require(compare(later, ">") is True)
-        return [Equation(_AFRESH, title, calc("+", time, calc("/", later, rate)))]
+        return _afresh(time, later, rate, title)
     s = problem.letter("sux", value)
     back = calc("/", calc("-", 1, call("exp", -rate * time)), rate)
     tail = Calc("integral", (call("exp", -rate * s), s, 0, time))

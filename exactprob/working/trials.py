@@ -96,10 +96,10 @@ def which_first(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         calc("/", won, calc("+", won, lost))
         for won, lost in (list(map(problem.use, goals)), [goal.name for goal in goals])
     )
-    won, lost = (" or ".join(map(spell_state, side)) for side in sides)
+    deciding = said(any_of([case_of(trial, state) for side in sides for state in side]))
     return [
-        f"The first trial that gives {won} or {lost} decides it, and any before that make no difference.",
-        Equation("so condition on a trial being one that decides", name(target), numbers, general),
+        f"The first trial with one of these results decides it. So condition on {deciding}:",
+        Equation("", name(target), numbers, general),
     ]
 
 

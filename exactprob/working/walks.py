@@ -80,20 +80,20 @@ def _position(
     process, time = read.args[0], number_of(read.args[1])
     steps = _steps_of(problem, process)
     begun, start = latest_known(process, given) or (0, number_of(process.args[0]))
-    require(problem.region().decide(compare(time, ">=", begun)))
+    require(compare(time, ">=", begun) is not False)
     return cast(Number, start), time - begun, steps
 
 
 def _drift(steps: dict[Number, Number]) -> Equation:
     numbers = calc("+", *(calc("*", size, p) for size, p in steps.items()))
-    return Equation("each step has the same mean", "E(step)", numbers)
+    return Equation("the mean of one step", "E(step)", numbers)
 
 
 def _spread(steps: dict[Number, Number]) -> Equation:
     squares = calc("+", *(calc("*", calc("^", size, 2), p) for size, p in steps.items()))
     numbers = calc("-", squares, calc("^", _drift(steps).value, 2))
     return Equation(
-        "and the same variance",
+        "the variance of one step",
         "Var(step)",
         numbers,
         calc("-", "E(step^2)", calc("^", "E(step)", 2)),
@@ -402,7 +402,11 @@ def duration(problem: Problem, value: Expr, given: Expr) -> list[Step]:
         return divide(-(at**2), game.up + game.down) if is_fair else divide(at, -drift)
 
     def whole(at: Number) -> Any:
-        return signed_sum([(1, general(at)), *([(particular(at), None)] if at != 0 else [])])
+        if at == 0:
+            return general(at)
+        if is_fair or compare(drift, ">") is True:
+            return calc("-", general(at), -particular(at))
+        return calc("+", general(at), particular(at))
 
     return [
         f"Let t({s}) be the mean number of steps to reach {said(constant(low))} or {said(constant(high))}, "
@@ -413,7 +417,7 @@ def duration(problem: Problem, value: Expr, given: Expr) -> list[Step]:
             "One solution of the whole equation is ",
             particular(s),
             f". So t({s}) = ",
-            calc("-", general(s), -particular(s)) if is_fair else whole(s),
+            whole(s),
             ".",
         ),
         say(*game.fixing(whole, [0, 0]), f"That gives t({s}) = ", formula(s), "."),
