@@ -104,14 +104,24 @@ class _Worths(NamedTuple):
         row = self.rows[state]
         return calc("+", *gained, *(times(row[t], self.unknown(t)) for t in in_order(row)))
 
-    def _eliminating(self, problem: Problem, order: list[Any]) -> list[Step]:
-        """Every unknown as a + b × the start's, which leaves one equation in that."""
-        kept = next((s for s in self.course.starts if s in self.rows), order[0])
-        others = {s: self.rows[s] for s in order if s != kept}
+    def _slopes(self, problem: Problem, kept: Any) -> dict[Any, Number]:
+        """How much of one state's worth goes into that of each."""
+        others = {s: row for s, row in self.rows.items() if s != kept}
         slopes: dict[Any, Number] = {kept: 1}
         for state in others:
             visits = markov.visits(others, {state: 1}, problem.knowledge.domain())
             slopes[state] = sum(count * others[s].get(kept, 0) for s, count in visits.items())
+        return slopes
+
+    def _eliminating(self, problem: Problem, order: list[Any]) -> list[Step]:
+        """Every unknown as a + b × one of them, which leaves one equation in that."""
+        for kept in sorted(order, key=lambda state: state not in self.course.starts):
+            slopes = self._slopes(problem, kept)
+            if (back := sum(p * slopes.get(t, 0) for t, p in self.rows[kept].items())) != 0:
+                break
+        else:  # no state is come back to
+            return [self.system([], order)]
+        others = [state for state in order if state != kept]
 
         def in_terms(state: Any, slope: Number) -> tuple[str, Any]:
             terms = [
@@ -120,9 +130,6 @@ class _Worths(NamedTuple):
             ]
             return self.unknown(state), signed_sum([term for term in terms if term[0] != 0])
 
-        back = sum(p * slopes.get(t, 0) for t, p in self.rows[kept].items())
-        if back == 0:
-            return [self.system([], order)]
         row, gained = self.rows[kept], [self.gains[kept]] if self.gains[kept] != 0 else []
         known = {s: self.worth[s] for s in self.ends} | {
             s: in_terms(s, slopes[s])[1] for s in slopes
@@ -131,8 +138,9 @@ class _Worths(NamedTuple):
             "+", *gained, *(times(row[t], known[t]) for t in in_order(row) if known[t] != 0)
         )
         which = "other equations give" if len(others) > 1 else "other equation gives"
+        is_needed = any(slopes[state] != 0 for state in others)
         return [
-            f"In terms of {self.unknown(kept)}, the {which}:",
+            f"In terms of {self.unknown(kept)}, the {which}:" if is_needed else f"The {which}:",
             self.system([in_terms(state, slopes[state]) for state in others]),
             f"Substituting in the equation for {self.unknown(kept)}:",
             self.system([(self.unknown(kept), put_in), in_terms(kept, back)], [kept, *others]),

@@ -7,9 +7,9 @@ from exactprob.algebra.formula import Formula, Number, divide, factorised, symbo
 from exactprob.algebra.summands import coefficients, line, substitute
 from exactprob.laws.discrete import Poisson
 from exactprob.model import collections as bags, laws, operations as ops
-from exactprob.model.collections import Sample
 from exactprob.model.expression import TRUE, Expr, constant
 from exactprob.model.processes import Chain, Comes, JumpChain, StateAt, Stop
+from exactprob.model.sampling import item
 from exactprob.model.traversal import rewritten
 from exactprob.model.variables import variable
 from exactprob.results.working import (
@@ -27,12 +27,13 @@ from exactprob.results.working import (
 )
 from exactprob.working.combinations import summed
 from exactprob.working.courses import moves_of
-from exactprob.working.known_laws import family_of
+from exactprob.working.known_laws import family_of, member_of
 from exactprob.working.problem import (
     Goal,
     Problem,
     UnsuitedError,
     definition_of,
+    is_defined,
     name,
     number_of,
     only,
@@ -48,11 +49,14 @@ _FAR = 10**6  # a size beyond any that a model is likely to treat apart
 def _offspring(process: Expr) -> Expr:
     require(isinstance(process, Chain))
     _, now, step = process.args
-    litter = summed(step)
-    if not isinstance(litter, Sample) or litter.args[0] is not now:
+    if (litter := summed(step)) is None:
         raise UnsuitedError("this is no branching process")
-    law = litter.args[1]
-    return variable(law.args[0] if op_of(law) is laws.ANEW else law, "children")
+    sample, member = member_of(litter)
+    require(sample.args[0] is now)
+    law = sample.args[1].args[0] if op_of(sample.args[1]) is laws.ANEW else sample.args[1]
+    if member is item(sample, 1):
+        return variable(law, "children")
+    return variable(rewritten([member], {item(sample, 1): variable(law, "draw")})[0], "children")
 
 
 def _generating(problem: Problem, children: Expr, s: Formula, at: Any) -> Any:
@@ -60,7 +64,7 @@ def _generating(problem: Problem, children: Expr, s: Formula, at: Any) -> Any:
     if children.states:
         chances = problem.outcomes([children], TRUE, 12)
         return calc("+", *(times(p, raised(at, k)) if k else p for k, p in chances.items()))
-    if isinstance(family := family_of(children.args[0]), Poisson):
+    if not is_defined(children) and isinstance(family := family_of(children.args[0]), Poisson):
         return call("exp", times(family.mean, calc("-", at, 1)))
     if isinstance(at, str):
         return _generating(problem, children, s, s)

@@ -36,9 +36,11 @@ from exactprob.working.problem import (
     Problem,
     UnsuitedError,
     are_unrelated,
+    both,
     case_of,
     definition_of,
     draws_in,
+    goals_in,
     is_settled_by,
     name,
     number_of,
@@ -139,6 +141,8 @@ _Weighted = tuple[list[Step], list[tuple[Any, Number]]]  # a table, and each val
 
 def _function_of_one(problem: Problem, value: Expr, given: Expr) -> _Weighted:
     formula = value if op_of(value) else definition_of(value)
+    moments = {goal.term: constant(problem.use(goal)) for goal in goals_in(formula)}
+    [formula] = rewritten([formula], moments)
     sources = [n for n in walk([formula], op_of) if n.flags & RANDOM and n is not formula]
     sources = [n for n in sources if op_of(n) in (None, bags.SUM) or is_place(n)]
     source = only([n for n in sources if n.kind is not Kind.TUPLE][:1])
@@ -195,6 +199,13 @@ def _table(problem: Problem, value: Expr, chances: dict[Any, Number], given: Exp
         with suppress(UnsuitedError):
             columns["sum of the joint entries"] = _margins(problem, value, list(chances))
     if len(columns) == 1 and not is_settled_by(value, given):
+        draws = draws_in(value, given)
+        if (
+            len(chances) <= _MOST_NAMED
+            and not any(map(_is_joint, draws))
+            and not _outcome_count(value)
+        ):
+            problem.asked += (Goal("P", both(case_of(value, s), given)) for s in chances)
         whole = problem.chance(given)
         each = said(value).lower() if len(said(value)) == 1 else "value"
         header = f"P({said(value)} = {each} and {said(given)}) / {name(given)}"
@@ -214,10 +225,15 @@ def _table(problem: Problem, value: Expr, chances: dict[Any, Number], given: Exp
     )
 
 
+def _is_joint(draw: Expr) -> bool:
+    """Whether it is a joint table or a joint mass function."""
+    return isinstance(draw, Table | Draw) and draw.kind is Kind.TUPLE
+
+
 def _margins(problem: Problem, value: Expr, states: list[Any]) -> list[Any]:
     """For each state, the entries of a joint table that give it."""
     draw = only(draws_in(value))
-    require(isinstance(draw, Table) and draw.kind is Kind.TUPLE and draw is not value)
+    require(_is_joint(draw) and draw is not value)
     worlds = problem.outcomes([draw, value], TRUE, _MOST_VALUES)
     require(len(worlds) > len(states))
     return [calc("+", *(p for key, p in worlds.items() if key[1] == state)) for state in states]
@@ -283,9 +299,7 @@ def joint_table(problem: Problem, value: Expr, given: Expr) -> list[Step]:
 def _product_of_entries(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     """E(X*Y), straight from a joint table that was typed."""
     factors, draw = operands(ops.MULTIPLY, definition_of(value)), only(draws_in(value))
-    require(
-        given is TRUE and isinstance(draw, Table) and draw.kind is Kind.TUPLE and len(factors) > 1
-    )
+    require(given is TRUE and _is_joint(draw) and len(factors) > 1)
     worlds = problem.outcomes([draw, *factors], TRUE, _MOST_VALUES)
     terms = [calc("*", *key[1:], p) for key, p in worlds.items() if 0 not in key[1:]]
     rule = "each product times its entry in the joint table"

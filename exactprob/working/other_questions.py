@@ -8,7 +8,15 @@ from typing import Any, NamedTuple, cast
 from exactprob.algebra.balls import is_held
 from exactprob.algebra.branches import cases_of
 from exactprob.algebra.conditions import compare, truth_at
-from exactprob.algebra.formula import Number, Symbol, derivative, divide, symbol, symbols_of
+from exactprob.algebra.formula import (
+    Formula,
+    Number,
+    Symbol,
+    derivative,
+    divide,
+    symbol,
+    symbols_of,
+)
 from exactprob.algebra.powers import sqrt
 from exactprob.algebra.refining import refine
 from exactprob.algebra.summands import substitute
@@ -42,7 +50,6 @@ from exactprob.working.problem import (
     goals_in,
     is_one_formula,
     is_same,
-    name,
     named_in,
     number_of,
     only,
@@ -71,10 +78,20 @@ def quantile(problem: Problem, value: Expr, share: Number, given: Expr) -> list[
         return [*stated, *normal_quantile(law.family, share, found, title)]
     if not is_held(found) and problem.peek(Goal("P", value == constant(found), given)) != 0:
         sides = [value < constant(found), value <= constant(found)]
+        below, reached = (problem.chance(side, given) for side in sides)
         return [
             *stated,
-            *(Equation("", name(side, given), problem.chance(side, given)) for side in sides),
-            say("So the cdf first reaches ", share, " at ", found, "."),
+            say(
+                "The cdf first reaches ",
+                share,
+                " at ",
+                found,
+                ", where it rises from ",
+                below,
+                " to ",
+                reached,
+                ".",
+            ),
             Equation("", title, found),
         ]
     shape = put(Cdf(value, given=given), problem.knowledge)
@@ -95,16 +112,25 @@ def quantile(problem: Problem, value: Expr, share: Number, given: Expr) -> list[
 
 def normal_quantile(law: Normal, share: Number, found: Number, title: str) -> list[Step]:
     sd = sqrt(law.var)
-    z = worked_out(calc("/", found - law.mean, sd))
-    general = f"μ + σ × z, where Phi(z) = {said(constant(share))}"
-    numbers = calc("+", law.mean, calc("*", sd, z))
-    last = Equation("undoing the standardising", title, numbers, general)
-    if symbols_of([z]):
-        return [last]
-    digits = by_law.in_digits(z, _SCORE_PLACES)
+    z = divide(found - law.mean, sd)
+    if symbols_of([z, found]):
+        general = f"μ + σ × z, where Phi(z) = {said(constant(share))}"
+        return [
+            Equation(
+                "undoing the standardising", title, calc("+", law.mean, calc("*", sd, z)), general
+            )
+        ]
+    digits, shown = (
+        by_law.in_digits(z, _SCORE_PLACES),
+        call("sqrt", law.var) if isinstance(sd, Formula) else sd,
+    )
+    near = calc(
+        "+", law.mean, calc("*", shown, f"({digits})" if digits.startswith("-") else digits)
+    )
     return [
         say("A table of the standard normal cdf gives Phi(z) = ", share, f" at z ≈ {digits}."),
-        last,
+        say("Undoing the standardising, μ + σ × z ≈ ", near, "."),
+        Equation("", title, found),
     ]
 
 

@@ -26,6 +26,7 @@ PROBABILITIES: tuple[TargetRule, ...] = (
     walks.first_passage,
     walks.ruin,
     step_by_step.at_the_start,
+    transients.forward_equations,
     step_by_step.probability,
     step_by_step.one_path,
     long_runs.probability,
@@ -40,7 +41,6 @@ PROBABILITIES: tuple[TargetRule, ...] = (
     increments.of_several,
     streams.race,
     streams.between_arrivals,
-    transients.forward_equations,
     transients.ending,
     step_by_step.stopped_by,
 )
@@ -52,6 +52,7 @@ MEANS: tuple[TargetRule, ...] = (
     walks.mean_position,
     walks.duration,
     trials.collecting,
+    trials.unequal_coupons,
     transients.mean_ending,
     lineages.generation,
     lineages.progeny,

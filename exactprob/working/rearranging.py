@@ -134,7 +134,11 @@ def _normal(claim: Claim, x: Symbol, region: Region) -> _Move:
     after = Claim(z, area.sign, normal_quantile(area.right))
     level = in_decimals(area.right)
     return [
-        say("That is, ", call("Phi", z), f" {area.sign} ", level, "."),
+        *(
+            []
+            if area == claim
+            else [say("That is, ", call("Phi", z), f" {area.sign} ", level, ".")]
+        ),
         say(
             "A table gives Phi(",
             near(after.right),
@@ -206,8 +210,12 @@ def _product(claim: Claim, x: Symbol, region: Region) -> _Move:
     require(claim.sign == "=" and isinstance(gap, Formula))
     factors = [f for f, k in factorised(gap)[1] if k > 0 and _has(f, x)]
     live = [f for f in factors if region.decide(compare(f, "!=")) is not True]
-    require(live and (len(live) < len(factors) or claim.right != 0 or len(live) > 1))
-    words = ["Rearranging and factorising, ", calc("*", *factors), " = 0"]
+    require(live and live != [gap])
+    words = [
+        "Rearranging and factorising, " if len(factors) > 1 else "That is, ",
+        calc("*", *factors),
+        " = 0",
+    ]
     if len(live) < len(factors):
         words += [". Only ", calc("*", *live), " can be 0 here"]
     lines = [line(factor, x) for factor in live]

@@ -1,4 +1,4 @@
-"""Working for `smallest`, `largest` and `solve`."""
+"""Working for `smallest`, `largest`, `solve` and the extremes of a formula."""
 
 import itertools
 from collections.abc import Sequence
@@ -7,16 +7,20 @@ from functools import partial
 from typing import Any, NamedTuple, cast
 
 from exactprob.algebra.conditions import Whole, compare
+from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import (
     Formula,
     Number,
     Symbol,
+    derivative,
+    divide,
     symbol,
 )
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.powers import sqrt
 from exactprob.algebra.refining import refine
 from exactprob.algebra.special import Erf
+from exactprob.algebra.summands import substitute
 from exactprob.calculus.regions import Region
 from exactprob.errors import ExactProbError, InputError
 from exactprob.laws.continuous import Normal
@@ -25,14 +29,17 @@ from exactprob.model.expression import STATED, Expr, operands
 from exactprob.model.knowledge import symbols_in
 from exactprob.questions.approximations import ApproximateSearch
 from exactprob.questions.searches import Smallest
-from exactprob.questions.sensitivity import Solve
+from exactprob.questions.sensitivity import Maximum, Solve
 from exactprob.questions.values import ValueOf
-from exactprob.results.kinds import Result
+from exactprob.results.kinds import Result, points_of
 from exactprob.results.working import (
+    Calc,
+    Equation,
     Listing,
     Step,
     Synopsis,
     calc,
+    call,
     say,
     worked_out,
 )
@@ -64,10 +71,14 @@ _CHEBYSHEV = (
 _Search = Smallest | ApproximateSearch
 
 
-def worked(derivation: Derivation, question: _Search | Solve, result: Result) -> list[Step]:
+def worked(
+    derivation: Derivation, question: _Search | Solve | Maximum, result: Result
+) -> list[Step]:
     problem = derivation.problem
     if isinstance(question, Solve):
         return attempt(partial(_solving, derivation, question, result))
+    if isinstance(question, Maximum):
+        return attempt(partial(_turning_point, derivation, question, result))
     search = question.search if isinstance(question, ApproximateSearch) else question
     if (
         not isinstance(result.value, int)
@@ -119,10 +130,12 @@ class _Crossing(NamedTuple):
     def _solved(self, left: Number, right: Number) -> list[Step]:
         claim = Claim(left, _sign(self.claim), right)
         steps, last = rearranged(claim, self.n, self.problem.region())
-        require(last.left == symbol(self.n))
-        sides = [
-            compare(count, last.sign, last.right) for count in (self.found - self.step, self.found)
-        ]
+        counts = self.found - self.step, self.found
+        values = [substitute(last.left, {self.n: count}) for count in counts]
+        if last.left != symbol(self.n):
+            rows = [[count, _readable(value)] for count, value in zip(counts, values, strict=True)]
+            steps += [f"Trying values of {self.n}:", Listing([str(self.n), spell(last.left)], rows)]
+        sides = [compare(value, last.sign, last.right) for value in values]
         require(sides == [False, True])
         return [say("We need ", *claim.words(), "."), *steps, self._verdict()]
 
@@ -260,3 +273,35 @@ def _only_point(result: Result) -> list[Number]:
         return list(map(from_sympy, point if hasattr(point, "__len__") else [point]))
     except ExactProbError:
         return []
+
+
+def _turning_point(derivation: Derivation, question: Maximum, result: Result) -> list[Step]:
+    problem, x, term = derivation.problem, only(question.bound), question.expression
+    best, value = only(points_of(result))[x], problem.value(term)
+    steps = _in_full(derivation, goals_in(term))
+    goal, slope = goal_of(term), derivative(value, x)
+    require(isinstance(best, Number) and is_same(substitute(slope, {x: best}), 0))
+    if goal is not None and goal.symbol == "P" and question.side:
+        rule, slope = (
+            "its logarithm is greatest at the same place, and has the derivative",
+            divide(slope, value),
+        )
+        form = Calc("derivative", (call("log", value), symbol(x)))
+    else:
+        rule, form = "differentiating", Calc("derivative", (value, symbol(x)))
+    turn = (
+        "rises before that and falls after it"
+        if question.side
+        else "falls before that and rises after it"
+    )
+    steps += [
+        Equation(rule, "", slope, forms=[form]),
+        "Set that to 0.",
+        *solving([Claim(slope, "=", 0)], [x], problem.region(), [best]),
+        f"{said(term)} {turn}.",
+    ]
+    return (
+        steps
+        if question.place
+        else [*steps, Equation("at that point", said(term), substitute(value, {x: best}))]
+    )

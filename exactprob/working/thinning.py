@@ -160,7 +160,9 @@ def _jointly(problem: Problem, target: Expr) -> list[Step]:
     """The counts of several kinds, which are taken to be different kinds."""
     seen = [_observed(problem, test) for test in operands(ops.AND, target)]
     first = seen[0][0]
-    require(len({member_of(summed(s.part) or s.part)[0] for s, _ in seen}) == 1)
+    counts = [summed(share.part) for share, _ in seen]
+    require(all(count is not None for count in counts))
+    only({member_of(count)[0] for count in counts if count is not None})
     numbers = calc("*", *(_poisson(s.mean * s.chance, k) for s, k in seen))
     require(worked_out(numbers) == problem.peek(Goal("P", target)))
     means = [

@@ -1,13 +1,14 @@
 """Where a chain is at a general time, and how long a series of games lasts."""
 
+from collections.abc import Callable
 from typing import Any
 
-from exactprob.algebra.conditions import compare
+from exactprob.algebra.conditions import Whole, compare
 from exactprob.algebra.formula import Formula, Number, derivative, divide, symbol
 from exactprob.algebra.summands import substitute
 from exactprob.model import collections as bags
 from exactprob.model.expression import RANDOM, TRUE, Expr, constant
-from exactprob.model.processes import JumpChain, StateAt, Stop, with_running
+from exactprob.model.processes import BEFORE, JumpChain, StateAt, Stop, with_running
 from exactprob.model.states import State, spell_state
 from exactprob.model.traversal import rewritten, walk
 from exactprob.results.working import (
@@ -39,6 +40,7 @@ from exactprob.working.problem import (
 from exactprob.working.wording import said
 
 _MOST_SOLVED = 5  # states, each with a formula in the time
+_FEW_STEPS = 4  # which are quicker to take one by one
 _MOST_DRAWS = 14
 
 
@@ -47,13 +49,14 @@ def forward_equations(problem: Problem, target: Expr, given: Expr) -> list[Step]
     read = only(readings(event, StateAt))
     process, time = read.args[0], number_of(read.args[1])
     is_timed = isinstance(process, JumpChain)
-    require(given is TRUE and (is_timed or isinstance(time, Formula)))
+    require(given is TRUE and process.args[0] is not constant(BEFORE))
     start = number_of(process.args[0])
     rows = few_states([start], moves_of(problem, process), lambda state: False, _MOST_SOLVED)
-    t = time if isinstance(time, Formula) else problem.letter("tsu", target)
+    require(is_timed or isinstance(time, Formula) or (len(rows) == 2 and time > _FEW_STEPS))
+    t = time if isinstance(time, Formula) else problem.letter("tsu" if is_timed else "nmk", target)
     letter = only(t.symbols)
     require(t == symbol(letter))
-    later = problem.assuming(compare(t, ">", 0))
+    later = problem.assuming(compare(t, ">", 0), is_timed or Whole(t))
     chances = {s: later.peek(Goal("P", StateAt(process, constant(t)) == constant(s))) for s in rows}
     now = {s: f"p({spell_state(s)}, {t})" for s in rows}
     solution = {now[s]: chances[s] for s in rows}
@@ -81,10 +84,10 @@ def forward_equations(problem: Problem, target: Expr, given: Expr) -> list[Step]
     if len(rows) == 2 and len(counted) == 1:
         [state], [other] = counted, rows.keys() - counted
         flows = rows[other].get(state, 0), rows[state].get(other, 0)
-        steps = _two_states(
+        steps, formula = _two_states(
             t, spell_state(state), flows, int(state == start), chances[state], is_timed
         )
-        return [*steps, Equation("so", name(target), numbers, f"p({said(read.args[1])})")]
+        return [*steps, Equation("so", name(target), formula(time), f"p({said(read.args[1])})")]
     return [
         f"Let p(s, {t}) be the chance of state s at time {t}, with p({spell_state(start)}, 0) = 1. {why}:",
         LinearSystem(equations, solution, list(now.values())),
@@ -94,8 +97,8 @@ def forward_equations(problem: Problem, target: Expr, given: Expr) -> list[Step]
 
 def _two_states(
     t: Formula, state: str, flows: tuple[Number, Number], first: int, chance: Number, is_timed: bool
-) -> list[Step]:
-    """One equation of the first order, with the flows into the state and out of it."""
+) -> tuple[list[Step], Callable[[Number], Any]]:
+    """One equation of the first order, from the flows in and out of the state, and its solution."""
     inward, outward = flows
     letter, now, limit = only(t.symbols), f"p({t})", divide(inward, inward + outward)
     entering = times(inward, calc("-", 1, now))
@@ -103,21 +106,22 @@ def _two_states(
         why = "Its rate of change is the flow in, less the flow out"
         left, value = f"p'({t})", derivative(chance, letter)
         right = calc("-", entering, times(outward, now))
-        decay = call("exp", -(inward + outward) * t)
         how = ["decays at the rate ", inward + outward]
     else:
         why = "Conditioning on the state one step earlier"
         left, value = f"p({t} + 1)", substitute(chance, {letter: t + 1})
         right = calc("+", times(1 - outward, now), entering)
-        decay = calc("^", 1 - inward - outward, t)
         how = ["is multiplied at each step by ", 1 - inward - outward]
-    formula = (
-        calc("+", limit, times(1 - limit, decay))
-        if first
-        else calc("-", limit, times(limit, decay))
-    )
+
+    def formula(at: Number) -> Any:
+        total = inward + outward
+        decay = call("exp", -total * at) if is_timed else calc("^", 1 - total, at)
+        if first:
+            return calc("+", limit, times(1 - limit, decay))
+        return calc("-", limit, times(limit, decay))
+
     return [
-        f"Let {now} be the probability of {state} at time {t}, so that p(0) = {first}. {why}:",
+        f"Let {now} be the probability of state {state} at time {t}, so that p(0) = {first}. {why}:",
         LinearSystem([(left, right)], {now: chance, left: value}, ()),
         say(
             "The constant ",
@@ -126,8 +130,8 @@ def _two_states(
             *how,
             ":",
         ),
-        LinearSystem([(now, formula)], {now: chance}, ()),
-    ]
+        LinearSystem([(now, formula(t))], {now: chance}, ()),
+    ], formula
 
 
 def _endings(problem: Problem, goal: Goal) -> list[Step]:

@@ -1,5 +1,6 @@
 """Independent trials until something happens: which of two results comes first, and coupons."""
 
+import itertools
 from typing import Any
 
 from exactprob.algebra.formula import Number
@@ -22,6 +23,7 @@ from exactprob.results.working import (
     Step,
     calc,
     say,
+    signed_sum,
     worked_out,
 )
 from exactprob.working.courses import (
@@ -47,6 +49,7 @@ from exactprob.working.wording import said
 
 _MOST_CASES = 12
 _MOST_RESULTS = 60
+_MOST_KINDS = 4
 _MOST_WAITS = 10
 _PLAIN = (*ops.COMPARISONS.values(), ops.AND, ops.OR, ops.NOT, ops.ADD, ops.REMAINDER)
 
@@ -195,3 +198,29 @@ def collecting(problem: Problem, value: Expr, given: Expr) -> list[Step]:
 
 def spread_of_collecting(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     return _waits(problem, Goal("Var", value, given))
+
+
+def unequal_coupons(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    """The wait for a full set, as the longest of the waits for each kind."""
+    stop = definition_of(value)
+    require(given is TRUE and isinstance(stop, Stop))
+    process, event, _ = stop.args
+    require(
+        op_of(event) in (ops.EQUAL, ops.COMPARISONS[">="]) and op_of(event.args[0]) is bags.DISTINCT
+    )
+    chances = list(problem.outcomes([one_trial(process)], TRUE, _MOST_KINDS).values())
+    require(event.args[0].args[0] is process and number_of(event.args[1]) == len(chances))
+    terms = [
+        ((-1) ** (size + 1), calc("/", 1, calc("+", *some)))
+        for size in range(1, len(chances) + 1)
+        for some in itertools.combinations(chances, size)
+    ]
+    return [
+        "The set is full after the longest of the waits for each kind. The shortest wait among some "
+        "kinds is geometric, and its mean is 1 over the sum of their probabilities.",
+        Equation(
+            "inclusion and exclusion, over the sets of kinds",
+            Goal("E", value).name,
+            signed_sum(terms),
+        ),
+    ]
