@@ -14,7 +14,7 @@ from exactprob.libraries import Deferred
 from exactprob.model import continuous, operations as ops
 from exactprob.model.collections import unnamed
 from exactprob.model.distributions import poisson
-from exactprob.model.expression import RANDOM, TRUE, Apply, Expr, constant
+from exactprob.model.expression import RANDOM, TRUE, Apply, Expr, any_of, constant
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Mean, Measure, Prob, Quantile, QuantileTerm, Term, Variance
 from exactprob.model.states import Computed, Kind
@@ -67,7 +67,8 @@ class Approximating(AboutExpression):
         else:
             given = TRUE
         stand_in, notes = self._stand_in(subject, given, domain, self.corrected)
-        return Prob(*rewritten([event, condition], {subject: stand_in})), notes
+        plain = map(_without_absolutes, (event, condition))
+        return Prob(*rewritten(list(plain), {subject: stand_in})), notes
 
     def _count_in(self, value: Expr, domain: Ledger) -> Expr:
         """The count that a value shifts or scales: X in X/100, but the misses in 100 - Hits."""
@@ -191,6 +192,15 @@ def _compared(event: Expr) -> tuple[Expr, list[Expr]]:
             sides = (side for side in changed.get(node, node).args if side.flags & RANDOM)
             subjects |= dict.fromkeys(map(_linear_part, sides))
     return rewritten([event], changed)[0], list(subjects)
+
+
+def _without_absolutes(event: Expr) -> Expr:
+    """The event on each side of 0, so that a rounded normal meets it in ranges and not value by value."""
+    for size in filter(_is_absolute, walk([event], lambda node: isinstance(node, Apply))):
+        [inner] = size.args
+        above, below = (rewritten([event], {size: side})[0] for side in (inner, -inner))
+        return _without_absolutes(any_of([(inner >= 0) & above, (inner < 0) & below]))
+    return event
 
 
 def _linear_part(value: Expr) -> Expr:
