@@ -27,8 +27,10 @@ from exactprob.results.working import (
 )
 from exactprob.working import by_law
 from exactprob.working.combinations import combination, summed
-from exactprob.working.known_laws import described, member_of
+from exactprob.working.known_laws import member_of
+from exactprob.working.law_formulas import described
 from exactprob.working.means import part_of
+from exactprob.working.nested_integrals import between
 from exactprob.working.other_questions import normal_quantile as quantile_of_normal
 from exactprob.working.problem import (
     Goal,
@@ -137,7 +139,7 @@ def worked(problem: Problem, question: Approximation, found: Number, title: str)
     ranges: list[Any] = []
     for _, low, high, _ in stretches:
         require(low is not None or high is not None)
-        ranges += [" or ", *by_law.between(in_decimals(low), said(subject), in_decimals(high))]
+        ranges += [" or ", *between(in_decimals(low), said(subject), in_decimals(high))]
     moved = say(
         "Its values are ",
         step,

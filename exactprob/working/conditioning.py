@@ -28,14 +28,8 @@ from exactprob.results.working import (
 )
 from exactprob.working import rules, thinning
 from exactprob.working.combinations import summed
-from exactprob.working.known_laws import (
-    arrival_rate,
-    described,
-    family_of,
-    known_law,
-    member_of,
-    one_trial,
-)
+from exactprob.working.known_laws import arrival_rate, known_law, member_of, one_trial
+from exactprob.working.law_formulas import described, family_of
 from exactprob.working.means import by_variance, mean_name, part_of
 from exactprob.working.problem import (
     Goal,

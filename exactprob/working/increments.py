@@ -31,7 +31,8 @@ from exactprob.working.combinations import combination
 from exactprob.working.courses import (
     readings,
 )
-from exactprob.working.known_laws import arrival_rate, described
+from exactprob.working.known_laws import arrival_rate
+from exactprob.working.law_formulas import described
 from exactprob.working.problem import (
     Goal,
     Problem,

@@ -27,7 +27,8 @@ from exactprob.results.working import (
 )
 from exactprob.working.combinations import summed
 from exactprob.working.courses import moves_of
-from exactprob.working.known_laws import family_of, member_of
+from exactprob.working.known_laws import member_of
+from exactprob.working.law_formulas import family_of
 from exactprob.working.problem import (
     Goal,
     Problem,

@@ -26,10 +26,7 @@ from exactprob.results.working import (
     times,
 )
 from exactprob.working.combinations import combination
-from exactprob.working.known_laws import (
-    event_counted,
-    known_law,
-)
+from exactprob.working.known_laws import event_counted, known_law
 from exactprob.working.positions import is_place, parts_of
 from exactprob.working.problem import (
     Goal,

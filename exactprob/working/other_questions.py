@@ -37,7 +37,7 @@ from exactprob.questions.values import ValueOf
 from exactprob.results.kinds import Origin, Shape, Value, rows_of
 from exactprob.results.rows import ActionRow
 from exactprob.results.working import Calc, Equation, Listing, Step, calc, call, say, worked_out
-from exactprob.working import by_law, densities
+from exactprob.working import by_law, transformations
 from exactprob.working.derivation import Derivation
 from exactprob.working.known_laws import known_law
 from exactprob.working.problem import (
@@ -46,6 +46,7 @@ from exactprob.working.problem import (
     UnsuitedError,
     both,
     case_of,
+    draws_in,
     goal_of,
     goals_in,
     is_one_formula,
@@ -63,7 +64,7 @@ from exactprob.working.wording import said
 _MOST_WORLDS = 16
 _NEAR = 2
 _SCORE_PLACES = 3
-_LONG_CONDITION = 200  # characters
+_MOST_OBSERVED = 20  # draws, each with a factor in the likelihood
 
 
 def quantile(problem: Problem, value: Expr, share: Number, given: Expr) -> list[Step]:
@@ -94,17 +95,18 @@ def quantile(problem: Problem, value: Expr, share: Number, given: Expr) -> list[
             ),
             Equation("", title, found),
         ]
+    with suppress(UnsuitedError):
+        require(given is TRUE)
+        return transformations.quantile(problem, value, share, found, title)
     shape = put(Cdf(value, given=given), problem.knowledge)
     assert isinstance(shape, Shape)
     x, cdf = shape.names[0], shape.value
     pieces = [piece for guard, piece in cases_of(cdf) if truth_at(guard, {x: found}) is True]
     require(len(pieces) == 1)
-    try:
-        steps = densities.cdf(problem, value, given, cdf, x)
-    except UnsuitedError:
-        steps = [*stated, say(f"P({said(value)} <= {x}) = ", pieces[0], ".")]
+    bar = "" if given is TRUE else f" | {said(given)}"
     return [
-        *steps,
+        *stated,
+        say(f"P({said(value)} <= {x}{bar}) = ", pieces[0], "."),
         say("Solve ", pieces[0], " = ", share, f" for {x}:"),
         Equation("", title, found),
     ]
@@ -348,7 +350,7 @@ def height(problem: Problem, question: Density, title: str) -> list[Step]:
     """A density at one point, from its formula."""
     shape = put(Density(*question.targets, given=question.given), problem.knowledge)
     assert isinstance(shape, Shape)
-    steps = densities.density(problem, question.targets, question.given, shape.value, shape.names)
+    steps = transformations.on_the_way(problem, question.targets, question.given, shape)
     return [*steps, Equation("at that point", title, put(question, problem.knowledge).value)]
 
 
@@ -377,7 +379,7 @@ def peak(problem: Problem, question: Likeliest, found: Number, title: str) -> li
     """The mode of a density, where its slope is 0."""
     value = only(question.targets)
     require(value.flags & LAZY and is_one_formula(found))
-    require(len(said(question.given)) <= _LONG_CONDITION)
+    require(len(draws_in(question.given)) <= _MOST_OBSERVED)
     shape = put(Density(value, given=question.given), problem.knowledge)
     if not isinstance(shape, Shape) or shape.form != "density":
         raise UnsuitedError("this has no density")
@@ -394,7 +396,7 @@ def peak(problem: Problem, question: Likeliest, found: Number, title: str) -> li
         )
     ]
     if question.given is not TRUE:
-        steps[:0] = densities.density(problem, [value], question.given, shape.value, shape.names)
+        steps[:0] = transformations.on_the_way(problem, [value], question.given, shape)
     steps.append(
         Equation(
             "differentiating", f"f'({x})", slope, forms=[Calc("derivative", (height, symbol(x)))]

@@ -162,7 +162,7 @@ class Problem:
         if (rest := self._known(Goal("P", opposite(target), given))) is not None:
             yield 1 - rest
         if given is not TRUE:
-            joint, whole = self._joint(target, given), self._known(Goal("P", given))
+            joint, whole = self._joint(target, given), self._prior(given)
             if joint is not None and whole is not None and whole != 0:
                 yield divide(joint, whole)
             return
@@ -174,12 +174,18 @@ class Problem:
             if inside is not None and outside is not None:
                 yield inside + outside
 
+    def _prior(self, event: Expr) -> Number | None:
+        rest = self._known(Goal("P", opposite(event)))
+        return self._known(Goal("P", event)) if rest is None else 1 - rest
+
     def _joint(self, one: Expr, other: Expr) -> Number | None:
         """The product rule, if its factors are in hand."""
+        if one is opposite(other):
+            return 0
+        if one is other:
+            return self._prior(one)
         for first, second in ((one, other), (other, one)):
-            prior, likelihood = self._known(Goal("P", first)), self._known(Goal("P", second, first))
-            if prior is None and (rest := self._known(Goal("P", opposite(first)))) is not None:
-                prior = 1 - rest
+            prior, likelihood = self._prior(first), self._known(Goal("P", second, first))
             if prior is not None and likelihood is not None:
                 return prior * likelihood
         return None
@@ -253,6 +259,7 @@ GoalRule = Callable[[Problem, Goal], list[Step]]  # for a covariance
 
 def _under_arithmetic(value: Expr) -> Expr | None:
     """The one variable of which this is an arithmetical function, if that may be endless."""
+    value = definition_of(value)
     nodes = walk([value], lambda node: op_of(node) in _ARITHMETIC)
     found = [node for node in nodes if node.flags & RANDOM and op_of(node) not in _ARITHMETIC]
     is_endless = len(found) == 1 and found[0] is not value and found[0].flags & LAZY

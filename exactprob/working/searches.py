@@ -277,7 +277,8 @@ def _only_point(result: Result) -> list[Number]:
 
 def _turning_point(derivation: Derivation, question: Maximum, result: Result) -> list[Step]:
     problem, x, term = derivation.problem, only(question.bound), question.expression
-    best, value = only(points_of(result))[x], problem.value(term)
+    best = cast(Number, result.value) if question.place else only(points_of(result))[x]
+    value = problem.value(term)
     steps = _in_full(derivation, goals_in(term))
     goal, slope = goal_of(term), derivative(value, x)
     require(isinstance(best, Number) and is_same(substitute(slope, {x: best}), 0))

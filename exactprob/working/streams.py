@@ -19,7 +19,8 @@ from exactprob.results.working import (
 )
 from exactprob.working import by_law
 from exactprob.working.combinations import combination
-from exactprob.working.known_laws import arrival_rate, described
+from exactprob.working.known_laws import arrival_rate
+from exactprob.working.law_formulas import described
 from exactprob.working.problem import (
     Goal,
     Problem,

@@ -13,7 +13,8 @@ from exactprob.model.variables import Draw
 from exactprob.results.working import Calc, Equation, Step, calc, call, say, worked_out
 from exactprob.working import by_law
 from exactprob.working.combinations import summed
-from exactprob.working.known_laws import described, event_counted, family_of, member_of
+from exactprob.working.known_laws import event_counted, member_of
+from exactprob.working.law_formulas import described, family_of
 from exactprob.working.problem import (
     Goal,
     Problem,

@@ -16,6 +16,7 @@ from exactprob.results.working import (
     say,
     signed_sum,
     times,
+    worked_out,
 )
 from exactprob.working.combinations import combination
 from exactprob.working.known_laws import event_counted
@@ -168,7 +169,8 @@ def from_the_correlation(problem: Problem, goal: Goal) -> list[Step]:
     x, y = goal.target, goal.other
     stated = {said(fact.claim.args[0]) for fact in problem.knowledge.facts if fact.claim.args}
     require(goal.given is TRUE and stated & {said(Correlation(x, y)), said(Correlation(y, x))})
-    spreads = (call("sqrt", problem.variance(part)) for part in (x, y))
+    roots = {f"sd({said(part)})": call("sqrt", problem.variance(part)) for part in (x, y)}
+    spreads = (worked_out(root) if called in stated else root for called, root in roots.items())
     numbers = calc("*", problem.value(Correlation(x, y)), *spreads)
-    general = calc("*", f"corr({said(x)}, {said(y)})", f"sd({said(x)})", f"sd({said(y)})")
+    general = calc("*", f"corr({said(x)}, {said(y)})", *roots)
     return [Equation("from the correlation", goal.name, numbers, general)]

@@ -42,7 +42,7 @@ from exactprob.working.courses import (
     one_reading,
     starts_of,
 )
-from exactprob.working.known_laws import described
+from exactprob.working.law_formulas import described
 from exactprob.working.problem import (
     Goal,
     Problem,

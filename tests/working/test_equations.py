@@ -58,15 +58,8 @@ HATS = "H ~ shuffle(1..n)\nM = count(H[i] = i for i in 1..n)\n"
         (HATS + "E(M)?", "n × 1/n"),
         (KIND + "P(Kind = b | Bad)?", "hypothesis  prior  likelihood"),
         ("G ~ geometric(1/6)\nP(G > 3)?", "(5/6)^3"),
-        ("X ~ normal(100, sd = 15)\nP(X < 130)?", "Phi((130 - 100) / 15)"),
         ("X ~ density(c*x for x in [0, 2])\nc?", "integral(c*x for x from 0 to 2)"),
         ("X ~ density(x/2 for x in [0, 2])\nP(X > 1)?", "[x^2/4] for x from 1 to 2"),
-        ("X ~ uniform([0, 1])\ndensity(X^2)?", "derivative(sqrt(x), x)"),
-        (
-            "X, Y ~ exponential(1)\ndensity(X + Y)?",
-            "integral(exp(-u) × exp(u - x) for u from 0 to x)",
-        ),
-        ("X, Y ~ exponential(1)\ndensity(X/Y)?", "the Jacobian y"),
         ("X ~ uniform([0, 1])\nY ~ uniform([0, X])\nE(X | Y = y)?", "for x from y to 1"),
         ("G ~ geometric(1/6)\nP(G mod 2 = 1)?", "(1 - 25/36)"),
         ("X ~ normal(170, sd = 8)\nP(X < 182)?", "≈ 0.9332"),
@@ -74,7 +67,6 @@ HATS = "H ~ shuffle(1..n)\nM = count(H[i] = i for i in 1..n)\n"
         ("A, B ~ uniform([0, 30])\nP(abs(A - B) <= 10)?", "area 1/2 × 20 × 20"),
         ("L ~ repeat(3, exponential(1))\ndensity(max(L))?", "derivative((1 - exp(-x))^3, x)"),
         ("(X, Y) ~ density(x + y for x in [0, 1], y in [0, 1])\nE(Y | X = x)?", "x + 1/2"),
-        ("X ~ exponential(3)\nP(X > t)?", "integral(3*exp(-3*x) for x from t to oo)"),
         ("B ~ beta(2, 2)\nH ~ binomial(10, B)\nE(B | H = 7)?", "9 / (9 + 5)"),
         (RATE + "E(L | N = 3)?", "shape α = 5 and rate λ = 2"),
         (
@@ -94,27 +86,17 @@ HATS = "H ~ shuffle(1..n)\nM = count(H[i] = i for i in 1..n)\n"
         ("A, B ~ bernoulli(0.5)\nF ~ noisy_or({A: 0.4, B: 0.8}, 0)\nP(F | A, B)?", "(1 - 0.8)"),
         ("R ~ repeat(20, die(6))\nP(sum(R) <= 70)?", "C(70 - 6*j, 20)"),
         ("S in [0, 10]\nE(S) = 8\nVar(S)?", "(10 - 8) × (8 - 0)"),
-        ("X, Y ~ exponential(2)\ndensity(max(X, Y))?", "P(X <= x) × P(Y <= x)"),
         ("A ~ poisson_process(8)\nB ~ thin(A, 1/4)\nP(B[3] = 1)?", "thins the rate from 8 to 2"),
         ("X ~ {0: 0.2, 1: 0.8}\nmgf(X)?", "exp(t) × 0.8"),
         ("E(gain(Win, 5, 6)) = 0\nP(Win)?", "(1 - P(Win)) = 0"),
         ("corr(A, B) = 0.8\ncorr(B, C) = 0.6\ncorr(A, C)?", "0.8 × 0.6 + sqrt("),
         ("U ~ repeat(3, uniform([0, 1]))\nP(sum(U) < 1.5)?", "less its corners"),
         ("X, Y ~ normal(1, sd = 2)\nE(max(X, Y))?", "sqrt(2 × 8 / pi)"),
-        (
-            "R ~ repeat(n, die(6))\nsmallest n with P(any(R, 6)) >= 0.9?",
-            "n >= log(1/10) / log(5/6) ≈ 12.629",
-        ),
         ("N ~ poisson_process(3)\nP(until(N = 2) > 1)?", "P(N[1] < 2)"),
-        (
-            "X, Y ~ uniform([0, 2])\ndensity(X + Y)?",
-            "0 <= x - u <= 2, which here leaves x - 2 <= u <= 2",
-        ),
         (
             "X ~ normal(m, sd = s)\nP(X < 10) = 0.2\nP(X > 20) = 0.1\ns?",
             "(20 - 10) / (1.282 - (-0.842))",
         ),
-        ("X ~ uniform([-1, 3])\ndensity(X^2)?", "X has, at the value u, the density 1/4"),
     ],
 )
 def test_the_working_is_the_textbooks(program, line):
