@@ -60,7 +60,7 @@ CHAINS = [
     (WEATHER + "E(until(W = rain))?", "t(sun) = 1 + "),
     (WEATHER + "E(until(W = sun, 1))?", "1 / π(sun)"),
     (WEATHER + "Var(until(W = rain))?", "45 - 5^2"),
-    (WEATHER + "P(W[n] = rain)?", "p(n) = 1/3 - 1/3 × (2/5)^n"),
+    (WEATHER + "P(W[n] = rain)?", "p(n) = 1/3 - 1/3 × 0.4^n"),
     (MIXED + "P(X[0] = 1 | X[1] = 2)?", "P(X[0] = 1) × P(X[1] = 2 | X[0] = 1)"),
     (MIXED + "E(until(X = 2) | X[0] = 1)?", "t(1) = 1 + 1/2 × t(1)"),
     (MIXED + "P(X[4] = 1 | X[2] = 2, X[1] = 1)?", "only the state at time 2 matters"),
