@@ -19,6 +19,7 @@ from exactprob.model.processes import Arrivals, StateAt, Stop, with_running
 from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten
 from exactprob.model.variables import Draw, Table
+from exactprob.questions.values import ByCase
 from exactprob.results.working import (
     Equation,
     Step,
@@ -39,6 +40,7 @@ from exactprob.working.problem import (
     UnsuitedError,
     are_unrelated,
     both,
+    case_of,
     definition_of,
     is_defined,
     name,
@@ -211,6 +213,25 @@ def spread_of_regression(problem: Problem, value: Expr, given: Expr) -> list[Ste
     found, intro, formula = _regression(problem, value, given)
     sums = added(problem, [(squared(found.slope(formula)), Goal("Var", found.parent))])
     return [intro, Equation("", variance_name(value), *sums)]
+
+
+def for_each(problem: Problem, question: ByCase) -> list[Step]:
+    """A mean or a variance as a function of what is given: by its law, case by case, or at a letter."""
+    value, by, given = only(question.targets), only(question.by), question.given
+    with suppress(UnsuitedError):
+        found = _given(problem, value, question.symbol == "Var")
+        require(found.parent is by and given is TRUE and question.symbol != "P")
+        return [found.stated(question.symbol)]
+    problem.asked = []
+    try:
+        cases = [case_of(by, state) for state in problem.outcomes([by], given, _MOST_CASES)]
+        last = "The answer lists all of these."
+    except UnsuitedError:
+        x = problem.letter("xtu", value)
+        cases, last = [by == constant(x)], f"Now put {said(by)} in place of {x}."
+    for case in cases:
+        problem.use(Goal(question.symbol, value, both(case, given)))
+    return [last]
 
 
 def of_random_sum(problem: Problem, value: Expr, given: Expr) -> list[Step]:

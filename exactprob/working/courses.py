@@ -17,11 +17,12 @@ from exactprob.model.processes import (
     Chain,
     JumpChain,
     StateAt,
+    Stop,
     with_running,
 )
 from exactprob.model.states import State, spell_state
 from exactprob.model.traversal import rewritten, walk
-from exactprob.results.working import Equation, calc
+from exactprob.results.working import Equation, calc, signed_sum
 from exactprob.working.known_laws import one_trial
 from exactprob.working.problem import (
     Goal,
@@ -245,3 +246,24 @@ def one_reading(value: Expr, kind: type[Expr]) -> list[Expr]:
     reads = readings(spelled_out(value), kind)
     only({read.args for read in reads})
     return reads
+
+
+def by_stopping_times(event: Expr) -> tuple[Expr, list[tuple[Number, int | None]]]:
+    """A comparison of a stop T with a whole number, as multiples of some P(T <= t). None stands for 1."""
+    require(op_of(event) in ops.COMPARISONS.values() and isinstance(event.args[0], Stop))
+    stop, n = event.args[0], number_of(event.args[1])
+    require(type(n) is int and n > 0)
+    early, now, late = (
+        int(number_of(rewritten([event], {stop: constant(n + d)})[0])) for d in (-1, 0, 1)
+    )
+    terms: list[tuple[Number, int | None]] = [(late, None), (now - late, n), (early - now, n - 1)]
+    return stop, [term for term in terms if term[0] != 0]
+
+
+def from_goals(
+    problem: Problem, rule: str, title: str, terms: Sequence[tuple[Number, Goal | None]]
+) -> Equation:
+    numbers = signed_sum([(scale, goal and problem.use(goal)) for scale, goal in terms])
+    return Equation(
+        rule, title, numbers, signed_sum([(scale, goal and goal.name) for scale, goal in terms])
+    )

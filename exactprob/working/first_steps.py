@@ -117,10 +117,14 @@ class _Worths(NamedTuple):
         """Every unknown as a + b × one of them, which leaves one equation in that."""
         for kept in sorted(order, key=lambda state: state not in self.course.starts):
             slopes = self._slopes(problem, kept)
-            if (back := sum(p * slopes.get(t, 0) for t, p in self.rows[kept].items())) != 0:
+            returns = {t: p * slopes.get(t, 0) for t, p in self.rows[kept].items()}
+            if any(chance != 0 for t, chance in returns.items() if t != kept):
                 break
-        else:  # no state is come back to
-            return [self.system([], order)]
+        else:
+            return [
+                "Working back from the ends, each equation has one new unknown.",
+                self.system([], order),
+            ]
         others = [state for state in order if state != kept]
 
         def in_terms(state: Any, slope: Number) -> tuple[str, Any]:
@@ -138,12 +142,14 @@ class _Worths(NamedTuple):
             "+", *gained, *(times(row[t], known[t]) for t in in_order(row) if known[t] != 0)
         )
         which = "other equations give" if len(others) > 1 else "other equation gives"
-        is_needed = any(slopes[state] != 0 for state in others)
         return [
-            f"In terms of {self.unknown(kept)}, the {which}:" if is_needed else f"The {which}:",
+            f"In terms of {self.unknown(kept)}, the {which}:",
             self.system([in_terms(state, slopes[state]) for state in others]),
             f"Substituting in the equation for {self.unknown(kept)}:",
-            self.system([(self.unknown(kept), put_in), in_terms(kept, back)], [kept, *others]),
+            self.system(
+                [(self.unknown(kept), put_in), in_terms(kept, sum(returns.values()))],
+                [kept, *others],
+            ),
         ]
 
     def concluded(

@@ -9,7 +9,7 @@ from functools import cmp_to_key
 from typing import Any
 
 from exactprob.algebra.conditions import compare
-from exactprob.algebra.formula import Number
+from exactprob.algebra.formula import Number, divide
 from exactprob.laws.discrete import Binomial, Poisson
 from exactprob.model import operations as ops
 from exactprob.model.expression import RANDOM, TRUE, Expr, constant, operands
@@ -23,6 +23,7 @@ from exactprob.results.working import (
     Listing,
     Step,
     calc,
+    call,
     say,
     worked_out,
 )
@@ -160,6 +161,8 @@ def separately(problem: Problem, target: Expr, given: Expr) -> list[Step]:
 def _apart(pieces: _Pieces) -> str:
     if len(pieces.processes) == 1:
         return "counts over separate stretches of time are independent"
+    if len(pieces.times) == 2:
+        return "counts of different kinds are independent"
     return "counts of different kinds, or over separate stretches of time, are independent"
 
 
@@ -241,6 +244,30 @@ def among_those_seen(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         intro,
         *law.stated(subject, given),
         *by_law.under_law(problem, law, subject, event, name(target, given), given),
+    ]
+
+
+def shared_out(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """Several counts, given one that holds them all."""
+    pieces = _Pieces(problem, target, given)
+    whole, n = _seen(pieces, given)
+    tests = _beyond(pieces, {}, _tests(pieces, target))
+    require(len(tests) > 1 and all(op_of(test) is ops.EQUAL for test in tests))
+    counts = {pieces.of(test.args[0]): number_of(test.args[1]) for test in tests}
+    require(all(part < whole for part in counts))
+    if rest := whole.difference(*counts):
+        counts[rest] = n - sum(counts.values())
+    require(all(type(k) is int and k >= 0 for k in counts.values()))
+    shares = {part: divide(pieces.mean(part), pieces.mean(whole)) for part in counts}
+    orders = calc(
+        "/", call("factorial", n), calc("*", *(call("factorial", k) for k in counts.values()))
+    )
+    rows = [[said(pieces.written(part)), k, shares[part]] for part, k in counts.items()]
+    numbers = calc("*", orders, *(calc("^", shares[part], k) for part, k in counts.items()))
+    return [
+        "Given their number, the arrivals fall into these parts independently, in proportion to their means:",
+        Listing(["part", "arrivals", "chance for each"], rows),
+        Equation("the multinomial formula", name(target, given), numbers),
     ]
 
 

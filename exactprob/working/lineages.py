@@ -21,12 +21,11 @@ from exactprob.results.working import (
     call,
     raised,
     say,
-    signed_sum,
     times,
     worked_out,
 )
 from exactprob.working.combinations import summed
-from exactprob.working.courses import moves_of
+from exactprob.working.courses import by_stopping_times, from_goals, moves_of
 from exactprob.working.known_laws import member_of
 from exactprob.working.law_formulas import family_of
 from exactprob.working.problem import (
@@ -139,31 +138,29 @@ def _roots(s: Formula, generating: Number) -> list[Step]:
     return [say("One root is always 1, so this factorises as ", product, " = 0", *which, ".")]
 
 
-def by_generation(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """When the family dies out, from the chances that generations are empty."""
+def alive(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     event = spelled_out(target)
-    require(given is TRUE and op_of(event) in ops.COMPARISONS.values())
-    read, n = event.args[0], number_of(event.args[1])
-    require(isinstance(read, Stop | StateAt) and type(n) is int)
-    process = read.args[0]
+    require(given is TRUE and len(event.args) == 2 and isinstance(read := event.args[0], StateAt))
+    require(event is (read > 0) or event is (read >= 1) or event is (read != 0))
+    _offspring(read.args[0])
+    return [
+        from_goals(problem, "the complement", name(target), [(1, None), (-1, Goal("P", read == 0))])
+    ]
+
+
+def dying_out(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """When the family dies out, from the chances that generations are empty."""
+    stop, terms = by_stopping_times(spelled_out(target))
+    process = stop.args[0]
+    require(given is TRUE and stop.args[1] is (process == 0))
     _offspring(process)
-    early, now, late = (
-        int(number_of(rewritten([event], {read: constant(n + d)})[0])) for d in (-1, 0, 1)
-    )
-    if isinstance(read, StateAt):
-        require((n, now, late) == (0, 0, 1) or (n, early, now, late) == (1, 0, 1, 1))
-        rule, terms = "the complement", [(-1, Goal("P", read == 0))]
-    else:
-        require(read.args[1] is (process == 0))
-        rule = "the family has died out by some time just when that generation is empty"
-        scales = [(early - now, n - 1), (now - late, n)]
-        terms = [
-            (a, Goal("P", StateAt(process, constant(t)) == 0)) for a, t in scales if a and t > 0
-        ]
-    start = [(1, None)] if late else []
-    numbers = signed_sum([*start, *((a, problem.use(goal)) for a, goal in terms)])
-    general = signed_sum([*start, *((a, goal.name) for a, goal in terms)])
-    return [Equation(rule, name(target), numbers, general)]
+    goals = [
+        (a, None if t is None else Goal("P", StateAt(process, constant(t)) == 0))
+        for a, t in terms
+        if t != 0
+    ]
+    rule = "the family has died out by some time just when that generation is empty"
+    return [from_goals(problem, rule, name(target), goals)]
 
 
 def gone_by(problem: Problem, target: Expr, given: Expr) -> list[Step]:

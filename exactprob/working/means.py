@@ -24,6 +24,7 @@ from exactprob.results.working import (
     call,
     signed_sum,
     times,
+    worked_out,
 )
 from exactprob.working.combinations import combination
 from exactprob.working.known_laws import event_counted, known_law
@@ -63,7 +64,10 @@ def linearity(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     found = combination(problem, value)
     require(not found.is_bare and 0 < len(found.scales) <= _MOST_TERMS)
     shift = [(found.shift, None)] if found.shift != 0 else []
-    terms = [(scale, part_of(part, given)) for part, scale in found.scales.items()]
+    terms = [
+        (scale, part_of(part, TRUE if are_unrelated([part, given]) else given))
+        for part, scale in found.scales.items()
+    ]
     title, first = mean_name(value, given), terms[0][1]
     if len(terms) > 2 and not shift and len({(a, problem.peek(goal)) for a, goal in terms}) == 1:
         word = "indicators" if first.symbol == "P" else "terms"
@@ -76,7 +80,10 @@ def linearity(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     numbers = signed_sum([*((scale, problem.use(goal)) for scale, goal in terms), *shift])
     names = signed_sum([*((scale, goal.name) for scale, goal in terms), *shift])
     general = names if len(terms) <= _MOST_NAMED else None
-    return [Equation("linearity of expectation", title, numbers, general)]
+    rule = "linearity of expectation"
+    if any(goal.given is not given for _, goal in terms):
+        rule += ", and independence of the condition"
+    return [Equation(rule, title, numbers, general)]
 
 
 def of_indicator(problem: Problem, value: Expr, given: Expr) -> list[Step]:
@@ -143,13 +150,35 @@ def _function_of_one(problem: Problem, value: Expr, given: Expr) -> _Weighted:
     sources = [n for n in walk([formula], op_of) if n.flags & RANDOM and n is not formula]
     sources = [n for n in sources if op_of(n) in (None, bags.SUM) or is_place(n)]
     source = only([n for n in sources if n.kind is not Kind.TUPLE][:1])
-    chances = problem.outcomes([source], given, _MOST_VALUES)
+    try:
+        chances = problem.outcomes([source], given, _MOST_VALUES)
+    except UnsuitedError:
+        return _capped(problem, value, formula, source, given)
     values = [number_of(rewritten([formula], {source: constant(state)})[0]) for state in chances]
     table = _table(problem, source, chances, given)
     rows = [[row[0], v, *row[1:]] for row, v in zip(table.rows, values, strict=True)]
     header = [table.header[0], said(value), *table.header[1:]]
     steps = [*_source(problem, source, given), Listing(header, rows)]
     return steps, list(zip(values, chances.values(), strict=True))
+
+
+def _capped(problem: Problem, value: Expr, formula: Expr, count: Expr, given: Expr) -> _Weighted:
+    """A function of a count that stops changing, such as the sales from a small stock."""
+    law = known_law(problem, count, given)
+    low, mass = law.ends[0], law.mass
+    if mass is None or not isinstance(low, int):
+        raise UnsuitedError("this is no count")
+    each = [
+        number_of(rewritten([formula], {count: constant(low + j)})[0]) for j in range(_MOST_VALUES)
+    ]
+    cap = max((j for j in range(1, _MOST_VALUES) if each[j] != each[j - 1]), default=0)
+    require(0 < cap <= _MOST_DERIVED)
+    require(problem.peek(Goal("P", both(count >= low + cap, value != each[cap]), given)) == 0)
+    rows = [[low + j, each[j], mass(low + j), worked_out(mass(low + j))] for j in range(cap)]
+    rest = calc("-", 1, calc("+", *(row[-1] for row in rows)))
+    rows.append([f"{low + cap} or more", each[cap], rest, worked_out(rest)])
+    table = Listing([said(count), said(value), "formula", "probability"], rows)
+    return [*law.stated(count, given), table], [(row[1], row[-1]) for row in rows]
 
 
 def _base_of_a_power(problem: Problem, base: Expr, given: Expr) -> _Weighted:

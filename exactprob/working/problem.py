@@ -14,7 +14,7 @@ from exactprob.algebra.formula import Formula, Number, Symbol, divide, symbol
 from exactprob.algebra.from_sympy import is_nested
 from exactprob.beliefs.event_probabilities import event_for
 from exactprob.calculus.regions import Region
-from exactprob.errors import ExactProbError, OutOfReachError, UndefinedError
+from exactprob.errors import EndlessError, ExactProbError, OutOfReachError, UndefinedError
 from exactprob.model import operations as ops
 from exactprob.model.collections import SLICE, SUM, Sample, is_urn, unnamed
 from exactprob.model.expression import (
@@ -223,7 +223,10 @@ class Problem:
         for source in map(_under_arithmetic, targets):
             if source is not None:  # its own law is far quicker to find than that of its cube
                 self.outcomes([source], given, _MOST_LISTED)
-        result = put(DistributionOf(*targets, given=given), self.knowledge, self.entries)
+        try:
+            result = put(DistributionOf(*targets, given=given), self.knowledge, self.entries)
+        except EndlessError:
+            raise UnsuitedError("its values cannot be listed") from None
         if not isinstance(result, Distribution):
             raise UnsuitedError("the statements leave the distribution open")
         possible = {state: p for state, p in result.value.items() if not is_zero(p)}

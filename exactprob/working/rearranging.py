@@ -152,28 +152,38 @@ def _normal(claim: Claim, x: Symbol, region: Region) -> _Move:
 
 
 def _exponential(claim: Claim, x: Symbol, region: Region) -> _Move:
-    slope = derivative(claim.left, x)
-    require(slope != 0)
-    rate = divide(derivative(slope, x), slope)
-    require(rate != 0 and not _has(rate, x))
-    base, grown = exp(rate), exp(rate * symbol(x))
-    scale = divide(slope, rate * grown)
+    """a + b × exp(r × u), where u is x or 1/x. Its slope by u is a multiple of the slope's own."""
+    for inner in (symbol(x), divide(1, symbol(x))):
+        slope = divide(derivative(claim.left, x), derivative(inner, x))
+        require(slope != 0)
+        rate = divide(derivative(slope, x), slope * derivative(inner, x))
+        if rate != 0 and not _has(rate, x):
+            return _by_logarithms(claim, x, region, inner, rate)
+    raise UnsuitedError("it is no exponential")
+
+
+def _by_logarithms(claim: Claim, x: Symbol, region: Region, inner: Number, rate: Number) -> _Move:
+    base, grown = exp(rate), exp(rate * inner)
+    scale = divide(derivative(claim.left, x), derivative(grown, x))
     require(not _has(scale, x) and not _has(claim.left - scale * grown, x))
     plain = claim.isolating(grown, scale, region)
     require(region.decide(compare(plain.right, ">")))
-    after = Claim(symbol(x), _turned(plain.sign, rate, region), divide(log(plain.right), rate))
+    after = Claim(inner, _turned(plain.sign, rate, region), divide(log(plain.right), rate))
     is_power = not isinstance(base, Formula) or base.is_plain
     how = "Taking logarithms"
     if after.sign != plain.sign:
         how += ", and reversing the inequality on dividing by a negative number"
-    bound = calc("/", call("log", plain.right), call("log", base) if is_power else rate)
-    if rate == -1:
+    logarithm = call("log", plain.right)
+    bound = calc("/", logarithm, call("log", base) if is_power else rate)
+    if inner != symbol(x) and after.sign == "=":
+        after, bound = Claim(symbol(x), "=", divide(1, after.right)), calc("/", rate, logarithm)
+    elif rate == -1:
         bound = call("log", divide(1, plain.right))
     digits = "" if symbols_of([after.right]) else f" ≈ {by_law.in_digits(after.right, _PLACES)}"
-    power_of = calc("^", base, symbol(x)) if is_power else grown
+    power_of = calc("^", base, inner) if is_power else grown
     return [
         *([] if plain == claim else [say("That is, ", *plain.words(power_of), ".")]),
-        say(f"{how}, {x} {after.sign} ", bound, f"{digits}."),
+        say(f"{how}, ", after.left, f" {after.sign} ", bound, f"{digits}."),
     ], after
 
 

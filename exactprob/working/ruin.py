@@ -255,7 +255,10 @@ def duration(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     def formula(at: Number) -> Any:
         if is_fair:
             return times(divide(1, game.up + game.down), calc("*", at - low, high - at))
-        return calc("/", calc("-", at - low, calc("*", high - low, game.share(at))), -drift)
+        gained = calc("*", high - low, game.share(at))
+        if compare(drift, ">") is True:
+            return calc("/", calc("-", gained, at - low), drift)
+        return calc("/", calc("-", at - low, gained), -drift)
 
     words, general = game.roots(problem, s)
 

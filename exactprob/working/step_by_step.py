@@ -12,7 +12,6 @@ from exactprob.model.processes import (
     Chain,
     JumpChain,
     StateAt,
-    Stop,
 )
 from exactprob.model.states import spell_state
 from exactprob.model.traversal import rewritten
@@ -26,6 +25,7 @@ from exactprob.results.working import (
 )
 from exactprob.working.courses import (
     MOST_STATES,
+    by_stopping_times,
     course_of,
     in_order,
     latest_known,
@@ -178,15 +178,9 @@ def _is_in_the_model(goal: Goal) -> bool:
 
 def stopped_by(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """When a chain first comes to some states, with those made absorbing."""
-    event = spelled_out(target)
-    require(op_of(event) in ops.COMPARISONS.values() and isinstance(event.args[0], Stop))
-    stop, n = event.args[0], number_of(event.args[1])
+    stop, terms = by_stopping_times(spelled_out(target))
     course = course_of(problem, [stop], given)
-    require(type(n) is int and n > 0 and not course.is_timed)
-    # The event turns on whether it has stopped by time n - 1, and by time n.
-    early, now, late = (
-        number_of(rewritten([event], {stop: constant(n + d)})[0]) for d in (-1, 0, 1)
-    )
+    require(not course.is_timed)
     done = "stopped"
 
     def merged(chances: dict[Any, Number]) -> dict[Any, Number]:
@@ -199,15 +193,13 @@ def stopped_by(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     history, states = _history(
         merged(course.starts),
         lambda key: {done: 1} if key == done else merged(course.moves(key[0])),
-        n if now != late else n - 1,
+        max(t or 0 for _, t in terms),
     )
     keys = [*((s,) for s in in_order(key[0] for key in states if key != done)), done]
     rows = [[t, *(row.get(key, 0) for key in keys)] for t, row in enumerate(history)]
     waited = said(next(iter(named_in(target)), stop))
-    terms = [(int(early) - int(now), n - 1), (int(now) - int(late), n)]
-    start = [(1, None)] if late else []
-    numbers = signed_sum([*start, *((a, history[t].get(done, 0)) for a, t in terms if a)])
-    general = signed_sum([*start, *((a, f"P({waited} <= {t})") for a, t in terms if a)])
+    numbers = signed_sum([(a, None if t is None else history[t].get(done, 0)) for a, t in terms])
+    general = signed_sum([(a, None if t is None else f"P({waited} <= {t})") for a, t in terms])
     return [
         f"Stop the chain at the time {waited}. Its distribution at each time {_MATRIX}:",
         Listing(["time", *(course.label(key[0]) for key in keys[:-1]), done], rows),

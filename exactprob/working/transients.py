@@ -24,7 +24,7 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.courses import few_states, moves_of, readings
+from exactprob.working.courses import few_states, moves_of, readings, starts_of
 from exactprob.working.known_laws import one_trial
 from exactprob.working.problem import (
     Goal,
@@ -50,8 +50,8 @@ def forward_equations(problem: Problem, target: Expr, given: Expr) -> list[Step]
     process, time = read.args[0], number_of(read.args[1])
     is_timed = isinstance(process, JumpChain)
     require(given is TRUE and process.args[0] is not constant(BEFORE))
-    start = number_of(process.args[0])
-    rows = few_states([start], moves_of(problem, process), lambda state: False, _MOST_SOLVED)
+    starts = starts_of(problem, process)
+    rows = few_states(starts, moves_of(problem, process), lambda state: False, _MOST_SOLVED)
     require(is_timed or isinstance(time, Formula) or (len(rows) == 2 and time > _FEW_STEPS))
     t = time if isinstance(time, Formula) else problem.letter("tsu" if is_timed else "nmk", target)
     letter = only(t.symbols)
@@ -85,18 +85,24 @@ def forward_equations(problem: Problem, target: Expr, given: Expr) -> list[Step]
         [state], [other] = counted, rows.keys() - counted
         flows = rows[other].get(state, 0), rows[state].get(other, 0)
         steps, formula = _two_states(
-            t, spell_state(state), flows, int(state == start), chances[state], is_timed
+            t, spell_state(state), flows, starts.get(state, 0), chances[state], is_timed
         )
         return [*steps, Equation("so", name(target), formula(time), f"p({said(read.args[1])})")]
+    start = spell_state(only(starts))
     return [
-        f"Let p(s, {t}) be the chance of state s at time {t}, with p({spell_state(start)}, 0) = 1. {why}:",
+        f"Let p(s, {t}) be the chance of state s at time {t}, with p({start}, 0) = 1. {why}:",
         LinearSystem(equations, solution, list(now.values())),
         Equation("", name(target), numbers, general),
     ]
 
 
 def _two_states(
-    t: Formula, state: str, flows: tuple[Number, Number], first: int, chance: Number, is_timed: bool
+    t: Formula,
+    state: str,
+    flows: tuple[Number, Number],
+    first: Number,
+    chance: Number,
+    is_timed: bool,
 ) -> tuple[list[Step], Callable[[Number], Any]]:
     """One equation of the first order, from the flows in and out of the state, and its solution."""
     inward, outward = flows
@@ -116,12 +122,16 @@ def _two_states(
     def formula(at: Number) -> Any:
         total = inward + outward
         decay = call("exp", -total * at) if is_timed else calc("^", 1 - total, at)
-        if first:
-            return calc("+", limit, times(1 - limit, decay))
-        return calc("-", limit, times(limit, decay))
+        if first == 0 or compare(first, "<", limit) is True:
+            return calc("-", limit, times(limit - first, decay))
+        return calc("+", limit, times(first - limit, decay))
 
     return [
-        f"Let {now} be the probability of state {state} at time {t}, so that p(0) = {first}. {why}:",
+        say(
+            f"Let {now} be the probability of state {state} at time {t}, so that p(0) = ",
+            first,
+            f". {why}:",
+        ),
         LinearSystem([(left, right)], {now: chance, left: value}, ()),
         say(
             "The constant ",

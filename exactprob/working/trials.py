@@ -5,7 +5,8 @@ from typing import Any
 
 from exactprob.algebra.formula import Number
 from exactprob.model import collections as bags, operations as ops
-from exactprob.model.expression import RANDOM, TRUE, Const, Expr, any_of, constant
+from exactprob.model.collections import Sample
+from exactprob.model.expression import RANDOM, TRUE, Const, Expr, any_of, apply, constant
 from exactprob.model.laws import equally_likely
 from exactprob.model.processes import (
     StateAt,
@@ -27,6 +28,8 @@ from exactprob.results.working import (
     worked_out,
 )
 from exactprob.working.courses import (
+    by_stopping_times,
+    from_goals,
     one_reading,
 )
 from exactprob.working.known_laws import one_trial
@@ -224,3 +227,28 @@ def unequal_coupons(problem: Problem, value: Expr, given: Expr) -> list[Step]:
             signed_sum(terms),
         ),
     ]
+
+
+def collected_by(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """When a collection is complete, from the number of different values in the first draws."""
+    stop, terms = by_stopping_times(spelled_out(target))
+    process, event, _ = stop.args
+    require(
+        op_of(event) in (ops.EQUAL, ops.COMPARISONS[">="]) and op_of(event.args[0]) is bags.DISTINCT
+    )
+    law, wanted = trial_of(process), number_of(event.args[1])
+    if (
+        law is None
+        or given is not TRUE
+        or event.args[0].args[0] is not process
+        or type(wanted) is not int
+    ):
+        raise UnsuitedError("these are no coupons")
+
+    def by(time: int) -> Goal:
+        draws = Sample(constant(time), law, f"{said(process)}[1..{time}]")
+        return Goal("P", apply(bags.DISTINCT, draws) >= wanted)
+
+    goals = [(a, None if t is None else by(t)) for a, t in terms if t is None or t >= wanted]
+    rule = f"the wait is over by some time just when the draws up to then have {wanted} different values"
+    return [from_goals(problem, rule, name(target), goals)]

@@ -53,6 +53,8 @@ MOMENTS = [
         "1/9 × E(N) + (1/3)^2 × Var(N)",
     ),
     ("H ~ repeat(oo, die(3))\nT = until(H = 1)\nVar(sum(H[1..T]))?", "(3 - 1) × 1/4 + 6 × "),
+    ("D ~ poisson(2)\nE(min(D, 3))?", "3 or more"),
+    ("(X, Y) ~ mass((x + y)/21 for x in 1..2, y in 1..3)\nE(X)?", "2/21 + 1/7 + 4/21"),
 ]
 CHAINS = [
     (WEATHER + "P(W[2] = rain)?", "0.8 × 0.2 + 0.2 × 0.6"),
@@ -91,6 +93,10 @@ CHAINS = [
     (FAMILY + "P(ever(Z = 0))?", "(q - 1) × (2*q - 1) = 0"),
     (FAMILY + "P(until(Z = 0) = 2)?", "11/32 - 1/4"),
     (FAMILY + "P(Z[2] = 4)?", "1/8 × s^4"),
+    (MIXED + "P(X[9] = 1)?", "1/3 + 1/6 × (1/4)^9"),
+    (ROLLS + "P(until(distinct(R) = 6) <= 7)?", "distinct(R[1..7])"),
+    ("R ~ repeat(oo, {a: 1/3, b: 2/3})\nE(until(distinct(R) = 2))?", "- 1 / (1/3 + 2/3)"),
+    ("Z ~ chain(1, sum(repeat(Z, geometric(1/3) - 1)))\nP(ever(Z = 0))?", "q = 1/(3 - 2*q)"),
 ]
 ARRIVALS = [
     (CALLS + "P(N[1] = 1 | N[4] = 3)?", "C(3, 1) × (1/4)^1 × (3/4)^2"),
@@ -101,6 +107,7 @@ ARRIVALS = [
     (CALLS + "K ~ thin(N, 1/4)\nE(N[2] | K[2] = 5)?", "5 + E(N[2] - K[2])"),
     (CALLS + "M ~ poisson_process(1)\nP(N[1] = 1 | N[1] + M[1] = 3)?", "C(3, 1) × (2/3)^1"),
     (CALLS + "M ~ poisson_process(1)\nP(until(N = 2) < until(M = 1))?", "(2/3)^2"),
+    (CALLS + "P(N[1] = 1 and N[3] = 3 | N[4] = 4)?", "4! / (1! × 2! × 1!)"),
 ]
 SEARCHES = [
     ("G ~ geometric(1/6)\nsmallest n with P(G <= n) >= 0.95?", "(5/6)^n <= "),
@@ -115,6 +122,7 @@ SEARCHES = [
     ("X ~ binomial(n, p)\nsolve E(X) = 6, Var(X) = 4 for n, p?", "n = 6/p"),
     ("X ~ binomial(5, p)\nsolve P(X >= 1) = 31/32 for p?", "(1 - p)^5 = 1/32"),
     ("assume m > 0\nN ~ poisson(m)\nP(N = 2) = 3*P(N = 4)\nVar(N)?", "Only m - 2 can be 0"),
+    ("T ~ exponential(mean = m)\nsolve P(T > 10) = 1/3 for m?", "(-10) / log(1/3)"),
     (HEADS + "approx P(45 < S <= 60)?", "P(45.5 <= S <= 60.5)"),
     (HEADS + "approx P(abs(S - 50) > 5)?", "P(S <= 44.5 or S >= 55.5)"),
     (HEADS + "Share = S/100\napprox P(Share <= 0.45)?", "<= 0.455"),
