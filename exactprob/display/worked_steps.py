@@ -30,6 +30,7 @@ _MOST_PLACES = 8
 _LONG_DENOMINATOR = 10**7
 _LONG_NUMERATOR = 1000
 _SCORE_PLACES = 3
+_LONG_SIDE = 36  # characters, from which the left side of an equation has a line to itself
 _LONG_TERMS = 30
 _LONG_PASSAGE = 4  # steps
 _SCORE = Calc("score", ())  # stands for z, which is wanted in digits for a table
@@ -113,7 +114,11 @@ def _without_repeats(steps: Sequence[Step], above: set[str]) -> list[Step]:
             and (goes_on or any(isinstance(part, Condition) for part in step.parts))
         )
         if is_last:
-            parts = [part for name, value in cited for part in (", ", f"{name} = ", value)]
+            parts = [
+                part
+                for name, value in cited
+                for part in (", ", name, " " if _is_long(value) else " = ", value)
+            ]
             citation = Sentence(["From above", *parts, "."])
             is_needed = index == len(passages) - 1 or any(value in used for _, value in cited)
             if is_needed or _key(citation) not in above:
@@ -151,6 +156,7 @@ def _key(step: Step) -> str:
 
 
 def _equation(step: Equation, in_tenths: bool, style: Style) -> Iterator[Block]:
+    in_tenths = in_tenths or step.general == _SCORE
     value = _value(step.value, style, in_tenths)
     is_looked_up = step.general == _SCORE or _is_from_a_table(step.numbers)
     if in_tenths and not style.full and isinstance(step.numbers, Calc):
@@ -179,8 +185,9 @@ def _equation(step: Equation, in_tenths: bool, style: Style) -> Iterator[Block]:
         return
     if step.rule:
         yield Line([f"{step.rule[0].upper()}{step.rule[1:]}:"], "note")
-    lines: list[list[Inline]] = [[sides[0][1], *(span for side in sides[1:2] for span in side)]]
-    lines += ([sign.lstrip(), side] for sign, side in sides[2:])
+    first = 2 if step.name or len(span_text(sides[0][1])) < _LONG_SIDE else 1
+    lines: list[list[Inline]] = [[sides[0][1], *(span for side in sides[1:first] for span in side)]]
+    lines += ([sign.lstrip(), side] for sign, side in sides[first:])
     lines[-1] += value
     yield Line(lines[0], "equation")
     yield from (Line(line, "continued") for line in lines[1:])

@@ -1,7 +1,6 @@
 """Probabilities and moments of one quantity that has a named law."""
 
 import itertools
-import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -13,7 +12,6 @@ from exactprob.algebra.cases import split
 from exactprob.algebra.conditions import Truth, Whole, compare, every, negate
 from exactprob.algebra.exact import terminating
 from exactprob.algebra.formula import Dummy, Formula, Number, divide, symbol, symbols_of
-from exactprob.algebra.gamma import whole
 from exactprob.algebra.ledger import Open
 from exactprob.algebra.powers import exp, log, sqrt
 from exactprob.algebra.refining import refine
@@ -21,7 +19,7 @@ from exactprob.calculus.integration import Stretch
 from exactprob.calculus.regions import Region
 from exactprob.calculus.stretches import stretches
 from exactprob.laws.continuous import GammaLaw, LogNormal, Normal, Uniform
-from exactprob.laws.discrete import Binomial, NegativeBinomial, Poisson
+from exactprob.laws.discrete import NegativeBinomial
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Element
 from exactprob.model.expression import (
@@ -32,15 +30,16 @@ from exactprob.model.expression import (
     apply,
     constant,
     is_negation,
+    operands,
     plain_state,
 )
 from exactprob.model.sampling import count
 from exactprob.model.states import Kind
 from exactprob.model.traversal import Function, rewritten, walk
-from exactprob.model.variables import Variable
 from exactprob.results.working import (
     Calc,
     Equation,
+    Premise,
     Step,
     calc,
     call,
@@ -49,29 +48,29 @@ from exactprob.results.working import (
     worked_out,
 )
 from exactprob.working.combinations import summed
-from exactprob.working.integration_steps import GEOMETRIC_SERIES, geometric
 from exactprob.working.known_laws import known_law
 from exactprob.working.law_formulas import KnownLaw
+from exactprob.working.named_counts import by_remainder, mode as mode, over_its_values
 from exactprob.working.nested_integrals import THEN, between as between, over_ranges, total
 from exactprob.working.problem import (
     Goal,
     Problem,
     UnsuitedError,
+    are_unrelated,
     definition_of,
+    goal_of,
     is_one_formula,
     name,
     number_of,
     op_of,
     require,
 )
-from exactprob.working.setting import for_where, function_of, own_letter
+from exactprob.working.setting import for_where, function_of, letter_for
 from exactprob.working.wording import said
 
-_MOST_TERMS = 6
-_MOST_ADDED = 1000
+_MOST_RANGES = 6
 _TABLE_PLACES = 4
 _SCORE_PLACES = 3
-_MOST_NAMED = 3
 
 
 def subjects(event: Expr) -> Iterator[tuple[Expr, Expr]]:
@@ -134,9 +133,12 @@ def ranges_of(guard: Truth, x: Formula, region: Region) -> list[Stretch]:
 
 
 def probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    for subject, event in sorted(
-        subjects(target), key=lambda pair: not isinstance(pair[0], Variable)
-    ):
+    if target.flags & MEASURE:
+        return _with_its_terms(problem, target, given)
+    with suppress(UnsuitedError):
+        return _given_the_sum(problem, target, given)
+    drawn_first = sorted(subjects(target), key=lambda pair: not _is_drawn(pair[0]))
+    for subject, event in drawn_first:
         try:
             problem.asked = []
             law = known_law(problem, subject, given)
@@ -150,6 +152,38 @@ def probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
             *steps,
         ]
     raise UnsuitedError("no quantity here has a named law")
+
+
+def _is_drawn(value: Expr) -> bool:
+    """Whether it is a variable, a member of a sample, or a sample's mean."""
+    is_a_mean = op_of(value) is ops.DIVIDE and summed(value.args[0]) is not None
+    return is_a_mean or op_of(value) in (None, ops.ITEM)
+
+
+def _with_its_terms(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """An event such as X > E(X), with the numbers put in."""
+    nodes = walk([target], lambda node: node.flags & RANDOM and op_of(node))
+    terms = [node for node in nodes if node.flags & MEASURE and not node.flags & RANDOM]
+    problem.asked += filter(None, map(goal_of, walk(terms, lambda node: not goal_of(node))))
+    [plain] = rewritten([target], {term: constant(problem.value(term)) for term in terms})
+    require(terms and not plain.flags & MEASURE)
+    return [Equation("so", name(target, given), problem.chance(plain, given), name(plain, given))]
+
+
+def _given_the_sum(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """One of two independent counts, given their total."""
+    require(op_of(target) is ops.EQUAL and op_of(given) is ops.EQUAL)
+    one, parts = target.args[0], operands(ops.ADD, definition_of(given.args[0]))
+    require(len(parts) == 2 and one in set(parts) and are_unrelated(parts))
+    require(known_law(problem, given.args[0], TRUE).mass)
+    other = parts[1] if parts[0] is one else parts[0]
+    rest = other == constant(number_of(given.args[1]) - number_of(target.args[1]))
+    numbers, general = (
+        calc("/", calc("*", each(target), each(rest)), each(given))
+        for each in (problem.chance, name)
+    )
+    rule = f"conditional probability, as the event then needs {said(rest)}, and the two are independent"
+    return [Equation(rule, name(target, given), numbers, general)]
 
 
 def _restated(
@@ -173,54 +207,6 @@ def _restated(
     ]
 
 
-def mode(problem: Problem, value: Expr, given: Expr) -> list[Step]:
-    """Each probability of a binomial or a Poisson count, over the one before."""
-    law, k = known_law(problem, value, given), problem.letter("kjim", value)
-    match law.family:
-        case Poisson(rate):
-            ratio, peak = calc("/", rate, k), rate
-        case Binomial(n, p):
-            ratio = calc("/", calc("*", n - k + 1, p), calc("*", k, 1 - p))
-            peak = calc("*", n + 1, p)
-        case _:
-            raise UnsuitedError("the ratio of its probabilities is not a known one")
-    top = worked_out(peak)
-    if law.mass is None or not isinstance(top, int | Fraction) or top <= 0:
-        raise UnsuitedError("the peak is not known as a number")
-    best, title = math.floor(top), said(value)
-    bound = [peak, " = ", top] if isinstance(peak, Calc) else [top]
-    last = f"are equal at {k} = {best - 1} and {best}" if best == top else f"peak at {k} = {best}"
-    return [
-        *law.stated(value, given),
-        say(
-            f"P({title} = {k}) / P({title} = {k} - 1) = ",
-            ratio,
-            f", which is above 1 just when {k} < ",
-            *bound,
-            ".",
-        ),
-        f"So the probabilities rise, {last}, and then fall.",
-        Equation("", name(value == constant(best), given), law.mass(best)),
-    ]
-
-
-def _by_remainder(
-    problem: Problem, law: KnownLaw, event: Expr, title: str, given: Expr
-) -> Equation:
-    """Every m-th value."""
-    assert law.mass is not None
-    m, r, (low, high) = number_of(event.args[0].args[1]), number_of(event.args[1]), law.ends
-    require(high is None and all(isinstance(n, int) for n in (m, r, low)) and 0 <= r < m)
-    j = problem.letter("jkim", event)
-    form = Calc("series", (law.mass(m * j + (r - low) % m + low), j, 0, None))
-    [index] = j.symbols
-    closed = geometric(worked_out(form.parts[0]), index, 0, problem.region().narrowed(Whole(j)))
-    rule = "adding over its values"
-    if closed:
-        rule += f", {GEOMETRIC_SERIES}"
-    return Equation(rule, title, problem.peek(Goal("P", event, given)), forms=[form, *closed])
-
-
 def under_law(
     problem: Problem, law: KnownLaw, subject: Expr, event: Expr, title: str, given: Expr
 ) -> list[Step]:
@@ -228,11 +214,11 @@ def under_law(
         return _of_count(problem, law, subject, event, title, given)
     if law.family is None or law.family.is_whole:
         raise UnsuitedError("there is no formula to put the values in")
-    x = problem.letter(own_letter(said(subject))[:1] + "xtu", event)
+    x = letter_for(problem, subject, event, given)
     region = Region(problem.region().constraints, x.symbols)
     guard = every([guard_of(event, subject, x), law.family.support(x)])
     ranges = ranges_of(guard, x, region)
-    require(0 < len(ranges) <= _MOST_TERMS)
+    require(0 < len(ranges) <= _MOST_RANGES)
     if isinstance(law.family, Normal):
         return with_table(standardised(law.family, ranges, title, region))
     if isinstance(law.family, LogNormal):
@@ -243,17 +229,19 @@ def under_law(
         return with_table(standardised(Normal(law.family.mu, law.family.var), logs, title, region))
     if isinstance(law.family, Uniform):
         each = [calc("-", high, low) for _, low, high, _ in ranges]
-        lengths = calc("+", *map(worked_out, each)) if each[1:] else each[0]
-        numbers = calc("/", lengths, calc("-", law.family.high, law.family.low))
-        return [Equation("the length of the event, over that of the whole range", title, numbers)]
+        span = calc("-", law.family.high, law.family.low)
+        numbers = calc("/", calc("+", *map(worked_out, each)) if each[1:] else each[0], span)
+        apart = calc("/", calc("+", *(Calc("words", (length,)) for length in each)), span)
+        rule = "the length of the event, over that of the whole range"
+        return [Equation(rule, title, numbers, forms=[apart] if each[1:] else [])]
     if isinstance(law.family, GammaLaw) and law.family.shape == 1:
-        rule = "an exponential exceeds any x >= 0 with probability exp(-λ × x)"
         rate = law.family.rate
         numbers, form = (
             calc("+", *(_between_tails(tail, stretch) for stretch in ranges))
             for tail in (lambda end: exp(-rate * end), partial(_exponential_tail, rate))
         )
-        return [Equation(rule, title, numbers, forms=[form])]
+        tail = Premise(["An exponential exceeds any x >= 0 with probability exp(-λ × x)."])
+        return [tail, Equation("", title, numbers, forms=[form])]
     support, function = law.family.support(x), function_of("f", said(subject), x, given)
     density = refine(law.family.density(x), region.narrowed(support))
     forms = [] if law.density is None else [law.density(x)]
@@ -378,68 +366,9 @@ def _of_count(
         return [Equation("", title, law.mass(value))]
     if op_of(event) is ops.EQUAL and op_of(event.args[0]) is ops.REMAINDER:
         require(event.args[0].args[0] is subject)
-        return [_by_remainder(problem, law, event, title, given)]
+        return [by_remainder(problem, law, event, title, given)]
     inside, outside = (ranges_of(every([g, support]), k, region) for g in (guard, negate(guard)))
-    if isinstance(law.family, NegativeBinomial) and law.family.successes == 1 and len(inside) == 1:
-        return [_failures(inside[0], 1 - law.family.p, title)]
-    counts = [_values(inside), _values(outside)]
-    sizes = [_MOST_TERMS + 1 if values is None else len(values) for values in counts]
-    is_direct = sizes[0] <= sizes[1]
-    values = counts[0] if is_direct else counts[1]
-    if not values:
-        return [_as_series(problem, law, inside, outside, title)]
-    terms = [Equation("", name(subject == constant(v), given), law.mass(v)) for v in values]
-    added, names = calc("+", *(t.value for t in terms)), calc("+", *(t.name for t in terms))
-    if not is_direct:
-        return [*terms, Equation("the complement", title, calc("-", 1, added), calc("-", 1, names))]
-    if len(terms) == 1:
-        return [terms[0]._replace(name=title, general=terms[0].name)]
-    return [
-        *terms,
-        Equation("adding these", title, added, names if len(terms) <= _MOST_NAMED else None),
-    ]
-
-
-def _values(ranges: list[Stretch]) -> list[Number] | None:
-    """Its values, if they are few."""
-    found: list[Number] = []
-    for _, low, high, _ in ranges:
-        size = None if low is None or high is None else whole(high - low + 1)
-        if low is None or size is None or size + len(found) > _MOST_TERMS:
-            return None
-        found += (low + step for step in range(size))
-    return found
-
-
-def _failures(stretch: Stretch, miss: Number, title: str) -> Equation:
-    assert stretch.low is not None
-    longer = 1 if stretch.low == 1 else calc("^", miss, stretch.low - 1)
-    numbers = longer if stretch.high is None else calc("-", longer, calc("^", miss, stretch.high))
-    return Equation("it exceeds k just when the first k trials all fail", title, numbers)
-
-
-def _as_series(
-    problem: Problem, law: KnownLaw, inside: list[Stretch], outside: list[Stretch], title: str
-) -> Equation:
-    assert law.mass is not None
-    k = problem.letter("kjim")
-    for ranges in (inside, outside):
-        sizes = [
-            None if s.high is None or s.low is None else whole(s.high - s.low + 1) for s in ranges
-        ]
-        if ranges and None not in sizes and sum(filter(None, sizes)) <= _MOST_ADDED:
-            break
-    else:
-        raise UnsuitedError("the event and its complement both have too many values")
-    sums = calc("+", *(Calc("series", (law.mass(k), k, s.low, s.high)) for s in ranges))
-    added = sum(
-        worked_out(law.mass((s.low or 0) + step))
-        for s, size in zip(ranges, sizes, strict=True)
-        for step in range(size or 0)
-    )
-    if ranges is inside:
-        return Equation("adding over its values", title, added, forms=[sums])
-    return Equation("the complement", title, 1 - added, forms=[calc("-", 1, sums)])
+    return over_its_values(problem, law, subject, inside, outside, title, given)
 
 
 def _past(problem: Problem, goal: Goal) -> list[Step]:
@@ -459,7 +388,23 @@ def _past(problem: Problem, goal: Goal) -> list[Step]:
     return [Equation(rule, goal.name, numbers, general)]
 
 
+def _of_a_centred_normal(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    """A whole power above the second."""
+    require(op_of(value) is ops.POWER and given is TRUE)
+    base, n = value.args[0], number_of(value.args[1])
+    law, title = known_law(problem, base, given), Goal("E", value).name
+    if not (isinstance(law.family, Normal) and law.family.mean == 0 and type(n) is int and n > 2):
+        raise UnsuitedError("this is no higher moment of a centred normal")
+    if n % 2:
+        return [*law.stated(base, given), Equation("an odd power cancels, by symmetry", title, 0)]
+    rule = f"integrating by parts gives E({said(base)}^n) = (n - 1) × σ^2 × E({said(base)}^(n - 2)), so"
+    numbers = calc("*", *range(n - 1, 0, -2), calc("^", law.family.var, n // 2))
+    return [*law.stated(base, given), Equation(rule, title, numbers)]
+
+
 def mean(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    with suppress(UnsuitedError):
+        return _of_a_centred_normal(problem, value, given)
     with suppress(UnsuitedError):
         return _past(problem, Goal("E", value, given))
     return moment(known_law(problem, value, given), Goal("E", value, given))

@@ -30,18 +30,18 @@ from exactprob.results.working import (
     signed_sum,
     worked_out,
 )
-from exactprob.working import by_law, posteriors, setting as setting_of, transformations
+from exactprob.working import by_law, cdf_method, posteriors, setting as setting_of, transformations
 from exactprob.working.by_law import guard_of, ranges_of, subjects
 from exactprob.working.nested_integrals import (
     THEN,
     Patch,
     by_area,
     convergence,
+    divergent,
     limits_of,
     part_count,
     parts_of,
     total,
-    written,
 )
 from exactprob.working.problem import (
     Goal,
@@ -81,7 +81,7 @@ def probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
             assert isinstance(last, Equation)
             numbers, general = calc("-", 1, last.value), calc("-", 1, last.name)
             return [*steps, last, Equation("the complement", title, numbers, general)]
-    return _over_the_event(setting, cells, target, "The event")
+    return _over_the_event(setting, cells, target, f"The event {said(target)}")
 
 
 def _over_the_event(
@@ -198,7 +198,7 @@ def _from_its_cdf(problem: Problem, target: Expr) -> list[Step]:
 
 def mean(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     with suppress(UnsuitedError):
-        return transformations.extreme_mean(problem, value, given)
+        return cdf_method.extreme_mean(problem, value, given)
     setting, title = IntegralSetting(problem, [value], given), Goal("E", value, given).name
     outcomes = setting.posterior.outcomes
     if given is not TRUE:
@@ -245,9 +245,10 @@ def divergence(problem: Problem, value: Expr) -> list[Step]:
     """The sum or integral for a mean that is infinite."""
     setting = IntegralSetting(problem, [value], TRUE)
     cell = only(setting.cells(term.times(state) for (state,), term in setting.posterior.outcomes))
+    sides = [side for form in divergent(cell) for side in (" = ", form)]
     return [
         *setting.introduced(),
-        say(f"{Goal('E', value).name} = ", written(cell), ", which diverges."),
+        say(f"{Goal('E', value).name} = ", *sides[1:], ", which diverges."),
     ]
 
 

@@ -7,6 +7,7 @@ or series.
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import (
     Formula,
     Number,
@@ -22,8 +23,9 @@ from exactprob.algebra.formula import (
     symbols_of,
 )
 from exactprob.algebra.gamma import Regularised
-from exactprob.algebra.powers import exp, pi, power
+from exactprob.algebra.powers import Log, exp, pi, power
 from exactprob.algebra.refining import refine
+from exactprob.algebra.special import Wave
 from exactprob.algebra.summands import coefficients, line, substitute, summands_in
 from exactprob.calculus.antiderivatives import antiderivative
 from exactprob.calculus.asymptotics import Endpoint, tends_to
@@ -117,6 +119,16 @@ def added(terms: Sequence[Number]) -> Any:
     return total
 
 
+def diverging(weight: Number, stretch: Stretch, region: Region) -> list[Calc]:
+    """An infinite sum or integral, with its antiderivative if it has one."""
+    weight = refine(weight, stretch.inside(region, "<="))
+    sign = ranged(weight, stretch, region)
+    if sign.op == "series":
+        return [sign]
+    found, rest = antiderivative(weight, stretch.name, stretch.inside(region))
+    return [sign, _over("between", found, stretch)] if rest == 0 else [sign]
+
+
 def _by_antiderivative(
     weight: Number, stretch: Stretch, region: Region, value: Number
 ) -> Evaluation:
@@ -138,11 +150,26 @@ def _by_antiderivative(
             sign = sign if isinstance(weight, Formula) and weight.denominator == 1 else termwise
     forms.append(_over("between", added(terms), stretch))
     start = tends_to(sum(terms), x, Endpoint(stretch.low, 1), region)
-    is_telling = (
-        is_one_formula(start) and 0 not in (start, value + start) and not symbols_of([start, value])
-    )
-    ends = calc("-", value + start, start) if is_telling else None
-    return Evaluation(sign, forms, value, method, ends)
+    ends = None
+    if is_one_formula(start) and 0 not in (start, value + start):
+        if not symbols_of([start, value]):
+            ends = calc("-", value + start, start)
+        elif len(terms) == 1 and not (symbols_of([start]) and symbols_of([value + start])):
+            ends = added(sorted([value + start, -start], key=_is_taken))
+    return Evaluation(sign, forms, value, method or _other_method(weight, found, x), ends)
+
+
+def _other_method(weight: Number, found: Number, x: Symbol) -> str:
+    """By parts for a logarithm or for x times a sine, and a substitution for x × exp(-x^2)."""
+    parts = summands_in(weight, x) or []
+    for part in parts:
+        for inner in part.others:
+            if isinstance(inner, Log) or (isinstance(inner, Wave) and has(part.scale, x)):
+                return "integrating by parts" if coefficients(part.scale, x) else ""
+    exponent = parts[0].exponent if len(parts) == 1 else 0
+    if line(exponent, x) is None and not has(divide(found, exp(exponent)), x):
+        return f"substituting for {spell_plainly(-exponent)}"
+    return ""
 
 
 def _of_a_power(weight: Number, x: Symbol) -> Number | None:

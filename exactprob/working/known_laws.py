@@ -1,6 +1,6 @@
 """Recognising that a quantity has a named law, and saying why."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -9,10 +9,7 @@ from exactprob.algebra.cases import by_branch
 from exactprob.algebra.conditions import compare
 from exactprob.algebra.formula import Number, divide, symbols_of
 from exactprob.algebra.ledger import Open
-from exactprob.algebra.summands import line
 from exactprob.calculus.families import Family
-from exactprob.inference.endless.averages import Posterior
-from exactprob.inference.finite import evidence
 from exactprob.laws.continuous import GammaLaw, Normal
 from exactprob.laws.discrete import Integers, Poisson
 from exactprob.laws.named import Named
@@ -20,7 +17,6 @@ from exactprob.model import collections as bags, operations as ops
 from exactprob.model.closed_forms import ByFormula
 from exactprob.model.collections import Element, Sample, is_urn
 from exactprob.model.expression import (
-    LAZY,
     RANDOM,
     STATED,
     TRUE,
@@ -43,8 +39,6 @@ from exactprob.results.working import (
     Premise,
     calc,
     call,
-    raised,
-    signed_sum,
     times,
     worked_out,
 )
@@ -58,6 +52,13 @@ from exactprob.working.law_formulas import (
     lettered,
     listed_family,
     waiting,
+)
+from exactprob.working.normal_laws import (
+    given_a_normal,
+    is_gaussian,
+    linear_in,
+    of_sample_mean,
+    of_squares,
 )
 from exactprob.working.posteriors import posterior
 from exactprob.working.problem import (
@@ -87,7 +88,7 @@ def known_law(problem: Problem, quantity: Expr, given: Expr) -> KnownLaw:
             with suppress(UnsuitedError):
                 require(not is_coordinate(quantity))
                 return posterior(problem, quantity, given)
-            return _given_the_total(problem, quantity, given) or _given_a_normal(
+            return _given_the_total(problem, quantity, given) or given_a_normal(
                 problem, quantity, given
             )
         if not isinstance(quantity, Table):
@@ -96,7 +97,7 @@ def known_law(problem: Problem, quantity: Expr, given: Expr) -> KnownLaw:
     if isinstance(node, Table):
         return _of_table(node, given)
     if isinstance(node, Draw) and node.law.flags & RANDOM:
-        require(_is_gaussian(problem, node))
+        require(is_gaussian(problem, node))
         return described(Normal(problem.mean(quantity), problem.variance(quantity)))
     if isinstance(node, Draw):
         return described(family_of(node.law))
@@ -118,7 +119,7 @@ def known_law(problem: Problem, quantity: Expr, given: Expr) -> KnownLaw:
         return _before_another(problem, node)
     if op_of(node) in (ops.MINIMUM, bags.SMALLEST):
         return _of_earliest(problem, node)
-    return _of_arrivals(problem, node) or _of_combination(problem, quantity)
+    return of_squares(node) or _of_arrivals(problem, node) or _of_combination(problem, quantity)
 
 
 def _given_the_total(problem: Problem, count: Expr, given: Expr) -> KnownLaw | None:
@@ -140,21 +141,6 @@ def _given_the_total(problem: Problem, count: Expr, given: Expr) -> KnownLaw | N
     return replace(
         binomial(number_of(given.args[1]), worked_out(share)), reason=reason, earlier=earlier
     )
-
-
-def _given_a_normal(problem: Problem, y: Expr, given: Expr) -> KnownLaw:
-    """One of two joint normals, given the other."""
-    require(op_of(given) is ops.EQUAL and y.kind is Kind.NUMBER and y.flags & given.flags & LAZY)
-    x, at = given.args[0], number_of(given.args[1])
-    require(x.kind is Kind.NUMBER and all(_is_gaussian(problem, part) for part in (x, y)))
-    goals = [Goal("E", y), Goal("E", x), Goal("Var", y), Goal("Var", x), Goal("cov", y, TRUE, x)]
-    means, variances = [], []
-    for my, mx, vy, vx, shared in (list(map(problem.use, goals)), [goal.name for goal in goals]):
-        means.append(calc("+", my, calc("*", calc("/", shared, vx), calc("-", at, mx))))
-        variances.append(calc("-", vy, calc("/", calc("^", shared, 2), vx)))
-    centre = Equation("for joint normals", Goal("E", y, given).name, *means)
-    spread = Equation("", Goal("Var", y, given).name, *variances)
-    return replace(described(Normal(centre.value, spread.value)), earlier=[centre, spread])
 
 
 def _of_table(table: Table, given: Expr) -> KnownLaw:
@@ -226,28 +212,6 @@ def _of_sample(problem: Problem, collection: Expr) -> KnownLaw:
     centre = Equation("the means add", f"E({total})", calc("*", n, one.mean))
     spread = Equation("and so do the variances", f"Var({total})", calc("*", n, one.var))
     return replace(law, earlier=[*earlier, centre, spread])
-
-
-def _of_sample_mean(value: Expr, total: Expr, scale: Number) -> KnownLaw | None:
-    """The mean of a normal sample, if that is what this multiple of a total is."""
-    sample = summed(total)
-    if not isinstance(sample, Sample) or is_urn(sample.args[1]):
-        return None
-    n, one = number_of(sample.args[0]), family_of(sample.args[1])
-    if not isinstance(one, Normal) or n * scale != 1:
-        return None
-    rule = "a sample mean has the mean of one draw, and its variance over the sample size"
-    centre = Equation(rule, Goal("E", value).name, one.mean)
-    spread = Equation("", Goal("Var", value).name, calc("/", one.var, n))
-    return replace(
-        described(Normal(one.mean, spread.value)),
-        reason=[" averages independent normals"],
-        earlier=[
-            Premise([f"Each member of {said(sample)} is ", *described(one).title, "."]),
-            centre,
-            spread,
-        ],
-    )
 
 
 def numbers_in(sample: Expr) -> tuple[Number, Number]:
@@ -482,48 +446,20 @@ def _of_combination(problem: Problem, node: Expr) -> KnownLaw:
     scales, shift = combination(problem, node, is_deep=True)
     require(scales and not (shift == 0 and list(scales.values()) == [1]))
     if not are_unrelated(list(scales)):
-        require(_is_gaussian(problem, node))
+        require(is_gaussian(problem, node))
         mean, variance = problem.mean(node), problem.variance(node)
         return replace(
             described(Normal(mean, variance)),
             reason=[" is a linear combination of jointly normal variables"],
         )
-    if shift == 0 and len(scales) == 1 and (law := _of_sample_mean(node, *only(scales.items()))):
+    if shift == 0 and len(scales) == 1 and (law := of_sample_mean(node, *only(scales.items()))):
         return law
     parts = {part: known_law(problem, part, TRUE) for part in scales}
     earlier = [step for part, law in parts.items() for step in law.stated(part, TRUE)]
     families = [law.family for law in parts.values()]
     normals = [family for family in families if isinstance(family, Normal)]
     if len(normals) == len(families):
-        pairs = list(zip(scales.values(), normals, strict=True))
-
-        def linear(means: Iterable[Any]) -> Any:
-            terms = list(zip(scales.values(), means, strict=True))
-            return signed_sum([*terms, (shift, None)] if shift != 0 else terms)
-
-        def squared(spreads: Iterable[Any]) -> Any:
-            terms = zip(scales.values(), spreads, strict=True)
-            return calc("+", *(times(1 if a in (1, -1) else raised(a, 2), v) for a, v in terms))
-
-        centre = Equation(
-            "linearity of expectation",
-            Goal("E", node).name,
-            linear(law.mean for law in normals),
-            linear(Goal("E", part).name for part in parts),
-        )
-        spread = Equation(
-            "the variances of independent terms add" if pairs[1:] else "a factor is squared",
-            Goal("Var", node).name,
-            squared(law.var for law in normals),
-            squared(Goal("Var", part).name for part in parts),
-        )
-        law = described(Normal(centre.value, spread.value))
-        reason = [
-            " is a linear combination of independent normals"
-            if pairs[1:]
-            else " is a linear function of a normal"
-        ]
-        return replace(law, reason=reason, earlier=[*earlier, centre, spread])
+        return linear_in(node, dict(zip(parts, normals, strict=True)), scales, shift, earlier)
     require(shift == 0 and set(scales.values()) == {1})
     total = families[0]
     for family in families[1:]:
@@ -531,23 +467,8 @@ def _of_combination(problem: Problem, node: Expr) -> KnownLaw:
     if total is None:
         raise UnsuitedError("the sum has no named law")
     counts = [family.mean for family in families if isinstance(family, Poisson)]
-    why: list[Any] = [" adds independent variables of that family"]
+    alike = "rate" if isinstance(total, GammaLaw) else "success probability"
+    why: list[Any] = [f" adds independent variables with the same {alike}"]
     if counts:
         why = [" adds independent Poisson counts, whose means add up to ", calc("+", *counts)]
     return replace(described(total), reason=why, earlier=earlier)
-
-
-def _is_gaussian(problem: Problem, node: Expr) -> bool:
-    """Whether it is linear in normals whose means are linear in each other."""
-    if not all(isinstance(draw, Draw) and draw.flags & LAZY for draw in draws_in(node)):
-        return False
-    posterior = Posterior([node], evidence(TRUE), problem.knowledge.domain())
-    [((value,), _), *others] = posterior.outcomes
-    laws = posterior.scope.laws
-    normals = [law for law in laws.values() if isinstance(law, Normal)]
-    if others or posterior.scope.joints or len(normals) < len(laws):
-        return False
-    forms = [value, *(law.mean for law in normals)]
-    lines = [line(form, name) for form in forms for name in laws]
-    fixed = [*(found[0] for found in lines if found), *(law.var for law in normals)]
-    return None not in lines and not posterior.scope.among(fixed)

@@ -21,6 +21,7 @@ from exactprob.results.working import (
     calc,
     call,
     say,
+    signed_sum,
     times,
 )
 from exactprob.working.problem import (
@@ -169,7 +170,12 @@ def gamma_of(shape: Number) -> Calc:
 
 def bell(law: Normal, x: Formula) -> Calc:
     """The normal density, without its constant."""
-    square = calc("/", calc("^", x - law.mean, 2), 2 * law.var)
+    is_shifted = law.mean != 0 and not isinstance(law.mean, Formula)
+    square = calc(
+        "/",
+        calc("^", signed_sum([(1, x), (-law.mean, None)]) if is_shifted else x - law.mean, 2),
+        2 * law.var,
+    )
     return call("exp", Calc("negative", (square,)))
 
 

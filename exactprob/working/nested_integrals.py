@@ -14,20 +14,27 @@ from exactprob.algebra.conditions import Sign, Truth, Whole, compare, conjuncts,
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import Formula, Number, Symbol, collect, divide, symbol, symbols_of
 from exactprob.algebra.inequalities import isolate
-from exactprob.algebra.powers import pi, sqrt
-from exactprob.algebra.refining import refine
+from exactprob.algebra.powers import Log, pi, sqrt
+from exactprob.algebra.special import Asin, Atan
 from exactprob.algebra.summands import line, substitute
 from exactprob.calculus.integration import Stretch
 from exactprob.calculus.regions import Region
 from exactprob.calculus.stretches import stretches
 from exactprob.errors import OutOfReachError
 from exactprob.results.working import Calc, Equation, Premise, Step, calc, say, times, worked_out
-from exactprob.working.integration_steps import Evaluation, added, evaluated, ranged, terms_in
-from exactprob.working.problem import UnsuitedError, only, require
+from exactprob.working.integration_steps import (
+    Evaluation,
+    added,
+    diverging,
+    evaluated,
+    terms_in,
+)
+from exactprob.working.problem import UnsuitedError, is_one_formula, only, require
 
 MOST_NESTED = 3
 THEN = "so"  # the heading of an integral that follows another equation, and has no method to name
 _MOST_PARTS = 6
+_MOST_LISTED = 12  # terms
 _SECTORS = {1: "a disc", 2: "half a disc", 4: "a quarter of a disc"}
 _MOST_IN_FULL = 3  # parts whose antiderivatives are shown too
 
@@ -91,7 +98,10 @@ def _rejoined(nests: list[_Nest], cell: Patch) -> list[_Nest]:
 
 def _awkward_ends(nest: _Nest) -> int:
     ends = (end for _, stretch in nest.layers for end in stretch[1:3])
-    return sum(isinstance(end, Formula) and not end.is_plain for end in ends)
+    calls = (call for end in ends if isinstance(end, Formula) for call in end.calls)
+    return sum(
+        2 if isinstance(call, Asin | Atan | Log) else 1 for call in calls
+    )  # inverses are worst
 
 
 def _figure(nest: _Nest) -> tuple[list[Any], Any]:
@@ -150,8 +160,9 @@ def by_area(cells: Sequence[Patch], title: str, subject: str) -> list[Step]:
             figures.append(_disc(cell, sum(part.value for part in parts)))
     require(0 < len(figures) <= _MOST_PARTS)
     areas = [worked_out(area) for _, area in figures]
+    scaled: list[Any] = [] if height == 1 else [height, " times "]
     return [
-        Premise(["The joint density is constant, so a probability is ", height, " times an area."]),
+        Premise(["The joint density is constant, so a probability is ", *scaled, "an area."]),
         *([f"{subject} is made of {len(figures)} figures."] if figures[1:] else []),
         *(
             say(
@@ -191,6 +202,8 @@ class Nested(NamedTuple):
 
     layers: Sequence[Evaluation]
     value: Number
+    weight: Number
+    fixed: Sequence[str]  # an equation for each count that has only one value
 
     @property
     def ranges(self) -> list[Stretch]:
@@ -208,7 +221,10 @@ class Nested(NamedTuple):
         return self.around(self.layers[0].sign.parts[0]) if self.layers else self.value
 
     def forms(self) -> list[Any]:
-        """From the inside out."""
+        """From the inside out, or for a short multiple sum, term by term."""
+        is_multiple = self.layers[1:] and all(layer.sign.op == "series" for layer in self.layers)
+        if is_multiple and (terms := _listed(self.weight, self.ranges)):
+            return [self.written, added(terms)]
         found = [
             self.around(form, depth)
             for depth, layer in enumerate(self.layers, 1)
@@ -218,16 +234,34 @@ class Nested(NamedTuple):
         return found if ends is None else [*found, ends]
 
 
+def _listed(weight: Number, ranges: Sequence[Stretch]) -> list[Number]:
+    """The terms of a multiple sum, or none if they are many."""
+    points: list[dict[Symbol, Number]] = [{}]
+    for stretch in reversed(ranges):
+        each = [(point, stretch.at(point)) for point in points]
+        points = []
+        for point, (name, low, high, _) in each:
+            if (
+                not (isinstance(low, int) and isinstance(high, int))
+                or len(points) + high - low >= _MOST_LISTED
+            ):
+                return []
+            points += ({**point, name: value} for value in range(low, high + 1))
+    return [substitute(weight, point) for point in points]
+
+
 def _worked(nest: _Nest, is_alone: bool) -> Nested:
-    value, layers = nest.weight, list[Evaluation]()
+    value, layers, fixed = nest.weight, list[Evaluation](), []
+    weight = value
     for part, stretch in nest.layers:
         if stretch.low is not None and stretch.low == stretch.high:
             require(not layers)
-            value = substitute(value, {stretch.name: stretch.low})
+            weight = value = substitute(value, {stretch.name: stretch.low})
+            fixed.append(f"{stretch.name} = {spell_plainly(stretch.low)}")
         else:
             layers.append(evaluated(value, stretch, part, is_alone))
             value = layers[-1].value
-    return Nested(layers, value)
+    return Nested(layers, value, weight, fixed)
 
 
 def _in_best_order(cell: Patch, is_alone: bool) -> list[Nested]:
@@ -257,7 +291,18 @@ def parts_of(cells: Sequence[Patch]) -> list[Nested]:
         first = next((a for a in left if not any(_is_before(b, a) for b in left)), left[0])
         left = [part for part in left if part is not first]
         parts.append(first)
-    return parts
+    return _as_one(parts, cells) or parts
+
+
+def _as_one(parts: Sequence[Nested], cells: Sequence[Patch]) -> list[Nested]:
+    """One integral, where only the way that the event was put has cut it, as abs(x) < 1 does."""
+    span, weights = span_of(parts), {cell.weight for cell in cells}
+    if span is None or len(cells) < len(parts) or len(parts) < 2 or len(weights) > 1:
+        return []
+    if not is_one_formula(cells[0].weight) or any(part.fixed for part in parts):
+        return []
+    whole = over_ranges(cells[0].weight, [span], cells[0].region)
+    return whole if whole[0].value == sum(part.value for part in parts) else []
 
 
 def _is_before(one: Nested, other: Nested) -> bool:
@@ -301,7 +346,8 @@ def total(parts: Sequence[Nested], rule: str, title: str, body: Any = None) -> E
         general = whole or parts[0].around(body)
     if len(parts) == 1:
         [part] = parts
-        return Equation(_joined(rule, *methods), title, part.value, general, part.forms())
+        rule = _joined(rule, *(f"with {each}" for each in part.fixed), *methods)
+        return Equation(rule, title, part.value, general, part.forms())
     stages = [[part.written for part in parts]]
     if len(parts) <= _MOST_IN_FULL and all(part.layers for part in parts):
         outer = [part.layers[-1] for part in parts]
@@ -356,7 +402,6 @@ def part_count(cells: Sequence[Patch]) -> int:
     return sum(min(map(len, _nests(cell)), default=_MOST_PARTS + 1) for cell in cells)
 
 
-def written(cell: Patch) -> Calc:
-    """One sum or integral, left undone."""
+def divergent(cell: Patch) -> list[Calc]:
     [(region, stretch)] = only(only(_nests(cell))).layers
-    return ranged(refine(cell.weight, stretch.inside(region, "<=")), stretch, region)
+    return diverging(cell.weight, stretch, region)

@@ -18,6 +18,7 @@ from exactprob.algebra.formula import (
 from exactprob.algebra.refining import refine
 from exactprob.calculus.integration import apart
 from exactprob.laws.continuous import Normal
+from exactprob.laws.named import Named
 from exactprob.laws.recognition import named_law
 from exactprob.model import operations as ops
 from exactprob.model.collections import Sample
@@ -33,6 +34,7 @@ from exactprob.results.working import (
     say,
     worked_out,
 )
+from exactprob.working.combinations import combination, summed
 from exactprob.working.integration_steps import log_slope
 from exactprob.working.law_formulas import KnownLaw, bell, described, family_of
 from exactprob.working.nested_integrals import Patch, between, limits_of, parts_of, total
@@ -45,6 +47,7 @@ from exactprob.working.problem import (
     named_in,
     number_of,
     only,
+    op_of,
     pins,
     require,
     spelled_out,
@@ -93,6 +96,21 @@ def likelihood_name(setting: IntegralSetting, found: Mixture, event: Expr) -> st
     return f"P({said(event)} | {at})"
 
 
+def _of_statistic(problem: Problem, statistic: Expr, one: KnownLaw) -> KnownLaw:
+    """The law of the total or the mean of a sample."""
+    scales, shift = combination(problem, statistic)
+    added, scale = only(scales.items())
+    sample = summed(added)
+    if shift != 0 or not isinstance(sample, Sample) or not isinstance(one.family, Named):
+        raise UnsuitedError("this is no total of a sample")
+    law = one.family.times(number_of(sample.args[0]))
+    if scale != 1:
+        law = law.scaled(scale) if isinstance(law, Named) else None
+    if law is None:
+        raise UnsuitedError("the total has no named law")
+    return described(law)
+
+
 def likelihood_of(setting: IntegralSetting, found: Mixture, event: Expr, rule: str) -> list[Step]:
     """With the law of the data at that value, if it has a name."""
     x, title = setting.letters[found.stand_in], setting.titles[found.stand_in]
@@ -105,7 +123,11 @@ def likelihood_of(setting: IntegralSetting, found: Mixture, event: Expr, rule: s
         law = described(family_of(rewritten([data.args[-1]], {cause: constant(x)})[0]))
         subject = f"each of {said(data)}" if isinstance(data, Sample) else said(data)
         steps.append(say(f"Given {title} = {x}, {subject} is ", *law.title, "."))
-        seen = number_of(pins(event).get(data, data))
+        seen = number_of(pins(event)[data]) if data in pins(event) else None
+        if seen is None:
+            require(op_of(event) is ops.EQUAL and isinstance(data, Sample))
+            law, seen = _of_statistic(setting.problem, event.args[0], law), number_of(event.args[1])
+            steps.append(say(f"So {said(event.args[0])} is ", *law.title, "."))
         values = seen if isinstance(seen, tuple) else (seen,)
         if law.family is not None and len(values) <= _MOST_DATA:
             form = calc("*", *map(law.mass or law.family.density, values))

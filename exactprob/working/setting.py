@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from exactprob.algebra.branches import cases_of, undefined
@@ -39,10 +40,12 @@ from exactprob.model.states import Kind
 from exactprob.model.traversal import fixed_value, rewritten, walk
 from exactprob.model.variables import Draw
 from exactprob.results.working import Premise, Step
+from exactprob.working.law_formulas import described
 from exactprob.working.nested_integrals import MOST_NESTED, Patch, relettered
 from exactprob.working.order_statistics import rank_name, rank_of, ranked_density
 from exactprob.working.problem import (
     Problem,
+    UnsuitedError,
     ancestry,
     definition_of,
     draws_in,
@@ -71,6 +74,13 @@ def _with_single_draws(roots: Sequence[Expr]) -> list[Expr]:
 
 def own_letter(title: str) -> str:
     return title.lower() if _LETTERED.fullmatch(title) else ""
+
+
+def letter_for(problem: Problem, value: Expr, *apart_from: Expr) -> Formula:
+    """For the one variable of a calculation."""
+    own, taken = own_letter(said(value)), {*problem.knowledge.symbols, *problem.knowledge.names}
+    is_free = own and own not in taken and own not in map(str, symbols_in(apart_from))
+    return symbol(own) if is_free else problem.letter("xtu", *apart_from)
 
 
 def function_of(letter: str, title: str, point: object, given: Expr = TRUE) -> str:
@@ -220,8 +230,12 @@ class IntegralSetting:
             return None
         if len(self.letters) == 1:
             return self.function(only(self.letters))
-        point = (spell_plainly((at or {}).get(n, x)) for n, x in self.letters.items())
+        point = (spell_plainly((at or {}).get(n, self.letters[n])) for n in self._as_declared())
         return f"{'p' if kinds.pop() else 'f'}({', '.join(point)})"
+
+    def _as_declared(self) -> list[Symbol]:
+        order = {title: place for place, title in enumerate(self.problem.knowledge.names)}
+        return sorted(self.letters, key=lambda n: order.get(self.titles[n], len(order)))
 
     def integrand(self, cells: Sequence[Patch]) -> str | None:
         """That name, if these run over all the letters."""
@@ -258,7 +272,7 @@ class IntegralSetting:
         steps: list[Step] = []
         joints = self.scope.joints
         for density in dict.fromkeys(joints[n] for n in self.letters if n in joints):
-            names = [n for n in self.letters if joints.get(n) is density]
+            names = [n for n in self._as_declared() if joints.get(n) is density]
             point = ", ".join(str(self.letters[n]) for n in names)
             word = "mass p" if self.scope.wholes[names[0]] else "density f"
             pieces = in_words(self._lettered(cases_of(density.terms[0][1])))
@@ -274,7 +288,7 @@ class IntegralSetting:
             each = [self.pieces(n) for n in laws]
             start = "They are independent, so their" if self.are_independent() else "Their"
             words: list[Any] = [f"{start} joint {word} is the product, {joint}"]
-            if all(len(pieces) == 1 for pieces in each):
+            if word == "density" and all(len(pieces) == 1 for pieces in each):
                 words += [" = ", product(pieces[0][1] for pieces in each)]
             steps.append(Premise([*words, "."]))
         return steps
@@ -297,8 +311,15 @@ class IntegralSetting:
         pieces = in_words(self.pieces(stand_in))
         if list(self.titles.values()).count(title) > 1:
             kind = "mass" if law.is_whole else "density"
-            return [Premise([start, f"each of {title} has the {kind} ", *pieces, "."])]
+            require(
+                not any(said(v) == title and isinstance(v, Draw) for v in ancestry(*self.roots))
+            )
+            subject = f"{start}each of" if start else "Each of"
+            return [Premise([f"{subject} {title} has the {kind} ", *pieces, "."])]
         if law.is_whole:
+            with suppress(UnsuitedError):
+                if mass := described(law.changed(self.shown)).mass:
+                    pieces = in_words([(only(self.pieces(stand_in))[0], mass(x))])
             return [Premise([start, f"{self.function(stand_in)} = ", *pieces, "."])]
         if parents:
             return [Premise([start, f"{title} has the density ", *pieces, "."])]
@@ -326,7 +347,7 @@ class IntegralSetting:
             self.outside = self.outside.narrowed(*without_ends(every(shared)))
 
 
-def in_words(pieces: Iterable[tuple[Truth, Number]]) -> list[Any]:
+def in_words(pieces: Iterable[tuple[Truth, Any]]) -> list[Any]:
     return [word for guard, value in pieces for word in ("; ", value, *for_where(guard))][1:]
 
 

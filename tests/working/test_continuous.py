@@ -81,6 +81,18 @@ COIN = "B ~ beta(2, 3)\nH ~ binomial(10, B)\n"
         ("X ~ exponential(3)\nP(X > t)?", "exp(-3 × t)"),
         ("T ~ exponential(mean = 5)\nE(T | T > 4)?", "4 + E(T)"),
         ("C ~ repeat(4, gamma(3, rate = 2))\nVar(C[1])?", "α/λ^2"),
+        ("X ~ exponential(2)\nP(X > E(X))?", "P(X > E(X)) = P(X > 1/2)"),
+        ("X ~ exponential(2)\nmedian(X)?", "(-log(1/2)) / 2"),
+        ("X ~ density(100/x^2 for x in [100, oo))\nE(X)?", "[100*log(x)] for x from 100 to oo"),
+        ("X, Y ~ uniform([-1, 1])\nP(X^2 + Y^2 < 1)?", "a disc with radius 1"),
+        ("X, Y ~ normal(0, 1)\nP(X^2 + Y^2 > 1)?", "chi-squared with 2 degrees of freedom"),
+        (
+            "X ~ poisson(2)\nY ~ poisson(3)\nP(X = 1 | X + Y = 4)?",
+            "P(X = 1) × P(Y = 3) / P(X + Y = 4)",
+        ),
+        ("X ~ normal(0, var = 4)\nE(X^4)?", "3 × 1 × 4^2"),
+        ("N ~ poisson(2.5)\nP(N = 1)?", "exp(-2.5) × 2.5^1 / 1! ≈ 0.2052"),
+        ("N ~ binomial(3, 1/5)\nP(N = 1)?", "(1/5)^1 × (4/5)^2"),
         ("X >= 0\nE(X) = 75\nP(X >= 85)?", "P(X >= 85) <= E(X) / 85"),
     ],
 )
@@ -88,3 +100,10 @@ def test_the_working_is_the_textbooks(program, line):
     [answer] = ep.solve(program)
     assert_worked(answer)
     assert line in repr(answer.steps)
+
+
+def test_a_page_sets_the_limits_of_an_antiderivative_and_the_index_of_a_density():
+    [answer] = ep.solve("X ~ density(x/2 for x in [0, 2])\nP(X > 1)?")
+    page = answer.steps.to_latex()
+    assert r"\right]}}_{x=1}^{2}" in page
+    assert "{f}_{X}" in page
