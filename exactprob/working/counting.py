@@ -293,6 +293,9 @@ def _orders(mix: Sequence[int]) -> Any:
 def all_or_none(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """Independent trials of which all, none or at least one succeed."""
     event = definition_of(target)
+    if is_negation(event) and op_of(some := definition_of(event.args[0])) is ops.COMPARISONS[">="]:
+        require(some.args[1] is constant(1))
+        event = some.args[0] == 0
     is_some = op_of(event) is ops.COMPARISONS[">="] and event.args[1] is constant(1)
     require(
         given is TRUE and (is_some or (op_of(event) is ops.EQUAL and event.args[1] is constant(0)))
@@ -303,9 +306,10 @@ def all_or_none(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     size, source = map(number_of, found[0].args)
     require(isinstance(source, Law))
     miss = problem.peek(Goal("P", opposite(test)))
-    each = said(opposite(test)).replace(said(item(found[0], 1)), f"{said(found[0])}[i]")
+    needs = f"{said(test.args[0])} holds" if is_negation(test) else f"{said(test)} fails"
+    needs = needs.replace(said(item(found[0], 1)), f"{said(found[0])}[i]")
     whole = "the complement" if is_some else "the event"
-    rule = f"{whole} needs {each} in each of {spell(size)} independent trials"
+    rule = f"{whole} is that {needs} in every one of {spell(size)} independent trials"
     numbers = calc("^", miss, size)
     return [Equation(rule, name(target), calc("-", 1, numbers) if is_some else numbers)]
 

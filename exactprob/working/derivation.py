@@ -28,7 +28,7 @@ from exactprob.model.laws import Law
 from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten
 from exactprob.model.variables import Draw, Table
-from exactprob.results.working import Equation, Listing, Opening, Sentence, Step, Synopsis
+from exactprob.results.working import Equation, Listing, Opening, Premise, Sentence, Step, Synopsis
 from exactprob.working import (
     bayes,
     by_law,
@@ -303,6 +303,7 @@ def _for_probability(goal: Goal) -> Iterator[View]:
             yield bayes.table
         yield from (
             from_statements.derived,
+            from_statements.in_ratio,
             venn.by_regions,
             rules.alike_count,
             outcomes.of_independent_events,
@@ -336,6 +337,7 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         positions.one_order,
         positions.first_hit,
         positions.relative_order,
+        positions.in_order_of_size,
         matching.matches,
         neighbours.side_by_side,
         hands.in_turn,
@@ -361,7 +363,10 @@ def _for_probability(goal: Goal) -> Iterator[View]:
         rules.about_one_value,
     )
     yield from (hands.what_is_left, positions.agreeing, positions.matching_pair)
-    yield from map(in_each_case, (positions.one_place, positions.in_turn, counting.counting))
+    yield from map(
+        in_each_case,
+        (positions.one_place, positions.in_turn, positions.one_order, counting.counting),
+    )
     is_finite = not any(variable.flags & LAZY for variable in variables)
     if is_finite and len(variables) > _FEW_VARIABLES and given is not TRUE and not is_diagnostic:
         yield elimination
@@ -438,6 +443,7 @@ _FOR_VARIANCES: Sequence[View] = (
     by_law.variance,
     densities.posterior_variance,
     indicators.spread_of_loop,
+    indicators.spread_of_distinct,
     variances.of_sum,
     indicators.spread_of_members,
     *conditioning.LATER_VARIANCES,
@@ -462,7 +468,11 @@ def distinct(steps: Sequence[Step]) -> list[Step]:
             kept.append(step)
         elif isinstance(step, Listing) and isinstance(kept[-1], str):
             kept.pop()  # what led up to it
-        dropped = step if not is_new and isinstance(step, Sentence) else None
+        dropped = (
+            step
+            if not is_new and isinstance(step, Sentence) and not isinstance(step, Premise)
+            else None
+        )
     return kept
 
 

@@ -30,7 +30,7 @@ from exactprob.model.measures import Independence, Measure, Prob
 from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Variable
-from exactprob.results.working import Equation, LinearSystem, Step, calc, worked_out
+from exactprob.results.working import Equation, LinearSystem, Step, calc, say, worked_out
 from exactprob.working import bayes, rules
 from exactprob.working.problem import (
     Goal,
@@ -40,6 +40,7 @@ from exactprob.working.problem import (
     definition_of,
     name,
     named_in,
+    number_of,
     only,
     op_of,
     opposite,
@@ -324,3 +325,40 @@ def overlap_bounds(problem: Problem, goal: Goal, span: Range) -> list[Step]:
             high = Equation("the two can cover everything, as their sum is over 1", high.name, 1)
     require((low.value, high.value) == (span.low, span.high))
     return [low, high]
+
+
+def in_ratio(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """A statement that an effect is k times as likely with its cause as without it."""
+    claims = (f.claim for f in problem.knowledge.facts if op_of(f.claim) is ops.EQUAL)
+    larger, scaled = only(c.args for c in claims if all(side.flags & MEASURE for side in c.args))
+    require(op_of(scaled) is ops.MULTIPLY and len(scaled.args) == 2 and isinstance(larger, Measure))
+    factor, smaller = sorted(scaled.args, key=lambda part: isinstance(part, Measure))
+    require(isinstance(smaller, Measure) and smaller.args[0] is larger.args[0])
+    effect, cases, k = larger.args[0], [larger.args[1], smaller.args[1]], number_of(factor)
+    require(not problem.is_possible(both(*cases)))
+    priors = list(map(problem.chance, cases))
+    require(sum(priors) == 1)
+    x = problem.letter("xyt")
+    intro = say(f"Let {said(smaller)} = {x}, so that {said(larger)} = ", k * x, ".")
+    terms = [calc("*", priors[0], k * x), calc("*", priors[1], x)]
+    shares = [calc("*", priors[0], k), priors[1]]
+    if given is effect:
+        at = only(at for at, case in enumerate(cases) if case is target)
+        numbers, form = (calc("/", each[at], calc("+", *each)) for each in (shares, terms))
+        return [
+            intro,
+            Equation(
+                f"Bayes' rule, in which {x} cancels", name(target, given), numbers, forms=[form]
+            ),
+        ]
+    require(target is effect and given in set(cases) and is_given(problem, effect, TRUE))
+    whole = problem.chance(effect)
+    root = calc("/", whole, calc("+", *shares))
+    steps = [
+        intro,
+        *_solved(
+            f"Total probability for {name(effect)}:", str(x), (calc("+", *terms), whole), root
+        ),
+    ]
+    numbers = calc("*", k, worked_out(root)) if given is cases[0] else worked_out(root)
+    return [*steps, Equation("so", name(target, given), numbers)]

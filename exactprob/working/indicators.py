@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from exactprob.algebra.conditions import Whole, every
+from exactprob.algebra.conditions import Whole, compare, every
 from exactprob.algebra.formula import Formula, Number, divide, symbol, symbols_of
 from exactprob.algebra.pieces import in_pieces
 from exactprob.inference import posterior
@@ -322,7 +322,8 @@ def between_counts(problem: Problem, goal: Goal) -> list[Step]:
     return [Equation(rule, goal.name, numbers, general)]
 
 
-def of_distinct(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+def _missed(problem: Problem, value: Expr, given: Expr) -> tuple[Number, list[Any]]:
+    """How many values a sample may show, and the chances that it misses a given one, and a given two."""
     node = definition_of(value)
     require(given is TRUE and op_of(node) is bags.DISTINCT)
     sample, member = member_of(node.args[0])
@@ -336,23 +337,56 @@ def of_distinct(problem: Problem, value: Expr, given: Expr) -> list[Step]:
         require(kinds != 0)
     if is_urn(sample.args[1]):
         total = sum(source.counts)
-        missed = calc(
-            "/", calc("choose", total - divide(total, kinds), size), calc("choose", total, size)
-        )
-    else:
-        missed = calc("^", divide(kinds - 1, kinds), size)
-        if symbols_of([kinds]):
-            missed = calc("/", calc("^", kinds - 1, size), calc("^", kinds, size))
+        left = [total - divide(total * j, kinds) for j in (1, 2)]
+        return kinds, [
+            calc("/", calc("choose", n, size), calc("choose", total, size)) for n in left
+        ]
+    if symbols_of([kinds]):
+        return kinds, [
+            calc("/", calc("^", kinds - j, size), calc("^", kinds, size)) for j in (1, 2)
+        ]
+    return kinds, [calc("^", divide(kinds - j, kinds), size) for j in (1, 2)]
+
+
+def of_distinct(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    kinds, (missed, _) = _missed(problem, value, given)
     return [
         say(
-            "Take an indicator for each of the ",
+            "Give each of the ",
             kinds,
-            " values, which is 1 if that value appears. It is missed with probability ",
+            " values an indicator, which is 1 if that value appears. Then ",
+            f"{said(value)} is their sum. A value is missed with probability ",
             missed,
             ".",
         ),
         Equation(
             "linearity of expectation", mean_name(value), calc("*", kinds, calc("-", 1, missed))
+        ),
+    ]
+
+
+def spread_of_distinct(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    kinds, (one, two) = _missed(problem, value, given)
+    require(not symbols_of([kinds, worked_out(one)]) and compare(kinds, ">", 2) is True)
+    own = Equation("each indicator has", "variance", calc("*", one, calc("-", 1, one)))
+    shared = Equation("each pair of them has", "covariance", calc("-", two, calc("^", one, 2)))
+    numbers = calc("+", calc("*", kinds, own.value), calc("*", kinds, kinds - 1, shared.value))
+    return [
+        say(
+            "Count the values that are missed, which has the same variance. Give each of the ",
+            kinds,
+            " an indicator. One is missed with probability ",
+            one,
+            ", and two with probability ",
+            two,
+            ".",
+        ),
+        own,
+        shared,
+        Equation(
+            "add the variances, and the covariance of each ordered pair",
+            variance_name(value),
+            numbers,
         ),
     ]
 

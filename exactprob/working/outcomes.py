@@ -290,6 +290,9 @@ def arrangements(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         return [order for order in among if test([order] * len(test.inputs), Ledger()) is True]
 
     allowed = holding(given, orders.states)
+    hits = holding(target, allowed)
+    if len(hits) > _MOST_ROWS:  # a bare count explains less than the addition rule
+        require(op_of(definition_of(target)) is not ops.OR)
     total = str(len(orders.states))
     if isinstance(source, Law):
         total = f"{len(source.states)}^{size} = {total}"
@@ -301,7 +304,7 @@ def arrangements(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         total,
         orders.states,
         allowed,
-        holding(target, allowed),
+        hits,
         target,
         given,
     )

@@ -34,6 +34,7 @@ from exactprob.working.wording import contents_said, is_card, kind_said, listed,
 
 _MOST_IN_TURN = 12
 _MOST_KINDS = 100
+_MOST_COMPARED = 5
 _MOST_IN_A_ROW = 20
 
 
@@ -111,38 +112,39 @@ def _in_turn(problem: Problem, title: str, parts: list[Expr]) -> list[Step]:
     return [Equation(rule, title, calc("*", *(link.numbers for link in links)), general)]
 
 
-def few_places(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """Where only the order of a few different things matters, or else which they are."""
+def in_order_of_size(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """A few draws of different things, which are only compared with each other."""
     event = spelled_out(target)
     places = parts_of(event)
-    sample, total = urn_of(places)
-    require(given is TRUE and 1 < len(places) <= 5)
-    chance, size = problem.peek(Goal("P", target)), len(places)
+    sample, _ = urn_of(places)
+    require(given is TRUE and 1 < len(places) <= _MOST_COMPARED)
     users = [node for node in walk([event]) if any(map(is_place, node.args))]
-    is_order = all(
-        op_of(n) in ops.COMPARISONS.values() and all(map(is_place, n.args)) for n in users
+    require(all(op_of(n) in ops.COMPARISONS.values() and all(map(is_place, n.args)) for n in users))
+    source, size = number_of(sample.args[1]), len(places)
+    require(isinstance(source, bags.NumberedUrn) or set(source.counts) == {1})
+    ways = problem.peek(Goal("P", target)) * math.factorial(size)
+    rule = (
+        f"by symmetry, these {size} values are equally likely to be in any of {size}! orders of size, "
+        f"and the event holds in {ways}"
     )
-    source = number_of(sample.args[1])
-    if is_order and (isinstance(source, bags.NumberedUrn) or set(source.counts) == {1}):
-        ways = chance * math.factorial(size)
-        return [
-            say(
-                f"These {size} are equally likely to be in any order of size, and {said(target)} holds in ",
-                ways,
-                " of those orders.",
-            ),
-            Equation("", name(target), calc("/", ways, call("factorial", size))),
-        ]
-    falling = [total - taken for taken in range(size)]
-    ways = chance * math.prod(falling)
-    require(_is_count(ways) and (isinstance(total, Formula) or size == 2))
+    return [Equation(rule, name(target), calc("/", ways, call("factorial", size)))]
+
+
+def few_places(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    """By the ways to fill a few places."""
+    places = parts_of(spelled_out(target))
+    _, total = urn_of(places)
+    require(given is TRUE and 1 < len(places) <= _MOST_COMPARED)
+    falling = [total - taken for taken in range(len(places))]
+    ways = problem.peek(Goal("P", target)) * math.prod(falling)
+    require(_is_count(ways) and (isinstance(total, Formula) or len(places) == 2))
     return [
         say(
-            f"The {size} places can be filled in ",
+            f"The {len(places)} places can be filled in ",
             calc("*", *falling),
-            " equally likely ways, and ",
+            " equally likely ways, and the event holds in ",
             ways,
-            " of those count.",
+            " of them.",
         ),
         Equation("", name(target), calc("/", ways, calc("*", *falling))),
     ]
@@ -252,6 +254,7 @@ def two_things(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     event = spelled_out(target)
     places, size, sizes = _things_placed(problem, event)
     require(given is TRUE and sizes == [1, 1])
+    require(op_of(event) is not ops.OR or _gaps(event, places, min(size, _MOST_IN_A_ROW)))
     pairs = calc("*", size, size - 1)
     intro = f"The two things are equally likely to take any of {size} × {size - 1} ordered pairs of places."
     gaps = _gaps(event, places, size) if size <= _MOST_IN_A_ROW else []
@@ -278,6 +281,7 @@ def one_order(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(given is TRUE and op_of(event) is ops.EQUAL and isinstance(event.args[0], Sample))
     sample, order = event.args[0], number_of(event.args[1])
     urn = number_of(sample.args[1])
+    require(isinstance(order, tuple) and problem.is_possible(target))
     if isinstance(urn, bags.Urn) and len(order) == sum(urn.counts):
         swaps = times(*(call("factorial", count) for count in urn.counts if count != 1))
         rule = f"one of the {len(order)}! equally likely orders"

@@ -21,7 +21,7 @@ from exactprob.model.measures import Measure
 from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Table
-from exactprob.results.working import Equation, Step, calc, signed_sum
+from exactprob.results.working import Equation, Step, calc, signed_sum, worked_out
 from exactprob.working.by_law import subjects, under_law
 from exactprob.working.known_laws import described, event_counted, known_law
 from exactprob.working.positions import is_place, parts_of
@@ -36,6 +36,7 @@ from exactprob.working.problem import (
     definition_of,
     draws_in,
     is_defined,
+    is_same,
     is_settled_by,
     name,
     named_in,
@@ -147,10 +148,14 @@ def alike_trials(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(is_repeat or len({problem.peek(Goal("P", part)) for part in parts}) == 1)
     chance, n = problem.chance(parts[0]), len(parts)
     rule = f"the {n} events are independent, and each has probability {name(parts[0])}"
-    if op is ops.AND:
-        return [Equation(rule, name(target), calc("^", chance, n))]
-    numbers = calc("-", 1, calc("^", calc("-", 1, chance), n))
-    return [Equation(f"{rule}. The complement is that none happens", name(target), numbers)]
+    numbers = calc("^", chance, n)
+    if op is ops.OR:
+        rule += ". The complement is that none happens"
+        numbers = calc("-", 1, calc("^", calc("-", 1, chance), n))
+    require(
+        is_same(worked_out(numbers), problem.peek(Goal("P", target)))
+    )  # nameless draws look alike
+    return [Equation(rule, name(target), numbers)]
 
 
 def alike_count(problem: Problem, target: Expr, given: Expr) -> list[Step]:

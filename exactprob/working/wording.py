@@ -71,7 +71,10 @@ def _needs_brackets(part: Expr, whole: Expr) -> bool:
 def kind_said(test: Expr, many: Number = 2) -> str | None:
     """What a test of one value picks out, as in "4 are aces", "1 is an ace" or "3 are red"."""
     found = _options(test)
-    if found is None:
+    is_place = (
+        found is not None and _is(found[0], ops.ITEM) and isinstance(found[0].args[0], Sample)
+    )
+    if found is None or not (is_place or isinstance(found[0], Variable)):
         return None
     words = found[1].strip("{}").split(", ")
     if is_card(found[0]) and found[1] not in _COLOURS.values():
@@ -173,7 +176,20 @@ def _phrase(node: Expr) -> str | None:
         return test and f"all({test})"
     if is_negation(node):
         return _denial(node.args[0])
-    return _one_of(node) or _as_a_loop(node)
+    return _one_of(node) or _between(node) or _as_a_loop(node)
+
+
+def _between(event: Apply) -> str | None:
+    """As `0 < X < 40`."""
+    signs = [arg.op.name for arg in event.args if isinstance(arg, Apply)]
+    if event.op is not ops.AND or len(signs) != len(event.args) or len(signs) != 2:
+        return None
+    if not {*signs} <= {"<", "<="}:
+        return None
+    (low, middle), (same, high) = (arg.args for arg in event.args)
+    if middle is not same or not middle.flags & RANDOM:
+        return None
+    return f"{said(low)} {signs[0]} {said(middle)} {signs[1]} {said(high)}"
 
 
 def _statistic(node: Apply) -> str | None:
