@@ -118,12 +118,15 @@ def counting(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         return _none_missing(name(target), wanted, sum(sizes), size, isinstance(source, Urn))
     if not is_direct:
         mixes = [mix for mix, holds in zip(possible, verdicts, strict=True) if not holds]
-    require(0 < len(mixes) <= _MOST_ROWS)
+    is_listed = isinstance(source, Urn) and set(sizes) == {1} and len(kinds) > _FEW_ROWS
+    require(0 < len(mixes) <= (2 * _MOST_ROWS if is_listed else _MOST_ROWS))
     other = opposite_comparison(target)
     title = (
         name(target) if is_direct else "P(the complement)" if is_negation(other) else name(other)
     )
-    if isinstance(source, Urn):
+    if is_listed:
+        steps = _listed(title, [kind[0] for kind in kinds], mixes)
+    elif isinstance(source, Urn):
         steps = _without_replacement(title, _labels(kinds), sizes, mixes)
     elif len(kinds) > _MOST_NAMED and len(set(sizes)) == 1:
         steps = by_orders(title, _labels(kinds), mixes)
@@ -263,6 +266,17 @@ def _without_replacement(
         "The cases, by the number of each kind:",
         Listing([*labels, "ways", "which is"], rows),
         Equation("adding the cases", title, numbers),
+    ]
+
+
+def _listed(title: str, things: list[State], mixes: list[list[int]]) -> list[Step]:
+    """Selections from things that all differ."""
+    sets = [f"{{{', '.join(map(state_said, itertools.compress(things, mix)))}}}" for mix in mixes]
+    every = calc("choose", len(things), sum(mixes[0]))
+    return [
+        say("There are ", every, " equally likely selections."),
+        f"It holds for {len(sets)} of them: {', '.join(sets)}.",
+        Equation("", title, calc("/", len(sets), every)),
     ]
 
 

@@ -14,7 +14,6 @@ from exactprob.model.collections import Sample, is_urn
 from exactprob.model.expression import RANDOM, STATED, TRUE, Const, Expr, apply, constant, operands
 from exactprob.model.laws import equally_likely
 from exactprob.model.loops import Loop
-from exactprob.model.processes import Stop, trial_of
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Variable
 from exactprob.results.working import Calc, Equation, Opening, Step, calc, say, times, worked_out
@@ -55,24 +54,13 @@ def _first_member(collection: Expr) -> tuple[Expr, Sample, Expr]:
     """The number of members, their sample, and a stand-in for any one."""
     sample, member = member_of(collection)
     size, source = sample.args
-    require(not source.flags & RANDOM)
-    if size.flags & RANDOM:  # there may be no first member
-        one = Sample(constant(1), source, sample.name and f"{sample.name}[i]")
-        [member] = rewritten([member], {sample: one})
+    require(not (size.flags | source.flags) & RANDOM)
     return size, sample, member
 
 
 def of_members(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     size, _, member = _first_member(_collection(value, given))
     one = part_of(member)
-    if size.flags & RANDOM:
-        numbers, general = (
-            calc("*", problem.mean(size), problem.use(one)),
-            calc("*", mean_name(size), one.name),
-        )
-        return [
-            Equation(f"total expectation, over {said(size)}", mean_name(value), numbers, general)
-        ]
     numbers, general = (calc("*", number_of(size), part) for part in (problem.use(one), one.name))
     return [
         Equation("linearity, as every term has the same mean", mean_name(value), numbers, general)
@@ -82,14 +70,6 @@ def of_members(problem: Problem, value: Expr, given: Expr) -> list[Step]:
 def spread_of_members(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     size, sample, member = _first_member(_collection(value, given))
     one, title = Goal("Var", member), variance_name(value)
-    if size.flags & RANDOM:
-        require(not is_urn(sample.args[1]))
-        goals = [Goal("E", size), one, Goal("Var", size), Goal("E", member)]
-        numbers, general = (
-            calc("+", calc("*", a, b), calc("*", c, calc("^", d, 2)))
-            for a, b, c, d in (list(map(problem.use, goals)), [goal.name for goal in goals])
-        )
-        return [Equation(f"total variance, over {said(size)}", title, numbers, general)]
     n, rule, correction = number_of(size), "the variances of independent terms add", 1
     if is_urn(sample.args[1]):
         total = sum(number_of(sample.args[1]).counts)
@@ -416,39 +396,6 @@ def of_first(problem: Problem, value: Expr, given: Expr) -> list[Step]:
             mean_name(value),
             calc("+", 1, calc("*", size - wanted, divide(1, wanted + 1))),
         ),
-    ]
-
-
-def collecting(problem: Problem, value: Expr, given: Expr) -> list[Step]:
-    """The wait for some number of different values, as a sum of geometric waits."""
-    stop = definition_of(value)
-    require(given is TRUE and isinstance(stop, Stop))
-    process, event, _ = stop.args
-    require(
-        op_of(event) in (ops.EQUAL, ops.COMPARISONS[">="]) and op_of(event.args[0]) is bags.DISTINCT
-    )
-    require(event.args[0].args[0] is process)
-
-    law = trial_of(process)
-    kinds = None if law is None else equally_likely(number_of(law))
-    wanted = number_of(event.args[1])
-    require(kinds is not None)
-    assert kinds is not None
-    k, title = problem.letter("kjim", value), mean_name(value)
-    intro = say(
-        f"With {k} values seen, a draw is new with probability ",
-        calc("/", kinds - k, kinds),
-        ". So the wait for the next is geometric, with mean ",
-        calc("/", kinds, kinds - k),
-        ".",
-    )
-    if isinstance(wanted, int) and wanted <= 10:
-        numbers = calc("+", *(calc("/", kinds, kinds - seen) for seen in range(wanted)))
-        return [intro, Equation("adding the waits", title, numbers)]
-    form = Calc("series", (calc("/", kinds, kinds - k), k, 0, wanted - 1))
-    return [
-        intro,
-        Equation("adding the waits", title, problem.peek(Goal("E", value)), forms=[form]),
     ]
 
 

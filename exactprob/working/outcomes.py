@@ -80,7 +80,8 @@ def one_variable(problem: Problem, target: Expr, given: Expr) -> list[Step]:
             rule += f", namely {which}"
         return [Equation(rule, name(target), calc("/", len(hits), len(worlds)))]
     require(0 < len(hits) <= _MOST_LISTED)
-    rule = f"{'adding the entries' if len(hits) > 1 else 'the entry'} for {said(draw)} = {which}"
+    rule = f"{'adding the entries' if len(hits) > 1 else 'the entry'} for {said(draw)} = "
+    rule += listed(list(map(state_said, hits)), "or")
     return [Equation(rule, name(target), calc("+", *hits.values()))]
 
 

@@ -18,6 +18,7 @@ from exactprob.working.known_laws import member_of
 from exactprob.working.problem import (
     Goal,
     Problem,
+    UnsuitedError,
     are_unrelated,
     both,
     definition_of,
@@ -99,7 +100,12 @@ def _number(place: Expr) -> Number:
 
 def in_turn(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(given is TRUE)
-    return _in_turn(problem, name(target), operands(ops.AND, definition_of(target)))
+    parts = operands(ops.AND, definition_of(target))
+    try:
+        return _in_turn(problem, name(target), parts)
+    except UnsuitedError:  # as for a red card and then a heart
+        steps = _in_turn(problem, name(target), parts[::-1])
+        return ["By symmetry, the places can be taken in any order. Start with the last.", *steps]
 
 
 def _in_turn(problem: Problem, title: str, parts: list[Expr]) -> list[Step]:
@@ -352,22 +358,25 @@ def agreeing(problem: Problem, target: Expr, given: Expr) -> list[Step]:
 
 
 def matching_pair(problem: Problem, target: Expr, given: Expr) -> list[Step]:
-    """Two draws from one urn that are to be of the same kind."""
-    require(given is TRUE and op_of(target) is ops.EQUAL)
+    """Two draws from one urn that are to be of the same kind, or of different kinds."""
+    is_same = op_of(target) is ops.EQUAL
+    require(given is TRUE and (is_same or op_of(target) is ops.COMPARISONS["!="]))
     places = [only(parts_of(side)) for side in target.args]
     _, total = urn_of(places)
     first, second = target.args
     require(places[0] is not places[1])
     require(said(rewritten([first], {places[0]: places[1]})[0]) == said(second))
     sizes = [chance * total for chance in problem.outcomes([first], TRUE, _MOST_KINDS).values()]
+    seconds = [n - 1 if is_same else total - n for n in sizes]
     if len(set(sizes)) == 1:
-        rule = f"whatever {said(first)} is, {sizes[0] - 1} of the other {total - 1} will match it"
-        return [Equation(rule, name(target), calc("/", sizes[0] - 1, total - 1))]
+        verb = "match" if is_same else "differ from"
+        rule = f"whatever {said(first)} is, {seconds[0]} of the other {total - 1} will {verb} it"
+        return [Equation(rule, name(target), calc("/", seconds[0], total - 1))]
     require(len(sizes) <= _MOST_IN_TURN)
-    terms = (calc("*", calc("/", n, total), calc("/", n - 1, total - 1)) for n in sizes if n != 1)
-    return [
-        Equation("the product rule for each kind, and then adding", name(target), calc("+", *terms))
-    ]
+    pairs = zip(sizes, seconds, strict=True)
+    terms = (calc("*", calc("/", n, total), calc("/", m, total - 1)) for n, m in pairs if m != 0)
+    rule = f"use the product rule for each value of {said(first)}, and add"
+    return [Equation(rule, name(target), calc("+", *terms))]
 
 
 def some_place(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -382,7 +391,7 @@ def some_place(problem: Problem, target: Expr, given: Expr) -> list[Step]:
 def two_couples(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """Two pairs of places that are each to hold a couple, where everything has one partner."""
     parts = operands(ops.AND, target)
-    require(given is TRUE and len(parts) == 2)
+    require(given is TRUE and list(map(op_of, parts)) == [ops.EQUAL] * 2)
     places = parts_of(target)
     _, total = urn_of(places)
     for part in parts:

@@ -7,6 +7,8 @@ from exactprob.model.expression import RANDOM, TRUE, Expr, constant, is_negation
 from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.results.working import Equation, Step
+from exactprob.working.counting import counting
+from exactprob.working.positions import one_place
 from exactprob.working.problem import (
     Problem,
     UnsuitedError,
@@ -48,8 +50,18 @@ def in_each_case(view: View) -> View:
         sources = [text for draw in draws_in(simpler) if (text := _contents(draw))]
         case = ", ".join([said(given), *sources])
         if steps:
-            return [f"Given {case}{'.' if sources else ':'}", *steps, last]
-        return [last._replace(rule=f"given {case}" if sources else last.rule, general=None)]
+            is_told = view is counting  # which says what it chooses from
+            return [
+                f"Given {said(given)}:" if is_told or not sources else f"Given {case}.",
+                *steps,
+                last,
+            ]
+        rule = (
+            f"given {case}"
+            if view is one_place
+            else f"given {case}. {last.rule[:1].upper()}{last.rule[1:]}"
+        )
+        return [last._replace(rule=rule if sources else last.rule, general=None)]
 
     return in_one_case
 

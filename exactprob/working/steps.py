@@ -15,8 +15,7 @@ from exactprob.algebra.refining import refine
 from exactprob.algebra.summands import line
 from exactprob.errors import InputError, listing
 from exactprob.limits import OutOfTimeError
-from exactprob.model import operations as ops
-from exactprob.model.expression import STATED, TRUE, Expr, calculate, compare, constant
+from exactprob.model.expression import STATED, TRUE, Expr, compare, constant
 from exactprob.model.measures import Independence, QuantileTerm, Term
 from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten, walk
@@ -26,7 +25,7 @@ from exactprob.questions.coherence import Prove
 from exactprob.questions.decisions import BestAction, BestPolicy, Worth
 from exactprob.questions.modes import Likeliest, Median
 from exactprob.questions.searches import Best, Smallest
-from exactprob.questions.sensitivity import Solve
+from exactprob.questions.sensitivity import Maximum, Solve
 from exactprob.questions.shapes import Cdf, Density, Mgf
 from exactprob.questions.stages import put
 from exactprob.questions.values import DistributionOf, ValueOf
@@ -47,17 +46,21 @@ from exactprob.results.working import Calc, Equation, Listing, Opening, Step, Sy
 from exactprob.working import (
     approximations,
     bayes,
+    by_law,
     claims,
     densities,
     from_statements,
+    generating_functions,
     inequalities,
-    integrals,
     means,
     methods,
     other_questions,
     outcomes,
     processes,
     searches,
+    setting,
+    transformations,
+    unknown_constants,
     ways,
 )
 from exactprob.working.counting import counting
@@ -66,14 +69,11 @@ from exactprob.working.elimination import elimination
 from exactprob.working.problem import (
     Goal,
     Problem,
-    are_unrelated,
     case_of,
-    definition_of,
     goal_of,
     is_one_formula,
     is_same,
     only,
-    op_of,
     require,
 )
 from exactprob.working.stages import View
@@ -151,6 +151,9 @@ class _Solution:
         return self.derivation.before(partial(work, self.problem, *arguments))
 
     def of(self, question: Question) -> list[Step]:
+        if constants := attempt(partial(unknown_constants.stated_together, self.result.origin)):
+            is_one_of_them = not any(part.flags for part in question.expressions())
+            return constants if is_one_of_them else [*constants, *self._by_kind(question)]
         steps = self._by_kind(question)
         if steps or not isinstance(
             question, Density | Cdf | Mgf | DistributionOf | Approximation | Median | Likeliest
@@ -184,14 +187,15 @@ class _Solution:
             case Likeliest() if not isinstance(result, Mode):
                 return self._with(other_questions.peak, question, result.value, self.text)
             case Likeliest():
-                return self._distribution(question.targets, question.given) or self._with(
-                    claims.candidates, question
+                return (
+                    self._with(
+                        lambda problem: by_law.mode(problem, only(question.targets), question.given)
+                    )
+                    or self._distribution(question.targets, question.given)
+                    or self._with(claims.candidates, question)
                 )
-            case Smallest() | ApproximateSearch() | Solve():
-                found = searches.worked(self.derivation, question, result)
-                if isinstance(question, Smallest) and found:
-                    found = [*self._before_a_search(question, found), *found]
-                return found or self._terms(question)
+            case Smallest() | ApproximateSearch() | Solve() | Maximum():
+                return searches.worked(self.derivation, question, result) or self._terms(question)
             case Best() if len(points_of(result)) <= 1:
                 point = (
                     points_of(result)[0] if points_of(result) else {question.bound[0]: result.value}
@@ -207,20 +211,6 @@ class _Solution:
             case ValueOf():
                 return self._value(question.expression, question)
         return self._at_the_ends(question) or self._terms(question)
-
-    def _before_a_search(self, question: Smallest, search: list[Step]) -> list[Step]:
-        """The formula that a search uses. If it only has a table, how one entry is found."""
-        if any(isinstance(step, Equation) for step in search):
-            return []
-        if not all(isinstance(step, Listing) for step in search):
-            return self._terms(question, is_needed=False)
-        n, value = question.bound[0], cast(Number, self.result.value)
-        [claim] = rewritten([question.expression], {}, {n: value})
-        goals = [goal for node in walk([claim]) if (goal := goal_of(node))]
-        steps = self.derivation.of(goals[0]) if len(goals) == 1 else []
-        if not steps or any(isinstance(step, Synopsis) for step in steps):
-            return []
-        return [say(f"For {n} = ", value, ":"), *steps, f"The same for each {n} gives:"]
 
     def _at_the_ends(self, question: Question) -> list[Step]:
         """With interval entries, the working at the entries that give each end of a range."""
@@ -280,7 +270,9 @@ class _Solution:
 
     def _term(self, term: Expr) -> list[Step]:
         if isinstance(term, Independence):
-            return self._with(claims.independence, term)
+            return self._with(transformations.independence, term) or self._with(
+                claims.independence, term
+            )
         if isinstance(term, QuantileTerm):
             value, share, given = term.args
             found = self._with(
@@ -334,22 +326,14 @@ class _Solution:
             return self._with(other_questions.height, question, self.text)
         x = shape.names[0]
         if shape.form == "density":
-            found = self._with(densities.density, targets, given, shape.value, shape.names)
+            found = self._with(transformations.density, targets, given, shape)
             return found or attempt(partial(self._from_the_cdf, targets, given, shape))
         if shape.form == "cdf":
             below = Goal("P", targets[0] <= constant(symbol(x)), given)
-            is_extreme = op_of(definition_of(targets[0])) in (ops.MINIMUM, ops.MAXIMUM)
-            direct = (
-                []
-                if is_extreme and are_unrelated(definition_of(targets[0]).args)
-                else self._with(densities.cdf, targets[0], given, shape.value, x)
-            )
+            direct = self._with(transformations.cdf, targets[0], given, shape)
             return direct or self._by_piece(below, shape.value)
         if shape.form == "mgf":
-            grown = calculate(ops.EXPONENTIAL, constant(symbol(x)) * targets[0])
-            return self._with(densities.mean, grown, given) or self._with(
-                means.of_one_variable, grown, given
-            )
+            return self._with(generating_functions.mgf, targets[0], given, symbol(x))
         return self._by_piece(
             Goal("P", targets[0] == constant(symbol(x)), given), shape.value, Whole(symbol(x))
         )
@@ -361,7 +345,7 @@ class _Solution:
         for guard, piece in cases_of(shape.value):
             if piece == 0:
                 continue
-            problem = self.problem.assuming(*densities.without_ends(guard))
+            problem = self.problem.assuming(*setting.without_ends(guard))
             cdf, worked = problem.peek(goal), Derivation(problem).of(goal)
             require(not any(isinstance(step, Synopsis) for step in worked))
             require(refine(derivative(cdf, x) - piece, problem.region()) == 0)
@@ -413,10 +397,10 @@ class _Solution:
     def _constants(self, question: Question) -> list[Step]:
         """The unknown constants of the laws that the question is about, or that it asks for."""
         knowledge, parts = self.problem.knowledge, question.expressions()
-        is_about_one = any(densities.is_typed(variable) for variable in walk(parts))
+        is_about_one = any(setting.is_typed(variable) for variable in walk(parts))
         wanted = [
             c
             for c in knowledge.normalisers
             if c == self.text or (is_about_one and len(knowledge.normalisers) == 1)
         ]
-        return [step for c in wanted for step in self._with(integrals.normalising, c)]
+        return [step for c in wanted for step in self._with(unknown_constants.normalising, c)]

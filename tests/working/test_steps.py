@@ -150,7 +150,7 @@ MASS = {"mass.prob": "X ~ mass(c*k^2 for k in 1..4)\nc?\nE(X)?\nVar(X)?"}
 
 def test_a_file_cites_what_it_has_shown(run):
     text = run("solve", "mass.prob", "--steps", files=MASS).out
-    assert text.count("To find c") == text.count("E(X) = 1 × 1/30") == 1
+    assert text.count("have to add up to 1") == text.count("E(X) = 1 × 1/30") == 1
     assert "From above, c = 1/30." in text
 
 
@@ -188,7 +188,7 @@ TABLE = "(X, Y) ~ {(0, 0): 0.1, (0, 1): 0.2, (1, 0): 0.3, (1, 1): 0.4}\n"
         (MOVED + "P(count(M, red) = 2 | B = red)?", "4/49 + 12/49 + 4/49"),
         (PARTS + "P(A and (B or C))?", "P(A) × P(B or C)"),
         (ONE_MOVED + "P(M = red | B = red)?", "Given M = blue, B is drawn from 2 red and 6 blue"),
-        (RUIN + "P(X[T] = 5)?", "(1 - (3/2)^2) / (1 - (3/2)^5)"),
+        (RUIN + "P(X[T] = 5)?", "(1 - 1.5^2) / (1 - 1.5^5)"),
         (MOVED + "P(B = red)?", "2/7 × 2/7 + 4/7 × 3/7 + 1/7 × 4/7"),
         ("A, B ~ bernoulli(0.9)\nWorks = A or B\nP(A | Works)?", "P(A) / P(Works)"),
         ("X ~ binomial(3, 1/2)\nY ~ binomial(2, 1/2)\nP(X > Y)?", "P(Y = 1) = C(2, 1)"),
