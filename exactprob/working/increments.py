@@ -12,6 +12,7 @@ from exactprob.algebra.conditions import compare
 from exactprob.algebra.formula import Number, divide
 from exactprob.laws.discrete import Binomial, Poisson
 from exactprob.model import operations as ops
+from exactprob.model.collections import Element
 from exactprob.model.expression import RANDOM, TRUE, Expr, constant, operands
 from exactprob.model.processes import (
     Arrivals,
@@ -38,6 +39,7 @@ from exactprob.working.problem import (
     Goal,
     Problem,
     definition_of,
+    draws_in,
     name,
     number_of,
     only,
@@ -60,6 +62,8 @@ class _Pieces:
         reads = [r for e in expressions if e is not TRUE for r in readings(spelled_out(e), StateAt)]
         require(all(isinstance(read.args[0], Arrivals) for read in reads))
         self.processes = dict.fromkeys(read.args[0] for read in reads)
+        # A random rate would tie the pieces together.
+        require(all(d.is_process or isinstance(d, Element) for d in draws_in(*self.processes)))
         # Two thinnings of one process may overlap.
         sources = [source for process in self.processes for source in process.args[2:]]
         require(len(set(sources)) == len(sources) and all(len(s.args) == 2 for s in sources))

@@ -143,10 +143,10 @@ def parameters(origin: Origin | None) -> list[Step]:
         raise UnsuitedError("the statements have fixed no symbol")
     tests = [fact.claim for fact in knowledge.facts]
     require(all(op_of(test) is ops.EQUAL and not test.flags & (STATED | ACTION) for test in tests))
-    model = Problem(replace(knowledge, facts=()))
+    fixed = origin.values or {}
+    model = Problem(replace(knowledge, facts=())).around(fixed, both(*tests))
     claims = [Claim(model.value(test.args[0]), "=", model.value(test.args[1])) for test in tests]
     unknowns = sorted(symbols_of(side for c in claims for side in (c.left, c.right)), key=str)
-    fixed = origin.values or {}
     require(unknowns and set(unknowns) <= fixed.keys())
     try:
         steps = _from_two_tails(model, tests)

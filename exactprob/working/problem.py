@@ -1,17 +1,18 @@
 """A question under study. The numbers in its working come from the engine that answered it."""
 
 import itertools
-from collections.abc import Callable, Hashable, Iterable, Iterator, KeysView, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from exactprob.algebra.balls import Infinity, is_held
-from exactprob.algebra.branches import Pieces
-from exactprob.algebra.conditions import OPPOSITE, Truth, conjuncts, every, is_zero
+from exactprob.algebra.branches import Pieces, cases_of
+from exactprob.algebra.conditions import OPPOSITE, Truth, conjuncts, every, is_zero, truth_at
 from exactprob.algebra.formula import Formula, Number, Symbol, divide, symbol
 from exactprob.algebra.from_sympy import is_nested
+from exactprob.algebra.pieces import has_pieces
 from exactprob.beliefs.event_probabilities import event_for
 from exactprob.calculus.regions import Region
 from exactprob.errors import EndlessError, ExactProbError, OutOfReachError, UndefinedError
@@ -211,6 +212,15 @@ class Problem:
         assumed = (*self.knowledge.assumptions, *conjuncts(every(conditions)))
         return Problem(replace(self.knowledge, assumptions=assumed))
 
+    def around(self, point: Mapping[Symbol, Number], claim: Expr) -> "Problem":
+        """Within the piece of each of a claim's terms in which a point lies."""
+        guards: list[Truth] = []
+        for goal in goals_in(claim) if point else ():
+            value = put(ValueOf(goal.term), self.knowledge, self.entries).value
+            pieces = cases_of(cast(Number, value)) if has_pieces(value) else ()
+            guards += (guard for guard, _ in pieces if truth_at(guard, point) is True)
+        return self.assuming(*guards) if guards else self
+
     def region(self) -> Region:
         return Region(self.knowledge.domain().constraints)
 
@@ -220,9 +230,8 @@ class Problem:
 
     def outcomes(self, targets: Sequence[Expr], given: Expr, most: int) -> dict[Computed, Number]:
         """The possible values of some expressions, if they are few."""
-        for source in map(_under_arithmetic, targets):
-            if source is not None:  # its own law is far quicker to find than that of its cube
-                self.outcomes([source], given, _MOST_LISTED)
+        for source in (part for target in targets for part in _under_arithmetic(target)):
+            self.outcomes([source], given, _MOST_LISTED)  # far quicker to refuse than its cube
         try:
             result = put(DistributionOf(*targets, given=given), self.knowledge, self.entries)
         except EndlessError:
@@ -260,13 +269,12 @@ TargetRule = Callable[[Problem, Expr, Expr], list[Step]]  # for a target, given 
 GoalRule = Callable[[Problem, Goal], list[Step]]  # for a covariance
 
 
-def _under_arithmetic(value: Expr) -> Expr | None:
-    """The one variable of which this is an arithmetical function, if that may be endless."""
-    value = definition_of(value)
-    nodes = walk([value], lambda node: op_of(node) in _ARITHMETIC)
-    found = [node for node in nodes if node.flags & RANDOM and op_of(node) not in _ARITHMETIC]
-    is_endless = len(found) == 1 and found[0] is not value and found[0].flags & LAZY
-    return found[0] if is_endless else None
+def _under_arithmetic(value: Expr) -> list[Expr]:
+    """The variables that may be endless, among those of which this is an arithmetical function."""
+    formula = definition_of(value)
+    nodes = walk([formula], lambda node: op_of(node) in _ARITHMETIC)
+    parts = (node for node in nodes if node is not formula and op_of(node) not in _ARITHMETIC)
+    return [part for part in parts if part.flags & RANDOM and part.flags & LAZY]
 
 
 def case_of(variable: Expr, state: State) -> Expr:

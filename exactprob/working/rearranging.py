@@ -256,7 +256,7 @@ def solving(
     for (one, other), (x, y) in itertools.product(
         itertools.permutations(claims), itertools.permutations(unknowns)
     ):
-        found = line(one.left - one.right, x)
+        found = line((one.left - one.right).numerator, x)
         if found is None or found[0] == 0:
             continue
         inner = divide(-found[1], found[0])

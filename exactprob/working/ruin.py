@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from exactprob.algebra.conditions import compare
 from exactprob.algebra.formula import Formula, Number, divide
+from exactprob.algebra.refining import refine
 from exactprob.model import operations as ops
 from exactprob.model.expression import TRUE, Expr, constant, operands
 from exactprob.model.knowledge import symbols_in
@@ -136,7 +137,7 @@ def _game(problem: Problem, stops: Sequence[Expr], given: Expr) -> _Game:
     ends = [number_of(test.args[1]) for test in tests]
     if problem.region().decide(compare(ends[0], ">", ends[-1])):
         ends.reverse()
-    return _with_steps(start, steps_of(problem, process), ends)
+    return _with_steps(problem, start, steps_of(problem, process), ends)
 
 
 def _between_barriers(course: Course, start: int, problem: Problem, process: Expr) -> _Game:
@@ -144,16 +145,23 @@ def _between_barriers(course: Course, start: int, problem: Problem, process: Exp
     sides = (range(start, start + way * _FARTHEST_BARRIER, way) for way in (-1, 1))
     ends = [end for side in sides for end in itertools.islice(filter(course.is_end, side), 1)]
     if len(ends) == 1:
-        return _with_steps(start, steps_of(problem, process), ends)
+        return _with_steps(problem, start, steps_of(problem, process), ends)
     require(ends)
     steps = {after - start: p for after, p in course.moves(start).items()}
     inside = range(ends[0] + 1, ends[1])
     require(all(course.moves(s) == {s + d: p for d, p in steps.items()} for s in inside))
-    return _with_steps(start, steps, ends)
+    return _with_steps(problem, start, steps, ends)
 
 
-def _with_steps(start: Number, steps: dict[Number, Number], ends: Sequence[Number]) -> _Game:
+def _with_steps(
+    problem: Problem, start: Number, steps: dict[Number, Number], ends: Sequence[Number]
+) -> _Game:
     require({1, -1} <= set(steps) <= {1, 0, -1})
+    is_fair = problem.region().decide(compare(steps[1], "=", steps[-1]))
+    require(is_fair is not None)  # the two cases have different formulas
+    if is_fair:
+        each = refine(divide(1 - steps.get(0, 0), 2), problem.region())
+        return _Game(start, each, each, list(ends))
     return _Game(start, steps[1], steps[-1], list(ends))
 
 

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, NamedTuple, cast
 
 from exactprob.algebra.conditions import Whole, compare
-from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import (
     Formula,
     Number,
@@ -25,7 +24,7 @@ from exactprob.calculus.regions import Region
 from exactprob.errors import ExactProbError, InputError
 from exactprob.laws.continuous import Normal
 from exactprob.model import operations as ops
-from exactprob.model.expression import STATED, Expr, operands
+from exactprob.model.expression import STATED, Expr, constant, operands
 from exactprob.model.knowledge import symbols_in
 from exactprob.questions.approximations import ApproximateSearch
 from exactprob.questions.searches import Smallest
@@ -76,7 +75,7 @@ def worked(
 ) -> list[Step]:
     problem = derivation.problem
     if isinstance(question, Solve):
-        return attempt(partial(_solving, derivation, question, result))
+        return attempt(partial(_solving, problem, question, result))
     if isinstance(question, Maximum):
         return attempt(partial(_turning_point, derivation, question, result))
     search = question.search if isinstance(question, ApproximateSearch) else question
@@ -134,7 +133,10 @@ class _Crossing(NamedTuple):
         values = [substitute(last.left, {self.n: count}) for count in counts]
         if last.left != symbol(self.n):
             rows = [[count, _readable(value)] for count, value in zip(counts, values, strict=True)]
-            steps += [f"Trying values of {self.n}:", Listing([str(self.n), spell(last.left)], rows)]
+            steps += [
+                f"Trying values of {self.n}:",
+                Listing([str(self.n), said(constant(last.left))], rows),
+            ]
         sides = [compare(value, last.sign, last.right) for value in values]
         require(sides == [False, True])
         return [say("We need ", *claim.words(), "."), *steps, self._verdict()]
@@ -254,13 +256,15 @@ def _chebyshev(problem: Problem, law: Normal, subject: Expr, event: Expr) -> tup
     return (calc("-", 1, outside), True) if len(ranges) == 1 else (outside, False)
 
 
-def _solving(derivation: Derivation, question: Solve, result: Result) -> list[Step]:
-    problem, tests = derivation.problem, operands(ops.AND, question.expression)
+def _solving(problem: Problem, question: Solve, result: Result) -> list[Step]:
+    tests, point = operands(ops.AND, question.expression), _only_point(result)
+    problem = problem.around(dict(zip(question.bound, point, strict=False)), question.expression)
+    derivation = Derivation(problem)
     steps = [step for goal in goals_in(question.expression) for step in derivation.of(goal)]
     claims = [Claim(problem.value(t.args[0]), _sign(t), problem.value(t.args[1])) for t in tests]
     needed = [word for claim in claims for word in (" and ", *claim.words())]
     steps.append(say("We need ", *needed[1:], "."))
-    return [*steps, *solving(claims, question.bound, problem.region(), _only_point(result))]
+    return [*steps, *solving(claims, question.bound, problem.region(), point)]
 
 
 def _only_point(result: Result) -> list[Number]:

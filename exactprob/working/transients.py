@@ -84,6 +84,7 @@ def forward_equations(problem: Problem, target: Expr, given: Expr) -> list[Step]
     if len(rows) == 2 and len(counted) == 1:
         [state], [other] = counted, rows.keys() - counted
         flows = rows[other].get(state, 0), rows[state].get(other, 0)
+        require(sum(flows) != 0)
         steps, formula = _two_states(
             t, spell_state(state), flows, starts.get(state, 0), chances[state], is_timed
         )

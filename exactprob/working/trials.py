@@ -129,7 +129,7 @@ def after_a_first_draw(problem: Problem, target: Expr, given: Expr) -> list[Step
         chance: Any = int(left is TRUE)
         if not isinstance(left, Const):
             trial, ends, wins = _race(spelled_out(left))
-            results = results or problem.outcomes([trial], TRUE, _MOST_RESULTS)
+            results = problem.outcomes([trial], TRUE, _MOST_RESULTS)
             won, lost = (
                 sum(results[s] for s in side) for side in _sides(results, trial, ends, wins)
             )

@@ -123,6 +123,8 @@ SEARCHES = [
     ("X ~ binomial(5, p)\nsolve P(X >= 1) = 31/32 for p?", "(1 - p)^5 = 1/32"),
     ("assume m > 0\nN ~ poisson(m)\nP(N = 2) = 3*P(N = 4)\nVar(N)?", "Only m - 2 can be 0"),
     ("T ~ exponential(mean = m)\nsolve P(T > 10) = 1/3 for m?", "(-10) / log(1/3)"),
+    ("X ~ uniform([0, a])\nsolve P(X > 1) = 1/3 for a?", "(a - 1)/a = 1/3"),
+    ("X ~ poisson(m)\nsolve P(X <= 1) = 1/2 for m?", "m ≈ 1.678"),
     (HEADS + "approx P(45 < S <= 60)?", "P(45.5 <= S <= 60.5)"),
     (HEADS + "approx P(abs(S - 50) > 5)?", "P(S <= 44.5 or S >= 55.5)"),
     (HEADS + "Share = S/100\napprox P(Share <= 0.45)?", "<= 0.455"),
@@ -143,3 +145,16 @@ def test_an_approximation_of_a_distance_is_two_normal_tails():
     [answer] = ep.solve(HEADS + "approx P(abs(S - 50) > 5)?")
     assert "sum(" not in repr(answer)
     assert float(answer.value) == pytest.approx(math.erfc(5.5 / 5 / math.sqrt(2)))
+
+
+def test_counts_at_a_random_rate_are_not_taken_as_independent():
+    program = "L ~ exponential(1)\nN ~ poisson_process(L)\nP(N[1] = 1 and N[2] = 2)?"
+    [answer] = ep.solve(program)
+    assert_worked(answer)
+    assert "separate stretches" not in repr(answer.steps)
+
+
+def test_a_ruin_at_an_open_chance_does_not_divide_by_its_drift():
+    [answer] = ep.solve("X ~ chain(1, X + {1: p, -1: 1 - p})\nE(until(X in {0, 3}))?")
+    assert_worked(answer)
+    assert "1 - 2*p" not in repr(answer.steps)
