@@ -3,6 +3,7 @@
 python -m benchmarks working [--list]
 """
 
+import gc
 import json
 import statistics
 import sys
@@ -49,6 +50,7 @@ def run(arguments):
     found = []
     for name, solve in programs():
         for answer in (answer for answer in solve() if answer.error is None):
+            gc.freeze()  # or one answer would pay for sweeping the heap of hundreds before it
             start = time.process_time()
             steps = answer.steps.to_json()
             found.append(

@@ -25,6 +25,7 @@ from exactprob.results.working import (
     Step,
     calc,
     say,
+    times,
     worked_out,
 )
 from exactprob.working import rules, thinning
@@ -71,8 +72,17 @@ class _Given(NamedTuple):
     def inner(self) -> str:
         return f"{said(self.value)} | {said(self.parent)}"
 
+    def _shown(self, formula: Number) -> Any:
+        """A multiple of the parent keeps its factor apart, as in 0.7 × N."""
+        found = line(formula, self.x)
+        return (
+            times(found[0], symbol(self.x))
+            if found and found[0] != 0 and found[1] == 0
+            else formula
+        )
+
     def stated(self, *symbols: str) -> Step:
-        moments = {"E": self.mean, "Var": self.variance}
+        moments = {"E": self._shown(self.mean), "Var": self._shown(self.variance)}
         parts = [p for s in symbols for p in (" and ", f"{s}({self.inner}) = ", moments[s])]
         start = f"Given {said(self.parent)}, {said(self.value)} "
         return say(start, *self.words, ". So ", *parts[1:], ".")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
 from exactprob.algebra.formula import Number, divide
@@ -104,6 +105,11 @@ class _Worths(NamedTuple):
         row = self.rows[state]
         return calc("+", *gained, *(times(row[t], self.unknown(t)) for t in in_order(row)))
 
+    def _backwards(self) -> list[Any]:
+        """Each state after those that it leads to, where no path comes back."""
+        onward = {s: [t for t in row if t in self.rows and t != s] for s, row in self.rows.items()}
+        return list(TopologicalSorter(onward).static_order())
+
     def _slopes(self, problem: Problem, kept: Any) -> dict[Any, Number]:
         """How much of one state's worth goes into that of each."""
         others = {s: row for s, row in self.rows.items() if s != kept}
@@ -123,7 +129,7 @@ class _Worths(NamedTuple):
         else:
             return [
                 "Working back from the ends, each equation has one new unknown.",
-                self.system([], order),
+                self.system([], self._backwards()),
             ]
         others = [state for state in order if state != kept]
 

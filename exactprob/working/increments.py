@@ -219,6 +219,7 @@ def _sharing(pieces: _Pieces, part: _Count, whole: _Count, n: Number) -> tuple[S
         how, share = ", and uniform in time. Each is in {} with probability ", calc("/", *lengths)
     else:
         how = ". Each is in {} with a probability that is the ratio of the mean counts, "
+    share = share if share.parts[1] != 1 else share.parts[0]
     if n == 1:
         how = (
             "That one arrival is uniform in time, so it"

@@ -52,6 +52,7 @@ from exactprob.working.wording import said, state_said
 
 _MOST_VALUES = 20
 _MOST_TERMS = 60
+_MOST_STATES = 400
 _MOST_NAMED = 4
 _MOST_DERIVED = 6
 
@@ -303,6 +304,7 @@ def is_listable(value: Expr, given: Expr) -> bool:
     endless = [
         d for d in draws_in(value) if isinstance(d, Draw) and d.flags & LAZY and not d.states
     ]
+    is_small = is_small and not (isinstance(value, Table) and len(value.states) > _MOST_STATES)
     return is_place(value) or (is_small and (len(endless) < 2 or given is not TRUE))
 
 

@@ -37,7 +37,7 @@ from exactprob.questions.values import ValueOf
 from exactprob.results.kinds import Origin, Shape, Value, rows_of
 from exactprob.results.rows import ActionRow
 from exactprob.results.working import Calc, Equation, Listing, Step, calc, call, say, worked_out
-from exactprob.working import by_law, transformations
+from exactprob.working import by_law, cdf_method, transformations
 from exactprob.working.derivation import Derivation
 from exactprob.working.known_laws import known_law
 from exactprob.working.problem import (
@@ -97,7 +97,7 @@ def quantile(problem: Problem, value: Expr, share: Number, given: Expr) -> list[
         ]
     with suppress(UnsuitedError):
         require(given is TRUE)
-        return transformations.quantile(problem, value, share, found, title)
+        return cdf_method.quantile(problem, value, share, found, title)
     shape = put(Cdf(value, given=given), problem.knowledge)
     assert isinstance(shape, Shape)
     x, cdf = shape.names[0], shape.value

@@ -118,6 +118,9 @@ class Problem:
     entries: dict[Symbol, Number] = field(default_factory=dict)  # values for interval entries
     _values: dict[Hashable, tuple[Goal, Number]] = field(default_factory=dict)
 
+    _outcomes: dict[Hashable, tuple[Sequence[Expr], dict[Computed, Number] | None]] = field(
+        default_factory=dict
+    )
     _unsuited: dict[Hashable, Goal] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -158,6 +161,14 @@ class Problem:
         )
         if is_square and (spread := self._known(Goal("Var", target.args[0], given))) is not None:
             yield spread + self.peek(Goal("E", target.args[0], given)) ** 2
+        if goal.symbol == "P" and op_of(target) is ops.EQUAL and isinstance(target.args[1], Const):
+            _, listed = self._outcomes.get((target.args[0].key, given.key), ((), None))
+            if (
+                listed
+                and target.args[1].value in listed
+                and is_one_formula(listed[target.args[1].value])
+            ):
+                yield listed[target.args[1].value]
         if goal.symbol != "P" or not (target.flags | given.flags) & STATED:
             return
         if (rest := self._known(Goal("P", opposite(target), given))) is not None:
@@ -230,17 +241,24 @@ class Problem:
 
     def outcomes(self, targets: Sequence[Expr], given: Expr, most: int) -> dict[Computed, Number]:
         """The possible values of some expressions, if they are few."""
-        for source in (part for target in targets for part in _under_arithmetic(target)):
-            self.outcomes([source], given, _MOST_LISTED)  # far quicker to refuse than its cube
+        key = tuple(node.key for node in (*targets, given))
+        if key not in self._outcomes:
+            self._outcomes[key] = (*targets, given), self._listed(targets, given)
+        possible = self._outcomes[key][1]
+        if possible is None or len(possible) > most:
+            raise UnsuitedError("its values are many, endless, or left open by the statements")
+        return dict(possible)
+
+    def _listed(self, targets: Sequence[Expr], given: Expr) -> dict[Computed, Number] | None:
         try:
+            for source in (part for target in targets for part in _under_arithmetic(target)):
+                self.outcomes([source], given, _MOST_LISTED)  # far quicker to refuse than its cube
             result = put(DistributionOf(*targets, given=given), self.knowledge, self.entries)
-        except EndlessError:
-            raise UnsuitedError("its values cannot be listed") from None
+        except (EndlessError, UnsuitedError):
+            return None
         if not isinstance(result, Distribution):
-            raise UnsuitedError("the statements leave the distribution open")
-        possible = {state: p for state, p in result.value.items() if not is_zero(p)}
-        require(len(possible) <= most)
-        return possible
+            return None
+        return {state: p for state, p in result.value.items() if not is_zero(p)}
 
     def events(self, variable: Expr) -> list[Expr]:
         return [case_of(variable, state) for state in variable.states or ()]

@@ -10,6 +10,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from exactprob.algebra.balls import is_held
 from exactprob.algebra.conditions import compare
 from exactprob.algebra.exact import terminating
 from exactprob.algebra.formula import (
@@ -246,6 +247,10 @@ def solving(
         steps, last = rearranged(claims[0], unknowns[0], region)
         if last.left == symbol(unknowns[0]) or not point:
             return steps
+        if is_held(point[0]) and not symbols_of(point):
+            return [
+                f"Solving that numerically, {unknowns[0]} ≈ {by_law.in_digits(point[0], _PLACES)}."
+            ]
         return [
             *steps,
             say(f"The one root that the model allows is {unknowns[0]} = ", point[0], "."),

@@ -58,7 +58,7 @@ from exactprob.working.problem import (
     op_of,
     require,
 )
-from exactprob.working.rearranging import Claim, rearranged, solving
+from exactprob.working.rearranging import Claim, in_decimals, rearranged, solving
 from exactprob.working.wording import said
 
 _MOST_ROWS = 16
@@ -106,11 +106,8 @@ def _in_full(derivation: Derivation, goals: Sequence[Goal]) -> list[Step]:
 
 
 def _readable(value: Number) -> Any:
-    return (
-        f"≈{by_law.in_digits(value, _PLACES)}"
-        if isinstance(value, Formula) or value.denominator > 10**_PLACES
-        else value
-    )
+    is_short = not isinstance(value, Formula) and 10**_PLACES % value.denominator == 0
+    return in_decimals(value) if is_short else f"≈{by_law.in_digits(value, _PLACES)}"
 
 
 class _Crossing(NamedTuple):

@@ -174,15 +174,11 @@ def race(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     rates = arrival_rate(first), arrival_rate(second)
     share, trials = calc("/", rates[0], calc("+", *rates)), m + n - 1
     p, winner = worked_out(share), said(first)
-    merged = f"Merge the two processes. Each arrival, independently, is one of {winner} with probability "
+    merged = f"Merge the two processes. Each arrival, independently, belongs to {winner} with probability "
     intro = say(merged, share, " = ", p, ".")
     if n == 1:
-        rule = (
-            "the first arrival must be one"
-            if m == 1
-            else f"the first {m} arrivals must all be those"
-        )
-        return [intro, Equation(f"{rule} of {winner}", name(target), raised(p, m))]
+        rule = "the first arrival must" if m == 1 else f"the first {m} arrivals must all"
+        return [intro, Equation(f"{rule} belong to {winner}", name(target), raised(p, m))]
     require(n <= _MOST_TERMS)
     terms = (
         times(calc("choose", trials, k), calc("^", p, k), calc("^", 1 - p, trials - k))

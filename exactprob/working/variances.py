@@ -82,7 +82,11 @@ def of_sum(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     )
     terms = [(squared(a), Goal("Var", x, given)) for x, a in parts]
     if len(parts) == 1:
-        rule = "a factor is squared, and a constant adds nothing"
+        effects = {
+            "a factor is squared": parts[0][1] != 1,
+            "adding a constant changes nothing": found.shift != 0,
+        }
+        rule = ", and ".join(effect for effect, applies in effects.items() if applies)
     elif is_apart:
         rule = "the variances of independent terms add"
     else:
