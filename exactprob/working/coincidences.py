@@ -96,6 +96,8 @@ def patterns(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         return _all_different(name(target), size, kinds, event is sides[0], different)
 
     def holds(groups: tuple[int, ...]) -> bool:
+        if list(map(op_of, statistics)) == [bags.DISTINCT]:
+            return number_of(rewritten([event], {statistics[0]: constant(len(groups))})[0]) is True
         example = constant(tuple(kind for kind, count in enumerate(groups) for _ in range(count)))
         return number_of(rewritten([event], {statistics[0].args[0]: example})[0]) is True
 

@@ -55,6 +55,7 @@ from exactprob.working.stages import View
 from exactprob.working.wording import said
 
 _DEEPEST = 4
+_MOST_GAPS = 4  # numbers that no rule fits
 _OVERGROWN = 16  # steps
 _LONG = 10  # steps
 _FEW_NUMBERS = 6  # a prior and a likelihood for each of three cases
@@ -110,6 +111,8 @@ class Derivation:
         is_cut = False
         goals = {g.key: g for g in used}.values()
         for goal in goals:
+            if self._open and len(self._failed) >= _MOST_GAPS:  # it will end as an outline
+                return [*steps, methods.outline(goal)]
             if goal.key in self._done or _is_plain(self.problem, goal):
                 continue
             shape = (

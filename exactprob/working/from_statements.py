@@ -130,7 +130,7 @@ def _rules(problem: Problem, target: Expr, given: Expr) -> Iterator[ProbabilityR
     is_denial = all(map(is_negation, definition_of(target).args))
     if is_denial:
         yield _de_morgan
-    yield from (_exclusive, _exactly_one, rules.addition, rules.definition)
+    yield from (_exclusive, _exactly_one, _distributed, rules.addition, rules.definition)
     if bayes.is_diagnostic(target, given):
         yield from (bayes.direct, bayes.table)
     yield from (
@@ -203,6 +203,14 @@ def _impossible(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(any(set(pair) <= set(nodes) for nodes in claims))
     require(not problem.is_possible(target))
     return [Equation("they are exclusive", name(target, given), 0)]
+
+
+def _distributed(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    one, either = sorted(_pair(target), key=lambda part: op_of(part) is ops.OR)
+    require(op_of(either) is ops.OR and len(either.args) == 2)
+    parts = [both(one, part) for part in either.args]
+    rule = f"the event is {said(any_of(parts))}, so by the addition rule"
+    return rules.difference(problem, rule, target, given, *parts, both(*parts))
 
 
 def _exactly_one(problem: Problem, target: Expr, given: Expr) -> list[Step]:

@@ -96,7 +96,7 @@ def in_turn(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         total, marked = total - size, marked - k
     if len(steps) == 1:
         return [steps[0]._replace(name=name(target, given))]
-    numbers = calc("*", *(step.value for step in steps))
+    numbers = calc("*", *(step.value if steps[2:] else step.numbers for step in steps))
     return [*steps, Equation("the product rule", name(target, given), numbers)]
 
 

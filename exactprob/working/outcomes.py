@@ -88,7 +88,7 @@ def one_variable(problem: Problem, target: Expr, given: Expr) -> list[Step]:
 def joint(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     """The rows of a small joint table that are in the event."""
     places = parts_of(spelled_out(target), spelled_out(given))
-    is_by_place = all(is_place(p) and len(draws_in(p)) == 1 for p in places)
+    is_by_place = all(map(is_place, places)) and draws_in(*places) <= {p.args[0] for p in places}
     variables = places if is_by_place else list(draws_in(target, given))
     require(variables and not any(v.flags & LAZY and not is_place(v) for v in variables))
     require(math.prod(len(v.states or range(_MOST_WORLDS + 1)) for v in variables) <= _MOST_WORLDS)

@@ -23,7 +23,8 @@ from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Table
 from exactprob.results.working import Equation, Step, calc, signed_sum, worked_out
 from exactprob.working.by_law import subjects, under_law
-from exactprob.working.known_laws import described, event_counted, known_law
+from exactprob.working.known_laws import event_counted, known_law
+from exactprob.working.law_formulas import described
 from exactprob.working.positions import is_place, parts_of
 from exactprob.working.problem import (
     Goal,
@@ -82,7 +83,8 @@ def product(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     links = [(part, both(given, *parts[:index])) for index, part in enumerate(parts)]
     require(all(problem.is_possible(known) for _, known in links[-1:]))
     links = [(part, _relevant(part, known)) for part, known in links]
-    is_apart = all(named_in(known) <= named_in(given) for _, known in links)
+    before = {TRUE, *operands(ops.AND, given)}
+    is_apart = all(before.issuperset(operands(ops.AND, known)) for _, known in links)
     numbers = calc("*", *(problem.chance(*link) for link in links))
     general = calc("*", *(name(*link) for link in links))
     rule = "independence" if is_apart else "the product rule"
@@ -330,10 +332,15 @@ def causes(problem: Problem, target: Expr, given: Expr) -> list[Expr]:
         own = named_in(spelled_out(target))
         laws = [arg for variable in own for arg in variable.args]
         tests = (law.args[0] for law in laws if op_of(law) is ops.IF and law.args[0].flags & LAZY)
-        found = [*(v for v in named_in(*laws) if not v.flags & LAZY), *tests]
+        found = [
+            *(v for v in named_in(*laws) if not v.flags & LAZY),
+            *(t for t in tests if own.isdisjoint(named_in(t))),
+        ]
         found += counts_behind(target)[:1]
         earlier = [part for part in parts_of(*tests_in_urns(target)) if is_place(part)]
-        found = [p for p in earlier if len(p.states or ()) <= _MOST_PARTS] + found
+        found = [
+            p for p in earlier if len(p.states or ()) <= _MOST_PARTS and p.args[0] not in own
+        ] + found
     known = {
         *named_in(given),
         *parts_of(given),

@@ -28,7 +28,7 @@ from exactprob.questions.searches import Best, Smallest
 from exactprob.questions.sensitivity import Maximum, Solve
 from exactprob.questions.shapes import Cdf, Density, Mgf
 from exactprob.questions.stages import put
-from exactprob.questions.values import DistributionOf, ValueOf
+from exactprob.questions.values import ByCase, DistributionOf, ValueOf
 from exactprob.questions.ways import Ways
 from exactprob.results.kinds import (
     Extremum,
@@ -46,14 +46,16 @@ from exactprob.results.working import Calc, Equation, Listing, Opening, Step, Sy
 from exactprob.working import (
     approximations,
     bayes,
-    by_law,
+    cdf_method,
     claims,
+    conditioning,
     densities,
     from_statements,
     generating_functions,
     inequalities,
     means,
     methods,
+    named_counts,
     other_questions,
     outcomes,
     processes,
@@ -178,6 +180,8 @@ class _Solution:
                 return self._with(
                     other_questions.quantile, *question.targets, Fraction(1, 2), question.given
                 )
+            case ByCase():
+                return self._with(conditioning.for_each, question)
             case Ways():
                 return ways.counted(self.problem, question, cast(Number, result.value), self.text)
             case Density() | Cdf() | Mgf() | DistributionOf() if isinstance(result, Shape):
@@ -189,7 +193,9 @@ class _Solution:
             case Likeliest():
                 return (
                     self._with(
-                        lambda problem: by_law.mode(problem, only(question.targets), question.given)
+                        lambda problem: named_counts.mode(
+                            problem, only(question.targets), question.given
+                        )
                     )
                     or self._distribution(question.targets, question.given)
                     or self._with(claims.candidates, question)
@@ -330,7 +336,7 @@ class _Solution:
             return found or attempt(partial(self._from_the_cdf, targets, given, shape))
         if shape.form == "cdf":
             below = Goal("P", targets[0] <= constant(symbol(x)), given)
-            direct = self._with(transformations.cdf, targets[0], given, shape)
+            direct = self._with(cdf_method.cdf, targets[0], given, shape)
             return direct or self._by_piece(below, shape.value)
         if shape.form == "mgf":
             return self._with(generating_functions.mgf, targets[0], given, symbol(x))

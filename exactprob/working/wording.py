@@ -174,6 +174,8 @@ def _phrase(node: Expr) -> str | None:
     if node.op is ops.EQUAL and node.args[1] is constant(0) and _is(node.args[0], bags.SUM):
         test = _test(node.args[0].args[0], is_negated=True)
         return test and f"all({test})"
+    if node.op is ops.NEGATE and _is(node.args[0], ops.MULTIPLY):  # with no brackets, as in 2 - 5*X
+        return f"-{said(node.args[0])}"
     if is_negation(node):
         return _denial(node.args[0])
     return _one_of(node) or _between(node) or _as_a_loop(node)

@@ -77,6 +77,8 @@ def working(program):
         ("C ~ draw(2, deck)\nP(C[1] = red and C[2] = hearts)?", "13 / 52 × 25 / 51"),
         ("D ~ die(6)\nB ~ draw(D, {w: 5, b: 10})\nP(all(B, w))?", "C(5, 5) / C(15, 5)"),
         ("U ~ die(3)\nB ~ draw(2, {w: U, b: 2})\nP(U = 2 | B[1] != B[2])?", "3 / 5 × 2 / 4"),
+        (POLYA + "P(F = b and G = b)?", "P(F = b) × P(G = b | F = b)"),
+        (THREE + "P(A and (B or C))?", "0.2 + 0.15 - 0.05"),
         (DICE + "P(A != B and B != C and A != C)?", "6 × 5 × 4 / 216"),
         (DICE + "P(A < B < C)?", "C(6, 3) / 216"),
         (POLYA + "P(G = r)?", "3/5 × 5/7 + 2/5 × 3/7"),
