@@ -50,6 +50,7 @@ def worked(
 ) -> Iterator[Block]:
     """`above` has the steps that the same document has shown, and takes in these."""
     in_tenths = _is_decimal(steps, has_decimals)
+    steps = [s for i, s in enumerate(steps) if not (isinstance(s, Premise) and s in steps[:i])]
     if above is not None:
         steps = _without_repeats(steps, above)
 

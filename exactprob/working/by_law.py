@@ -47,11 +47,11 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.combinations import summed
+from exactprob.working.combinations import is_a_mean, summed
 from exactprob.working.known_laws import known_law
 from exactprob.working.law_formulas import KnownLaw
 from exactprob.working.named_counts import by_remainder, mode as mode, over_its_values
-from exactprob.working.nested_integrals import THEN, between as between, over_ranges, total
+from exactprob.working.nested_integrals import THEN, between, over_ranges, total
 from exactprob.working.problem import (
     Goal,
     Problem,
@@ -156,8 +156,7 @@ def probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
 
 def _is_drawn(value: Expr) -> bool:
     """Whether it is a variable, a member of a sample, or a sample's mean."""
-    is_a_mean = op_of(value) is ops.DIVIDE and summed(value.args[0]) is not None
-    return is_a_mean or op_of(value) in (None, ops.ITEM)
+    return is_a_mean(value) or op_of(value) in (None, ops.ITEM)
 
 
 def _with_its_terms(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -264,30 +263,12 @@ def _between_tails(tail: Callable[[Number], Any], stretch: Stretch) -> Any:
 
 
 def roughly(
-    problem: Problem, law: Normal, subject: Expr, event: Expr, title: str, step: Number | None
+    problem: Problem, law: Normal, subject: Expr, event: Expr, title: str, _: None = None
 ) -> Equation:
-    """The normal area over the event. With a step, each multiple of that has so much width."""
+    """The normal area over the event."""
     x, outside = problem.letter("xtu", event), problem.region()
-    if step is None:
-        ranges = ranges_of(guard_of(event, subject, x), x, Region(outside.constraints, x.symbols))
-        return standardised(law, ranges, title, outside)
-    return standardised(law, widened(problem, subject, event, step), title, outside)
-
-
-def widened(problem: Problem, subject: Expr, event: Expr, step: Number) -> list[Stretch]:
-    """The ranges of an event on a grid, with each end moved out by half a step."""
-    x, outside = problem.letter("xtu", event), problem.region()
-    half = Fraction(1, 2)
-    return [
-        Stretch(
-            letter,
-            None if low is None else (low - half) * step,
-            None if high is None else (high + half) * step,
-        )
-        for letter, low, high, _ in ranges_of(
-            guard_of(event, subject, x * step), x, outside.narrowed(Whole(x))
-        )
-    ]
+    ranges = ranges_of(guard_of(event, subject, x), x, Region(outside.constraints, x.symbols))
+    return standardised(law, ranges, title, outside)
 
 
 def standardised(law: Normal, ranges: list[Stretch], title: str, region: Region) -> Equation:

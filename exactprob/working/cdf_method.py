@@ -168,7 +168,7 @@ def _of_an_extreme(subject: LawSubject) -> tuple[list[Step], Callable[[Region], 
             if (own := settings.get(part)) and has(value, only(y.symbols)):
                 each.append(total(parts_of(_at_most(own, y, region)), "", called))
             else:
-                quoted += [" and ", f"{called} = ", value]
+                quoted += [", " if part is not parts[-1] else " and ", f"{called} = ", value]
         if quoted:
             each.append(Premise(["Their cdfs are " if not each else "Also ", *quoted[1:], "."]))
         if op_of(definition_of(target)) is ops.MAXIMUM:

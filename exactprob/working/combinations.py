@@ -51,3 +51,9 @@ def summed(value: Expr) -> Expr | None:
     """The collection whose sum this is."""
     node = definition_of(value)
     return node.args[0] if op_of(node) is bags.SUM else None
+
+
+def is_a_mean(value: Expr) -> bool:
+    """Whether it is the total of a sample over its size."""
+    sample = summed(value.args[0]) if op_of(value) is ops.DIVIDE else None
+    return isinstance(sample, bags.Sample) and sample.args[0] is value.args[1]

@@ -11,17 +11,16 @@ from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import (
     Dummy,
     Number,
-    Symbol,
     divide,
     symbol,
 )
 from exactprob.algebra.summands import substitute
 from exactprob.calculus.integration import Stretch
 from exactprob.calculus.regions import Region
+from exactprob.errors import UndefinedError
 from exactprob.inference.endless.masses import MassTerm
 from exactprob.model import operations as ops
 from exactprob.model.expression import TRUE, Expr, constant
-from exactprob.results.kinds import Shape
 from exactprob.results.working import (
     Equation,
     Step,
@@ -30,7 +29,7 @@ from exactprob.results.working import (
     signed_sum,
     worked_out,
 )
-from exactprob.working import by_law, cdf_method, posteriors, setting as setting_of, transformations
+from exactprob.working import cdf_method, posteriors
 from exactprob.working.by_law import guard_of, ranges_of, subjects
 from exactprob.working.nested_integrals import (
     THEN,
@@ -116,24 +115,27 @@ def _given(setting: IntegralSetting, target: Expr, inside: Sequence[MassTerm]) -
     problem, given = setting.problem, setting.given
     setting.where_possible()
     cells, title = setting.cells(inside), name(target, given)
-    if any(term.observed for term in setting.terms) or posteriors.mixture(
-        setting, setting.cells(setting.terms)
-    ):
-        below = posteriors.conditioned(setting)
-        if below.function:
-            shares = [cell._replace(weight=divide(cell.weight, below.mass)) for cell in cells]
-            return [*below.steps, *_under(setting, target, shares, below)]
-        above = total(parts_of(cells), f"{_verb(setting)} over the event", "its weight")
-        return [
-            *below.steps,
-            above,
-            Equation("dividing", title, calc("/", above.value, below.mass)),
-        ]
+    is_observed = any(term.observed for term in setting.terms)
+    if not (is_observed or posteriors.mixture(setting, setting.cells(setting.terms))):
+        with suppress(UndefinedError):  # the event may have no meaning outside the condition
+            return [_as_a_ratio(problem, target, given)]
+    below = posteriors.conditioned(setting)
+    if below.function:
+        shares = [cell._replace(weight=divide(cell.weight, below.mass)) for cell in cells]
+        return [*below.steps, *_under(setting, target, shares, below)]
+    above = total(
+        parts_of(cells), f"{_verb(setting)} over the event, where the condition holds", "I"
+    )
+    numbers, general = calc("/", above.value, below.mass), calc("/", "I", below.title)
+    return [*below.steps, above, Equation("dividing", title, numbers, general)]
+
+
+def _as_a_ratio(problem: Problem, target: Expr, given: Expr) -> Equation:
     common, rule = both(target, given), "conditional probability"
-    if problem.peek(Goal("P", common)) == problem.peek(Goal("P", target)):
+    if problem.peek(Goal("P", target)) == problem.peek(Goal("P", common)):
         common, rule = target, f"{rule}, where the event implies the condition"
     numbers, general = (calc("/", *map(each, (common, given))) for each in (problem.chance, name))
-    return [Equation(rule, title, numbers, general)]
+    return Equation(rule, name(target, given), numbers, general)
 
 
 def _under(
@@ -259,18 +261,3 @@ def single_value(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     return [
         Equation("a continuous variable gives no one value any probability", name(target, given), 0)
     ]
-
-
-# The names under which the other rules still ask for these.
-is_typed, without_ends = setting_of.is_typed, setting_of.without_ends
-posterior_mean, posterior_variance = by_law.mean, by_law.variance
-
-
-def density(
-    problem: Problem, targets: Sequence[Expr], given: Expr, value: Number, names: Sequence[Symbol]
-) -> list[Step]:
-    return transformations.density(problem, targets, given, Shape(value, "density", tuple(names)))
-
-
-def cdf(problem: Problem, target: Expr, given: Expr, value: Number, x: Symbol) -> list[Step]:
-    return transformations.cdf(problem, target, given, Shape(value, "cdf", (x,)))

@@ -42,12 +42,12 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.combinations import combination, summed
+from exactprob.working.combinations import combination, is_a_mean, summed
 from exactprob.working.law_formulas import (
     KnownLaw,
     binomial,
     described as described,
-    family_of as family_of,
+    family_of,
     hypergeometric,
     lettered,
     listed_family,
@@ -73,6 +73,8 @@ from exactprob.working.problem import (
     number_of,
     only,
     op_of,
+    opposite,
+    opposite_comparison,
     pins,
     require,
 )
@@ -84,6 +86,10 @@ def known_law(problem: Problem, quantity: Expr, given: Expr) -> KnownLaw:
     require(not (quantity.flags | given.flags) & STATED)
     if given is not TRUE:
         require(quantity not in pins(given))
+        if isinstance(quantity, Draw) and op_of(quantity.law) is ops.IF:
+            test, then, otherwise = quantity.law.args
+            if given in {test, opposite(test), opposite_comparison(test)}:
+                return described(family_of(then if given is test else otherwise))
         if not is_settled_by(quantity, given):
             with suppress(UnsuitedError):
                 require(not is_coordinate(quantity))
@@ -454,6 +460,9 @@ def _of_combination(problem: Problem, node: Expr) -> KnownLaw:
         )
     if shift == 0 and len(scales) == 1 and (law := of_sample_mean(node, *only(scales.items()))):
         return law
+    for average in filter(is_a_mean, walk([definition_of(node)], op_of)):  # a term of its own
+        added, n = average.args[0], number_of(average.args[1])
+        scales = dict((average, a * n) if p is added else (p, a) for p, a in scales.items())
     parts = {part: known_law(problem, part, TRUE) for part in scales}
     earlier = [step for part, law in parts.items() for step in law.stated(part, TRUE)]
     families = [law.family for law in parts.values()]

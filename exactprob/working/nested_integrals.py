@@ -10,7 +10,17 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypeGuard
 
 from exactprob.algebra.balls import is_held
-from exactprob.algebra.conditions import Sign, Truth, Whole, compare, conjuncts, mapped
+from exactprob.algebra.cases import split
+from exactprob.algebra.conditions import (
+    Sign,
+    Truth,
+    Whole,
+    compare,
+    conjuncts,
+    mapped,
+    negate,
+    some,
+)
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import Formula, Number, Symbol, collect, divide, symbol, symbols_of
 from exactprob.algebra.inequalities import isolate
@@ -39,6 +49,9 @@ _SECTORS = {1: "a disc", 2: "half a disc", 4: "a quarter of a disc"}
 _MOST_IN_FULL = 3  # parts whose antiderivatives are shown too
 
 
+Layers = list[tuple[Region, Stretch]]  # innermost first
+
+
 class Patch(NamedTuple):
     """A weight, to be summed and integrated over some variables where a guard holds."""
 
@@ -50,24 +63,41 @@ class Patch(NamedTuple):
 
 class _Nest(NamedTuple):
     weight: Number
-    layers: Sequence[tuple[Region, Stretch]]  # innermost first
+    layers: Layers
 
 
-def _layers(
-    guard: Truth, order: Sequence[Symbol], cell: Patch
-) -> Iterator[list[tuple[Region, Stretch]]]:
+def _layers(guard: Truth, order: Sequence[Symbol], cell: Patch) -> Iterator[tuple[Layers, Truth]]:
+    """The limits of each part, with what that part needs of the other symbols."""
     if not order:
-        holds = cell.region.decide(guard)
-        for name in cell.region.continuous if holds is None else ():  # as log(y) < 1, for y < e
-            guard = isolate(guard, name, cell.region)
-            holds = cell.region.decide(guard)
-        require(holds is not None)
-        if holds:
-            yield []
+        yield [], guard
         return
     for part, stretch in stretches(guard, order[0], cell.region, cell.weight):
-        for outer in _layers(part.beyond(cell.region), order[1:], cell):
-            yield [(part, stretch), *outer]
+        for outer, needs in _layers(part.beyond(cell.region), order[1:], cell):
+            yield [(part, stretch), *outer], needs
+
+
+def _holds(guard: Truth, region: Region) -> bool:
+    """Whether it does all over the region but for single points, or else nowhere in it."""
+    if (verdict := region.decide(guard)) is not None:
+        return verdict
+    for name in region.continuous:  # as log(y) < 1, for y < e
+        guard = isolate(guard, name, region)
+    can_hold, can_fail = (any(split(side, region)) for side in (guard, negate(guard)))
+    require(can_hold != can_fail)
+    return can_hold
+
+
+def _in_order(cell: Patch, order: Sequence[Symbol]) -> list[_Nest]:
+    """The engine may reach the same limits in several cases, which together are all that can be."""
+    alike: dict[object, list[tuple[Layers, Truth]]] = {}
+    for layers, needs in _layers(cell.guard, order, cell):
+        if cell.region.decide(needs) is not False:
+            alike.setdefault(tuple(s[:3] for _, s in layers), []).append((layers, needs))
+    return [
+        _Nest(cell.weight, cases[0][0])
+        for cases in alike.values()
+        if _holds(some(needs for _, needs in cases), cell.region)
+    ]
 
 
 def _nests(cell: Patch) -> list[list[_Nest]]:
@@ -75,8 +105,7 @@ def _nests(cell: Patch) -> list[list[_Nest]]:
     found = []
     for order in itertools.permutations(reversed(cell.names)):
         try:
-            nests = [_Nest(cell.weight, layers) for layers in _layers(cell.guard, order, cell)]
-            found.append(_rejoined(nests, cell))
+            found.append(_rejoined(_in_order(cell, order), cell))
         except (OutOfReachError, UnsuitedError):
             continue
     return sorted(found, key=lambda nests: (len(nests), sum(map(_awkward_ends, nests))))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from exactprob.algebra.branches import cases_of, undefined
-from exactprob.algebra.conditions import Sign, Truth, conjuncts, every, mapped
+from exactprob.algebra.conditions import Sign, Truth, conjuncts, every, formulas_in, mapped
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import (
     Formula,
@@ -17,7 +17,9 @@ from exactprob.algebra.formula import (
     has,
     product,
     symbol,
+    symbols_of,
 )
+from exactprob.algebra.pieces import has_pieces
 from exactprob.algebra.refining import refine
 from exactprob.algebra.summands import line, substitute
 from exactprob.calculus.elimination import multiplied
@@ -372,6 +374,10 @@ def typed_cdf(variable: Expr, x: Formula) -> Step | None:
 def _pruned(guard: Truth) -> Truth:
     """Without single points, and the bounds on one letter that follow from others on it."""
     sides = [c for c in conjuncts(guard) if not (isinstance(c, Sign) and c.relation == "!=")]
+    plain = [side for side in sides if not any(map(has_pieces, formulas_in(side)))]
+    if len(plain) < len(sides):  # a root in a limit is only real within the other limits
+        within = Region(plain, symbols_of(formulas_in(guard)))
+        sides = list(conjuncts(mapped(every(sides), lambda formula: refine(formula, within))))
     for side in [side for side in sides if isinstance(side, Sign)]:
         names = side.formula.symbols
         rest = [

@@ -132,7 +132,12 @@ def _conditional(subject: LawSubject, pieces: LawPieces) -> list[Step]:
         return below.steps
 
     def work(region: Region) -> list[Step]:
-        above = total(parts_of(_at_the_point(subject, region)), "the joint density", "I")
+        above = total(
+            parts_of(_at_the_point(subject, region)),
+            "the joint density, over the rest of the condition",
+            "I",
+            subject.setting.joint() if subject.is_own else None,
+        )
         numbers, general = calc("/", above.value, below.mass), calc("/", "I", below.title)
         return [above, Equation("dividing", subject.function("f"), numbers, general)]
 

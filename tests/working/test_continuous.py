@@ -45,6 +45,7 @@ def test_an_approximation_is_not_said_to_follow_from_the_exact_formula():
 
 SQUARE = "(X, Y) ~ density(x + y for x in [0, 1], y in [0, 1])\n"
 TRIANGLE = "(X, Y) ~ density(6*y for x in [0, 1], y in [0, x])\n"
+DISC = "(X, Y) ~ density(1/pi for x in [-1, 1], y in [-sqrt(1 - x^2), sqrt(1 - x^2)])\n"
 COIN = "B ~ beta(2, 3)\nH ~ binomial(10, B)\n"
 
 
@@ -93,6 +94,17 @@ COIN = "B ~ beta(2, 3)\nH ~ binomial(10, B)\n"
         ("X ~ normal(0, var = 4)\nE(X^4)?", "3 × 1 × 4^2"),
         ("N ~ poisson(2.5)\nP(N = 1)?", "exp(-2.5) × 2.5^1 / 1! ≈ 0.2052"),
         ("N ~ binomial(3, 1/5)\nP(N = 1)?", "(1/5)^1 × (4/5)^2"),
+        ("N ~ poisson(m)\nmgf(N)?", "exp(-m) × exp(m*exp(t))"),
+        ("B ~ binomial(n, p)\nmgf(B)?", "(1 - p + p*exp(t))^n"),
+        ("X ~ exponential(2)\nmgf(X)?", "converges for t < 2"),
+        ("Z ~ normal(0, 1)\nmgf(Z)?", "Completing the square"),
+        ("X, Y ~ exponential(1)\nmgf(X + 2*Y)?", "M_X(t) × M_Y(2*t)"),
+        ("N ~ binomial(10, 1/3)\nlikeliest(N)?", "peak at k = 3"),
+        (TRIANGLE + "independent(X, Y)?", "That is not f(x, y)"),
+        ("X ~ density(a + b*x^2 for x in [0, 1])\nE(X) = 3/5\nb?", "a + b/3 = 1"),
+        ("X ~ cdf(c*x^3 for x in [0, 2])\nP(X > 1)?", "F(2) = 8*c"),
+        ("X ~ cdf(x/a for x in [0, a])\nassume a > 0\nP(X < 1) with a = 4?", "F_X(x) = x/4"),
+        (DISC + "density(Y)?", "for x from -sqrt(1 - y^2) to sqrt(1 - y^2)"),
         ("X >= 0\nE(X) = 75\nP(X >= 85)?", "P(X >= 85) <= E(X) / 85"),
     ],
 )
