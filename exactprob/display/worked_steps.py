@@ -161,7 +161,7 @@ def _equation(step: Equation, in_tenths: bool, style: Style) -> Iterator[Block]:
     value = _value(step.value, style, in_tenths)
     is_looked_up = step.general == _SCORE or _is_from_a_table(step.numbers)
     if in_tenths and not style.full and isinstance(step.numbers, Calc):
-        is_looked_up = is_looked_up or isinstance(step.value, Formula)
+        is_looked_up = is_looked_up or _is_no_short_decimal(step.value)
     if (
         is_looked_up
         and isinstance(step.value, Fraction | Formula)
@@ -173,8 +173,10 @@ def _equation(step: Equation, in_tenths: bool, style: Style) -> Iterator[Block]:
     for form in (*([] if step.general is None else [step.general]), *step.forms, *arithmetic):
         if (looked_up := _as_in_a_table(form)) is not None:
             sides.append((" ≈ ", _shown(looked_up, in_tenths)))
-        elif in_tenths and form is step.numbers and not style.full and _has_surds(form):
-            sides.append((" ≈ ", _shown(_rounded(form, style, _has_surds) or form, in_tenths)))
+        elif in_tenths and form is step.numbers and not style.full and _is_no_short_decimal(form):
+            sides.append(
+                (" ≈ ", _shown(_rounded(form, style, _is_no_short_decimal) or form, in_tenths))
+            )
         elif style.full or not _is_long(form):
             sides.append((" = ", _shown(form, in_tenths)))
         elif (rounded := _rounded(form, style, _is_long)) is not None:
@@ -194,10 +196,12 @@ def _equation(step: Equation, in_tenths: bool, style: Style) -> Iterator[Block]:
     yield from (Line(line, "continued") for line in lines[1:])
 
 
-def _has_surds(part: Any) -> bool:
-    """Whether it holds irrational numbers, and no symbols."""
-    formulas = [leaf for leaf in _leaves(part) if isinstance(leaf, Formula)]
-    return bool(formulas) and not symbols_of(formulas)
+def _is_no_short_decimal(part: Any) -> bool:
+    """Whether it holds irrational numbers or long decimals, and no symbols."""
+    leaves = list(_leaves(part))
+    decimals = (leaf for leaf in leaves if isinstance(leaf, Fraction) and terminating(leaf))
+    has_surds = any(isinstance(leaf, Formula) for leaf in leaves)
+    return not symbols_of(leaves) and (has_surds or not all(map(_digits, decimals)))
 
 
 def _is_from_a_table(part: Any) -> bool:

@@ -50,7 +50,7 @@ from exactprob.results.working import (
 from exactprob.working.combinations import is_a_mean, summed
 from exactprob.working.known_laws import known_law
 from exactprob.working.law_formulas import KnownLaw
-from exactprob.working.named_counts import by_remainder, mode as mode, over_its_values
+from exactprob.working.named_counts import by_remainder, over_its_values
 from exactprob.working.nested_integrals import THEN, between, over_ranges, total
 from exactprob.working.problem import (
     Goal,
@@ -64,6 +64,7 @@ from exactprob.working.problem import (
     number_of,
     op_of,
     require,
+    spelled_out,
 )
 from exactprob.working.setting import for_where, function_of, letter_for
 from exactprob.working.wording import said
@@ -137,11 +138,14 @@ def probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         return _with_its_terms(problem, target, given)
     with suppress(UnsuitedError):
         return _given_the_sum(problem, target, given)
-    drawn_first = sorted(subjects(target), key=lambda pair: not _is_drawn(pair[0]))
-    for subject, event in drawn_first:
+    for subject, event, is_behind_a_name in _candidates(target):
+        roots = (node.args[0] for node in walk([event], op_of) if op_of(node) is ops.ROOT)
+        if op_of(subject) is ops.ADD and subject in set(roots):
+            continue  # a distance from the origin has a law of its own
         try:
             problem.asked = []
             law = known_law(problem, subject, given)
+            require(law.mass is None or not is_behind_a_name)
         except UnsuitedError:
             continue
         title = name(target, given)
@@ -152,6 +156,13 @@ def probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
             *steps,
         ]
     raise UnsuitedError("no quantity here has a named law")
+
+
+def _candidates(target: Expr) -> Iterator[tuple[Expr, Expr, bool]]:
+    """The subjects of the event, drawn ones first; and then those behind the names in it."""
+    for event in dict.fromkeys([target, spelled_out(target)]):
+        for subject, about in sorted(subjects(event), key=lambda pair: not _is_drawn(pair[0])):
+            yield subject, about, event is not target
 
 
 def _is_drawn(value: Expr) -> bool:

@@ -115,6 +115,7 @@ def _given(setting: IntegralSetting, target: Expr, inside: Sequence[MassTerm]) -
     problem, given = setting.problem, setting.given
     setting.where_possible()
     cells, title = setting.cells(inside), name(target, given)
+    require(cells)
     is_observed = any(term.observed for term in setting.terms)
     if not (is_observed or posteriors.mixture(setting, setting.cells(setting.terms))):
         with suppress(UndefinedError):  # the event may have no meaning outside the condition

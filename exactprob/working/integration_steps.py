@@ -7,6 +7,7 @@ or series.
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from exactprob.algebra.conditions import Sign, Truth, conjuncts, every
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import (
     Formula,
@@ -73,7 +74,11 @@ def evaluated(weight: Number, stretch: Stretch, region: Region, is_alone: bool) 
     converges: list[Any] = []
     if len(finite) == 1 < len(outcomes) and (needs := part.beyond(region)) is not True:
         is_geometric = not is_integral and geometric(weight, stretch.name, 0, part)
-        converges = [_ratio(weight, stretch.name, part), " < 1"] if is_geometric else [needs]
+        converges = (
+            [_ratio(weight, stretch.name, part), " < 1"]
+            if is_geometric
+            else [_apart_from_points(needs)]
+        )
     if not is_integral:
         stretch = _trimmed(weight, stretch)
     sign = ranged(weight, stretch, region)
@@ -85,6 +90,11 @@ def evaluated(weight: Number, stretch: Stretch, region: Region, is_alone: bool) 
     if not is_integral:
         return Evaluation(sign, [], value, converges=converges)
     return _by_antiderivative(weight, stretch, part, value)._replace(converges=converges)
+
+
+def _apart_from_points(needs: Truth) -> Truth:
+    sides = [c for c in conjuncts(needs) if not (isinstance(c, Sign) and c.relation == "!=")]
+    return every(sides) if sides else needs
 
 
 def terms_in(value: Number, x: Symbol) -> list[Number]:
@@ -238,7 +248,7 @@ def _gamma_integral(weight: Number, x: Symbol, region: Region) -> Method | None:
 
 def _beta_integral(weight: Number, x: Symbol, region: Region) -> Method | None:
     law = Beta.guess(symbol(x), log_slope(weight, x, region), 0, 1)
-    if law is None or law.a == 1 or (isinstance(law.b, int) and law.b <= _MOST_MULTIPLIED_OUT + 1):
+    if law is None or law.a == 1 or law.b - 1 in range(_MOST_MULTIPLIED_OUT + 1):
         return None
     scale = refine(weight * power(symbol(x), 1 - law.a) * power(1 - symbol(x), 1 - law.b), region)
     area = calc("/", calc("*", gamma_of(law.a), gamma_of(law.b)), gamma_of(law.a + law.b))

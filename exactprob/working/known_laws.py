@@ -46,7 +46,7 @@ from exactprob.working.combinations import combination, is_a_mean, summed
 from exactprob.working.law_formulas import (
     KnownLaw,
     binomial,
-    described as described,
+    described,
     family_of,
     hypergeometric,
     lettered,
@@ -460,7 +460,9 @@ def _of_combination(problem: Problem, node: Expr) -> KnownLaw:
         )
     if shift == 0 and len(scales) == 1 and (law := of_sample_mean(node, *only(scales.items()))):
         return law
-    for average in filter(is_a_mean, walk([definition_of(node)], op_of)):  # a term of its own
+    inner = definition_of(node)
+    averages = (part for part in walk([inner], op_of) if part is not inner and is_a_mean(part))
+    for average in averages:  # each is a term of its own
         added, n = average.args[0], number_of(average.args[1])
         scales = dict((average, a * n) if p is added else (p, a) for p, a in scales.items())
     parts = {part: known_law(problem, part, TRUE) for part in scales}

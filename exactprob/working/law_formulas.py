@@ -243,6 +243,7 @@ def _continuous(family: Family) -> KnownLaw:
 def family_of(law: Expr) -> Family:
     value = number_of(law)
     if isinstance(value, Law):
+        require(len(value.states) <= _MOST_TRIALS + 1)
         return listed_family(value.states, [p for _, p in value.chances()])
     require(isinstance(value, ByFormula) and not value.atoms)
     family: Family = value.family

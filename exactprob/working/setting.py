@@ -120,6 +120,7 @@ class IntegralSetting:
         self.terms = [term for _, term in self.posterior.outcomes]
         self.letters: dict[Symbol, Formula] = {}
         self.titles: dict[Symbol, str] = {}
+        self._pieces: dict[Symbol, list[tuple[Truth, Number]]] = {}
         self._taken = {*knowledge.symbols, *knowledge.names, *map(str, symbols_in(roots))}
         # A continuous variable that is observed at a symbol keeps that letter.
         self._chosen: dict[str, Formula] = {
@@ -199,7 +200,8 @@ class IntegralSetting:
                 continue
             factors = [*requiring(guard), *(weighing(w) for w in weights if w != 1)]
             whole = self.scope.integrand(factors, [*observed, *gaps])
-            for stand_in in sorted(whole.variables, key=lambda name: name.sort_key):
+            stand_ins = sorted(whole.variables, key=lambda name: name.sort_key)
+            for stand_in in sorted(stand_ins, key=lambda name: self._place(str(name))):
                 self._letter(stand_in)
             for _, seen in observe(
                 _with_counts_in(whole, guard, outside), [*observed, *gaps], outside
@@ -236,8 +238,12 @@ class IntegralSetting:
         return f"{'p' if kinds.pop() else 'f'}({', '.join(point)})"
 
     def _as_declared(self) -> list[Symbol]:
-        order = {title: place for place, title in enumerate(self.problem.knowledge.names)}
-        return sorted(self.letters, key=lambda n: order.get(self.titles[n], len(order)))
+        return sorted(self.letters, key=lambda n: self._place(self.titles[n]))
+
+    def _place(self, title: str) -> int:
+        """Among the user's names, or after them all."""
+        titles = list(self.problem.knowledge.names)
+        return titles.index(title) if title in titles else len(titles)
 
     def integrand(self, cells: Sequence[Patch]) -> str | None:
         """That name, if these run over all the letters."""
@@ -255,16 +261,18 @@ class IntegralSetting:
 
     def pieces(self, stand_in: Symbol) -> list[tuple[Truth, Number]]:
         """Those of one variable's density, in the letters."""
-        law, region = self.scope.laws[stand_in], self.scope.region([symbol(stand_in)])
-        return self._lettered(
-            (every([guard, inner]), refine(piece, region.narrowed(inner)))
-            for guard, weight in law.cases(symbol(stand_in), region)
-            for inner, piece in cases_of(weight)
-        )
+        if stand_in not in self._pieces:
+            law, region = self.scope.laws[stand_in], self.scope.region([symbol(stand_in)])
+            self._pieces[stand_in] = [
+                (_pruned(every([guard, inner])), refine(piece, region.narrowed(inner)))
+                for guard, weight in law.cases(symbol(stand_in), region)
+                for inner, piece in cases_of(weight)
+            ]
+        return self._lettered(self._pieces[stand_in])
 
     def _lettered(self, cases: Iterable[tuple[Truth, Number]]) -> list[tuple[Truth, Number]]:
         return [
-            (mapped(_pruned(guard), self.shown), self.shown(weight))
+            (mapped(guard, self.shown), self.shown(weight))
             for guard, weight in cases
             if weight != 0 and not has(weight, undefined())
         ]
@@ -277,7 +285,9 @@ class IntegralSetting:
             names = [n for n in self._as_declared() if joints.get(n) is density]
             point = ", ".join(str(self.letters[n]) for n in names)
             word = "mass p" if self.scope.wholes[names[0]] else "density f"
-            pieces = in_words(self._lettered(cases_of(density.terms[0][1])))
+            pieces = in_words(
+                self._lettered((_pruned(g), w) for g, w in cases_of(density.terms[0][1]) if w != 0)
+            )
             steps.append(
                 Premise([f"{self._all(names)} have the joint {word}({point}) = ", *pieces, "."])
             )

@@ -37,7 +37,7 @@ from exactprob.results.kinds import Shape
 from exactprob.results.working import Calc, Equation, Step, calc, say, times
 from exactprob.working import posteriors
 from exactprob.working.by_law import ranges_of
-from exactprob.working.cdf_method import by_cdf, cdf as cdf, quantile as quantile
+from exactprob.working.cdf_method import by_cdf
 from exactprob.working.known_laws import known_law
 from exactprob.working.law_subjects import LawPieces, LawSubject
 from exactprob.working.nested_integrals import (

@@ -22,7 +22,7 @@ _DIGITS = 7
 def _integral(body, low, high):
     if mpmath.isinf(low):
         above = _integral(body, 0, high) if mpmath.isinf(high) else 0
-        return above + _integral(lambda x: body(-x), 0 if above else -high, -low)
+        return above + _integral(lambda x: body(-x), 0 if mpmath.isinf(high) else -high, -low)
     if mpmath.isinf(high):  # on a log scale, since nothing is known of the integrand's own
         return _integral(lambda u: body(low + mpmath.exp(u)) * mpmath.exp(u), -33, 33)
     if low < 0 < high:  # which may be singular there

@@ -119,3 +119,13 @@ def test_a_page_sets_the_limits_of_an_antiderivative_and_the_index_of_a_density(
     page = answer.steps.to_latex()
     assert r"\right]}}_{x=1}^{2}" in page
     assert "{f}_{X}" in page
+
+
+def test_a_multiple_of_the_mean_of_a_sample_with_no_named_law_is_worked_out():
+    [answer] = ep.solve("S ~ draw(3, 1..9)\nVar(2*mean(S) - 1)?")
+    assert_worked(answer)
+
+
+def test_an_event_that_the_condition_rules_out_has_working():
+    [answer] = ep.solve("N ~ poisson(3)\nK ~ binomial(N, 1/2)\nP(N = 2 | K = 3)?")
+    assert answer.steps[-1]["value"] == "0"
