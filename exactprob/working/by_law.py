@@ -130,7 +130,13 @@ def ranges_of(guard: Truth, x: Formula, region: Region) -> list[Stretch]:
                     a._replace(high=b.high),
                 ]
                 break
-    return joined
+    return sorted(joined, key=lambda s: sum(_is_left_of(other, s) for other in joined))
+
+
+def _is_left_of(one: Stretch, other: Stretch) -> bool:
+    if one is other or one.high is None or other.low is None:
+        return False
+    return compare(one.high, "<=", other.low) is True
 
 
 def probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
@@ -210,7 +216,6 @@ def _restated(
     x = problem.letter("xtu", event)
     guard = every([guard_of(event, subject, x), law.family is None or law.family.support(x)])
     ranges = ranges_of(guard, x, Region(problem.region().constraints, x.symbols))
-    ranges.sort(key=lambda stretch: stretch.low is not None)
     spans = (between(low, said(subject), high, "<") for _, low, high, _ in ranges)
     return [
         say("The event is that ", *[word for words in spans for word in (" or ", *words)][1:], ".")

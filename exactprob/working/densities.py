@@ -20,7 +20,7 @@ from exactprob.calculus.regions import Region
 from exactprob.errors import UndefinedError
 from exactprob.inference.endless.masses import MassTerm
 from exactprob.model import operations as ops
-from exactprob.model.expression import TRUE, Expr, constant
+from exactprob.model.expression import TRUE, Expr, constant, operands
 from exactprob.results.working import (
     Equation,
     Step,
@@ -34,12 +34,14 @@ from exactprob.working.by_law import guard_of, ranges_of, subjects
 from exactprob.working.nested_integrals import (
     THEN,
     Patch,
+    between,
     by_area,
     convergence,
     divergent,
     limits_of,
     part_count,
     parts_of,
+    span_of,
     total,
 )
 from exactprob.working.problem import (
@@ -104,7 +106,12 @@ def _over_the_event(
     parts = parts_of(cells)
     rule = "" if setting.integrand(cells) else f"{_verb(setting)} over the event"
     last = total(parts, rule, name(event), setting.integrand(cells))
-    return [*setting.introduced(), *limits_of(parts, subject), last]
+    limits, span = limits_of(parts, subject), span_of(parts)
+    if span and len(setting.letters) == 1 and len(operands(ops.AND, event)) > 2:
+        sign = "<=" if any(setting.scope.wholes.values()) else "<"
+        words = between(span.low, only(setting.titles.values()), span.high, sign)
+        limits = [say("Together, these conditions say that ", *words, ".")]
+    return [*setting.introduced(), *limits, last]
 
 
 def _verb(setting: IntegralSetting) -> str:

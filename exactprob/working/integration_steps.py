@@ -243,7 +243,7 @@ def _gamma_integral(weight: Number, x: Symbol, region: Region) -> Method | None:
     if all(shape == 1 for shape in shapes):
         return None
     top = "n!" if all(isinstance(shape, int) for shape in shapes) else "Gamma(n + 1)"
-    return f"since {x}^n × exp(-λ × {x}) integrates over (0, oo) to {top}/λ^(n + 1)", [total]
+    return f"since x^n × exp(-λ × x) integrates over (0, oo) to {top}/λ^(n + 1)", [total]
 
 
 def _beta_integral(weight: Number, x: Symbol, region: Region) -> Method | None:
@@ -252,7 +252,7 @@ def _beta_integral(weight: Number, x: Symbol, region: Region) -> Method | None:
         return None
     scale = refine(weight * power(symbol(x), 1 - law.a) * power(1 - symbol(x), 1 - law.b), region)
     area = calc("/", calc("*", gamma_of(law.a), gamma_of(law.b)), gamma_of(law.a + law.b))
-    method = f"since {x}^m × (1 - {x})^n integrates over (0, 1) to m! × n!/(m + n + 1)!"
+    method = "since x^m × (1 - x)^n integrates over (0, 1) to m! × n!/(m + n + 1)!"
     is_whole = isinstance(law.a, int) and isinstance(law.b, int)
     return method if is_whole else "by the beta integral", [times(scale, area)]
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from exactprob.algebra.branches import absolute, either
+from exactprob.algebra.branches import absolute, cases_of, either
 from exactprob.algebra.conditions import every, mapped, some
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import (
@@ -78,7 +78,9 @@ def _density(subject: LawSubject, shape: Shape) -> list[Step]:
     for method in methods:
         with suppress(UnsuitedError, OutOfReachError):
             steps = [*subject.naming, *method(subject, pieces)]
-            is_whole = method in (_as_it_is, _by_its_name) or pieces[0][0] is True
+            is_whole = method in (_as_it_is, _by_its_name) or len(pieces) == len(
+                cases_of(shape.value)
+            )
             return steps if is_whole else [*steps, "Elsewhere the density is 0."]
     raise UnsuitedError("no method of a first course gives this density")
 
