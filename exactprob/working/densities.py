@@ -20,7 +20,7 @@ from exactprob.calculus.regions import Region
 from exactprob.errors import UndefinedError
 from exactprob.inference.endless.masses import MassTerm
 from exactprob.model import operations as ops
-from exactprob.model.expression import TRUE, Expr, constant, operands
+from exactprob.model.expression import LAZY, TRUE, Expr, constant, operands
 from exactprob.results.working import (
     Equation,
     Step,
@@ -63,6 +63,7 @@ from exactprob.working.wording import said
 
 
 def probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
+    require((target.flags | given.flags) & LAZY)
     with suppress(UnsuitedError):
         require(given is TRUE)
         return _from_its_cdf(problem, target)
@@ -207,6 +208,7 @@ def _from_its_cdf(problem: Problem, target: Expr) -> list[Step]:
 
 
 def mean(problem: Problem, value: Expr, given: Expr) -> list[Step]:
+    require((value.flags | given.flags) & LAZY)
     with suppress(UnsuitedError):
         return cdf_method.extreme_mean(problem, value, given)
     setting, title = IntegralSetting(problem, [value], given), Goal("E", value, given).name

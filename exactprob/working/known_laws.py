@@ -49,7 +49,7 @@ from exactprob.working.law_formulas import (
     described,
     family_of,
     hypergeometric,
-    lettered,
+    largest,
     listed_family,
     waiting,
 )
@@ -278,21 +278,7 @@ def _of_last(problem: Problem, collection: Expr) -> KnownLaw:
         require(isinstance(collection, Sample) and is_urn(collection.args[1]))
         (low, total), r = numbers_in(collection), number_of(collection.args[0])
         require(low == 1)
-    spread = calc("/", calc("*", r, total - r, total + 1), calc("*", calc("^", r + 1, 2), r + 2))
-    return KnownLaw(
-        [
-            "the largest of ",
-            *lettered("r", r),
-            " different numbers from 1 to ",
-            *lettered("N", total),
-            ". It is k when the others are among the k - 1 below",
-        ],
-        None,
-        lambda k: calc("/", calc("choose", k - 1, r - 1), calc("choose", total, r)),
-        (r, total),
-        ("r × (N + 1)/(r + 1)", calc("/", calc("*", r, total + 1), r + 1)),
-        ("r × (N - r) × (N + 1)/((r + 1)^2 × (r + 2))", spread),
-    )
+    return largest(r, total)
 
 
 def _occupied(problem: Problem, sample: Expr) -> KnownLaw:

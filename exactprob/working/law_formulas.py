@@ -129,6 +129,24 @@ def waiting(r: Number, p: Number) -> KnownLaw:
     )
 
 
+def largest(r: Number, total: Number) -> KnownLaw:
+    spread = calc("/", calc("*", r, total - r, total + 1), calc("*", calc("^", r + 1, 2), r + 2))
+    return KnownLaw(
+        [
+            "the largest of ",
+            *lettered("r", r),
+            " different numbers from 1 to ",
+            *lettered("N", total),
+            ". It is k when the others are among the k - 1 below",
+        ],
+        None,
+        lambda k: calc("/", calc("choose", k - 1, r - 1), calc("choose", total, r)),
+        (r, total),
+        ("r × (N + 1)/(r + 1)", calc("/", calc("*", r, total + 1), r + 1)),
+        ("r × (N - r) × (N + 1)/((r + 1)^2 × (r + 2))", spread),
+    )
+
+
 def described(family: Family) -> KnownLaw:
     match family:
         case Binomial(n, p):
