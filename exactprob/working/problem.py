@@ -19,6 +19,7 @@ from exactprob.errors import EndlessError, ExactProbError, OutOfReachError, Unde
 from exactprob.model import operations as ops
 from exactprob.model.collections import SLICE, SUM, Sample, is_urn, unnamed
 from exactprob.model.expression import (
+    ACTION,
     LAZY,
     MEASURE,
     RANDOM,
@@ -38,7 +39,7 @@ from exactprob.model.expression import (
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Covariance, Mean, Measure, Prob, Term, Variance
 from exactprob.model.states import Computed, State, truth_of
-from exactprob.model.traversal import Function, fixed_value, rewritten, walk
+from exactprob.model.traversal import fixed_value, rewritten, walk
 from exactprob.model.variables import Draw, Table, Variable
 from exactprob.questions.shapes import letters
 from exactprob.questions.stages import put
@@ -169,12 +170,16 @@ class Problem:
                 and is_one_formula(listed[target.args[1].value])
             ):
                 yield listed[target.args[1].value]
-        if goal.symbol != "P" or not (target.flags | given.flags) & STATED:
+        if goal.symbol != "P" or (target.flags | given.flags) & ACTION or self.knowledge.priors:
             return
         if (rest := self._known(Goal("P", opposite(target), given))) is not None:
             yield 1 - rest
         if given is not TRUE:
             joint, whole = self._joint(target, given), self._prior(given)
+            if joint is None and _are_at_odds(target, given):
+                joint = 0
+            if joint is None:
+                joint = self._known(Goal("P", both(target, given)))
             if joint is not None and whole is not None and whole != 0:
                 yield divide(joint, whole)
             return
@@ -287,6 +292,22 @@ TargetRule = Callable[[Problem, Expr, Expr], list[Step]]  # for a target, given 
 GoalRule = Callable[[Problem, Goal], list[Step]]  # for a covariance
 
 
+def _are_at_odds(one: Expr, other: Expr) -> bool:
+    """Whether two events ask different whole values of one thing."""
+    tests = [
+        test
+        for event in (one, other)
+        for test in operands(ops.AND, event)
+        if op_of(test) is ops.EQUAL
+    ]
+    fixed = {
+        (test.args[0].key, test.args[1].key)
+        for test in tests
+        if isinstance(test.args[1], Const) and type(test.args[1].value) is int
+    }
+    return len({value for value, _ in fixed}) < len(fixed)
+
+
 def _under_arithmetic(value: Expr) -> list[Expr]:
     """The variables that may be endless, among those of which this is an arithmetical function."""
     formula = definition_of(value)
@@ -323,7 +344,8 @@ def name(event: Expr, given: Expr = TRUE) -> str:
 
 def named_in(*expressions: Expr) -> KeysView[Expr]:
     """The variables that these mention. In a list, `in` would compare their values."""
-    return dict.fromkeys(node for e in expressions for node in Function(e).inputs).keys()
+    nodes = walk(expressions, lambda node: isinstance(node, Apply))
+    return dict.fromkeys(node for node in nodes if not isinstance(node, Apply | Const)).keys()
 
 
 def ancestry(*expressions: Expr) -> KeysView[Expr]:
