@@ -9,6 +9,7 @@ from exactprob.algebra.formula import (
     Number,
 )
 from exactprob.calculus.integration import Stretch
+from exactprob.calculus.regions import Region
 from exactprob.inference.endless.averages import Posterior
 from exactprob.inference.finite import evidence
 from exactprob.laws.continuous import Normal
@@ -97,6 +98,13 @@ def roughly_normal(subject: Expr, law: Normal) -> Step:
     )
 
 
+def ranges_in(problem: Problem, subject: Expr, event: Expr) -> list[Stretch]:
+    """The ranges of an event, as if its subject were continuous."""
+    x = problem.letter("xtu", event)
+    region = Region(problem.region().constraints, x.symbols)
+    return by_law.ranges_of(by_law.guard_of(event, subject, x), x, region)
+
+
 def _widened(
     problem: Problem, subject: Expr, event: Expr, start: Number, step: Number
 ) -> list[Stretch]:
@@ -129,7 +137,7 @@ def worked(problem: Problem, question: Approximation, found: Number, title: str)
     steps.append(roughly_normal(subject, normal))
     if event is TRUE:
         return [*steps, *quantile_of_normal(normal, number_of(term.args[1]), found, title)]
-    plain = by_law.roughly(problem, normal, subject, event, title, None)
+    plain = by_law.standardised(normal, ranges_in(problem, subject, event), title, problem.region())
     if is_same(plain.value, found):
         return [*steps, *by_law.with_table(plain)]
     start, step = Posterior([subject], evidence(given), problem.knowledge.domain()).grid() or (0, 1)

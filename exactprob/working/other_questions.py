@@ -141,6 +141,7 @@ def parameters(origin: Origin | None) -> list[Step]:
     question, knowledge = origin.unsolved if origin and origin.unsolved else (None, None)
     if origin is None or not isinstance(question, ValueOf) or knowledge is None:
         raise UnsuitedError("the statements have fixed no symbol")
+    require(not knowledge.normalisers)  # a typed density's constants have their own working
     tests = [fact.claim for fact in knowledge.facts]
     require(all(op_of(test) is ops.EQUAL and not test.flags & (STATED | ACTION) for test in tests))
     fixed = origin.values or {}

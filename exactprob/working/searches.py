@@ -20,7 +20,7 @@ from exactprob.algebra.powers import sqrt
 from exactprob.algebra.refining import refine
 from exactprob.algebra.special import Erf
 from exactprob.algebra.summands import substitute
-from exactprob.calculus.regions import Region
+from exactprob.calculus.integration import Stretch
 from exactprob.errors import ExactProbError, InputError
 from exactprob.laws.continuous import Normal
 from exactprob.model import operations as ops
@@ -143,16 +143,16 @@ class _Crossing(NamedTuple):
         return left - right
 
     def _has_formula(self) -> bool:
-        """Whether it is a normal area, linear or geometric. The formula of another may be long to find."""
+        """Whether it is a moment, a normal area or geometric. Another formula may be long to find."""
+        if all(goal.symbol != "P" for goal in goals_in(self.claim)):
+            return True
         gaps = [self._gap(self.found + later) for later in range(4)]
         if any(
             isinstance(part, Erf) for gap in gaps if isinstance(gap, Formula) for part in gap.parts
         ):
             return True
         a, b, c = (after - before for before, after in itertools.pairwise(gaps))
-        return bool(is_same(a * c, b * b)) or all(
-            goal.symbol != "P" for goal in goals_in(self.claim)
-        )
+        return bool(is_same(a * c, b * b))
 
     def by_formula(self) -> list[Step]:
         require(self._has_formula())
@@ -232,20 +232,17 @@ class _Crossing(NamedTuple):
 
         steps = derivation.before(with_moments)
         law, level = only(laws), number_of(self.claim.args[1])
+        ranges = approximations.ranges_in(problem, subject, event)
         if is_normal:
-            area = by_law.roughly(problem, law, subject, event, f"approx {goal.name}", None)
+            area = by_law.standardised(law, ranges, f"approx {goal.name}", problem.region())
             return [*steps, area, *self._solved(area.value, level)]
-        bound, is_inside = _chebyshev(problem, law, subject, event)
+        bound, is_inside = _chebyshev(problem, law, ranges)
         known = say(f"{goal.name} {'>=' if is_inside else '<='} ", bound, ".")
         return [*steps, known, *self._solved(worked_out(bound), level)]
 
 
-def _chebyshev(problem: Problem, law: Normal, subject: Expr, event: Expr) -> tuple[Any, bool]:
+def _chebyshev(problem: Problem, law: Normal, ranges: Sequence[Stretch]) -> tuple[Any, bool]:
     """The bound for an event that is centred on the mean, and whether that is the inner part."""
-    x = problem.letter("xtu", event)
-    ranges = by_law.ranges_of(
-        by_law.guard_of(event, subject, x), x, Region(problem.region().constraints, x.symbols)
-    )
     ends = [end for stretch in ranges for end in (stretch.low, stretch.high) if end is not None]
     require(len(ends) == 2 and sum(ends) == 2 * law.mean)
     reach = refine(sqrt((ends[0] - law.mean) ** 2), problem.region())
