@@ -17,6 +17,7 @@ from exactprob.algebra.formula import (
     raised,
     replaced,
     symbol,
+    symbols_of,
 )
 from exactprob.algebra.gamma import Factorial, beta, choose, gamma, rising
 from exactprob.algebra.powers import exp, log, pi, power, sqrt
@@ -490,6 +491,8 @@ class Weibull(Named):
         [name] = x.symbols
         rise = derivative(slope * x, name) * x
         shape = divide(derivative(rise, name) * x, rise)
+        if name in symbols_of([shape]):  # a power with that exponent can be slow to build
+            return None
         return cls(
             shape, power(divide(-replaced(rise, {name: 1}), shape * shape), divide(-1, shape))
         )
