@@ -278,15 +278,6 @@ def _between_tails(tail: Callable[[Number], Any], stretch: Stretch) -> Any:
     return above if stretch.high is None else calc("-", above, tail(stretch.high))
 
 
-def roughly(
-    problem: Problem, law: Normal, subject: Expr, event: Expr, title: str, _: None = None
-) -> Equation:
-    """The normal area over the event."""
-    x, outside = problem.letter("xtu", event), problem.region()
-    ranges = ranges_of(guard_of(event, subject, x), x, Region(outside.constraints, x.symbols))
-    return standardised(law, ranges, title, outside)
-
-
 def standardised(law: Normal, ranges: list[Stretch], title: str, region: Region) -> Equation:
     sd = refine(sqrt(law.var), region)
     shown = call("sqrt", law.var) if isinstance(sd, Formula) and not sd.symbols else sd
