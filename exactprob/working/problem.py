@@ -388,6 +388,13 @@ def draws_in(*expressions: Expr) -> KeysView[Expr]:
     return dict.fromkeys(v for v in ancestry(*expressions) if not is_defined(v)).keys()
 
 
+def is_dealt(*expressions: Expr) -> bool:
+    """Whether these turn on an urn, and otherwise only on listed states, so that no calculus applies."""
+    draws = draws_in(*expressions)
+    hands = [draw for draw in draws if isinstance(draw, Sample) and is_urn(draw.args[1])]
+    return bool(hands) and len(hands) + sum(bool(draw.states) for draw in draws) >= len(draws)
+
+
 def counts_behind(event: Expr) -> list[Expr]:
     """The counts in earlier samples that set the laws of the event's own variables."""
     laws = [arg for variable in named_in(spelled_out(event)) for arg in variable.args]
