@@ -79,7 +79,7 @@ HATS = "H ~ shuffle(1..n)\nM = count(H[i] = i for i in 1..n)\n"
         ("E(X) = 50\nVar(X) = 25\nP(abs(X - 50) >= 10)?", "25 / 10^2"),
         (UNIFORMS + "E(lowest(2, U)[2])?", "5! / 3! × x × (1 - x)^3"),
         (UNIFORMS + "P(min(U) > 0.1 and max(U) < 0.9)?", "5! / 3! × (y - x)^3"),
-        ("X, Y ~ normal(0, 1)\nP(sqrt(X^2 + Y^2) < 2)?", "1 - exp(-4 / 2)"),
+        ("X, Y ~ normal(0, 1)\nP(sqrt(X^2 + Y^2) < 2)?", "r*exp(-r^2/2)"),
         ("A, B ~ draw(3, 1..9)\nP(count(x in A for x in B) = 1)?", "C(3, 1) × C(6, 2) / C(9, 3)"),
         ("S ~ draw(4, 1..20)\nE(max(S))?", "4 × 21 / 5"),
         ("X ~ beta(3, 2)\nlikeliest(X)?", "12*x*(2 - 3*x)"),
