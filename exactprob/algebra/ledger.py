@@ -1,121 +1,130 @@
-"""A domain that also collects what an answer has had to suppose of its symbols."""
+"""How a calculation comes to return its provisos with its value.
 
-from collections.abc import Iterable
+`with_provisos` gives it a ledger, in which each of its steps enters what it needs. The ledger ends
+with the calculation. Only the `Provisos` come out, and the caller decides which of them to take on.
+"""
+
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from typing import Generic, NamedTuple, TypeVar, TypeVarTuple
 
 from exactprob.algebra.branches import either, undefined
 from exactprob.algebra.conditions import (
-    Condition,
     Junction,
     Sign,
     Truth,
     Whole,
     compare,
-    conjuncts,
     every,
     formulas_in,
     some,
-    truth_at,
 )
 from exactprob.algebra.domain import Domain, as_bound
-from exactprob.algebra.formula import (
-    Formula,
-    Number,
-    Symbol,
-    Values,
-    divide,
-    has_dummy,
-    symbol,
-    without,
-)
-from exactprob.algebra.gamma import Gamma
-from exactprob.algebra.powers import unrooted_factors
+from exactprob.algebra.formula import Formula, Number, divide, has_dummy, symbol, without
+from exactprob.algebra.provisos import Provisos
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 _MOST_PAIRS = 100
 
 
-class Ledger(Domain):
+class Provided(NamedTuple, Generic[T]):
+    """A value, and where it holds."""
+
+    value: T
+    provisos: Provisos
+
+
+def with_provisos(
+    domain: Domain, calculation: Callable[[*Arguments, "Ledger"], T], *arguments: *Arguments
+) -> Provided[T]:
+    """Run a calculation over a domain, with a ledger of its own."""
+    ledger = Ledger(domain)
+    return Provided(calculation(*arguments, ledger), ledger.domain)
+
+
+def resumed(
+    provisos: Provisos, calculation: Callable[[*Arguments, "Ledger"], T], *arguments: *Arguments
+) -> Provided[T]:
+    """The same for a calculation that builds on an earlier one, and so needs all that it did."""
+    ledger = Ledger()
+    ledger.domain = provisos
+    return Provided(calculation(*arguments, ledger), ledger.domain)
+
+
+class Ledger:
+    """The provisos of one calculation so far. Each entry puts a narrower `domain` in its place."""
+
     keeps_conditions = False  # whether a random value may be left to turn on a symbol
 
-    def __init__(self, constraints: Iterable[Truth] = ()) -> None:
-        super().__init__(constraints)
-        self.divisors: dict[Formula, None] = {}
-        self.supposed: list[Condition] = []  # by a formula that holds only there
-        self.taken_whole: set[Symbol] = set()  # by a formula, though the model allows any value
-        self.notes: dict[str, None] = {}  # what else the answer rests on
+    def __init__(self, domain: Domain | None = None) -> None:
+        self.domain = Provisos(() if domain is None else domain.constraints)
 
     def narrow(self, truth: Truth) -> None:
-        narrower = self.narrowed(truth)
-        self.__dict__ = narrower.__dict__
+        """Enter a demand of the model, such as p <= 1."""
+        self.domain = self.domain.narrowed(truth)
 
-    def at(self, values: Values) -> "Ledger":
-        return Ledger(super().at(values).constraints)
+    def suppose(self, truth: Truth) -> None:
+        """Enter a demand of a formula, which the answer will state."""
+        self.domain = self.domain.supposing(truth)
+
+    def suppose_whole(self, value: Formula) -> None:
+        if as_bound(Sign(value, "=")) and value.bottom.is_one() and abs(value.top[(1,)]) == 1:
+            [name] = value.bare_symbols  # k + 1 is whole just when k is
+            if not self.domain.is_count(name):
+                self.domain = self.domain.taking_whole([name])
+        else:
+            self.suppose(Whole(value))
+
+    def nonzero(self, value: Number) -> None:
+        if isinstance(value, Formula):
+            self.domain = self.domain.dividing_by(value)
 
     def divide(self, top: Number, bottom: Number) -> Number:
         """top/bottom, remembering that it needs bottom != 0 even if that cancels."""
         self.nonzero(bottom)
         return divide(top, bottom)
 
-    def nonzero(self, value: Number) -> None:
-        if isinstance(value, Formula) and value.symbols:
-            self.divisors[value] = None
+    def keep_divisors(self, values: Iterable[Number]) -> None:
+        """Keep only these, since the zeros of the others have been dealt with."""
+        self.domain = self.domain.with_only_divisors(values)
+
+    def note(self, *notes: str) -> None:
+        self.domain = self.domain.noting(*notes)
+
+    def withdraw(self, note: str) -> None:
+        self.domain = self.domain.without_note(note)
 
     def tell_apart(self, states: Iterable[object]) -> None:
         """Outcomes that are different formulas were taken to be different numbers."""
         numbers = [s for s in dict.fromkeys(states) if isinstance(s, int | Fraction | Formula)]
         formulas = [number for number in numbers if isinstance(number, Formula) and number.symbols]
         if len(formulas) * len(numbers) > _MOST_PAIRS:
-            self.notes["this holds where outcomes with different formulas are different"] = None
+            self.note("this holds where outcomes with different formulas are different")
             return
         for formula in formulas:
             for other in numbers:
                 self.nonzero(formula - other)
 
-    def suppose(self, truth: Truth) -> None:
-        """Narrow the domain for the sake of a formula, which will say so."""
-        for condition in conjuncts(truth):
-            if self.decide(condition) is not True:
-                self.supposed.append(condition)
-                self.narrow(condition)
+    def absorb(self, provisos: Provisos) -> None:
+        """Take on all that another calculation found and needed."""
+        self.narrow(every(provisos.given))
+        self.require(provisos)
 
-    def suppose_whole(self, value: Formula) -> None:
-        if as_bound(Sign(value, "=")) and value.bottom.is_one() and abs(value.top[(1,)]) == 1:
-            [name] = value.bare_symbols  # k + 1 is whole just when k is
-            if not self.is_count(name):
-                self.taken_whole.add(name)
-                self.narrow(Whole(symbol(name)))
-        else:
-            self.suppose(Whole(value))
-
-    def absorb(self, other: "Ledger") -> None:
-        """Take on all that another has learnt."""
-        self.narrow(every(c for c in other.constraints if c not in other.supposed))
-        self.suppose(every(other.supposed))
-        for divisor in other.divisors:
+    def require(self, provisos: Provisos) -> None:
+        """Take on what a calculation needed, but not the narrower domain that it was asked over."""
+        self.suppose(every(provisos.supposed))
+        for divisor in provisos.divisors:
             self.nonzero(divisor)
-        self.taken_whole |= other.taken_whole
-        self.notes |= other.notes
+        self.domain = self.domain.taking_whole(provisos.taken_whole).noting(*provisos.notes)
+
+    def simplify(self, truth: Truth) -> Truth:
+        return self.domain.simplify(truth)
 
     def where_defined(self, needs: Truth, value: Number) -> Number:
         """A value that exists only where a condition holds."""
         return value
-
-    def conditions(self) -> list[Condition]:
-        """What the formula so far needs, beyond the constraints."""
-        supposed = list(self.supposed)
-        for condition in self.supposed if len(supposed) > 1 else ():
-            if Ledger(other for other in supposed if other != condition).plainly(condition):
-                supposed.remove(condition)
-        return [*supposed, *self.divisor_conditions()]
-
-    def divisor_conditions(self) -> list[Sign]:
-        factors = dict.fromkeys(f for divisor in self.divisors for f in unrooted_factors(divisor))
-        needs = (
-            Sign(factor, "!=")
-            for factor in factors
-            if factor.symbols and not isinstance(factor.as_atom, Gamma)
-        )
-        return [need for need in needs if self.decide(need) is not True]
 
     def plainest(self, truth: Truth) -> Truth:
         """The condition without factors that keep one sign wherever it is defined."""
@@ -128,14 +137,10 @@ class Ledger(Domain):
         below = bottom.factors() if isinstance(bottom, Formula) else []
         for factor in (*truth.formula.factors(), *below):
             for signed in (factor, -factor):
-                if self.plainly(compare(signed, ">=" if factor in below else ">")):
+                if self.domain.plainly(compare(signed, ">=" if factor in below else ">")):
                     value, _ = without(value, signed)
                     self.nonzero(factor)
         return compare(value, truth.relation)
-
-    def allows(self, values: Values) -> bool:
-        needs = [*self.about(values), *(Sign(divisor, "!=") for divisor in self.divisors)]
-        return truth_at(every(needs), values) is True
 
 
 class Passive(Ledger):

@@ -46,19 +46,19 @@ class Approach(NamedTuple):
         atoms = value.atoms if isinstance(value, Formula) else ()
         return all(atom == self.name or not has(symbol(atom), self.name) for atom in atoms)
 
-    def holds(self, truth: Truth, domain: Ledger) -> Truth:
+    def holds(self, truth: Truth, ledger: Ledger) -> Truth:
         """The condition on the other symbols for this to hold all the way in to the point."""
         if isinstance(truth, Junction):
-            return (every if truth.every else some)(self.holds(p, domain) for p in truth.parts)
+            return (every if truth.every else some)(self.holds(p, ledger) for p in truth.parts)
         if isinstance(truth, bool) or self.name not in truth.formula.symbols:
             return truth
         if not isinstance(truth, Sign):  # a count comes near a point as its formula does
             return True
-        value = self._branch(truth.formula, domain)
+        value = self._branch(truth.formula, ledger)
         if not self.is_rational(value):
             if truth.relation == "!=":  # a smooth function has only isolated zeros
                 return True
-            end = self.limit(value, domain)
+            end = self.limit(value, ledger)
             if end.is_number and end != 0:
                 return compare(1 if end > 0 else -1, truth.relation)
             raise self._refusal()
@@ -71,23 +71,23 @@ class Approach(NamedTuple):
         options |= {">=": [same, zero], "<=": [opposite, zero]}
         return some(options[truth.relation])
 
-    def limit(self, value: Number, domain: Ledger) -> SympyExpr:
+    def limit(self, value: Number, ledger: Ledger) -> SympyExpr:
         """The limit, which may be infinite. What it needs of other symbols goes to the domain."""
-        value = self._branch(value, domain)
+        value = self._branch(value, ledger)
         if isinstance(value, Formula) and not self.is_rational(value):
             if self.point is sympy.oo and (end := finite_limit(value, self.name)) is not None:
                 return to_sympy(end)
-            found = self._continued(to_sympy(value), domain) if self.point.is_finite else None
-            return self._by_sympy(to_sympy(value), domain) if found is None else found
+            found = self._continued(to_sympy(value), ledger) if self.point.is_finite else None
+            return self._by_sympy(to_sympy(value), ledger) if found is None else found
         top, bottom = self._series(value)
         if not top:
             return to_sympy(0)
-        ratio = domain.divide(top[min(top)], bottom[min(bottom)])
+        ratio = ledger.divide(top[min(top)], bottom[min(bottom)])
         if min(top) >= min(bottom):
             return to_sympy(ratio if min(top) == min(bottom) else 0)
-        domain.nonzero(ratio)
+        ledger.nonzero(ratio)
         for relation, infinity in ((">=", sympy.oo), ("<=", -sympy.oo)):
-            if domain.decide(compare(ratio, relation)):
+            if ledger.domain.decide(compare(ratio, relation)):
                 return cast(SympyExpr, infinity)
         raise self._turns_on(to_sympy(ratio))
 
@@ -102,9 +102,9 @@ class Approach(NamedTuple):
         )
         return top, bottom
 
-    def _branch(self, value: Number, domain: Ledger) -> Number:
+    def _branch(self, value: Number, ledger: Ledger) -> Number:
         while found := kinks(value, self.name):
-            chosen = self._chosen(found[0], domain)
+            chosen = self._chosen(found[0], ledger)
             try:
                 value = from_sympy(to_sympy(value).xreplace({found[0]: chosen}))
             except ZeroDivisionError:
@@ -113,9 +113,9 @@ class Approach(NamedTuple):
                 raise self._refusal()
         return value
 
-    def _chosen(self, kink: SympyExpr, domain: Ledger) -> SympyExpr:
+    def _chosen(self, kink: SympyExpr, ledger: Ledger) -> SympyExpr:
         def is_so(truth: Truth) -> bool:
-            verdict = domain.decide(self.holds(truth, domain))
+            verdict = ledger.domain.decide(self.holds(truth, ledger))
             if verdict is None:
                 raise self._turns_on(kink)
             return verdict
@@ -132,7 +132,7 @@ class Approach(NamedTuple):
         if isinstance(kink, sympy.ceiling):
             return cast(SympyExpr, -sympy.floor(-first, evaluate=False))
         if isinstance(kink, sympy.floor):
-            end = self.limit(from_sympy(first), domain)
+            end = self.limit(from_sympy(first), ledger)
             if not (end.is_number and end.is_finite):
                 raise self._refusal()
             below: SympyExpr = sympy.floor(end)
@@ -143,11 +143,11 @@ class Approach(NamedTuple):
                 first = other
         return first
 
-    def _continued(self, part: SympyExpr, domain: Ledger) -> SympyExpr | None:
+    def _continued(self, part: SympyExpr, ledger: Ledger) -> SympyExpr | None:
         """The value at the point, if the expression is plainly continuous there."""
         if part == self.name or not part.has(self.name):
             return self.point if part == self.name else part
-        inner = [self._continued(cast(SympyExpr, arg), domain) for arg in part.args]
+        inner = [self._continued(cast(SympyExpr, arg), ledger) for arg in part.args]
         if any(arg is None for arg in inner):
             return None
         if part.func in (sympy.Add, sympy.Mul, sympy.exp, sympy.erf, sympy.erfc):
@@ -155,20 +155,22 @@ class Approach(NamedTuple):
         if part.func not in (sympy.Pow, sympy.log):
             return None
         base = from_sympy(inner[0])
-        if part.is_Pow and domain.decide(compare(from_sympy(inner[1]), ">")):
+        if part.is_Pow and ledger.domain.decide(compare(from_sympy(inner[1]), ">")):
             return to_sympy(0) if base == 0 else cast(SympyExpr, part.func(*inner))
-        if domain.decide(compare(base, "!=" if part.is_Pow and part.args[1].is_Integer else ">")):
+        if ledger.domain.decide(
+            compare(base, "!=" if part.is_Pow and part.args[1].is_Integer else ">")
+        ):
             return cast(SympyExpr, part.func(*inner))
         return None
 
-    def _by_sympy(self, written: SympyExpr, domain: Ledger) -> SympyExpr:
+    def _by_sympy(self, written: SympyExpr, ledger: Ledger) -> SympyExpr:
         # sympy takes an unknown power of 0 to be of whichever sign suits it.
         for power in written.atoms(sympy.Pow):
             if power.base.has(self.name) and power.exp.free_symbols - {self.name}:
-                base = self.limit(from_sympy(power.base), domain)
+                base = self.limit(from_sympy(power.base), ledger)
                 if base == 0 or base.is_infinite:
                     raise self._turns_on(power.exp)
-        there, back = _interiors(cast(set[Symbol], written.free_symbols) - {self.name}, domain)
+        there, back = _interiors(cast(set[Symbol], written.free_symbols) - {self.name}, ledger)
         side = "+" if self.side > 0 else "-"
         try:
             found: SympyExpr = sympy.limit(written.xreplace(there), self.name, self.point, side)
@@ -179,7 +181,7 @@ class Approach(NamedTuple):
             value = from_sympy(found.xreplace(back))
         except (NotImplementedError, ValueError, TypeError, ZeroDivisionError, sympy.PoleError):
             raise self._refusal() from None
-        domain.nonzero(value.denominator)
+        ledger.nonzero(value.denominator)
         return to_sympy(value)
 
     def _refusal(self) -> OutOfReachError:
@@ -203,21 +205,23 @@ def _sign(series: dict[int, Number], relation: str) -> Truth:
 
 
 def _interiors(
-    names: set[Symbol], domain: Ledger
+    names: set[Symbol], ledger: Ledger
 ) -> tuple[dict[Symbol, SympyExpr], dict[SympyExpr, SympyExpr]]:
     """Each bounded symbol in terms of a positive one, which is a fact that sympy can use."""
     there, back = {}, {}
     for name in sorted(names, key=str):
-        span, positive = domain.spans.get(name), sympy.Dummy(positive=True)
+        span, positive = ledger.domain.spans.get(name), sympy.Dummy(positive=True)
         if span is None or span.low is None:
             continue
-        margin = 1 if domain.is_count(name) and span.low > 0 else 0  # n >= 1 lies inside n > 0
+        margin = (
+            1 if ledger.domain.is_count(name) and span.low > 0 else 0
+        )  # n >= 1 lies inside n > 0
         low = to_sympy(span.low - margin)
-        domain.suppose(compare(symbol(name), ">", span.low - margin))
+        ledger.suppose(compare(symbol(name), ">", span.low - margin))
         there[name], back[positive] = low + positive, name - low
         if span.high is not None:
             high = to_sympy(span.high + margin)
-            domain.suppose(compare(symbol(name), "<", span.high + margin))
+            ledger.suppose(compare(symbol(name), "<", span.high + margin))
             there[name] = low + (high - low) / (1 + positive)
             back[positive] = (high - name) / (name - low)
     return there, back

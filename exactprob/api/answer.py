@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 from exactprob import limits
 from exactprob.algebra.balls import infinity
 from exactprob.algebra.conditions import Condition, Sign, every, formulas_in
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.exact import (
     Exact,
     NumberLike,
@@ -21,7 +22,7 @@ from exactprob.algebra.exact import (
     symbol_named,
 )
 from exactprob.algebra.formula import Formula, Number, Symbol, Sympy, derivative, symbols_of
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.provisos import Provisos
 from exactprob.algebra.solutions import Range
 from exactprob.algebra.to_sympy import as_sympy, to_sympy
 from exactprob.display.answers import document
@@ -100,14 +101,14 @@ def exported(part: Any) -> Any:
     return public_state(part)
 
 
-def guarded(value: Any, domain: Ledger) -> Any:
+def guarded(value: Any, provisos: Provisos) -> Any:
     """A bare value, which has no `conditions` beside it to say where it holds.
 
     A formula shows its own denominator. What cancelled would be lost, so it becomes a Piecewise.
     """
-    if not (domain.divisors or domain.supposed):
+    if not (provisos.divisors or provisos.supposed):
         return exported(value)
-    needs = domain.conditions()
+    needs = provisos.conditions()
 
     def guard(number: Number) -> Any:
         bottom = number.denominator
@@ -483,8 +484,8 @@ class Answer:
         return frames.frame_of(self.rows, floats)
 
     @cached_property
-    def _holds_in(self) -> Ledger:
-        return Ledger([*self.result.scope.domain, *self.result.scope.conditions])
+    def _holds_in(self) -> Domain:
+        return Domain([*self.result.scope.domain, *self.result.scope.conditions])
 
     @cached_property
     def _symbols(self) -> dict[str, Symbol]:

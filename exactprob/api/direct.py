@@ -4,8 +4,9 @@ from decimal import Decimal
 from typing import Any, cast, overload
 
 from exactprob.algebra.conditions import Condition
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.exact import Exact
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.algebra.significant import to_digits
 from exactprob.algebra.to_sympy import as_sympy
 from exactprob.api.answer import Answer, guarded
@@ -134,5 +135,4 @@ def _value(term: Expr) -> Exact:
         if answer.kind != "value":
             raise UndefinedError(f"this is left open; ep.ask gives its range:\n{answer!r}")
         return cast(Exact, answer.value)
-    domain = Ledger()
-    return cast(Exact, guarded(evaluate(term, domain), domain))
+    return cast(Exact, guarded(*with_provisos(Domain(), evaluate, term)))

@@ -20,6 +20,7 @@ from exactprob.algebra.exact import (
     symbol_named,
 )
 from exactprob.algebra.formula import Number, Symbol, Sympy
+from exactprob.algebra.ledger import with_provisos
 from exactprob.algebra.significant import Rounding, significant, to_digits
 from exactprob.algebra.solutions import Range
 from exactprob.api import pictures
@@ -289,7 +290,7 @@ class Model:
             return self._distribution(nodes, found)
         rounding = to_digits(digits)
         if not self._is_open:
-            cells: Any = digits_first.joint(nodes, found, self._knowledge.domain(), rounding)
+            cells: Any = digits_first.joint(nodes, found, self._knowledge.ledger(), rounding)
             if cells:
                 return _rounded(arranged(nodes, cells), digits)
         return _rounded(self._distribution(nodes, found), digits)
@@ -305,8 +306,8 @@ class Model:
             if answer.kind != "distribution":
                 raise UndefinedError(f"the statements do not fix this distribution:\n{answer!r}")
             return DistributionDict(answer.value)
-        domain = self._knowledge.domain()
-        return DistributionDict(guarded(distribution(nodes, found, domain), domain))
+        chances, provisos = with_provisos(self._knowledge.domain, distribution, nodes, found)
+        return DistributionDict(guarded(chances, provisos))
 
     @overload
     def marginals(
@@ -342,7 +343,7 @@ class Model:
             named = listed_variables(knowledge)
             if digits_first.is_plain(targets := list(named.values()), found):
                 tables: Any = digits_first.each_marginal(
-                    targets, found, knowledge.domain(), rounding
+                    targets, found, knowledge.ledger(), rounding
                 )
                 return zip(named, map(arranged, [[t] for t in targets], tables), strict=True)
         rows = rows_of(put(Marginals(found.as_event()), knowledge, {}, rounding))

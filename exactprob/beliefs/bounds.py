@@ -44,15 +44,15 @@ class RangeEnd(NamedTuple):
     witness: WorldWeights | None  # None if the end is only approached
 
 
-def bounds(expression: Expr, premises: Premises, domain: Ledger) -> Value | Interval:
+def bounds(expression: Expr, premises: Premises, ledger: Ledger) -> Value | Interval:
     def is_ruled_out(event: Expr) -> bool:
-        chance = bounds(Prob(event), premises, domain)
+        chance = bounds(Prob(event), premises, ledger)
         return isinstance(chance, Value) and chance.value == 0
 
-    reading, beliefs = Reading(expression, domain, is_ruled_out), premises.about(expression)
+    reading, beliefs = Reading(expression, ledger, is_ruled_out), premises.about(expression)
     names = symbols_in(beliefs, *(piece.value for piece in reading.pieces), *reading.conditions)
     if names:
-        result = _with_symbols(reading, beliefs, names, domain)
+        result = _with_symbols(reading, beliefs, names, ledger)
     else:
         space = premises.space(beliefs, reading.masses())
         space.require_settled()
@@ -219,20 +219,20 @@ def _polynomial_end(space: CredalSet, reading: Reading, sign: int) -> RangeEnd:
 
 
 def _with_symbols(
-    reading: Reading, beliefs: list[Belief], names: list[Symbol], domain: Ledger
+    reading: Reading, beliefs: list[Belief], names: list[Symbol], ledger: Ledger
 ) -> Value | Interval:
     def run(tracer: Tracer) -> tuple[RangeEnd, RangeEnd] | None:
         space = CredalSet(beliefs, tracer, reading.masses())
         return _ends(space, reading) if space.solve() else None
 
-    regions = cover(names, domain, run)
+    regions = cover(names, ledger.domain, run)
     good = [region for region in regions if region.result]
     if not good:
         raise _undefined(reading)
-    conditions = describe(good, [r for r in regions if not r.result], domain)
+    conditions = describe(good, [r for r in regions if not r.result], ledger)
     ends = [[region._replace(result=region.result[side]) for region in good] for side in (0, 1)]
     low, high = (
-        one_formula([r._replace(result=r.result.value) for r in end], domain) for end in ends
+        one_formula([r._replace(result=r.result.value) for r in end], ledger) for end in ends
     )
     reached = [[region.result.witness is not None for region in end] for end in ends]
     result = _result(Range(low, high, any(reached[0]), any(reached[1])))

@@ -22,12 +22,12 @@ WeightedWorlds = Sequence[tuple[Mapping[Expr, State], Number]]
 
 def happenings(events: Sequence[Expr], worlds: Iterable[Mapping[Expr, State]]) -> list[list[bool]]:
     """For each world, whether each event happens in it."""
-    nodes, domain, table = list(walk(events)), Ledger(), []
+    nodes, ledger, table = list(walk(events)), Ledger(), []
     for world in worlds:
         values: dict[Expr, Computed] = dict(world)
         for node in nodes:
             if isinstance(node, Apply):
-                values[node] = outcome(node.op, [values[arg] for arg in node.args], domain)
+                values[node] = outcome(node.op, [values[arg] for arg in node.args], ledger)
             elif node not in values:
                 values[node] = node.value if isinstance(node, Const) else values[node.args[0]]
         table.append([values[event] for event in events])

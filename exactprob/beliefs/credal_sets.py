@@ -127,11 +127,11 @@ class CredalSet:
                 values[term] = constant(value)
         try:
             [claim] = rewritten([belief.fact.claim], values)
-            return read(replace(belief.fact, claim=claim), reading.domain)
+            return read(replace(belief.fact, claim=claim), reading.ledger)
         except OpenSymbolError:
             raise
         except UndefinedError:  # it divides by zero, so nothing meets it
-            return read(replace(belief.fact, claim=constant(False)), reading.domain)
+            return read(replace(belief.fact, claim=constant(False)), reading.ledger)
 
     def _fixed(self, term: Term, reading: Reading) -> Number | None:
         """The term's value, if the linear rows leave it only one."""

@@ -81,7 +81,7 @@ class Belief:
         return in_rows + (self.reading.masses() if self.reading else [])
 
 
-def read(fact: Fact, domain: Ledger) -> Belief:
+def read(fact: Fact, ledger: Ledger) -> Belief:
     claim = fact.claim
     belief = Belief(fact, unknowns_in(claim))
     if claim.flags & RANDOM and not claim.flags & MEASURE:
@@ -93,12 +93,12 @@ def read(fact: Fact, domain: Ledger) -> Belief:
         belief.rows = [row]
         belief.prices = belief.rows
         return belief
-    own = Ledger(domain.constraints)  # to tell this fact's divisors from the others'
+    own = Ledger(ledger.domain)  # to tell this fact's divisors from the others'
     with located(fact.place):
         reading = belief.reading = Reading(claim, own)
         reading.require_whole_domain("this statement")
-    domain.narrow(every(own.constraints))
-    belief.needs = every(own.divisor_conditions())
+    ledger.narrow(every(own.domain.constraints))
+    belief.needs = every(own.domain.divisor_conditions())
     prices = _prices(reading, fact, own)
     belief.prices, rows = prices or (), prices or _same_condition(reading, fact)
     if rows is None or not all(is_linear_number(c) for row in rows for c in row.form.values()):
@@ -168,7 +168,7 @@ def signs_of(truth: Truth) -> list[Sign] | None:
     return signs if parts and len(signs) == len(parts) else None
 
 
-def _prices(reading: Reading, fact: Fact, domain: Ledger) -> list[LinearClaim] | None:
+def _prices(reading: Reading, fact: Fact, ledger: Ledger) -> list[LinearClaim] | None:
     """Rows for a statement that bounds one probability, directly or through its odds."""
     if len(reading.terms) != 1 or reading.cells:
         return None
@@ -187,16 +187,16 @@ def _prices(reading: Reading, fact: Fact, domain: Ledger) -> list[LinearClaim] |
             return None
         # Where its factor is 0, as in a*P(A) = a/2, a statement can hold whatever the probability.
         slope, offset = compare(top[alone], "!="), compare(top.get(WHOLE, 0), "!=")
-        if not domain.decide(some([slope, offset]) if sign.relation == "=" else slope):
+        if not ledger.domain.decide(some([slope, offset]) if sign.relation == "=" else slope):
             return None
-        price, side = domain.divide(-top.get(WHOLE, 0), top[alone]), 1
+        price, side = ledger.divide(-top.get(WHOLE, 0), top[alone]), 1
         if sign.relation != "=":
             # The comparison turns round if the slope over the bottom is negative on [0, 1].
             ends = [
                 top[alone] * (bottom.get(WHOLE, 0) + end * bottom.get(alone, 0)) for end in (0, 1)
             ]
             rising, falling = (
-                domain.decide(every(compare(e, r) for e in ends)) for r in (">=", "<=")
+                ledger.domain.decide(every(compare(e, r) for e in ends)) for r in (">=", "<=")
             )
             if not (rising or falling):
                 return None

@@ -125,5 +125,5 @@ def _cases(
     found = {}
     for setting in itertools.product(*(cause.states for cause in causes)):
         fixed = rewritten(draws, dict(zip(causes, map(constant, setting), strict=True)))
-        found[setting] = joint(fixed, evidence(constant(True)), knowledge.domain())
+        found[setting] = joint(fixed, evidence(constant(True)), knowledge.ledger())
     return found

@@ -17,8 +17,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from exactprob.algebra.conditions import Truth, compare, every, negate, truth_at
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Call, Formula, Number, Symbol, symbol
-from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solver import Solver, certain
 from exactprob.beliefs.equations import echelon, row_value, solution_near, vertex
 from exactprob.beliefs.linear_claims import Form, form_at
@@ -151,7 +151,7 @@ class CriticalRegion(NamedTuple):
 
 
 def cover(
-    names: Sequence[Symbol], domain: Ledger, run: Callable[[Tracer], Any]
+    names: Sequence[Symbol], domain: Domain, run: Callable[[Tracer], Any]
 ) -> list[CriticalRegion]:
     """Regions that fill the symbols' domain, each with what `run` gives all over it."""
     regions: list[CriticalRegion] = []
@@ -171,7 +171,7 @@ def cover(
     return regions
 
 
-def _sampling_range(name: Symbol, domain: Ledger) -> tuple[Number, Number]:
+def _sampling_range(name: Symbol, domain: Domain) -> tuple[Number, Number]:
     """Its start and its width, which is 1 where the symbol lacks a bound."""
     span = domain.spans.get(name)
     low, high = (span.low, span.high) if span else (None, None)
@@ -180,7 +180,7 @@ def _sampling_range(name: Symbol, domain: Ledger) -> tuple[Number, Number]:
     return low, 1 if high is None else high - low
 
 
-def _points(names: Sequence[Symbol], domain: Ledger, solver: Solver) -> Iterator[SymbolValues]:
+def _points(names: Sequence[Symbol], domain: Domain, solver: Solver) -> Iterator[SymbolValues]:
     """Random points first: they give general formulas, where z3's often lie on an edge."""
     chance = random.Random(0)
     for _ in range(30):

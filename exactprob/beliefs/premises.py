@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from exactprob import limits
 from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Number, Rational, Symbol, divide
 from exactprob.algebra.ledger import Ledger
 from exactprob.beliefs import certify, restating
@@ -30,13 +31,14 @@ _read: WeakKeyDictionary[Knowledge, Premises] = WeakKeyDictionary()
 
 def premises_of(knowledge: Knowledge) -> Premises:
     if knowledge not in _read:
-        domain = knowledge.domain()
-        _read[knowledge] = Premises([read(fact, domain) for fact in knowledge.facts], domain)
+        ledger = knowledge.ledger()
+        beliefs = [read(fact, ledger) for fact in knowledge.facts]
+        _read[knowledge] = Premises(beliefs, ledger.domain)
     return _read[knowledge]
 
 
 class Premises:
-    def __init__(self, beliefs: list[Belief], domain: Ledger) -> None:
+    def __init__(self, beliefs: list[Belief], domain: Domain) -> None:
         self.beliefs, self.domain = beliefs, domain
         self.groups = list(groups(self.beliefs))
         self._verdict: Verdict | Depends | None = None
@@ -55,7 +57,9 @@ class Premises:
         self, beliefs: Iterable[Belief], margin: Rational | None, with_ends: bool
     ) -> list[Belief]:
         return [
-            read(restating.widened(b, margin, with_ends=with_ends), self.domain) if b.prices else b
+            read(restating.widened(b, margin, with_ends=with_ends), Ledger(self.domain))
+            if b.prices
+            else b
             for b in beliefs
         ]
 
@@ -82,7 +86,7 @@ class Premises:
         where = {u: i for i, group in enumerate(shared) for b in group for u in b.unknowns}
         always = {i for i, group in enumerate(shared) if any(b.logic is None for b in group)}
         for values, facts in restating.by_columns(list(known), columns):
-            own = [known.get(fact) or read(fact, self.domain) for fact in facts]
+            own = [known.get(fact) or read(fact, Ledger(self.domain)) for fact in facts]
             touched = always | {where[u] for b in own for u in b.unknowns if u in where}
             others = [belief for i in sorted(touched) for belief in shared[i]]
             yield values, Premises([*others, *own], self.domain)
@@ -173,7 +177,7 @@ class Premises:
         if refutations:
             return _largest(refutations)
         result = Verdict(True, Grounds(examples, null_conditions))
-        return conditions_for(symbolic, self.domain, result) if symbolic else result
+        return conditions_for(symbolic, Ledger(self.domain), result) if symbolic else result
 
 
 def _largest(refutations: Sequence[Verdict]) -> Verdict:

@@ -13,6 +13,7 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.ledger import Ledger
 from exactprob.beliefs import certify, nonlinear
 from exactprob.beliefs.bounds import POSITIVE
@@ -31,19 +32,19 @@ from exactprob.results.kinds import Verdict
 _MOST_BRANCHES = 64
 
 
-def prove(claim: Expr, premises: Premises, domain: Ledger) -> Verdict:
+def prove(claim: Expr, premises: Premises, ledger: Ledger) -> Verdict:
     if claim.flags & RANDOM and not claim.flags & MEASURE:
         claim = Prob(claim) == 1
-    reading, beliefs = Reading(claim, domain), premises.about(claim)
+    reading, beliefs = Reading(claim, ledger), premises.about(claim)
     space = premises.space(beliefs, reading.masses())
     names = symbols_in(beliefs, *formulas_in(reading.truth))
     exempting: Truth = False
     if names:  # they are unknowns like any other, and z3 takes the lot
-        allowed = every([*domain.about(names), *domain.divisor_conditions()])
+        allowed = every([*ledger.domain.about(names), *ledger.domain.divisor_conditions()])
         stated = filter(None, (belief.in_masses() for belief in beliefs))
         space.rest = every([allowed, *(every([r.truth, defined(r)]) for r in stated)])
         space.rows = []
-        exempting = every([allowed, defined(reading), _exempting(beliefs, domain)])
+        exempting = every([allowed, defined(reading), _exempting(beliefs, ledger.domain)])
     else:
         space.require_settled()
     is_usual = _meeting(space, reading, True) is not None
@@ -75,7 +76,7 @@ def prove(claim: Expr, premises: Premises, domain: Ledger) -> Verdict:
     return result
 
 
-def _exempting(beliefs: list[Belief], domain: Ledger) -> Truth:
+def _exempting(beliefs: list[Belief], domain: Domain) -> Truth:
     """What the statements allow at the values of the symbols that force a condition to 0."""
 
     def allowed(tracer: Tracer) -> Truth:

@@ -19,6 +19,7 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Formula, Number
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solver import Solver, certain
@@ -26,7 +27,7 @@ from exactprob.beliefs.parametric import CriticalRegion
 
 
 class Prover:
-    def __init__(self, domain: Ledger) -> None:
+    def __init__(self, domain: Domain) -> None:
         self.solver = Solver(domain.constraints)
 
     def possible(self, *truths: Truth) -> bool:
@@ -45,17 +46,17 @@ class Prover:
 def describe(
     good: Sequence[CriticalRegion],
     bad: Sequence[CriticalRegion],
-    domain: Ledger,
+    ledger: Ledger,
     preferred: Sequence[Condition] = (),
 ) -> list[Condition]:
     """Conditions that hold in just the good regions, made of the `preferred` ones if they can be."""
     if not bad:
         return []
-    prover, anywhere = Prover(domain), some(region.where for region in good)
+    prover, anywhere = Prover(ledger.domain), some(region.where for region in good)
     edges = [negate(c) for region in bad for c in conjuncts(region.where)]
     candidates = [
         c
-        for c in dict.fromkeys([*preferred, *(domain.plainest(e) for e in edges)])
+        for c in dict.fromkeys([*preferred, *(ledger.plainest(e) for e in edges)])
         if not isinstance(c, bool)
     ]
     needed = [
@@ -75,9 +76,9 @@ def describe(
     return prover.essential(needed, anywhere)
 
 
-def one_formula(regions: Sequence[CriticalRegion], domain: Ledger) -> Number:
+def one_formula(regions: Sequence[CriticalRegion], ledger: Ledger) -> Number:
     """A single formula, a Max or a Min that agrees with every region; failing that, pieces."""
-    prover = Prover(domain)
+    prover = Prover(ledger.domain)
     formulas = list(dict.fromkeys(region.result for region in regions))
     for options, relation in _shapes(formulas):
         # A Max means nothing where one of its options divides by zero, though another may serve.
@@ -92,12 +93,12 @@ def one_formula(regions: Sequence[CriticalRegion], domain: Ledger) -> Number:
         quick = (truth_at(failure, r.point) for failure, r in zip(failures, regions, strict=True))
         if not any(quick) and not prover.possible(some(failures)):
             for bottom in bottoms:
-                domain.nonzero(bottom)
+                ledger.nonzero(bottom)
             return reduce(larger if relation == ">=" else smaller, options)
-    return _in_turn(regions, domain)
+    return _in_turn(regions, ledger)
 
 
-def _in_turn(regions: Sequence[CriticalRegion], domain: Ledger) -> Number:
+def _in_turn(regions: Sequence[CriticalRegion], ledger: Ledger) -> Number:
     """The first region's formula wherever it serves, and elsewhere the others' in the same way."""
     formula: Number = regions[0].result
     good = [region for region in regions if region.result == formula]
@@ -105,14 +106,14 @@ def _in_turn(regions: Sequence[CriticalRegion], domain: Ledger) -> Number:
     if not rest:
         return formula
     # Regions overlap, and a point that two formulas serve must keep one of them.
-    prover, anywhere = Prover(domain), some(region.where for region in good)
+    prover, anywhere = Prover(ledger.domain), some(region.where for region in good)
     bad = [
         r._replace(where=every([r.where, negate(anywhere)]))
         if prover.possible(r.where, anywhere)
         else r
         for r in rest
     ]
-    return either(every(describe(good, bad, domain)), formula, _in_turn(rest, domain))
+    return either(every(describe(good, bad, ledger)), formula, _in_turn(rest, ledger))
 
 
 def _shapes(formulas: Sequence[Number]) -> Iterator[tuple[Sequence[Number], str]]:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from exactprob.algebra.conditions import Condition, compare, conjuncts, every, negate, some
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.ledger import Ledger
 from exactprob.beliefs import conflicts
 from exactprob.beliefs.credal_sets import CredalSet
@@ -23,38 +24,38 @@ class Clash(NamedTuple):
 
 
 def conditions_for(
-    groups: Sequence[list[Belief]], domain: Ledger, otherwise: Verdict
+    groups: Sequence[list[Belief]], ledger: Ledger, otherwise: Verdict
 ) -> Verdict | Depends:
     """The verdict on groups with symbols. If they always cohere, it is `otherwise`."""
     required: list[Condition] = []
     enforcing: list[Book] = []
     for group in groups:
         if not group[0].unknowns:  # a statement about the model's own variables
-            truth = domain.simplify(every([domain.plainest(group[0].rest), group[0].needs]))
+            truth = ledger.simplify(every([ledger.plainest(group[0].rest), group[0].needs]))
             if truth is False:
                 return Verdict(False, Grounds(conflict=[group[0].fact]))
             required += conjuncts(truth)
             continue
         required += conjuncts(every(belief.needs for belief in group))
-        regions = cover(symbols_in(group), domain, partial(_clash, group))
+        regions = cover(symbols_in(group), ledger.domain, partial(_clash, group))
         good = [region for region in regions if region.result is None]
         bad = [region for region in regions if region.result is not None]
         if not good:
             return _refuted(bad)
         bad.sort(key=lambda region: len(region.result.conflict))
-        no_loss = [_no_loss(region, domain) for region in bad if region.result.book]
-        conditions = describe(good, bad, domain, [c for truth in no_loss for c in conjuncts(truth)])
-        books = list(_enforcing(conditions, bad, domain))
+        no_loss = [_no_loss(region, ledger) for region in bad if region.result.book]
+        conditions = describe(good, bad, ledger, [c for truth in no_loss for c in conjuncts(truth)])
+        books = list(_enforcing(conditions, bad, ledger.domain))
         if len(books) < len(conditions):  # one book may serve, once each price is itself in range
             lone = (r for r in bad if r.result.book and len(r.result.conflict) == 1)
-            ranges = [c for region in lone for c in conjuncts(_no_loss(region, domain))]
-            prover, anywhere = Prover(domain), some(region.where for region in good)
+            ranges = [c for region in lone for c in conjuncts(_no_loss(region, ledger))]
+            prover, anywhere = Prover(ledger.domain), some(region.where for region in good)
             needed = (c for c in ranges if not prover.possible(anywhere, negate(c)))
             conditions = list(dict.fromkeys([*needed, *conditions]))
-            books = list(_enforcing(conditions, bad, domain))
+            books = list(_enforcing(conditions, bad, ledger.domain))
         required += conditions
         enforcing += books
-    if Ledger([*domain.constraints, *required]).is_empty():
+    if ledger.domain.narrowed(*required).is_empty():
         return Verdict(False, Grounds(conflict=[b.fact for group in groups for b in group]))
     return Depends(Grounds(books=enforcing)).provided(required) if required else otherwise
 
@@ -77,8 +78,8 @@ def _clashes_at(point: SymbolValues, beliefs: list[Belief]) -> bool:
         return False
 
 
-def _no_loss(region: CriticalRegion, domain: Ledger) -> Condition | bool:
-    return domain.plainest(compare(region.result.book.loss, "<="))
+def _no_loss(region: CriticalRegion, ledger: Ledger) -> Condition | bool:
+    return ledger.plainest(compare(region.result.book.loss, "<="))
 
 
 def _refuted(bad: Sequence[CriticalRegion]) -> Verdict:
@@ -93,7 +94,7 @@ def _refuted(bad: Sequence[CriticalRegion]) -> Verdict:
 
 
 def _enforcing(
-    conditions: Sequence[Condition], bad: Sequence[CriticalRegion], domain: Ledger
+    conditions: Sequence[Condition], bad: Sequence[CriticalRegion], domain: Domain
 ) -> Iterator[Book]:
     """For each condition, a book that wins wherever it alone fails."""
     prover = Prover(domain)

@@ -102,9 +102,9 @@ class Reading:
     """One claim or question in terms of masses, with what it needs in order to be defined."""
 
     def __init__(
-        self, expression: Expr, domain: Ledger, is_ruled_out: Callable[[Expr], bool] | None = None
+        self, expression: Expr, ledger: Ledger, is_ruled_out: Callable[[Expr], bool] | None = None
     ) -> None:
-        self.domain = domain
+        self.ledger = ledger
         self._is_ruled_out = is_ruled_out or self._is_contradiction
         self.conditions: dict[Number, Expr] = {}  # each must be positive
         self.ratios: list[tuple[Number, Number]] = []  # the top and bottom of each probability
@@ -114,13 +114,13 @@ class Reading:
         self._expression = expression
         is_about_model = expression.flags & (LAZY | SYMBOLIC | STATED | RANDOM) == LAZY | SYMBOLIC
         if is_about_model and expression.kind is Kind.EVENT:
-            self.pieces = [GuardedValue(True, truth_of_claim(expression, domain))]
+            self.pieces = [GuardedValue(True, truth_of_claim(expression, ledger))]
         else:
             self.pieces = self._pieces(self._term)
-        self.divisors = list(self._arithmetic.divisors)
+        self.divisors = list(self._arithmetic.domain.divisors)
         for factor in (factor for divisor in self.divisors for factor in divisor.factors()):
             if not masses_in(factor):
-                domain.nonzero(factor)
+                ledger.nonzero(factor)
         for part in (part for piece in self.pieces for part in piece):
             for value in formulas_in(part) if isinstance(part, Condition) else [part]:
                 _require_algebraic(value)
@@ -137,13 +137,13 @@ class Reading:
 
     def require_whole_domain(self, what: str) -> None:
         """Refuse to conclude anything from a formula that leaves out some values of its symbols."""
-        left_out = [c for c in self.domain.conditions() if c in self.domain.supposed]
+        left_out = [c for c in self.ledger.domain.conditions() if c in self.ledger.domain.supposed]
         expression = self._expression
         # Solving a chain divides by chances that may be 0. Only a lone symbol's zeros are worked out.
         if any(isinstance(node, Process) for node in walk([expression])) and (
             expression.flags & STATED or len(symbols_in([expression])) > 1
         ):
-            left_out += self.domain.divisor_conditions()
+            left_out += self.ledger.domain.divisor_conditions()
         if left_out:
             names = listing(sorted(map(str, symbols_of(formulas_in(every(left_out))))))
             raise OutOfReachError(
@@ -201,7 +201,7 @@ class Reading:
 
     def _term(self, term: Term) -> Computed:
         if not term.flags & STATED:
-            return evaluate(term, self.domain)
+            return evaluate(term, self.ledger)
         if term.flags & ACTION:
             raise InputError(NO_CAUSES)
         if any(arg.flags & MEASURE for arg in term.args):
@@ -244,7 +244,7 @@ class Reading:
                 fixed: dict[Expr, Expr] = dict(zip(unknowns, map(constant, states), strict=True))
                 cell = map(event_for, unknowns, states)
                 try:
-                    mean = expectation(rewritten([inside], fixed)[0], TRUE, self.domain)
+                    mean = expectation(rewritten([inside], fixed)[0], TRUE, self.ledger)
                 except (UndefinedError, NotRealError):  # an error only if the case can happen
                     if self._is_ruled_out(all_of(*cell, given)):
                         continue
@@ -261,7 +261,7 @@ class Reading:
             ]
             for states in _cases(unknowns)
         )
-        return all(expectation(case, TRUE, self.domain) == 0 for case in cases)
+        return all(expectation(case, TRUE, self.ledger) == 0 for case in cases)
 
     def _independence(self, claim: Independence) -> Iterator[Truth]:
         """The product rule in each case, multiplied out so that a null case asks nothing."""

@@ -109,8 +109,8 @@ def require_listed(roots: Sequence[Expr], knowledge: Knowledge) -> None:
     if premises.verdict().value is False:
         return
     for variable in variables:
-        domain = knowledge.domain()
-        if bounds(Prob(apply(ops.EQUAL, variable, constant(OTHER))), premises, domain).value != 0:
+        ledger = knowledge.ledger()
+        if bounds(Prob(apply(ops.EQUAL, variable, constant(OTHER))), premises, ledger).value != 0:
             raise _unlisted(variable)
 
 

@@ -35,7 +35,7 @@ Corner: TypeAlias = list[tuple[dict[Expr, State], Rational]]  # responses, with 
 _REMEDY = "name the chance in some of the variables, so that their mechanisms are fixed"
 
 
-def over_corners(formula: Expr, mechanisms: Mechanisms, domain: Ledger) -> Value | Interval:
+def over_corners(formula: Expr, mechanisms: Mechanisms, ledger: Ledger) -> Value | Interval:
     terms = [
         n for n in walk([formula], lambda n: not isinstance(n, Measure)) if isinstance(n, Measure)
     ]
@@ -57,7 +57,7 @@ def over_corners(formula: Expr, mechanisms: Mechanisms, domain: Ledger) -> Value
             if (p := _chance(term, c)) is not None
         }
         with suppress(UndefinedError):  # at this corner, the condition cannot happen
-            found = bounds(rewritten([formula], values)[0], premises, domain).value
+            found = bounds(rewritten([formula], values)[0], premises, ledger).value
             span = found if isinstance(found, Range) else Range(found, found)
             ends += (rational(end) for end in span[:2] if end is not None)
     if not ends:

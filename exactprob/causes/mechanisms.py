@@ -55,8 +55,8 @@ Responding: TypeAlias = frozenset[tuple[Unknown, State]]  # an event in one vari
 
 
 class Mechanisms:
-    def __init__(self, twins: Twins, domain: Ledger) -> None:
-        self.twins, self.domain = twins, domain
+    def __init__(self, twins: Twins, ledger: Ledger) -> None:
+        self.twins, self.ledger = twins, ledger
         self.responses: dict[Unknown, RowResponse] = {}
         self.used: dict[Unknown, None] = {}  # those that some formula names
         self._by_row: dict[tuple[int, tuple[State, ...]], RowResponse] = {}
@@ -103,7 +103,7 @@ class Mechanisms:
             for variable in self.twins.open_in([given]):
                 raise open_mechanism(variable, "`jeffrey` needs that here; try `likelihood`")
         # Inner terms and Jeffrey's rule take their probabilities from the tables, not the stand-ins.
-        ready = settled(roots, self.domain)
+        ready = settled(roots, self.ledger)
         now = dict(zip(drawn, ready, strict=False))
         stand_ins = {
             now[copy]: self._stand_in(original, [now[one] for one in among])
@@ -112,7 +112,7 @@ class Mechanisms:
         }
         *watched, given = rewritten(ready, stand_ins)
         try:
-            outcomes = joint(watched, evidence(given), self.domain)
+            outcomes = joint(watched, evidence(given), self.ledger)
         except EndlessError:
             raise open_mechanism(pairs[0][0], f"beside endless values, {_WRITE_IT_OUT}") from None
         what = "this counterfactual has {} cases"
@@ -152,7 +152,7 @@ class Mechanisms:
         ):
             raise open_mechanism(original, _WRITE_IT_OUT)
         states = original.states or [
-            state for copy in copies for (state,) in joint([copy], evidence(TRUE), self.domain)
+            state for copy in copies for (state,) in joint([copy], evidence(TRUE), self.ledger)
         ]
         distinct = tuple(dict.fromkeys(states))
         return table_of(None, [], [laws.Law(distinct, (1,) * len(distinct), len(distinct))])
@@ -161,7 +161,7 @@ class Mechanisms:
         if (variable.key, row) not in self._by_row:
             if isinstance(variable, Table):
                 pairs = list(zip(variable.states, variable.row(row), strict=True))
-            elif isinstance(law := Function(variable.args[0])(row, self.domain), Undefined):
+            elif isinstance(law := Function(variable.args[0])(row, self.ledger), Undefined):
                 raise law.fail()
             else:
                 pairs = laws.as_law(law).chances()

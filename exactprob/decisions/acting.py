@@ -11,7 +11,7 @@ from contextlib import suppress
 from exactprob.algebra.branches import piecewise
 from exactprob.algebra.conditions import every
 from exactprob.algebra.formula import symbols_of
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, resumed
 from exactprob.algebra.pieces import in_pieces
 from exactprob.decisions import policies, ties, turns
 from exactprob.decisions.policies import DecisionRule, Guards, Policy, Situation
@@ -45,22 +45,22 @@ from exactprob.model.variables import Draw, Table, Unknown, name_row
 FOLLOWS_POLICY = "decisions that the question does not fix follow the best policy"
 
 
-def acted(roots: Sequence[Expr], knowledge: Knowledge, domain: Ledger) -> list[Expr]:
+def acted(roots: Sequence[Expr], knowledge: Knowledge, ledger: Ledger) -> list[Expr]:
     """Some targets and, last, their condition, with every decision made."""
-    path, found = next(_policies_for(roots, knowledge, domain, None))
+    path, found = next(_policies_for(roots, knowledge, ledger, None))
     policies.require_whole_domain(path)
-    return _under(found, roots, None, knowledge, domain)
+    return _under(found, roots, None, knowledge, ledger)
 
 
 def _policies_for(
-    roots: Sequence[Expr], knowledge: Knowledge, domain: Ledger, told: Sights | None
+    roots: Sequence[Expr], knowledge: Knowledge, ledger: Ledger, told: Sights | None
 ) -> Iterator[tuple[Guards, list[Policy]]]:
     """The best policies in each part of the domain; none, if the condition leaves nothing to decide."""
     taken, given = _taken(roots[-1])
-    if knowledge.utilities and decisions_in(_with_taken([*roots[:-1], given], taken, domain)):
-        domain.notes[FOLLOWS_POLICY] = None
+    if knowledge.utilities and decisions_in(_with_taken([*roots[:-1], given], taken, ledger)):
+        ledger.note(FOLLOWS_POLICY)
         # The policy is not told of a `do` on a chance variable, any more than of an observation.
-        yield from policies.in_each_order(knowledge, domain, taken, told)
+        yield from policies.in_each_order(knowledge, ledger, taken, told)
     else:
         yield (), []
 
@@ -70,35 +70,35 @@ def _under(
     roots: Sequence[Expr],
     symbol: str | None,
     knowledge: Knowledge,
-    domain: Ledger,
+    ledger: Ledger,
 ) -> list[Expr]:
     """What is asked of the targets is the measure with this `symbol`, or else their distribution."""
     *targets, given = roots
     taken, given = _taken(given)
     if not found:
-        return _with_taken([*targets, given], taken, domain)
+        return _with_taken([*targets, given], taken, ledger)
     if symbol == "E" and given is TRUE and utility_sign(targets[0], knowledge):
-        policies.of_equal_value(found, domain)
+        policies.of_equal_value(found, ledger.domain)
     else:
-        _require_agreement(targets, given, symbol, found, domain)
-    return intervened(rewritten([*targets, given], found[0].replaced), domain)
+        _require_agreement(targets, given, symbol, found, ledger)
+    return intervened(rewritten([*targets, given], found[0].replaced), ledger)
 
 
 def each_acted(
-    targets: Sequence[Expr], given: Expr, knowledge: Knowledge, domain: Ledger
+    targets: Sequence[Expr], given: Expr, knowledge: Knowledge, ledger: Ledger
 ) -> tuple[dict[int, Expr], Expr]:
     """Like `acted`, for each target's own distribution, by place. One that a tie changes is left out."""
     taken, rest = _taken(given)
-    *made, given = _with_taken([*targets, rest], taken, domain)
+    *made, given = _with_taken([*targets, rest], taken, ledger)
     if not (knowledge.utilities and decisions_in([*made, given])):
         return dict(enumerate(made)), given
-    domain.notes[FOLLOWS_POLICY] = None
-    found = policies.for_whole_domain(knowledge, domain, taken)
-    *made, given = intervened(rewritten([*targets, rest], found[0].replaced), domain)
+    ledger.note(FOLLOWS_POLICY)
+    found = policies.for_whole_domain(knowledge, ledger, taken)
+    *made, given = intervened(rewritten([*targets, rest], found[0].replaced), ledger)
     kept = {}
     for place, target in enumerate(targets):
         with suppress(ties.TieError):
-            _require_agreement([target], rest, None, found, domain)
+            _require_agreement([target], rest, None, found, ledger)
             kept[place] = made[place]
     return kept, given
 
@@ -108,11 +108,11 @@ def _require_agreement(
     given: Expr,
     symbol: str | None,
     found: Sequence[Policy],
-    domain: Ledger,
+    ledger: Ledger,
 ) -> None:
-    first, *others = (_subject(targets, given, symbol, policy, domain) for policy in found)
+    first, *others = (_subject(targets, given, symbol, policy, ledger) for policy in found)
     for policy, other in zip(found[1:], others, strict=True):
-        if not ties.agree(first.means(domain), other.means(domain)):
+        if not ties.agree(first.means(ledger), other.means(ledger)):
             raise turns.unordered(found[0].order, policy.order)
 
 
@@ -120,35 +120,35 @@ def possible(
     targets: Sequence[Expr],
     given: Expr,
     knowledge: Knowledge,
-    domain: Ledger,
+    ledger: Ledger,
     told: Sights | None = None,
 ) -> list[Situation]:
     """The outcomes of the targets that some best policy can give, together with the condition."""
     taken, given = _taken(given)
     ways = [taken]
-    if knowledge.utilities and decisions_in(_with_taken([*targets, given], taken, domain)):
-        ways = [p.replaced for p in policies.for_whole_domain(knowledge, domain, taken, told)]
+    if knowledge.utilities and decisions_in(_with_taken([*targets, given], taken, ledger)):
+        ways = [p.replaced for p in policies.for_whole_domain(knowledge, ledger, taken, told)]
     found: list[Situation] = []
     for replaced in ways:
-        *made, condition = settled(rewritten([*targets, given], replaced), domain)
-        found += weigh(made, evidence(condition), domain).chances()
+        *made, condition = settled(rewritten([*targets, given], replaced), ledger)
+        found += weigh(made, evidence(condition), ledger).chances()
     return list(dict.fromkeys(found))
 
 
-def implied_actions(decisions: Sequence[Decision], given: Expr, domain: Ledger) -> list[Expr]:
+def implied_actions(decisions: Sequence[Decision], given: Expr, ledger: Ledger) -> list[Expr]:
     """The actions without which a condition cannot hold, as a test's result needs the test."""
     if any(isinstance(node, Update | Term) for node in walk([given])):
         return []
     found = []
     for decision in set(decisions).intersection(decisions_in([given])):
-        actions = list(weigh([decision], evidence(given), domain).chances())
+        actions = list(weigh([decision], evidence(given), ledger).chances())
         if len(actions) == 1:
             found.append(decision == constant(actions[0][0]))
     return sorted(found, key=repr)
 
 
-def _with_taken(roots: Sequence[Expr], taken: dict[Expr, Expr], domain: Ledger) -> list[Expr]:
-    found = intervened(rewritten(roots, taken), domain)
+def _with_taken(roots: Sequence[Expr], taken: dict[Expr, Expr], ledger: Ledger) -> list[Expr]:
+    found = intervened(rewritten(roots, taken), ledger)
     fixed, _ = interventions(roots[-1])
     if any(isinstance(n, Unknown) for n in fixed) and any(n.flags & STATED for n in found):
         raise InputError(NO_CAUSES)
@@ -211,7 +211,7 @@ def utility_sign(target: Expr, knowledge: Knowledge) -> int:
 
 
 def _subject(
-    targets: Sequence[Expr], given: Expr, symbol: str | None, policy: Policy, domain: Ledger
+    targets: Sequence[Expr], given: Expr, symbol: str | None, policy: Policy, ledger: Ledger
 ) -> ties.Subject:
     """What the question needs under this policy, once no tie is found to change it."""
     parts = operands(ops.AND, given)
@@ -223,7 +223,7 @@ def _subject(
         value = as_number(targets[0])
         targets = [value, value * value] if symbol == "Var" else [value]
     watched = [part for rule in policy.rules for part in (rule.decision, *rule.past)]
-    *made, given = settled(rewritten([*watched, *targets, given], policy.replaced), domain)
+    *made, given = settled(rewritten([*watched, *targets, given], policy.replaced), ledger)
     now = dict(zip(watched, made, strict=False))
     subject = ties.Subject(made[len(watched) :], given, symbol is not None)
     at_stake = set(walk([*subject.targets, given]))
@@ -231,53 +231,54 @@ def _subject(
     for rule in reversed(policy.rules):
         if now[rule.decision] in at_stake:
             known, past = ([now[part] for part in among] for among in (rule.known, rule.past))
-            _suppose_no_new_ties(rule, known, domain)
+            _suppose_no_new_ties(rule, known, ledger)
             if is_changed or any(len(actions) > 1 for actions in rule.best.values()):
-                ties.require_indifferent(subject, now[rule.decision], known, past, domain)
+                ties.require_indifferent(subject, now[rule.decision], known, past, ledger)
                 at_stake |= set(walk(past))
     return subject
 
 
-def _suppose_no_new_ties(rule: DecisionRule, known: Sequence[Expr], domain: Ledger) -> None:
+def _suppose_no_new_ties(rule: DecisionRule, known: Sequence[Expr], ledger: Ledger) -> None:
     """A lead that turns on symbols may vanish at the edge of their domain, in a case that arises."""
     if not symbols_of(worth for options in rule.worth.values() for worth in options.values()):
         return
-    for key in weigh(known, Evidence({}), domain).chances():
+    for key in weigh(known, Evidence({}), ledger).chances():
         options = rule.worth.get(key, {})
         for worth in options.values():
-            domain.nonzero(options[rule.best[key][0]] - worth)
+            ledger.nonzero(options[rule.best[key][0]] - worth)
 
 
-def terms_acted(roots: Sequence[Expr], knowledge: Knowledge, domain: Ledger) -> dict[Expr, Expr]:
+def terms_acted(roots: Sequence[Expr], knowledge: Knowledge, ledger: Ledger) -> dict[Expr, Expr]:
     """What each term among these becomes."""
     return {
-        term: term_acted(term, knowledge, domain) for term in _terms(roots) if term.flags & ACTION
+        term: term_acted(term, knowledge, ledger) for term in _terms(roots) if term.flags & ACTION
     }
 
 
 def term_acted(
-    term: Expr, knowledge: Knowledge, domain: Ledger, told: Sights | None = None
+    term: Expr, knowledge: Knowledge, ledger: Ledger, told: Sights | None = None
 ) -> Expr:
     """A term inside it is a number with a condition of its own, so that is worked out first."""
-    inner = terms_acted(term.args, knowledge, domain)
+    inner = terms_acted(term.args, knowledge, ledger)
     numbers: dict[Expr, Expr] = {
-        old: constant(evaluate(inner.get(old, old), domain)) for old in _terms(term.args)
+        old: constant(evaluate(inner.get(old, old), ledger)) for old in _terms(term.args)
     }
     args = rewritten(term.args, numbers)
     symbol = term.symbol if isinstance(term, Measure) else None
     pieces = []
-    for path, found in _policies_for(args, knowledge, domain, told):
-        part = Ledger([*domain.constraints, *path]) if path else domain
+    for path, found in _policies_for(args, knowledge, ledger, told):
+        part = Ledger(ledger.domain.narrowed(*path)) if path else ledger
         made = term.rebuilt(tuple(_under(found, args, symbol, knowledge, part)), {})
         if not path:
             return made
         if term.kind is not Kind.NUMBER:
             policies.require_whole_domain(path)
-        pieces.append((every(path), evaluate(made, part)))
-        domain.suppose(every(part.supposed))
-        for need in part.divisor_conditions():
-            domain.nonzero(need.formula)
-    return constant(in_pieces(piecewise(pieces), domain))
+        value, provisos = resumed(part.domain, evaluate, made)
+        pieces.append((every(path), value))
+        ledger.suppose(every(provisos.supposed))
+        for need in provisos.divisor_conditions():
+            ledger.nonzero(need.formula)
+    return constant(in_pieces(piecewise(pieces), ledger.domain))
 
 
 def follows_policy(expression: Expr, knowledge: Knowledge) -> bool:
@@ -290,19 +291,19 @@ def follows_policy(expression: Expr, knowledge: Knowledge) -> bool:
     return False
 
 
-def tie_breaks(term: Expr, knowledge: Knowledge, domain: Ledger) -> list[Expr]:
+def tie_breaks(term: Expr, knowledge: Knowledge, ledger: Ledger) -> list[Expr]:
     """A measure under each best policy that differs from the even-handed one in a single case."""
     if not isinstance(term, Measure):
         return []
     taken, given = _taken(term.given)
     found: list[Expr] = []
-    for policy in policies.for_whole_domain(knowledge, domain, taken):
+    for policy in policies.for_whole_domain(knowledge, ledger, taken):
         parts = rewritten([term.target, given], policy.replaced)
         at_stake = set(walk(parts))
         for rule in policy.rules:
             follower = policy.replaced[rule.decision]
             for other in policies.tie_breakers(rule, policy) if follower in at_stake else ():
-                args = intervened(rewritten(parts, {follower: other}), domain)
+                args = intervened(rewritten(parts, {follower: other}), ledger)
                 found.append(Measure(term.symbol, *args))
     return found
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from exactprob import limits
 from exactprob.algebra.balls import Infinity
 from exactprob.algebra.conditions import Truth, compare, every, is_zero, negate
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Formula, Number, divide, has
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import has_pieces, in_pieces, plainest
@@ -64,7 +65,7 @@ def require_goal(knowledge: Knowledge) -> None:
 
 def in_each_order(
     knowledge: Knowledge,
-    domain: Ledger,
+    ledger: Ledger,
     fixed: Mapping[Expr, Expr] | None = None,
     told: Sights | None = None,
     early: Decision | None = None,
@@ -82,7 +83,7 @@ def in_each_order(
         if not orders:
             yield path, found
             return
-        for longer, policy in _best_in(orders[0], seen, knowledge, fixed or {}, path, domain):
+        for longer, policy in _best_in(orders[0], seen, knowledge, fixed or {}, path, ledger):
             yield from extended(longer, [*found, policy], orders[1:])
 
     for count, case in enumerate(extended((), [], list(turns.orders(seen, early))), 1):
@@ -94,26 +95,26 @@ def in_each_order(
 
 def in_each_case(
     knowledge: Knowledge,
-    domain: Ledger,
+    ledger: Ledger,
     fixed: Mapping[Expr, Expr] | None = None,
     told: Sights | None = None,
     early: Decision | None = None,
 ) -> list[tuple[Truth, Policy]]:
     """A best policy in each part of the domain, if every order makes it worth the same."""
     return [
-        (shortest(path, domain), of_equal_value(found, domain.narrowed(*path)))
-        for path, found in in_each_order(knowledge, domain, fixed, told, early)
+        (shortest(path, ledger.domain), of_equal_value(found, ledger.domain.narrowed(*path)))
+        for path, found in in_each_order(knowledge, ledger, fixed, told, early)
     ]
 
 
 def for_whole_domain(
     knowledge: Knowledge,
-    domain: Ledger,
+    ledger: Ledger,
     fixed: Mapping[Expr, Expr] | None = None,
     told: Sights | None = None,
 ) -> list[Policy]:
     """The best policy in each order, which must not turn on the symbols."""
-    path, found = next(in_each_order(knowledge, domain, fixed, told))
+    path, found = next(in_each_order(knowledge, ledger, fixed, told))
     require_whole_domain(path)
     return found
 
@@ -125,7 +126,7 @@ def require_whole_domain(path: Guards) -> None:
         )
 
 
-def shortest(path: Guards, domain: Ledger) -> Truth:
+def shortest(path: Guards, domain: Domain) -> Truth:
     """Without the conditions that follow from the others."""
     for condition in path:
         others = tuple(other for other in path if other != condition)
@@ -134,7 +135,7 @@ def shortest(path: Guards, domain: Ledger) -> Truth:
     return every(path)
 
 
-def of_equal_value(found: Sequence[Policy], domain: Ledger) -> Policy:
+def of_equal_value(found: Sequence[Policy], domain: Domain) -> Policy:
     first, *others = found
     for other in others:
         if not domain.decide(compare(other.value - first.value, "=")):
@@ -148,7 +149,7 @@ def _best_in(
     knowledge: Knowledge,
     fixed: Mapping[Expr, Expr],
     path: Guards,
-    domain: Ledger,
+    ledger: Ledger,
 ) -> Iterator[tuple[Guards, Policy]]:
     """A fixed decision keeps its turn, and later ones recall what it saw."""
     roots = [*knowledge.roots(), *(part for parts in seen.values() for part in parts)]
@@ -160,12 +161,12 @@ def _best_in(
         path, rules, now = pending.pop()
         terms = [t for utility in knowledge.utilities for t in summands(now.get(utility, utility))]
         if len(rules) == len(free):
-            value = _simplest(_value(terms, rules, now, domain), domain)
+            value = _simplest(_value(terms, rules, now, ledger), ledger.domain)
             yield path, Policy(order, rules, now, value)
             continue
         decision = free[-1 - len(rules)]
         past = turns.past(decision, order, seen)
-        for longer, rule, follower in reversed(_decide(decision, past, terms, now, path, domain)):
+        for longer, rule, follower in reversed(_decide(decision, past, terms, now, path, ledger)):
             later = rewrite(
                 [now.get(root, root) for root in roots] + list(now.values()), {decision: follower}
             )
@@ -174,15 +175,15 @@ def _best_in(
 
 
 def _value(
-    terms: Sequence[Expr], rules: Sequence[DecisionRule], now: Mapping[Expr, Expr], domain: Ledger
+    terms: Sequence[Expr], rules: Sequence[DecisionRule], now: Mapping[Expr, Expr], ledger: Ledger
 ) -> Number:
     """A policy's expected utility. The first rule already has the mean of the terms that it affects."""
     if not rules or rules[0].known:
-        return totals([], terms, domain)[0][()]
+        return totals([], terms, ledger)[0][()]
     first = rules[0]
     follower = now[first.decision]
     others = [term for term in terms if follower not in set(walk([term]))]
-    return first.worth[()][first.best[()][0]] + totals([], others, domain)[0][()]
+    return first.worth[()][first.best[()][0]] + totals([], others, ledger)[0][()]
 
 
 def _decide(
@@ -191,7 +192,7 @@ def _decide(
     terms: Sequence[Expr],
     now: Mapping[Expr, Expr],
     path: Guards,
-    domain: Ledger,
+    ledger: Ledger,
 ) -> list[tuple[Guards, DecisionRule, Expr]]:
     """For each case: the decision's rule, and the variable that follows it."""
     terms = [term for term in terms if decision in set(decisions_in([term]))]
@@ -199,7 +200,7 @@ def _decide(
     current = {part: node for part, node in current.items() if node.flags & RANDOM}
     known = requisite([decision], current, terms)
     observed = [current[part] for part in known]
-    sums, masses = totals([*observed, decision], terms, domain)
+    sums, masses = totals([*observed, decision], terms, ledger)
     worth: dict[Situation, dict[State, Number]] = {}
     for (*key, action), mass in masses.items():
         worth.setdefault(tuple(key), {})[action] = divide(sums[(*key, action)], mass)
@@ -207,7 +208,7 @@ def _decide(
     for case, options in worth.items():
         split = []
         for before, best in cases:
-            choices = best_of(options, before, domain)
+            choices = best_of(options, before, ledger)
             for longer, actions in choices:
                 rule = best if len(choices) == 1 else dict(best)
                 rule[case] = actions
@@ -226,7 +227,7 @@ def _decide(
     ]
 
 
-def _simplest(value: Number, domain: Ledger) -> Number:
+def _simplest(value: Number, domain: Domain) -> Number:
     return in_pieces(value, domain) if has_pieces(value) else value
 
 
@@ -283,45 +284,45 @@ def requisite(
 
 
 def totals(
-    keys: Sequence[Expr], terms: Sequence[Expr], domain: Ledger
+    keys: Sequence[Expr], terms: Sequence[Expr], ledger: Ledger
 ) -> tuple[dict[Situation, Number], dict[Situation, Number]]:
     """For each possible setting of the keys: E(the terms' sum, there and 0 elsewhere), and its chance."""
-    masses = weigh(keys, Evidence({}), domain).chances()
+    masses = weigh(keys, Evidence({}), ledger).chances()
     for states in zip(*masses, strict=True):
-        domain.tell_apart(states)
+        ledger.tell_apart(states)
     sums: dict[Situation, Number] = dict.fromkeys(masses, 0)
     for term in terms:
         if term.flags & LAZY:  # it may have endless values, so they are not listed
             for case in masses:
-                sums[case] += _mean_on(all_of(map(event_for, keys, case)), term, domain)
+                sums[case] += _mean_on(all_of(map(event_for, keys, case)), term, ledger)
             continue
-        for (*key, value), chance in weigh([*keys, term], Evidence({}), domain).chances().items():
+        for (*key, value), chance in weigh([*keys, term], Evidence({}), ledger).chances().items():
             sums[tuple(key)] += value * chance
     return sums, masses
 
 
-def _mean_on(event: Expr, term: Expr, domain: Ledger) -> Number:
-    mean = expectation(Apply(ops.IF, (event, term, constant(0))), TRUE, domain)
+def _mean_on(event: Expr, term: Expr, ledger: Ledger) -> Number:
+    mean = expectation(Apply(ops.IF, (event, term, constant(0))), TRUE, ledger)
     if has(mean, Infinity()):
         raise InfiniteError("an expected utility is infinite, so the actions cannot be compared")
     return mean
 
 
 def best_of(
-    options: Mapping[State, Number], path: Guards, domain: Ledger
+    options: Mapping[State, Number], path: Guards, ledger: Ledger
 ) -> list[tuple[Guards, list[State]]]:
     """The best actions, in each case into which the symbols divide this part of the domain."""
     first, *others = options
     cases = [(path, [first])]
     for action in others:
-        cases = [case for old in cases for case in _challenged(*old, action, options, domain)]
+        cases = [case for old in cases for case in _challenged(*old, action, options, ledger)]
     return cases
 
 
 def _challenged(
-    path: Guards, best: list[State], action: State, options: Mapping[State, Number], domain: Ledger
+    path: Guards, best: list[State], action: State, options: Mapping[State, Number], ledger: Ledger
 ) -> list[tuple[Guards, list[State]]]:
-    part = domain.narrowed(*path)
+    part = ledger.domain.narrowed(*path)
     lead = _simplest(options[action] - options[best[0]], part)
     if is_zero(lead):
         return [(path, [*best, action])]
@@ -329,11 +330,13 @@ def _challenged(
         return [(path, best)]
     if part.decide(_ahead(lead, ">=", part)):
         return [(path, [action])]
-    wins = part.plainest(_ahead(lead, ">", part))
+    inner = Ledger(part)
+    wins = inner.plainest(_ahead(lead, ">", part))
+    ledger.require(inner.domain)
     return [((*path, wins), [action]), ((*path, negate(wins)), best)]
 
 
-def _ahead(lead: Number, relation: str, domain: Ledger) -> Truth:
+def _ahead(lead: Number, relation: str, domain: Domain) -> Truth:
     """A condition with no pieces in it, and solved if that is easy."""
     truth = compare(lead, relation)
     return plainest(truth, domain) if isinstance(lead, Formula) and lead.calls else truth

@@ -36,23 +36,23 @@ class Subject(NamedTuple):
     given: Expr
     is_mean: bool
 
-    def means(self, domain: Ledger) -> Means:
+    def means(self, ledger: Ledger) -> Means:
         if self.is_mean:
-            return {k: expectation(t, self.given, domain) for k, t in enumerate(self.targets)}
-        return dict(joint(self.targets, evidence(self.given), domain).items())
+            return {k: expectation(t, self.given, ledger) for k, t in enumerate(self.targets)}
+        return dict(joint(self.targets, evidence(self.given), ledger).items())
 
     def sums(
-        self, keys: Sequence[Expr], domain: Ledger
+        self, keys: Sequence[Expr], ledger: Ledger
     ) -> Iterator[tuple[Situation, Hashable, Number]]:
         """Shares of those means, before division by the condition's chance, for each key."""
         given, width = evidence(self.given), len(keys)
         if not self.is_mean:
-            for states, chance in weigh([*keys, *self.targets], given, domain).chances().items():
+            for states, chance in weigh([*keys, *self.targets], given, ledger).chances().items():
                 yield states[:width], states[width:], chance
             return
         for k, target in enumerate(self.targets):
             for term in summands(target):
-                for states, chance in weigh([*keys, term], given, domain).chances().items():
+                for states, chance in weigh([*keys, term], given, ledger).chances().items():
                     yield states[:width], k, states[width] * chance
 
 
@@ -61,7 +61,7 @@ def agree(one: Means, other: Means) -> bool:
 
 
 def require_indifferent(
-    subject: Subject, follower: Expr, known: Sequence[Expr], past: Sequence[Expr], domain: Ledger
+    subject: Subject, follower: Expr, known: Sequence[Expr], past: Sequence[Expr], ledger: Ledger
 ) -> None:
     """Refuse if the subject turns on which of its tied actions this decision takes.
 
@@ -71,12 +71,12 @@ def require_indifferent(
     at_stake = [*subject.targets, subject.given]
     others = {part: part for part in past if part not in set(known)}
     keys = [*known, *requisite([follower, *known], others, at_stake), follower]
-    masses = weigh(keys, Evidence({}), domain).chances()
-    means = subject.means(domain)
+    masses = weigh(keys, Evidence({}), ledger).chances()
+    means = subject.means(ledger)
     gaps: dict[Situation, Means] = {key: defaultdict(int) for key in masses}
-    for key, part, share in subject.sums(keys, domain):
+    for key, part, share in subject.sums(keys, ledger):
         gaps[key][part] += share
-    for key, chance in weigh(keys, evidence(subject.given), domain).chances().items():
+    for key, chance in weigh(keys, evidence(subject.given), ledger).chances().items():
         for part, mean in means.items():
             gaps[key][part] -= mean * chance
     first: dict[Situation, tuple[State, Means]] = {}

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from exactprob.algebra.branches import cases_of
 from exactprob.algebra.conditions import Condition, Sign, Whole, every, formulas_in, paired
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Formula, SympySet, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
-from exactprob.algebra.ledger import Ledger
 from exactprob.display.amounts import amount, equals, grid, joined, rough, size_if_long, state
 from exactprob.display.beliefs import evidence
 from exactprob.display.captions import phase_lines
@@ -165,7 +165,7 @@ def _solutions(solutions: SympySet, style: Style) -> list[Inline]:
 
 def _ranges(names: Sequence[str], constraints: Sequence[Condition]) -> list[Cell]:
     """The domain as a person would write it: 0 <= p <= 1, whole n >= 1."""
-    domain = Ledger(constraints)
+    domain = Domain(constraints)
     whole = {c.formula for c in domain.others if isinstance(c, Whole)}
     cells: list[Cell] = []
     for atom, (low, high, low_closed, high_closed) in domain.spans.items():
@@ -180,7 +180,7 @@ def _ranges(names: Sequence[str], constraints: Sequence[Condition]) -> list[Cell
             cell += [" >= " if low_closed else " > ", low]
         cells.append(cell)
     cells += [["whole ", formula] for formula in whole]
-    box = Ledger(c for c in constraints if c not in domain.others)
+    box = Domain(c for c in constraints if c not in domain.others)
     others = (c for c in domain.others if not isinstance(c, Whole))
     cells += [[c] for c in others if not (isinstance(c, Sign) and box.decide(c))]
     bounded = {str(atom) for atom in domain.spans}

@@ -21,9 +21,10 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
-from exactprob.algebra.domain import wholes_in
+from exactprob.algebra.domain import Domain, wholes_in
 from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
+from exactprob.algebra.provisos import Provisos
 from exactprob.algebra.solutions import few_points, where
 from exactprob.errors import (
     InputError,
@@ -58,25 +59,24 @@ class _Point(NamedTuple):
         return compare(symbol(self.name), relation, self.place)
 
 
-def pieces(term: Expr, names: Collection[Symbol], domain: Ledger) -> list[Piece]:
+def pieces(term: Expr, names: Collection[Symbol], ledger: Ledger) -> list[Piece]:
     """Pieces that cover all the values of these symbols at which the term is defined.
 
     What a formula needs of other symbols, and any zeros of a divisor that cannot be listed, are
-    left with the domain, so that the answer states them.
+    entered in the ledger, so that the answer states them.
     """
-    part = Ledger(domain.constraints)
-    value = extended(term, part)
-    own = _own_suppositions(part, names, domain)
-    points = [point for c in own for point in _left_out(term, c, domain) or ()]
+    value, provisos = with_provisos(ledger.domain, extended, term)
+    own = _own_suppositions(provisos, names, ledger)
+    points = [point for c in own for point in _left_out(term, c, ledger.domain) or ()]
     is_alone = len(symbols_in([term])) == 1
-    for need in part.divisor_conditions():
+    for need in provisos.divisor_conditions():
         if need.formula.symbols.isdisjoint(names):
-            domain.nonzero(need.formula)
+            ledger.nonzero(need.formula)
             continue
         own.append(need)
-        zeros = _zeros(term, need, part) if is_alone else None
+        zeros = _zeros(term, need, provisos) if is_alone else None
         if zeros is None and (is_alone or not _is_plain(term)):
-            domain.nonzero(need.formula)
+            ledger.nonzero(need.formula)
         points += zeros or ()
     return [
         *(Piece(every([*own, guard]), formula) for guard, formula in cases_of(value)),
@@ -84,17 +84,19 @@ def pieces(term: Expr, names: Collection[Symbol], domain: Ledger) -> list[Piece]
     ]
 
 
-def _own_suppositions(part: Ledger, names: Collection[Symbol], domain: Ledger) -> list[Condition]:
-    """What a formula supposed of these symbols. The rest of what it learnt goes to the domain."""
-    own = [c for c in part.supposed if not symbols_of(formulas_in(c)).isdisjoint(names)]
-    if part.taken_whole.intersection(names) or wholes_in(every(own)):
+def _own_suppositions(
+    provisos: Provisos, names: Collection[Symbol], ledger: Ledger
+) -> list[Condition]:
+    """What a formula supposed of these symbols. The rest of what it learnt goes in the ledger."""
+    own = [c for c in provisos.supposed if not symbols_of(formulas_in(c)).isdisjoint(names)]
+    if provisos.taken_whole.intersection(names) or wholes_in(every(own)):
         raise OutOfReachError(
             f"this has a formula only at some values of {listing(sorted(map(str, names)))}; "
             "for whole numbers, use `smallest`, or name a range to search"
         )
-    domain.narrow(every(c for c in part.constraints if c not in part.supposed))
-    domain.suppose(every(c for c in part.supposed if c not in own))
-    domain.notes |= part.notes
+    ledger.narrow(every(provisos.given))
+    ledger.suppose(every(c for c in provisos.supposed if c not in own))
+    ledger.note(*provisos.notes)
     return own
 
 
@@ -103,7 +105,7 @@ def _is_plain(term: Expr) -> bool:
     return not term.flags & (LAZY | ACTION)
 
 
-def _zeros(term: Expr, need: Sign, domain: Ledger) -> list[_Point] | None:
+def _zeros(term: Expr, need: Sign, domain: Domain) -> list[_Point] | None:
     """The term wherever a divisor is 0. None if the answer must keep the condition instead."""
     divisor = need.formula
     is_gap = len(divisor.symbols) == 1 and divisor.top.total_degree() == 1
@@ -115,7 +117,7 @@ def _zeros(term: Expr, need: Sign, domain: Ledger) -> list[_Point] | None:
         return None
 
 
-def _left_out(term: Expr, need: Condition, domain: Ledger) -> list[_Point] | None:
+def _left_out(term: Expr, need: Condition, domain: Domain) -> list[_Point] | None:
     """The term wherever a condition fails, if that is only at a few values of one symbol."""
     [name, *others] = symbols_of(formulas_in(need))
     if others or not _is_polynomial(need, name):
@@ -136,28 +138,28 @@ def _is_polynomial(condition: Condition, name: Symbol) -> bool:
     return all(formula.atoms == (name,) for formula in formulas_in(condition))
 
 
-def _value_at(term: Expr, name: Symbol, place: Number, domain: Ledger) -> Computed:
-    there = domain.at({name: place})
+def _value_at(term: Expr, name: Symbol, place: Number, domain: Domain) -> Computed:
+    point = {name: place}
     try:
-        value = extended(rewritten([term], {}, {name: place})[0], there)
+        value, provisos = with_provisos(domain.at(point), extended, rewritten([term], {}, point)[0])
     except OpenSymbolError:
         raise
     except (InputError, UndefinedError):
         return None
-    if there.conditions():
+    if provisos.conditions():
         raise OutOfReachError(f"the case {name} = {place} has conditions of its own; add `with`")
     return value
 
 
-def truth_of_claim(claim: Expr, domain: Ledger) -> Truth:
+def truth_of_claim(claim: Expr, ledger: Ledger) -> Truth:
     """Where a claim holds, those points included."""
-    truth = decided(domain.plainest(evaluate(claim, domain)), domain)
-    needs = domain.divisor_conditions()
+    truth = decided(ledger.plainest(evaluate(claim, ledger)), ledger.domain)
+    needs = ledger.domain.divisor_conditions()
     kept: list[Number] = []
     for need in needs:
-        points = _zeros(claim, need, domain)
+        points = _zeros(claim, need, ledger.domain)
         if points is None:  # there the claim may be true or false, so the verdict leaves it out
-            domain.suppose(need)
+            ledger.suppose(need)
         if not points or all(point.value is None for point in points):
             kept.append(need.formula)
             continue
@@ -168,10 +170,8 @@ def truth_of_claim(claim: Expr, domain: Ledger) -> Truth:
                 truth = _mended(truth, point)
     if kept == [need.formula for need in needs]:
         return truth
-    domain.divisors.clear()
-    for divisor in kept:
-        domain.nonzero(divisor)
-    return domain.simplify(truth)
+    ledger.keep_divisors(kept)
+    return ledger.simplify(truth)
 
 
 def _mended(truth: Truth, point: _Point) -> Truth:

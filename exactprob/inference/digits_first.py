@@ -85,27 +85,27 @@ def _as_findings(term: Measure) -> Evidence | None:
 
 
 def joint(
-    targets: Sequence[Expr], given: Evidence, domain: Ledger, rounding: Rounding
+    targets: Sequence[Expr], given: Evidence, ledger: Ledger, rounding: Rounding
 ) -> dict[JointState, Settled] | None:
-    for outcomes, weights, run, _ in _weighings(targets, given, domain):
+    for outcomes, weights, run, _ in _weighings(targets, given, ledger):
         if shares := _shares(weights, run.drift, run.unit, rounding):
             return dict(zip(outcomes, shares, strict=True))
     return None
 
 
-def measure(term: Measure, domain: Ledger, rounding: Rounding) -> Settled | None:
+def measure(term: Measure, ledger: Ledger, rounding: Rounding) -> Settled | None:
     """A probability or a mean."""
     given = evidence(term.given)
     if term.symbol == "E":
-        means = zip(*[_means(part, given, domain) for part in summands(term.target)], strict=False)
+        means = zip(*[_means(part, given, ledger) for part in summands(term.target)], strict=False)
         bounds = ((sum(low for low, _ in ends), sum(high for _, high in ends)) for ends in means)
     elif term.symbol != "P":
         return None
     elif both := _as_findings(term):
-        masses = zip(_masses(both, domain), _masses(given, domain), strict=False)
+        masses = zip(_masses(both, ledger), _masses(given, ledger), strict=False)
         bounds = ((a[0] / b[1], a[1] / b[0]) for a, b in masses if b[0] > 0)
     else:
-        found = joint([term.target], given, domain, rounding)
+        found = joint([term.target], given, ledger, rounding)
         return None if found is None else found.get((True,), 0)
     with suppress(InputError):  # each mass may need an unknown row that their ratio does not
         for low, high in bounds:
@@ -115,7 +115,7 @@ def measure(term: Measure, domain: Ledger, rounding: Rounding) -> Settled | None
 
 
 def each_marginal(
-    targets: Sequence[Expr], given: Evidence, domain: Ledger, rounding: Rounding
+    targets: Sequence[Expr], given: Evidence, ledger: Ledger, rounding: Rounding
 ) -> list[dict[JointState, Settled]]:
     """Never None: a variable whose digits stay open gets its exact distribution.
 
@@ -126,14 +126,14 @@ def each_marginal(
     try:
         for precision in PRECISIONS if is_plain(targets, given) else ():
             with suppress(OutOfRangeError):
-                found.update(_in_one_pass(left, given, domain, precision, rounding))
+                found.update(_in_one_pass(left, given, ledger, precision, rounding))
             if not (left := [target for target in left if target not in found]):
                 break
     except LimitError:  # one target at a time leaves out much more of the network
-        found |= {t: cells for t in left if (cells := joint([t], given, domain, rounding))}
+        found |= {t: cells for t in left if (cells := joint([t], given, ledger, rounding))}
         left = [target for target in left if target not in found]
     if left:
-        found.update(zip(left, map(dict, marginals.marginals(left, given, domain)), strict=True))
+        found.update(zip(left, map(dict, marginals.marginals(left, given, ledger)), strict=True))
     return [found[target] for target in targets]
 
 
@@ -148,11 +148,11 @@ def _job(network: Network, keep: Scope, precision: Precision, fuses: bool) -> Jo
 
 
 def _weighings(
-    targets: Sequence[Expr], given: Evidence, domain: Ledger
+    targets: Sequence[Expr], given: Evidence, ledger: Ledger
 ) -> Iterator[tuple[list[JointState], list[Array], FloatRun, Network]]:
     """The targets' outcomes and their weights, in one precision after another."""
     for precision in PRECISIONS if is_plain(targets, given) else ():
-        network = compiled(targets, given, domain, trim=True, in_doubles=precision is DOUBLE)
+        network = compiled(targets, given, ledger, trim=True, in_doubles=precision is DOUBLE)
         keep, cells = outcomes_of(network, targets)
         outcomes = list(cells)
         if Undefined in [type(state) for states in outcomes for state in states]:
@@ -188,8 +188,8 @@ def _shares(
     return shares
 
 
-def _means(value: Expr, given: Evidence, domain: Ledger) -> Iterator[Bounds]:
-    for outcomes, weights, run, _ in _weighings([value], given, domain):
+def _means(value: Expr, given: Evidence, ledger: Ledger) -> Iterator[Bounds]:
+    for outcomes, weights, run, _ in _weighings([value], given, ledger):
         values = [state for (state,) in outcomes if isinstance(state, int | Fraction)]
         exact = list(map(as_fraction, weights))
         if len(values) < len(outcomes) or not (total := sum(exact)):
@@ -200,8 +200,8 @@ def _means(value: Expr, given: Evidence, domain: Ledger) -> Iterator[Bounds]:
         yield mean - error, mean + error
 
 
-def _masses(given: Evidence, domain: Ledger) -> Iterator[Bounds]:
-    for _, [weight], run, network in _weighings([], given, domain):
+def _masses(given: Evidence, ledger: Ledger) -> Iterator[Bounds]:
+    for _, [weight], run, network in _weighings([], given, ledger):
         mass = as_fraction(weight) * Fraction(2) ** run.halvings / product(network.totals)
         error = mass * Fraction(relative_error(run.drift))
         yield mass - error, mass + error
@@ -210,12 +210,12 @@ def _masses(given: Evidence, domain: Ledger) -> Iterator[Bounds]:
 def _in_one_pass(
     targets: Sequence[Expr],
     given: Evidence,
-    domain: Ledger,
+    ledger: Ledger,
     precision: Precision,
     rounding: Rounding,
 ) -> Iterator[tuple[Expr, dict[JointState, Settled]]]:
     """The targets whose distributions come out settled."""
-    network = compiled(targets, given, domain, trim=True, in_doubles=precision is DOUBLE)
+    network = compiled(targets, given, ledger, trim=True, in_doubles=precision is DOUBLE)
     variables = [network.variable(target) for target in targets]
     if not marginals.suits_one_pass(network, variables):
         return

@@ -20,30 +20,30 @@ from exactprob.model.variables import Table
 Assignment = dict[Expr, Computed]
 
 
-def worlds(roots: Sequence[Expr], domain: Ledger) -> list[tuple[Assignment, Number]]:
+def worlds(roots: Sequence[Expr], ledger: Ledger) -> list[tuple[Assignment, Number]]:
     """Every possible way for these expressions to turn out, with its probability."""
     found: list[tuple[Assignment, Number]] = [({}, 1)]
     for node in walk(roots):
         found = [
             (world | {node: state}, so_far * chance)
             for world, so_far in found
-            for state, chance in _outcomes(node, [world[arg] for arg in node.args], domain)
+            for state, chance in _outcomes(node, [world[arg] for arg in node.args], ledger)
             if not is_zero(chance)
         ]
     return found
 
 
 def _outcomes(
-    node: Expr, inputs: list[Computed], domain: Ledger
+    node: Expr, inputs: list[Computed], ledger: Ledger
 ) -> Iterator[tuple[Computed, Number]]:
     if isinstance(node, Const):
         yield node.value, 1
     elif isinstance(node, Apply):
-        yield outcome(node.op, inputs, domain), 1
+        yield outcome(node.op, inputs, ledger), 1
     elif isinstance(node, Table):
         yield from zip(node.states, node.row(inputs), strict=True)
     else:
-        law = as_law(outcome(ORDERINGS, inputs, domain) if isinstance(node, Sample) else inputs[0])
+        law = as_law(outcome(ORDERINGS, inputs, ledger) if isinstance(node, Sample) else inputs[0])
         for state, weight in zip(law.states, law.weights, strict=True):
             yield state, divide(weight, law.total)
 

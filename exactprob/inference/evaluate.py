@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, cast
 from exactprob.algebra.balls import Infinity, infinity
 from exactprob.algebra.branches import cases_of, either, piecewise, undefined
 from exactprob.algebra.conditions import Condition, Sign, Truth, Whole, conjuncts, formulas_in, some
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, has, symbol, symbols_of
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.algebra.pieces import has_pieces, in_pieces, plainest
 from exactprob.algebra.powers import Power
 from exactprob.algebra.refining import refine
@@ -60,12 +61,12 @@ else:
     quantiles = Deferred("exactprob.inference.quantiles")
 
 
-def evaluate(expression: Expr, domain: Ledger) -> Computed:
+def evaluate(expression: Expr, ledger: Ledger) -> Computed:
     """A number, or a truth, which may be a condition on the symbols."""
-    return _finite(extended(expression, domain), domain)
+    return _finite(extended(expression, ledger), ledger)
 
 
-def extended(expression: Expr, domain: Ledger) -> Computed:
+def extended(expression: Expr, ledger: Ledger) -> Computed:
     """Like `evaluate`, where a mean may also be infinite."""
     if expression.flags & RANDOM:
         ask = "P" if expression.kind is not Kind.NUMBER else "E"
@@ -82,54 +83,60 @@ def extended(expression: Expr, domain: Ledger) -> Computed:
         if isinstance(node, Const):
             values[node] = node.value
         elif isinstance(node, Apply):
-            values[node] = _applied(node, [values[arg] for arg in node.args], domain)
+            values[node] = _applied(node, [values[arg] for arg in node.args], ledger)
         elif isinstance(node, Loop):
             raise OutOfReachError(f"this needs plain numbers for the range of `{node!r}`")
         else:
-            values[node] = _term(node, domain)
+            values[node] = _term(node, ledger)
     value = values[expression]
     if isinstance(value, Undefined):
         raise value.fail()
     if isinstance(value, Condition) and any(map(has_pieces, formulas_in(value))):
-        return plainest(value, domain)
+        return plainest(value, ledger.domain)
     if has_pieces(value):
-        return _defined(in_pieces(value, domain), domain)
-    return refine(value, domain) if isinstance(value, Formula) and _has_root(value) else value
+        return _defined(in_pieces(value, ledger.domain), ledger)
+    return (
+        refine(value, ledger.domain) if isinstance(value, Formula) and _has_root(value) else value
+    )
 
 
 def _has_root(value: Formula) -> bool:
     return any(isinstance(call, Power) and call.is_radical and call.symbols for call in value.calls)
 
 
-def _applied(node: Apply, args: list[Computed], domain: Ledger) -> Computed:
+def _applied(node: Apply, args: list[Computed], ledger: Ledger) -> Computed:
     if not any(isinstance(operand, Formula) for operand in args):
-        return compute(node.op, args, domain)
+        return compute(node.op, args, ledger)
     if node.op is ops.ROOT and args[0] == infinity():
         return infinity()
     is_order = node.op in ops.COMPARISONS.values() and not all(map(_may_be_infinite, args))
     if not (is_order or node.op is ops.IF):
-        args = [_finite(operand, domain) for operand in args]
+        args = [_finite(operand, ledger) for operand in args]
     if node.op is ops.DIVIDE and has_pieces(args[1]):
         error = UndefinedError("division by zero")
-        bottom = _only_where(args[1], lambda piece: piece != 0, error, domain)
-        args = [in_pieces(args[0], domain) if has_pieces(args[0]) else args[0], bottom]
+        bottom = _only_where(args[1], lambda piece: piece != 0, error, ledger)
+        args = [in_pieces(args[0], ledger.domain) if has_pieces(args[0]) else args[0], bottom]
     for operand in args if node.op in ops.COMPARISONS.values() else ():
-        _note_edges(operand, domain)
-    value = compute(node.op, args, domain)
+        _note_edges(operand, ledger)
+    value = compute(node.op, args, ledger)
     if node.op.needs and node.op is not ops.DIVIDE and isinstance(value, Formula):
-        needs = _real(node, args, domain)
+        needs = _real(node, args, ledger.domain)
         return either(needs, value, symbol(undefined()))
     return value
 
 
-def _note_edges(value: Computed, domain: Ledger) -> None:
+def _note_edges(value: Computed, ledger: Ledger) -> None:
     """Algebra on (1 - p)^n takes 1 - p to be positive, so p = 1 has to be asked about by itself."""
     for part in value.parts if isinstance(value, Formula) else ():
-        if isinstance(part, Power) and symbols_of([part.exponent]) and 0 in domain.signs(part.base):
-            domain.nonzero(part.base)
+        if (
+            isinstance(part, Power)
+            and symbols_of([part.exponent])
+            and 0 in ledger.domain.signs(part.base)
+        ):
+            ledger.nonzero(part.base)
 
 
-def _real(node: Apply, args: list[Computed], domain: Ledger) -> Truth:
+def _real(node: Apply, args: list[Computed], domain: Domain) -> Truth:
     """Where a root or a logarithm has a real value."""
     inner = node.args[0]
     is_spread = all(
@@ -146,47 +153,51 @@ def _may_be_infinite(value: Computed) -> bool:
     return isinstance(value, Formula) and has(value, Infinity())
 
 
-def _finite(value: Computed, domain: Ledger) -> Computed:
+def _finite(value: Computed, ledger: Ledger) -> Computed:
     if not _may_be_infinite(value):
         return value
     error = InfiniteError("this mean is infinite")
-    return _only_where(value, lambda piece: not has(piece, Infinity()), error, domain)
+    return _only_where(value, lambda piece: not has(piece, Infinity()), error, ledger)
 
 
-def _defined(value: Number, domain: Ledger) -> Number:
+def _defined(value: Number, ledger: Ledger) -> Number:
     if not has(value, undefined()):
         return value
     error = UndefinedError("this takes a root or a logarithm of a negative number")
-    return _only_where(value, lambda piece: not has(piece, undefined()), error, domain)
+    return _only_where(value, lambda piece: not has(piece, undefined()), error, ledger)
 
 
 def _only_where(
-    value: Number, is_kept: Callable[[Number], bool], error: UndefinedError, domain: Ledger
+    value: Number, is_kept: Callable[[Number], bool], error: UndefinedError, ledger: Ledger
 ) -> Number:
     """The value without some of its pieces. The answer then holds only on the others."""
-    kept = [case for case in cases_of(in_pieces(value, domain)) if is_kept(case[1])]
+    kept = [case for case in cases_of(in_pieces(value, ledger.domain)) if is_kept(case[1])]
     if not kept:
         raise error
-    domain.suppose(plainest(some(guard for guard, _ in kept), domain))
-    return in_pieces(piecewise(kept), domain)
+    ledger.suppose(plainest(some(guard for guard, _ in kept), ledger.domain))
+    return in_pieces(piecewise(kept), ledger.domain)
 
 
-def _term(term: Expr, domain: Ledger) -> Computed:
-    args = settled(term.args, domain)
+def _term(term: Expr, ledger: Ledger) -> Computed:
+    args = settled(term.args, ledger)
     if isinstance(term, Independence):
-        return independence.independence(Independence(term.count, tuple(args)), domain)
+        return independence.independence(Independence(term.count, tuple(args)), ledger)
     if isinstance(term, QuantileTerm):
-        return quantiles.quantile(args[0], evaluate(args[1], domain), evidence(args[2]), domain)
+        return quantiles.quantile(args[0], evaluate(args[1], ledger), evidence(args[2]), ledger)
     assert isinstance(term, Measure)
     try:
-        value = _MEASURES[term.symbol](args[0], args[1], domain)
+        value = _MEASURES[term.symbol](args[0], args[1], ledger)
     except TooLongError:
         if term.symbol == "Var":
-            return evaluate(Mean(args[0] ** 2, args[1]) - Mean(*args) ** 2, domain)
+            return evaluate(Mean(args[0] ** 2, args[1]) - Mean(*args) ** 2, ledger)
         return _nested(Measure(term.symbol, *args))
     if term.symbol == "P":
-        return invariants.probability(value, domain)
-    return invariants.variance(value, domain) if term.symbol == "Var" else value
+        return invariants.probability(value, ledger.domain)
+    return invariants.variance(value, ledger.domain) if term.symbol == "Var" else value
+
+
+def _finite_term(term: Expr, ledger: Ledger) -> Computed:
+    return _finite(_term(term, ledger), ledger)
 
 
 def _nested(term: Measure) -> Number:
@@ -201,7 +212,7 @@ def _nested(term: Measure) -> Number:
     return symbol(nested_formulas.NestedFormula(sorted(symbols_in([term]), key=str), at, weighed))
 
 
-def settled(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr]:
+def settled(roots: Sequence[Expr], ledger: Ledger) -> Sequence[Expr]:
     """Some targets and, last, their condition, ready for inference.
 
     Inner terms, as in E((X - E(X))^2), are worked out, and `do` and `jeffrey` are carried out.
@@ -213,16 +224,16 @@ def settled(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr]:
             roots, lambda n: n.flags & MEASURE and not isinstance(n, Term | Regression)
         ):
             if isinstance(node, Term | Regression) and (ranges := ranges_around(node, roots)):
-                worked[node] = _by_index(node, ranges, domain)
+                worked[node] = _by_index(node, ranges, ledger)
             elif isinstance(node, Term):
-                worked[node] = constant(_finite(_term(node, domain), domain))
+                worked[node] = constant(_finite_term(node, ledger))
             elif isinstance(node, Regression):
-                worked[node] = _as_function(node, domain)
+                worked[node] = _as_function(node, ledger)
         roots = rewritten(roots, worked)
-    return updated(roots, domain) if any(root.flags & ACTION for root in roots) else roots
+    return updated(roots, ledger) if any(root.flags & ACTION for root in roots) else roots
 
 
-def _by_index(term: Expr, ranges: Sequence[IndexRange], domain: Ledger) -> Expr:
+def _by_index(term: Expr, ranges: Sequence[IndexRange], ledger: Ledger) -> Expr:
     """The P(X = i) of a `for` over i, as a function of the indices, which a constant would hide."""
     refusal = OutOfReachError(
         f"no one formula was found for {term!r} over its whole `for`; give the range plain numbers"
@@ -231,15 +242,14 @@ def _by_index(term: Expr, ranges: Sequence[IndexRange], domain: Ledger) -> Expr:
         raise refusal
     indices = {one.name: one.at for one in ranges}
     inside = [c for one in ranges for c in (Whole(symbol(one.name)), *conjuncts(one.bounds()))]
-    inner = Ledger([*domain.constraints, *inside])
-    known = set(inner.constraints)
-    formula = _finite(_term(term, inner), inner)
-    for condition in (*inner.constraints, *(Sign(d, "!=") for d in inner.divisors)):
-        if condition in known:
+    known = ledger.domain.narrowed(*inside)
+    formula, provisos = with_provisos(known, _finite_term, term)
+    for condition in provisos.demands():
+        if condition in known.constraints:
             continue
         if symbols_of(formulas_in(condition)).isdisjoint(indices):
-            domain.suppose(condition)
-        elif Ledger(list(known)).decide(condition) is not True:
+            ledger.suppose(condition)
+        elif known.decide(condition) is not True:
             raise refusal
     names = sorted(symbols_of([formula]), key=str)
     places = (indices.get(name, constant(symbol(name))) for name in names)
@@ -247,39 +257,39 @@ def _by_index(term: Expr, ranges: Sequence[IndexRange], domain: Ledger) -> Expr:
 
 
 def given_each(
-    term: Measure, by: Sequence[Expr], names: Sequence[Symbol], domain: Ledger
+    term: Measure, by: Sequence[Expr], names: Sequence[Symbol], ledger: Ledger
 ) -> Number:
     """The term, given that each variable has its symbol's value. The domain learns their ranges."""
     seen = []
     for variable, name in zip(by, names, strict=True):
-        if posterior.averages.Posterior([variable], evidence(TRUE), domain).is_whole():
-            domain.narrow(Whole(symbol(name)))
+        if posterior.averages.Posterior([variable], evidence(TRUE), ledger).is_whole():
+            ledger.narrow(Whole(symbol(name)))
         seen.append(variable == constant(symbol(name)))
-    value: Number = extended(Measure(term.symbol, term.target, all_of(*seen, term.given)), domain)
+    value: Number = extended(Measure(term.symbol, term.target, all_of(*seen, term.given)), ledger)
     return value
 
 
-def _as_function(regression: Regression, domain: Ledger) -> Expr:
+def _as_function(regression: Regression, ledger: Ledger) -> Expr:
     """E(Y | X) as an expression in X: a table if X has few values, and otherwise a formula."""
-    term, by = regression.args[0], settled([*regression.args[1:], TRUE], domain)[:-1]
+    term, by = regression.args[0], settled([*regression.args[1:], TRUE], ledger)[:-1]
     assert isinstance(term, Measure)
     with suppress(EndlessError):
-        *parts, given = settled([*by, term.given], domain)
+        *parts, given = settled([*by, term.given], ledger)
         value = Apply(_NO_VALUE, (by[0],))
-        for case, chance in posterior.joint(parts, evidence(given), domain).items():
+        for case, chance in posterior.joint(parts, evidence(given), ledger).items():
             if chance != 0:
                 seen = [part == constant(state) for part, state in zip(by, case, strict=True)]
                 mean = extended(
-                    Measure(term.symbol, term.target, all_of(*seen, term.given)), domain
+                    Measure(term.symbol, term.target, all_of(*seen, term.given)), ledger
                 )
                 value = Apply(ops.IF, (all_of(seen), constant(mean), value))
         return value
-    names, inner = [Dummy(repr(part)) for part in by], Ledger(domain.constraints)
-    formula = given_each(term, by, names, inner)
-    for condition in (*inner.constraints, *(Sign(d, "!=") for d in inner.divisors)):
+    names = [Dummy(repr(part)) for part in by]
+    formula, provisos = with_provisos(ledger.domain, given_each, term, by, names)
+    for condition in provisos.demands():
         if symbols_of(formulas_in(condition)).isdisjoint(names):
-            domain.suppose(condition)
-        elif condition in inner.supposed:
+            ledger.suppose(condition)
+        elif condition in provisos.supposed:
             formula = either(condition, formula, symbol(undefined()))
     return Apply(_AT, (constant(partial(_at, formula, names)), *by))
 

@@ -89,7 +89,7 @@ def product(values: Sequence[Any]) -> Any:
 def compiled(
     targets: Sequence[Expr],
     given: Evidence,
-    domain: Ledger,
+    ledger: Ledger,
     trim: bool = False,
     in_doubles: bool = False,
 ) -> Network:
@@ -98,10 +98,10 @@ def compiled(
     With no targets it is the condition's own probability that is wanted, so every finding counts.
     """
     roots = [*targets, *given.events]
-    network = Network(roots, given.findings, domain, None, trim, bool(targets), in_doubles)
+    network = Network(roots, given.findings, ledger, None, trim, bool(targets), in_doubles)
     if any(_undefined(network.view(event).states) for event in given.events):
         # This raises if an undefined case can really happen.
-        weigh_finite([given.as_event()], Evidence({}), domain)
+        weigh_finite([given.as_event()], Evidence({}), ledger)
     for event in given.events:
         network.observe(event)
     return network
@@ -114,24 +114,24 @@ def _undefined(states: Iterable[Computed]) -> Undefined | None:
 def weigh_finite(
     targets: Sequence[Expr],
     given: Evidence,
-    domain: Ledger,
+    ledger: Ledger,
     trim: bool = False,
 ) -> Weights:
-    weights = _weights(compiled(targets, given, domain, trim), targets, domain)
+    weights = _weights(compiled(targets, given, ledger, trim), targets, ledger)
     if any(type(state) is Undefined for states in weights.cells for state in states):
         _drop_undefined(weights)
     return weights
 
 
 def weigh_openly(
-    targets: Sequence[Expr], given: Evidence, domain: Ledger, open_up: Opener
+    targets: Sequence[Expr], given: Evidence, ledger: Ledger, open_up: Opener
 ) -> Weights:
     """Each outcome ends with what is left of the condition: a truth about the stand-ins."""
     roots = [*targets, Evidence({}, given.events).as_event()]
-    network = Network(roots, given.findings, domain, open_up)
+    network = Network(roots, given.findings, ledger, open_up)
     if not (network.factors or any(network.view(root).scope for root in roots)):
         return Weights({tuple(network.view(root).states[0] for root in roots): 1}, (), ())
-    return _weights(network, roots, domain)
+    return _weights(network, roots, ledger)
 
 
 def outcomes_of(
@@ -150,7 +150,7 @@ def outcomes_of(
     return keep, (tuple([states[cell[axis]] for axis, states in axes]) for cell in cells)
 
 
-def _weights(network: Network, targets: Sequence[Expr], domain: Ledger) -> Weights:
+def _weights(network: Network, targets: Sequence[Expr], ledger: Ledger) -> Weights:
     keep, outcomes = outcomes_of(network, targets)
     factors = network.factors
     scales: Sequence[Any] = network.totals
@@ -160,7 +160,7 @@ def _weights(network: Network, targets: Sequence[Expr], domain: Ledger) -> Weigh
     if any(factor[2] == math.inf for factor in factors):
         flat, atoms, denominators = eliminate_formulas(factors, network.sizes, keep)
         for denominator in denominators:
-            domain.nonzero(quotient(atoms, denominator))
+            ledger.nonzero(quotient(atoms, denominator))
         scales = [*scales, *denominators]
     else:
         flat = eliminate(factors, network.sizes, keep).ravel().tolist()

@@ -10,6 +10,7 @@ import numpy as np
 
 from exactprob import limits
 from exactprob.algebra.conditions import compare
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Number
 from exactprob.algebra.ledger import Ledger
 from exactprob.errors import OpenSymbolError
@@ -33,16 +34,16 @@ class BestSettings(NamedTuple):
     probability: Number
 
 
-def likeliest(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> BestSettings:
+def likeliest(targets: Sequence[Expr], given: Evidence, ledger: Ledger) -> BestSettings:
     if any(node.flags & (LAZY | SYMBOLIC) for node in (*targets, *given.findings, *given.events)):
-        return _from_joint(targets, given, domain)
-    network = compiled(targets, given, domain, trim=True)
+        return _from_joint(targets, given, ledger)
+    network = compiled(targets, given, ledger, trim=True)
     variables = [network.variable(target) for target in targets]
     exact = all(factor[2] != math.inf for factor in network.factors)
     if not exact or any(isinstance(s, Undefined) for _, states in variables for s in states):
-        return _from_joint(targets, given, domain)
+        return _from_joint(targets, given, ledger)
     total = eliminate(network.factors, network.sizes, ())[()]
-    require_possible(total, given, domain)
+    require_possible(total, given, ledger)
     factors, sizes, alive = restrict(network.factors, network.sizes, ())
     best, choices = _maximised(list(_summed(factors, sizes, {key for key, _ in variables})), sizes)
     settings = [
@@ -55,15 +56,15 @@ def likeliest(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> BestS
     return BestSettings(settings, Fraction(best, total))
 
 
-def _from_joint(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> BestSettings:
-    cells = joint(targets, given, domain)
+def _from_joint(targets: Sequence[Expr], given: Evidence, ledger: Ledger) -> BestSettings:
+    cells = joint(targets, given, ledger)
     for states in zip(*cells, strict=True):
-        domain.tell_apart(states)
-    tied = best_states(cells, domain)
+        ledger.tell_apart(states)
+    tied = best_states(cells, ledger.domain)
     return BestSettings(tied[: MOST_TIES + 1], cells[tied[0]])
 
 
-def best_states(cells: Mapping[S, Number], domain: Ledger) -> list[S]:
+def best_states(cells: Mapping[S, Number], domain: Domain) -> list[S]:
     for chance in dict.fromkeys(cells.values()):
         if all(domain.decide(compare(chance, ">=", other)) for other in cells.values()):
             return [state for state, p in cells.items() if compare(p, "=", chance) is True]

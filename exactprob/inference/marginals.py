@@ -27,33 +27,33 @@ from exactprob.model.states import Computed, State
 Cells = dict[tuple[State, ...], Number]
 
 
-def marginals(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> list[Cells]:
+def marginals(targets: Sequence[Expr], given: Evidence, ledger: Ledger) -> list[Cells]:
     if not any(
         node.flags & (LAZY | SYMBOLIC) for node in (*targets, *given.findings, *given.events)
     ):
         try:
-            if (found := _in_one_pass(targets, given, domain)) is not None:
+            if (found := _in_one_pass(targets, given, ledger)) is not None:
                 return found
         except LimitError:  # one target at a time leaves out much more of the network
             pass
-    return [joint([target], given, domain) for target in targets]
+    return [joint([target], given, ledger) for target in targets]
 
 
-def _in_one_pass(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> list[Cells] | None:
-    network = compiled(targets, given, domain, trim=True)
+def _in_one_pass(targets: Sequence[Expr], given: Evidence, ledger: Ledger) -> list[Cells] | None:
+    network = compiled(targets, given, ledger, trim=True)
     variables = [network.variable(target) for target in targets]
     if not suits_one_pass(network, variables):
         return None
     job = prepare(network.factors, network.sizes, ())
     tables = forward(job)
     total = int(tables[-1][1][()])
-    require_possible(total, given, domain)
+    require_possible(total, given, ledger)
     keys, seed = {key for key, _ in variables}, ((), np.array(1, dtype=object), WORD_BITS + 1)
     weights = {key: own for key, own, _, _ in weights_of(job, tables, keys, seed, contract)}
     found: list[Cells] = []
     for key, states in variables:
         own = list(map(int, weights[key]))
-        invariants.distribution(own, total, domain)
+        invariants.distribution(own, total, ledger.domain)
         pairs = zip(outcomes_left(job, key, states), own, strict=True)
         found.append({outcome: Fraction(weight, total) for outcome, weight in pairs})
     return found

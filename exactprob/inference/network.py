@@ -67,14 +67,14 @@ class Network:
         self,
         roots: Sequence[Expr],
         findings: Mapping[Table, int],
-        domain: Ledger,
+        ledger: Ledger,
         open_up: Opener | None = None,
         trim: bool = False,
         relative: bool = False,
         in_doubles: bool = False,
     ) -> None:
         self._in_doubles = in_doubles
-        self.domain, self._open_up = domain, open_up
+        self.ledger, self._open_up = ledger, open_up
         self._roots = roots
         self._product: list[TableFactor] = []
         self._gaps: list[Gap] = []
@@ -153,9 +153,9 @@ class Network:
                 scope = tuple([v for v in scope if v not in observed])
             if table.flags & SYMBOLIC:
                 for constraint in table.entries.constraints:
-                    self.domain.narrow(constraint)
+                    self.ledger.narrow(constraint)
                 for divisor in table.entries.divisors:
-                    self.domain.nonzero(divisor)
+                    self.ledger.nonzero(divisor)
             self.sizes[table.key] = len(states)
             if len(states) == 1:  # as good as observed; such axes could outnumber numpy's
                 observed[table.key] = 0
@@ -221,7 +221,7 @@ class Network:
                     rows = (
                         [a.value if isinstance(a, Const) else s for a in step.args] for s in states
                     )
-                    states = [outcome(step.op, row, self.domain) for row in rows]
+                    states = [outcome(step.op, row, self.ledger) for row in rows]
             law = Law(tuple(states), tuple(table.entries.weights.tolist()), table.entries.total)
             if dice_sums.is_dense(law):
                 found[term] = law
@@ -282,19 +282,19 @@ class Network:
         shape = [self.sizes[v] for v in scope]
         laws.require_cells(math.prod(shape))
         columns = [_values(view, scope, shape) for view in views]
-        domain = self.domain
+        ledger = self.ledger
         code: dict[Computed, int] = {}
         codes = [
-            code.setdefault(outcome(op, row, domain), len(code))
+            code.setdefault(outcome(op, row, ledger), len(code))
             for row in zip(*columns, strict=True)
         ]
         if (
             op.needs
             and op is not ops.DIVIDE
-            and not (self._has_branches or domain.keeps_conditions)
+            and not (self._has_branches or ledger.keeps_conditions)
         ):
             for row in (row for row in zip(*columns, strict=True) if symbols_of(row)):
-                domain.suppose(op.needs(*row) if all(isinstance(v, Number) for v in row) else True)
+                ledger.suppose(op.needs(*row) if all(isinstance(v, Number) for v in row) else True)
         if len(code) == 1:
             return _fixed(*code)
         return CodedValue(scope, np.array(codes).reshape(shape), list(code))
@@ -306,9 +306,9 @@ class Network:
         for option in options:
             for constraint in option.constraints:
                 if isinstance(constraint, Sign) and constraint.relation == "!=":
-                    self.domain.nonzero(constraint.formula)
+                    self.ledger.nonzero(constraint.formula)
                 else:
-                    self.domain.narrow(constraint)
+                    self.ledger.narrow(constraint)
         if self._open_up and all(option.weights == (option.total,) for option in options):
             values = [option.states[0] for option in options]
             if len(set(values)) == len(values):  # nothing is left to chance

@@ -3,8 +3,8 @@
 from exactprob.algebra.balls import Infinity
 from exactprob.algebra.cases import by_branch
 from exactprob.algebra.conditions import compare, every
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Number, Symbol, derivative, has
-from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.refining import refine
 from exactprob.calculus.asymptotics import Endpoint, tends_to
 from exactprob.calculus.regions import Region
@@ -12,7 +12,7 @@ from exactprob.calculus.stretches import stretches
 from exactprob.errors import OpenSymbolError, UndefinedError
 
 
-def peaks(density: Number, x: Symbol, domain: Ledger) -> list[Number]:
+def peaks(density: Number, x: Symbol, domain: Domain) -> list[Number]:
     line = Region(domain.constraints, [x])
     heights: list[tuple[Number | None, Number]] = []  # None for a whole flat stretch
     for cell, value in by_branch(density, line):

@@ -10,6 +10,7 @@ from exactprob.algebra.balls import Infinity, infinity
 from exactprob.algebra.branches import Pieces, piecewise
 from exactprob.algebra.cases import by_branch
 from exactprob.algebra.conditions import compare, every
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Number, divide, has
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import in_pieces
@@ -41,7 +42,7 @@ T = TypeVar("T")
 def _by_either_engine(
     targets: Sequence[Expr],
     given: Evidence,
-    domain: Ledger,
+    ledger: Ledger,
     finite: Callable[[Sequence[Expr], Evidence], T],
     endless: Callable[["averages.Posterior"], T],
 ) -> T:
@@ -52,130 +53,130 @@ def _by_either_engine(
         except OpenSymbolError as error:
             if error.condition is None:
                 raise
-    elif lowered := _as_finite([*targets, given.as_event()], domain):
+    elif lowered := _as_finite([*targets, given.as_event()], ledger):
         with suppress(UndefinedError):  # the calculus then says why, in the question's own words
             return finite(lowered[:-1], evidence(lowered[-1]))
-    return endless(averages.Posterior(targets, given, domain))
+    return endless(averages.Posterior(targets, given, ledger))
 
 
-def _as_finite(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr] | None:
+def _as_finite(roots: Sequence[Expr], ledger: Ledger) -> Sequence[Expr] | None:
     """With their samples' statistics as variables, if nothing endless is then left."""
     nodes = walk(roots, lambda node: node.flags & LAZY)
     if any(node.is_process for node in nodes):
         return None
-    lowered = samples.lower_samples(roots, domain)
+    lowered = samples.lower_samples(roots, ledger)
     return None if any(root.flags & LAZY for root in lowered) else lowered
 
 
-def weigh(targets: Sequence[Expr], given: Evidence, domain: Ledger, trim: bool = False) -> Weights:
+def weigh(targets: Sequence[Expr], given: Evidence, ledger: Ledger, trim: bool = False) -> Weights:
     """With `trim`, the weights of targets give their distribution but not the condition's chance."""
     return _by_either_engine(
         targets,
         given,
-        domain,
-        lambda parts, seen: weigh_finite(parts, seen, domain, trim=trim),
+        ledger,
+        lambda parts, seen: weigh_finite(parts, seen, ledger, trim=trim),
         lambda posterior: Weights(posterior.chances(), (), ()),
     )
 
 
-def require_possible(mass: Number, given: Evidence, domain: Ledger) -> None:
+def require_possible(mass: Number, given: Evidence, ledger: Ledger) -> None:
     """Refuse a condition of probability 0, and note where a symbol could make it so."""
     if type(mass) is int and mass:
         return
-    if domain.decide(compare(mass, "=")):
+    if ledger.domain.decide(compare(mass, "=")):
         raise UndefinedError(
             f"the condition ({given.as_event()!r}) has probability 0, so the answer is undefined"
         )
-    domain.nonzero(mass)
+    ledger.nonzero(mass)
 
 
 def joint(
-    targets: Sequence[Expr], given: Evidence, domain: Ledger
+    targets: Sequence[Expr], given: Evidence, ledger: Ledger
 ) -> dict[tuple[State, ...], Number]:
     """The probability of each outcome of the targets. Impossible ones may be left out."""
     return _by_either_engine(
         targets,
         given,
-        domain,
-        lambda parts, seen: _finite_joint(parts, seen, domain),
+        ledger,
+        lambda parts, seen: _finite_joint(parts, seen, ledger),
         lambda posterior: posterior.distribution(),
     )
 
 
 def _finite_joint(
-    targets: Sequence[Expr], given: Evidence, domain: Ledger
+    targets: Sequence[Expr], given: Evidence, ledger: Ledger
 ) -> dict[tuple[State, ...], Number]:
-    weights = weigh_finite(targets, given, domain, trim=True)
+    weights = weigh_finite(targets, given, ledger, trim=True)
     total = sum(weights.cells.values())
-    require_possible(weights.number(total) if weights.atoms else total, given, domain)
+    require_possible(weights.number(total) if weights.atoms else total, given, ledger)
     if not weights.atoms:
         # With no condition, the weights have a total that is known beforehand.
         is_whole = weights.scales and not (given.findings or given.events)
         expected = product(weights.scales) if is_whole else total
-        invariants.distribution(weights.cells.values(), expected, domain)
+        invariants.distribution(weights.cells.values(), expected, ledger.domain)
     if weights.atoms or not weights.scales:
         return {states: weights.number(w, total) for states, w in weights.cells.items()}
     return {states: Fraction(w, total) for states, w in weights.cells.items()}
 
 
 def _by_positions(
-    measure: Callable[[Expr, Expr, Ledger], Number], target: Expr, given: Expr, domain: Ledger
+    measure: Callable[[Expr, Expr, Ledger], Number], target: Expr, given: Expr, ledger: Ledger
 ) -> Number:
     """In pieces, if it turns on the order of positions such as i and n - 1."""
     if not (target.flags | given.flags) & LAZY:
-        return measure(target, given, domain)
-    roots = samples.without_loops([target, given], domain)
+        return measure(target, given, ledger)
+    roots = samples.without_loops([target, given], ledger)
     if measure is _probability and samples.holds(roots, Loop):
-        roots = linearity.with_small_counts(roots, domain, _mean_by_positions)
+        roots = linearity.with_small_counts(roots, ledger, _mean_by_positions)
     if not samples.may_need_cutting(roots):
-        return measure(roots[0], roots[1], domain)
-    return sections.case_by_case(roots, domain, lambda cut, case: measure(cut[0], cut[1], case))
+        return measure(roots[0], roots[1], ledger)
+    return sections.case_by_case(roots, ledger, lambda cut, case: measure(cut[0], cut[1], case))
 
 
-def probability(event: Expr, given: Expr, domain: Ledger) -> Number:
+def probability(event: Expr, given: Expr, ledger: Ledger) -> Number:
     if (event.flags | given.flags) & LAZY and samples.has_random_positions([event, given]):
-        return expectation(as_number(event), given, domain)
-    return _by_positions(_probability, event, given, domain)
+        return expectation(as_number(event), given, ledger)
+    return _by_positions(_probability, event, given, ledger)
 
 
-def _probability(event: Expr, given: Expr, domain: Ledger) -> Number:
+def _probability(event: Expr, given: Expr, ledger: Ledger) -> Number:
     return _by_either_engine(
         [event],
         evidence(given),
-        domain,
-        lambda parts, seen: _finite_probability(parts[0], seen, domain),
+        ledger,
+        lambda parts, seen: _finite_probability(parts[0], seen, ledger),
         lambda posterior: posterior.probability(lambda holds: holds),
     )
 
 
-def _finite_probability(event: Expr, given: Evidence, domain: Ledger) -> Number:
+def _finite_probability(event: Expr, given: Evidence, ledger: Ledger) -> Number:
     if len(evidence(event).findings) < 2:
-        return _finite_moments(event, given, domain, 1)[0]
+        return _finite_moments(event, given, ledger, 1)[0]
     # As findings they cut the network, which they would not as a target.
     try:
-        mass = weigh_finite([], given, domain, trim=True).mass()
-        require_possible(mass, given, domain)
+        mass = weigh_finite([], given, ledger, trim=True).mass()
+        require_possible(mass, given, ledger)
         both = evidence(apply(ops.AND, given.as_event(), event))
-        return divide(weigh_finite([], both, domain, trim=True).mass(), mass)
+        return divide(weigh_finite([], both, ledger, trim=True).mass(), mass)
     except InputError:  # each may need an unknown row that their ratio does not
-        return _finite_moments(event, given, domain, 1)[0]
+        return _finite_moments(event, given, ledger, 1)[0]
 
 
-def _moments(value: Expr, given: Evidence, domain: Ledger, highest: int) -> list[Number]:
+def _moments(value: Expr, given: Evidence, ledger: Ledger, highest: int) -> list[Number]:
     """E(value), E(value^2), and so on."""
     return _by_either_engine(
         [value],
         given,
-        domain,
-        lambda parts, seen: _finite_moments(parts[0], seen, domain, highest),
+        ledger,
+        lambda parts, seen: _finite_moments(parts[0], seen, ledger, highest),
         lambda posterior: [posterior.moment(order + 1) for order in range(highest)],
     )
 
 
-def _finite_moments(value: Expr, given: Evidence, domain: Ledger, highest: int) -> list[Number]:
-    weights = weigh_finite([value], given, domain, trim=True)
+def _finite_moments(value: Expr, given: Evidence, ledger: Ledger, highest: int) -> list[Number]:
+    weights = weigh_finite([value], given, ledger, trim=True)
     total = sum(weights.cells.values())
-    require_possible(weights.number(total), given, domain)
+    require_possible(weights.number(total), given, ledger)
     cells = [(state, weight) for (state,), weight in weights.cells.items() if weight != 0]
     if all(isinstance(state, int) for state, _ in cells):
         sums = (sum(weight * state**k for state, weight in cells) for k in range(1, highest + 1))
@@ -185,31 +186,31 @@ def _finite_moments(value: Expr, given: Evidence, domain: Ledger, highest: int) 
     return [divide(top, weights.number(total)) for top in sums]
 
 
-def _mean_by_positions(value: Expr, domain: Ledger) -> Number:
-    return _by_positions(_expectation, value, TRUE, domain)
+def _mean_by_positions(value: Expr, ledger: Ledger) -> Number:
+    return _by_positions(_expectation, value, TRUE, ledger)
 
 
-def expectation(value: Expr, given: Expr, domain: Ledger) -> Number:
+def expectation(value: Expr, given: Expr, ledger: Ledger) -> Number:
     is_sum = value.flags & LAZY and samples.has_general_sums(value)
-    found = linearity.expectation(value, given, domain, _mean_by_positions) if is_sum else None
+    found = linearity.expectation(value, given, ledger, _mean_by_positions) if is_sum else None
     if found is not None:
         return found
-    return _by_positions(_expectation, value, given, domain)
+    return _by_positions(_expectation, value, given, ledger)
 
 
-def _expectation(value: Expr, given: Expr, domain: Ledger) -> Number:
+def _expectation(value: Expr, given: Expr, ledger: Ledger) -> Number:
     condition = evidence(given)
     terms = summands(value)
     if len(terms) > 1 and (value.flags | given.flags) & LAZY:
         # Terms with no finite mean may still have a sum that has one.
-        trial = Ledger(domain.constraints)
+        trial = Ledger(ledger.domain)
         with suppress(UndefinedError):
             means = [_moments(term, condition, trial, 1)[0] for term in terms]
-            if not (trial.supposed or any(has(mean, Infinity()) for mean in means)):
-                domain.absorb(trial)
+            if not (trial.domain.supposed or any(has(mean, Infinity()) for mean in means)):
+                ledger.absorb(trial.domain)
                 return sum(means)
         terms = [value]
-    return sum(_moments(term, condition, domain, 1)[0] for term in terms)
+    return sum(_moments(term, condition, ledger, 1)[0] for term in terms)
 
 
 def summands(value: Expr) -> list[Expr]:
@@ -260,21 +261,24 @@ def _times(factor: Expr, value: Expr) -> Expr:
     return -value if factor is constant(-1) else factor * value
 
 
-def variance(value: Expr, given: Expr, domain: Ledger) -> Number:
+def variance(value: Expr, given: Expr, ledger: Ledger) -> Number:
     is_sum = value.flags & LAZY and samples.has_general_sums(value)
-    found = linearity.variance(value, given, domain, _mean_by_positions) if is_sum else None
+    found = linearity.variance(value, given, ledger, _mean_by_positions) if is_sum else None
     if found is not None:
         return found
-    return _by_positions(_variance, value, given, domain)
+    return _by_positions(_variance, value, given, ledger)
 
 
-def _variance(value: Expr, given: Expr, domain: Ledger) -> Number:
-    mean, square = _moments(value, evidence(given), domain, 2)
+def _variance(value: Expr, given: Expr, ledger: Ledger) -> Number:
+    mean, square = _moments(value, evidence(given), ledger, 2)
     if not has(square, Infinity()):
         return square - mean * mean
     cases = [
-        (every(part.constraints), infinity() if has(second, Infinity()) else second - first * first)
-        for cell, second in by_branch(square, Ledger(), Pieces)
+        (
+            every(part.constraints),
+            infinity() if has(second, Infinity()) else second - first * first,
+        )
+        for cell, second in by_branch(square, Domain(), Pieces)
         for part, first in by_branch(mean, cell, Pieces)
     ]
-    return in_pieces(piecewise(cases), domain)
+    return in_pieces(piecewise(cases), ledger.domain)

@@ -10,6 +10,7 @@ from exactprob.algebra.balls import order
 from exactprob.algebra.branches import Case, piecewise
 from exactprob.algebra.cases import by_branch, split
 from exactprob.algebra.conditions import Truth, compare, every, negate, some
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Dummy, Formula, Number, Rational, Symbol, symbol, symbols_of
 from exactprob.algebra.inequalities import UnsolvedError
 from exactprob.algebra.ledger import Ledger
@@ -29,17 +30,17 @@ from exactprob.inference.posterior import require_possible
 from exactprob.model.expression import LAZY, SYMBOLIC, Expr
 
 
-def quantile(value: Expr, share: Number, given: Evidence, domain: Ledger) -> Number:
+def quantile(value: Expr, share: Number, given: Evidence, ledger: Ledger) -> Number:
     is_share = every([compare(share, ">"), compare(share, "<=", 1)])
     if is_share is False:
         raise InputError(f"a quantile's share is above 0 and at most 1, not {share}")
-    domain.narrow(is_share)
+    ledger.narrow(is_share)
     parts = (value, *given.findings, *given.events)
     if not isinstance(share, Formula) and not any(p.flags & (LAZY | SYMBOLIC) for p in parts):
-        weights = weigh_finite([value], given, domain, trim=True)
+        weights = weigh_finite([value], given, ledger, trim=True)
         if not weights.atoms and not any(isinstance(v, Formula) for (v,) in weights.cells):
-            return _by_counting({v: w for (v,), w in weights.cells.items()}, share, given, domain)
-    posterior = Posterior([value], given, domain)
+            return _by_counting({v: w for (v,), w in weights.cells.items()}, share, given, ledger)
+    posterior = Posterior([value], given, ledger)
 
     def below(point: Number) -> Number:
         return posterior.probability(lambda state: compare(state, "<=", point))
@@ -47,24 +48,24 @@ def quantile(value: Expr, share: Number, given: Evidence, domain: Ledger) -> Num
     if not any(posterior.scope.among(states) for states, _ in posterior.outcomes):
         with suppress(EndlessError):
             return _by_listing(
-                {v: p for (v,), p in posterior.distribution().items()}, share, domain
+                {v: p for (v,), p in posterior.distribution().items()}, share, ledger.domain
             )
     if (grid := posterior.grid()) is not None:
         start, step = grid
         count = _by_halving(
-            lambda k: domain.simplify(compare(below(start + k * step), ">=", share))
+            lambda k: ledger.simplify(compare(below(start + k * step), ">=", share))
         )
         return start + count * step
     x = Dummy("x")
-    return _by_solving(below(symbol(x)), x, share, domain)
+    return _by_solving(below(symbol(x)), x, share, ledger)
 
 
 def _by_counting(
-    weights: dict[Rational, int], share: Rational, given: Evidence, domain: Ledger
+    weights: dict[Rational, int], share: Rational, given: Evidence, ledger: Ledger
 ) -> Number:
     """In whole weights, since each fraction of a long table would need a greatest common divisor."""
     total, reached = sum(weights.values()), 0
-    require_possible(total, given, domain)
+    require_possible(total, given, ledger)
     for value in sorted(weights):
         reached += weights[value]
         if reached * share.denominator >= total * share.numerator:
@@ -72,7 +73,7 @@ def _by_counting(
     return value
 
 
-def _by_listing(chances: dict[Number, Number], share: Number, domain: Ledger) -> Number:
+def _by_listing(chances: dict[Number, Number], share: Number, domain: Domain) -> Number:
     if symbols_of(chances):
         raise OpenSymbolError("these values cannot be put in order until their symbols have values")
     cases: list[Case] = []
@@ -109,9 +110,9 @@ def _by_halving(is_enough: Callable[[int], Truth]) -> int:
     return high
 
 
-def _by_solving(cdf: Number, x: Symbol, share: Number, domain: Ledger) -> Number:
+def _by_solving(cdf: Number, x: Symbol, share: Number, ledger: Ledger) -> Number:
     """Each piece of the cdf gives the quantile where the share falls in it, or in the jump before."""
-    line, cases = Region(domain.constraints, [x]), list[Case]()
+    line, cases = Region(ledger.domain.constraints, [x]), list[Case]()
     pieces = [
         (part, stretch, refine(height, stretch.inside(part)))
         for cell, height in by_branch(cdf, line)
@@ -139,8 +140,8 @@ def _by_solving(cdf: Number, x: Symbol, share: Number, domain: Ledger) -> Number
             cases += [(c.beyond(line), root) for c, root in _roots(height, share, stretch, cell)]
     if not cases:
         raise OutOfReachError("no finite value has that share at or below it")
-    domain.suppose(plainest(some(guard for guard, _ in cases), domain))
-    return in_pieces(piecewise(cases), domain)
+    ledger.suppose(plainest(some(guard for guard, _ in cases), ledger.domain))
+    return in_pieces(piecewise(cases), ledger.domain)
 
 
 def _roots(

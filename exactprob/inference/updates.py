@@ -28,7 +28,7 @@ def interventions(given: Expr) -> tuple[dict[Expr, Expr], list[Expr]]:
     return {node: set_to(node, value) for node, value in values.items()}, rest
 
 
-def intervened(roots: Sequence[Expr], domain: Ledger) -> list[Expr]:
+def intervened(roots: Sequence[Expr], ledger: Ledger) -> list[Expr]:
     """Some targets and, last, their condition, in the model that its `do`s have changed."""
     *targets, given = roots
     replaced, rest = interventions(given)
@@ -44,13 +44,13 @@ def intervened(roots: Sequence[Expr], domain: Ledger) -> list[Expr]:
         above = set(walk([part])) if causes else set()
         if acts := [repr(cause) for cause in causes if cause in above]:
             note = f"{part!r} is seen after `do` sets {listing(acts)}, not before"
-            domain.notes[f"{note}; to ask what would have been, use `under`"] = None
+            ledger.note(f"{note}; to ask what would have been, use `under`")
     return [*found[: len(targets)], all_of(found[len(targets) :])]
 
 
-def updated(roots: Sequence[Expr], domain: Ledger) -> list[Expr]:
+def updated(roots: Sequence[Expr], ledger: Ledger) -> list[Expr]:
     """Some targets and, last, their condition, with no updates left in it."""
-    *targets, given = intervened(roots, domain)
+    *targets, given = intervened(roots, ledger)
     parts = operands(ops.AND, given)
     seen = [part for part in parts if not isinstance(part, Update)]
     for node in walk([*targets, *seen], lambda node: node.flags & ACTION):
@@ -62,34 +62,34 @@ def updated(roots: Sequence[Expr], domain: Ledger) -> list[Expr]:
             )
     revisions = [part for part in parts if isinstance(part, Update)]
     for update in revisions:
-        seen.append(_as_observation(update, all_of(seen), domain))
+        seen.append(_as_observation(update, all_of(seen), ledger))
     for update in revisions[:-1]:
-        _require_kept(update, all_of(seen), domain)
+        _require_kept(update, all_of(seen), ledger)
     return [*targets, all_of(seen)]
 
 
-def _require_kept(update: Update, given: Expr, domain: Ledger) -> None:
+def _require_kept(update: Update, given: Expr, ledger: Ledger) -> None:
     """Two uses of Jeffrey's rule can undo each other, and then their order would decide."""
     for event, chance in zip(update.args[1::2], update.args[2::2], strict=True):
-        if not is_zero(probability(event, given, domain) - plain_state(chance)):
+        if not is_zero(probability(event, given, ledger) - plain_state(chance)):
             raise InputError(
                 f"another `jeffrey` changes the distribution that {update!r} gives, so their order "
                 "would decide the answer; give one `jeffrey` for the pair, or use `likelihood`"
             )
 
 
-def _as_observation(update: Update, given: Expr, domain: Ledger) -> Expr:
+def _as_observation(update: Update, given: Expr, ledger: Ledger) -> Expr:
     """An observation whose likelihood is each state's new probability over its present one."""
     ratios: dict[Expr, Number] = {}
     for event, chance in zip(update.args[1::2], update.args[2::2], strict=True):
         wanted = getattr(chance, "value", None)
         if wanted is None:
             raise InputError("the new probabilities of `jeffrey` are plain numbers or symbols")
-        now = probability(event, given, domain)
+        now = probability(event, given, ledger)
         if is_zero(now) and not is_zero(wanted):
             raise UndefinedError(f"Jeffrey's rule cannot raise {event!r} from probability 0")
-        ratios[event] = 0 if is_zero(now) else domain.divide(wanted, now)
+        ratios[event] = 0 if is_zero(now) else ledger.divide(wanted, now)
     whole = sum(ratios.values())
     return bernoulli(
-        total(event * constant(domain.divide(ratio, whole)) for event, ratio in ratios.items())
+        total(event * constant(ledger.divide(ratio, whole)) for event, ratio in ratios.items())
     )

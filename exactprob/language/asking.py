@@ -112,7 +112,7 @@ def translate_question(statement: Statement, knowledge: Knowledge) -> Asked:
         for binding in statement.bindings:
             if binding.kind != "compare" or binding.text != "=":
                 raise binding.error("after `with` come values for symbols, as in with p = 0.1")
-            value = evaluate(translator.number(binding.parts[1]), knowledge.domain())
+            value = evaluate(translator.number(binding.parts[1]), knowledge.ledger())
             name = names.bind(binding.parts[0])
             if name in values:
                 raise binding.error(f"{name} is given a value twice")
@@ -206,7 +206,7 @@ def _limit(names: Finished, term: Node, approach: Node) -> Question:
         raise approach.error("a limit is written `as p -> 0` or `as n -> oo`")
     name, end = names.bind(approach.parts[0]), approach.parts[1]
     towards = infinity_said(end) or evaluate(
-        Translator(names).number(end), names.knowledge.domain()
+        Translator(names).number(end), names.knowledge.ledger()
     )
     return questions.Limit(Translator(names).number(term), name, towards)
 

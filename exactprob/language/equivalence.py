@@ -17,9 +17,9 @@ from exactprob.algebra.conditions import (
     negate,
     some,
 )
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Formula, Number, Symbol, Sympy, SympySet, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
-from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import has_pieces, in_pieces
 from exactprob.algebra.rounding import Floor
 from exactprob.algebra.solutions import Range
@@ -32,7 +32,7 @@ from exactprob.libraries import sympy
 _LARGE = 10**30  # beyond any number that a guard is likely to name
 
 
-def gives(said: Number, value: Number, domain: Ledger) -> bool:
+def gives(said: Number, value: Number, domain: Domain) -> bool:
     """Whether an attempt is the value, or is its main piece. Under floor(k), k may be taken as whole."""
     if are_equal(said, value, domain):
         return True
@@ -62,7 +62,7 @@ def _floored(value: Number) -> list[Symbol]:
     ]
 
 
-def _main_piece(value: Number, domain: Ledger, whole: Ledger) -> Case | None:
+def _main_piece(value: Number, domain: Domain, whole: Domain) -> Case | None:
     """Of the pieces of full dimension when the counts are large, the only one, or the only non-zero one."""
     cases = cases_of(value)
     names = symbols_of(f for guard, _ in cases for f in formulas_in(guard))
@@ -79,7 +79,7 @@ def _main_piece(value: Number, domain: Ledger, whole: Ledger) -> Case | None:
     return wide[0] if len(wide) == 1 else None
 
 
-def _interior(guard: Truth, domain: Ledger) -> Truth:
+def _interior(guard: Truth, domain: Domain) -> Truth:
     if isinstance(guard, Junction):
         return (every if guard.every else some)(_interior(part, domain) for part in guard.parts)
     if not isinstance(guard, Sign) or guard.relation in ("<", ">", "!="):
@@ -93,7 +93,7 @@ def has_infinity(value: object) -> bool:
     return isinstance(value, Formula) and any(isinstance(part, Infinity) for part in value.parts)
 
 
-def are_equal(one: Number, other: Number, domain: Ledger) -> bool:
+def are_equal(one: Number, other: Number, domain: Domain) -> bool:
     """Whether they are shown to be equal all over the domain."""
     gap = in_pieces(one - other, domain)
     return all(
@@ -102,7 +102,7 @@ def are_equal(one: Number, other: Number, domain: Ledger) -> bool:
     )
 
 
-def _vanishes(gap: Number, domain: Ledger) -> bool:
+def _vanishes(gap: Number, domain: Domain) -> bool:
     """An identity that the normal form lacks is tested by its values, and failing that by sympy."""
     if has_infinity(gap):
         return False
@@ -119,7 +119,7 @@ def _vanishes(gap: Number, domain: Ledger) -> bool:
     return bool(sympy.simplify(sympy.expand_func(to_sympy(gap).xreplace(known))) == 0)
 
 
-def _with_assumptions(name: Symbol, domain: Ledger) -> Sympy:
+def _with_assumptions(name: Symbol, domain: Domain) -> Sympy:
     facts = {
         "real": True,
         "integer": Whole(symbol(name)) in domain.constraints,
@@ -129,18 +129,18 @@ def _with_assumptions(name: Symbol, domain: Ledger) -> Sympy:
     return cast(Sympy, sympy.Dummy(**{fact: True for fact, holds in facts.items() if holds}))
 
 
-def are_equivalent(one: Truth, other: Truth, domain: Ledger) -> bool:
+def are_equivalent(one: Truth, other: Truth, domain: Domain) -> bool:
     """Whether the two conditions are shown to hold at just the same values in the domain."""
     differ = some([every([one, negate(other)]), every([other, negate(one)])])
     return not _is_possible(differ, domain)
 
 
-def _is_possible(truth: Truth, domain: Ledger) -> bool:
+def _is_possible(truth: Truth, domain: Domain) -> bool:
     bearing = domain.about(symbols_of(formulas_in(truth)))
     return certain(Solver([*bearing, truth]).satisfiable())
 
 
-def names_a_point_outside(truth: Truth, names: Sequence[Symbol], domain: Ledger) -> bool:
+def names_a_point_outside(truth: Truth, names: Sequence[Symbol], domain: Domain) -> bool:
     """Whether it offers as a solution a value that the unknowns cannot have, as in p = 2."""
     if isinstance(truth, Junction):
         return any(names_a_point_outside(part, names, domain) for part in truth.parts)

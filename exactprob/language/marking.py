@@ -18,6 +18,7 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Formula, Number, Symbol, Sympy, SympySet, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.ledger import Ledger
@@ -104,7 +105,7 @@ def agrees(node: Node, result: Result) -> bool:
         asked = question.expressions() if question else []
         is_odds = len(asked) == 1 and odds_of(asked[0]) is not None
         return is_odds and agrees(node._replace(kind="product", text="/"), result)
-    domain = Ledger(result.scope.domain)
+    domain = Domain(result.scope.domain)
     match result:
         case Failure():
             # An answer that is infinite, out of reach or waiting for a symbol's value is still one.
@@ -124,9 +125,9 @@ def agrees(node: Node, result: Result) -> bool:
             return _is_listed(node, result.value, domain) or _is_solution(node, result)
         case Tabulated():
             return _is_table(node, result, domain)
-    domain.narrow(every(result.scope.conditions))
+    domain = domain.narrowed(every(result.scope.conditions))
     if isinstance(result, Shape) and result.form == "density":
-        domain.narrow(_off_the_edges([result.value, value_said(node)], result.names))
+        domain = domain.narrowed(_off_the_edges([result.value, value_said(node)], result.names))
     best = _ties(result) or [result.value]
     named = node.parts if len(best) > 1 and node.kind in ("set", "or") else ()
     return all(
@@ -182,7 +183,7 @@ def _is_as_good(node: Node, result: Result) -> bool:
         return False
     given = result.value if isinstance(result.value, tuple) else [result.value]
     height, best = (_height(question, place, result.origin.knowledge) for place in (said, given))
-    return height is not None and best is not None and are_equal(height, best, Ledger())
+    return height is not None and best is not None and are_equal(height, best, Domain())
 
 
 def _height(
@@ -212,7 +213,7 @@ def _height(
     return height
 
 
-def _is_table(node: Node, result: Tabulated, domain: Ledger) -> bool:
+def _is_table(node: Node, result: Tabulated, domain: Domain) -> bool:
     chances: dict[State, Computed] = {}
     for row in result.rows:
         if isinstance(row, StateRow):
@@ -231,12 +232,12 @@ def _is_table(node: Node, result: Tabulated, domain: Ledger) -> bool:
     return _same_in_order(parts, values, domain)
 
 
-def _same_in_order(nodes: Sequence[Node], values: Sequence[Computed], domain: Ledger) -> bool:
+def _same_in_order(nodes: Sequence[Node], values: Sequence[Computed], domain: Domain) -> bool:
     pairs = zip(nodes, values, strict=True)
     return len(nodes) == len(values) and all(_same(n, value, domain) for n, value in pairs)
 
 
-def _same_members(nodes: Sequence[Node], values: Sequence[Computed], domain: Ledger) -> bool:
+def _same_members(nodes: Sequence[Node], values: Sequence[Computed], domain: Domain) -> bool:
     return _pair_off(nodes, values, lambda node, value: _same(node, value, domain))
 
 
@@ -258,7 +259,7 @@ def _pair_off(nodes: Sequence[Node], values: Sequence[T], fits: Callable[[Node, 
     return all(place(value, set()) for value in values)
 
 
-def _same(node: Node, value: Computed, domain: Ledger) -> bool:
+def _same(node: Node, value: Computed, domain: Domain) -> bool:
     if node.kind == "group":
         return _same(node.parts[0], value, domain)
     if value is None:
@@ -281,7 +282,7 @@ def _same(node: Node, value: Computed, domain: Ledger) -> bool:
     return _same_number(node, value, domain)
 
 
-def _same_range(node: Node, span: Range, domain: Ledger) -> bool:
+def _same_range(node: Node, span: Range, domain: Domain) -> bool:
     brackets = ("[" if span.low_attained else "(") + ("]" if span.high_attained else ")")
     ends = [
         -sympy.oo if span.low is None else span.low,
@@ -290,7 +291,7 @@ def _same_range(node: Node, span: Range, domain: Ledger) -> bool:
     return node.text == brackets and _same_in_order(node.parts, ends, domain)
 
 
-def _same_distribution(node: Node, chances: dict[State, Number], domain: Ledger) -> bool:
+def _same_distribution(node: Node, chances: dict[State, Number], domain: Domain) -> bool:
     left = dict(chances)
     for key, chance in (pair.parts for pair in node.parts):
         state = _state_meant(key, list(chances), domain)
@@ -300,14 +301,14 @@ def _same_distribution(node: Node, chances: dict[State, Number], domain: Ledger)
     return all(not isinstance(p, Range) and is_zero(p) for p in left.values())
 
 
-def _state_meant(key: Node, states: list[State], domain: Ledger) -> Computed:
+def _state_meant(key: Node, states: list[State], domain: Domain) -> Computed:
     [written] = Translator(Nameless()).states([key])
-    state = find_state(extended(written, domain), states)
+    state = find_state(extended(written, Ledger(domain)), states)
     formulas = (s for s in states if isinstance(s, Formula) and _same(key, s, domain))
     return next(formulas, None) if state is None else state
 
 
-def _same_number(node: Node, value: Computed, domain: Ledger) -> bool:
+def _same_number(node: Node, value: Computed, domain: Domain) -> bool:
     if node.kind == "rounded":
         span = rounding_to(node.parts[0])
         if span is None or has_infinity(value):
@@ -323,7 +324,7 @@ def _same_number(node: Node, value: Computed, domain: Ledger) -> bool:
     return isinstance(said, int | Fraction | Formula) and gives(said, value, domain)
 
 
-def _is_listed(node: Node, found: SympySet, domain: Ledger) -> bool:
+def _is_listed(node: Node, found: SympySet, domain: Domain) -> bool:
     """Whether it gives a solution's own intervals and sets, joined by `or`. They may be rounded."""
     parts = found.args if isinstance(found, sympy.Union) else [found]
     said = node.parts if node.kind == "or" else [node]
@@ -365,17 +366,17 @@ def _is_solution(node: Node, result: Solution) -> bool:
         said = every([said, *bounds])  # p >= 1/2 need not add that p <= 1
     # A count is whole whatever the answer says, and the other symbols keep to their domain.
     others = (c for c in allowed.constraints if c in counts or not is_about(c, names))
-    domain = Ledger([*others, *(c for c in result.scope.conditions if not is_about(c, names))])
+    domain = Domain([*others, *(c for c in result.scope.conditions if not is_about(c, names))])
     return are_equivalent(said, membership(names, result.value), domain)
 
 
-def _allowed(result: Solution, question: Solve, knowledge: Knowledge) -> Ledger:
+def _allowed(result: Solution, question: Solve, knowledge: Knowledge) -> Domain:
     """The domain in which a claim was solved. Some of it shows only as the claim is worked out."""
-    domain = knowledge.domain()
+    ledger = knowledge.ledger()
     with suppress(ExactProbError):
-        extended(question.expression, domain)
+        extended(question.expression, ledger)
     counts = [Whole(symbol(question.bound[0]))] if result.value.has(sympy.Range) else []
-    return Ledger([*counts, *(c for c in domain.constraints if c not in domain.supposed)])
+    return Domain([*counts, *ledger.domain.given])
 
 
 def _members(node: Node, names: Sequence[Symbol]) -> Truth | None:

@@ -78,7 +78,7 @@ def read_program(layers: Sequence[Sequence[Statement]], files: Files) -> Knowled
             knowledge = varying.vary(
                 knowledge, [_variation(names, statement) for statement in varied]
             )
-    if knowledge.domain().is_empty():
+    if knowledge.domain.is_empty():
         place = (assumed or names.statements)[0].place
         raise InputError("no value of the symbols meets all that the file asks of them", place)
     return knowledge

@@ -6,11 +6,12 @@ from fractions import Fraction
 from exactprob.algebra.balls import infinity
 from exactprob.algebra.branches import either
 from exactprob.algebra.conditions import Condition, Truth, compare, every, some
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.exact import decimal_parts
 from exactprob.algebra.formula import Formula, Number, SympyExpr, symbol
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.gamma import Euler
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.algebra.solutions import Range
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.algebra.unevaluated import integral, series
@@ -105,7 +106,7 @@ def _finite(node: Node) -> Number:
     return found
 
 
-def _value(node: Node, domain: Ledger) -> Computed:
+def _value(node: Node, ledger: Ledger) -> Computed:
     """An `if` that turns on a symbol gives a value in pieces."""
     for part in (node, *node.descendants()):
         if part.kind not in (*_PASSING_ON, "interval", "..") and any(
@@ -117,10 +118,10 @@ def _value(node: Node, domain: Ledger) -> Computed:
     for choice in walk([root]):
         if isinstance(choice, Apply) and choice.op is ops.IF:
             test, *branches = rewritten(choice.args, chosen)
-            if isinstance(truth := extended(test, domain), Condition):
+            if isinstance(truth := extended(test, ledger), Condition):
                 then, otherwise = (extended(as_number(branch), Ledger()) for branch in branches)
                 chosen[choice] = constant(either(truth, then, otherwise))
-    return extended(rewritten([root], chosen)[0], domain)
+    return extended(rewritten([root], chosen)[0], ledger)
 
 
 def _can_be_infinite(node: Node) -> bool:
@@ -140,9 +141,8 @@ def condition_said(node: Node) -> Truth | None:
         parts = [truth for truth in map(condition_said, node.parts) if truth is not None]
         if len(parts) == len(node.parts):
             return every(parts) if node.kind == "and" else some(parts)
-    domain = Ledger()
-    truth = extended(Translator(Nameless()).value(node), domain)
-    return every([truth, *(compare(divisor.numerator, "!=") for divisor in domain.divisors)])
+    truth, provisos = with_provisos(Domain(), extended, Translator(Nameless()).value(node))
+    return every([truth, *(compare(divisor.numerator, "!=") for divisor in provisos.divisors)])
 
 
 def value_said(node: Node) -> Computed | None:

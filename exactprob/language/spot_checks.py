@@ -12,6 +12,7 @@ from fractions import Fraction
 from exactprob.algebra.balls import approximate, enclosures, is_held
 from exactprob.algebra.cases import by_branch
 from exactprob.algebra.conditions import every, formulas_in, truth_at
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import (
     Call,
     Formula,
@@ -24,7 +25,6 @@ from exactprob.algebra.formula import (
     symbols_of,
 )
 from exactprob.algebra.gamma import Gamma
-from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.powers import Exp, Power
 from exactprob.algebra.rounding import Floor
 from exactprob.algebra.summands import substitute, summands
@@ -37,7 +37,7 @@ _BITS = 100  # about 30 digits
 _MOST_BITS, _MOST_BITS_IF_HELD = 20_000, 600
 
 
-def vanishes_at_points(gap: Formula, domain: Ledger) -> bool | None:
+def vanishes_at_points(gap: Formula, domain: Domain) -> bool | None:
     """None if that cannot be told, as for a step function, which may differ from 0 on one step."""
     has_steps = any(isinstance(part, Floor) for part in gap.parts)
     inner = [arg for call in _calls(gap) for arg in call.args]
@@ -86,7 +86,7 @@ def _bits_to_saturate(value: Formula) -> float:
 
 
 def _points(
-    names: frozenset[Symbol], domain: Ledger, reaches: list[int]
+    names: frozenset[Symbol], domain: Domain, reaches: list[int]
 ) -> Iterator[dict[Symbol, Number]]:
     """One within each reach of the ends of the symbols' ranges. They are the same every time."""
     needs = every(domain.about(names))
@@ -103,7 +103,7 @@ def _points(
             return
 
 
-def _value_of(name: Symbol, domain: Ledger, reach: int, choices: random.Random) -> Number:
+def _value_of(name: Symbol, domain: Domain, reach: int, choices: random.Random) -> Number:
     low, high, *_ = domain.span(symbol(name))
     if low is None:
         low = (reach if high is None else high) - 2 * reach

@@ -245,9 +245,9 @@ class Rule:
     def images(self, members: Sequence[Computed], inputs: Sequence[Computed]) -> list[Computed]:
         parts = (part for v in (*members, *inputs) for part in (v if type(v) is tuple else [v]))
         formulas = (f for p in parts for f in (formulas_in(p) if isinstance(p, Condition) else [p]))
-        domain = Open() if has_dummy(formulas) else Ledger()
+        ledger = Open() if has_dummy(formulas) else Ledger()
         columns = [members, *([value] * len(members) for value in inputs)]
-        found = self._function.over([columns[slot] for slot in self._slots], len(members), domain)
+        found = self._function.over([columns[slot] for slot in self._slots], len(members), ledger)
         for result in found:
             if type(result) is Undefined:
                 raise result.fail()
@@ -257,8 +257,8 @@ class Rule:
         """Its value in pieces, where that turns on symbols."""
         return self._value(values, Open())
 
-    def _value(self, values: Sequence[Computed], domain: Ledger) -> Computed:
-        result = self._function([values[slot] for slot in self._slots], domain)
+    def _value(self, values: Sequence[Computed], ledger: Ledger) -> Computed:
+        result = self._function([values[slot] for slot in self._slots], ledger)
         if isinstance(result, Undefined):
             raise result.fail()
         return result

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from exactprob.algebra.conditions import Condition, Sign, Whole, conjuncts, formulas_in
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Formula, has_dummy, symbol, symbols_of
-from exactprob.algebra.ledger import Passive
 from exactprob.algebra.rounding import floor
 from exactprob.errors import InputError, UndefinedError
 from exactprob.model import laws, operations as ops
@@ -41,7 +41,7 @@ def constraints_of(roots: Sequence[Expr]) -> tuple[Condition, ...]:
         elif isinstance(node, Apply) and node.op in _COUNTS:
             found += _wholes(node.args[_COUNTS[node.op]])
     found += _of_laws(roots)
-    simple = Passive(c for c in found if isinstance(c, Whole) and c.formula.as_atom is not None)
+    simple = Domain(c for c in found if isinstance(c, Whole) and c.formula.as_atom is not None)
     return tuple(
         c
         for c in dict.fromkeys(found)
@@ -79,7 +79,7 @@ def _wholes(counts: Sequence[Expr]) -> list[Whole]:
     fixed = [count for count in counts if count.flags == SYMBOLIC]
     found = list(_whole_symbols(fixed))
     for value in map(fixed_value, fixed):
-        if isinstance(value, Formula) and value.symbols and not Passive(found).is_whole(value):
+        if isinstance(value, Formula) and value.symbols and not Domain(found).is_whole(value):
             found.append(Whole(value))
     return found
 

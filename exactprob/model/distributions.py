@@ -251,10 +251,10 @@ def from_rows(
     ordered = [(key, rows[key]) for key in itertools.product(*states)]
     tables = [parent for parent in parents if isinstance(parent, Table)]
     if len(tables) == len(parents) and not inside_step():
-        domain = Ledger()
-        values = [_fixed(law, domain) for _, law in ordered]
+        ledger = Ledger()
+        values = [_fixed(law, ledger) for _, law in ordered]
         if None not in values:
-            return table_of(name, tables, values, domain)
+            return table_of(name, tables, values, ledger)
     law = ordered[-1][1]
     for key, row in reversed(ordered[:-1]):
         reached = all_of(parent == state for parent, state in zip(parents, key, strict=True))
@@ -262,12 +262,12 @@ def from_rows(
     return variable(law, name)
 
 
-def _fixed(law: Expr, domain: Ledger) -> Any:
+def _fixed(law: Expr, ledger: Ledger) -> Any:
     """The law's value, if it names no variable."""
     if isinstance(law, Const):
         return law.value
     function = Function(law)
-    value = None if function.inputs else function((), domain)
+    value = None if function.inputs else function((), ledger)
     if isinstance(value, Undefined):
         raise value.fail()
     return value

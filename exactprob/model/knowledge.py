@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from exactprob.algebra.conditions import Condition, conjuncts, formulas_in, truth_at
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Number, Symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.to_sympy import as_sympy
@@ -100,8 +101,13 @@ class Knowledge:
     def constraints(self) -> tuple[Condition, ...]:
         return (*self.assumptions, *constraints_of(self.roots()))
 
-    def domain(self) -> Ledger:
-        return Ledger(self.constraints)
+    @property
+    def domain(self) -> Domain:
+        return Domain(self.constraints)
+
+    def ledger(self) -> Ledger:
+        """A fresh one, for a calculation on this model."""
+        return Ledger(self.domain)
 
     @cached_property
     def symbols(self) -> dict[str, Symbol]:

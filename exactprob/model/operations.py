@@ -66,23 +66,23 @@ def _named(name: str) -> Op:
     return _BY_NAME[name]
 
 
-def compute(op: Op, values: Sequence[Computed], domain: Ledger) -> Computed:
+def compute(op: Op, values: Sequence[Computed], ledger: Ledger) -> Computed:
     """The operation's value: a state, `Undefined`, or a condition that the domain leaves open."""
     if op.associative and len(values) > 2:
         result = values[0]
         for value in values[1:]:
-            result = compute(op, (result, value), domain)
+            result = compute(op, (result, value), ledger)
         return result
     if op.strict:
         for value in values:
             if type(value) is Undefined:
                 return value
-    if domain.keeps_conditions and (found := _by_cases(op, values, domain)) is not None:
+    if ledger.keeps_conditions and (found := _by_cases(op, values, ledger)) is not None:
         return found
     is_open = op in _CHOOSING and Formula in map(type, values) and symbols_of(values)
     if is_open and all(isinstance(v, Number) for v in values):
         a, b = values if len(values) == 2 else (values[0], -values[0])
-        first = domain.simplify(conditions.compare(a, "<=" if op is MINIMUM else ">=", b))
+        first = ledger.simplify(conditions.compare(a, "<=" if op is MINIMUM else ">=", b))
         if isinstance(first, bool):
             return a if first else b
     try:
@@ -100,21 +100,21 @@ def compute(op: Op, values: Sequence[Computed], domain: Ledger) -> Computed:
             f"{op.name} takes numbers, not the label {shown}; in a set, ({shown}) would mean its value",
         )
     if op.tells_apart:
-        domain.tell_apart(values[0])
+        ledger.tell_apart(values[0])
     elif op is DIVIDE:
-        domain.nonzero(values[1])
+        ledger.nonzero(values[1])
     elif op is POWER and not isinstance(values[1], Formula) and values[1] < 0:
-        domain.nonzero(values[0])
-    if op.needs and domain.keeps_conditions and symbols_of(values):
-        result = domain.where_defined(op.needs(*values), result)
-    if type(result) is Either and not domain.keeps_conditions:
+        ledger.nonzero(values[0])
+    if op.needs and ledger.keeps_conditions and symbols_of(values):
+        result = ledger.where_defined(op.needs(*values), result)
+    if type(result) is Either and not ledger.keeps_conditions:
         return _open(result.test)
     if type(result) is Fraction:
         return simplest(result)
-    return domain.simplify(result) if isinstance(result, Condition) else result
+    return ledger.simplify(result) if isinstance(result, Condition) else result
 
 
-def _by_cases(op: Op, values: Sequence[Computed], domain: Ledger) -> Computed | None:
+def _by_cases(op: Op, values: Sequence[Computed], ledger: Ledger) -> Computed | None:
     """An operation on a value that turns on a condition is done once for each case."""
     for place, value in enumerate(values[:1] if op is IF else values):
         if isinstance(value, Condition) and op not in (AND, OR, NOT, IF):
@@ -125,7 +125,7 @@ def _by_cases(op: Op, values: Sequence[Computed], domain: Ledger) -> Computed | 
             cases = (
                 [*values[:place], v, *values[place + 1 :]] for v in (value.then, value.otherwise)
             )
-            return _choose(value.test, *(compute(op, case, domain) for case in cases))
+            return _choose(value.test, *(compute(op, case, ledger) for case in cases))
     return None
 
 
@@ -137,10 +137,10 @@ def _as_either(value: Formula) -> Computed:
     return either
 
 
-def outcome(op: Op, values: Sequence[Computed], domain: Ledger) -> Computed:
+def outcome(op: Op, values: Sequence[Computed], ledger: Ledger) -> Computed:
     """Like `compute`, for a random variable, whose value cannot be left to turn on a symbol."""
-    result = compute(op, values, domain)
-    is_open = isinstance(result, Condition) and not domain.keeps_conditions
+    result = compute(op, values, ledger)
+    is_open = isinstance(result, Condition) and not ledger.keeps_conditions
     return _open(result) if is_open else result
 
 

@@ -80,22 +80,22 @@ class Function:
         self.constants: dict[Expr, Computed] = {n: n.value for n in nodes if isinstance(n, Const)}
         self.inputs = [node for node in nodes if not isinstance(node, Apply | Const)]
 
-    def __call__(self, inputs: Iterable[Computed], domain: Ledger) -> Computed:
+    def __call__(self, inputs: Iterable[Computed], ledger: Ledger) -> Computed:
         values = self.constants.copy()
         values.update(zip(self.inputs, inputs, strict=True))
         for step in self.steps:
-            values[step] = outcome(step.op, [values[arg] for arg in step.args], domain)
+            values[step] = outcome(step.op, [values[arg] for arg in step.args], ledger)
         return values[self.expression]
 
     def over(
-        self, columns: Iterable[Sequence[Computed]], size: int, domain: Ledger
+        self, columns: Iterable[Sequence[Computed]], size: int, ledger: Ledger
     ) -> list[Computed]:
         """Its value in each row of a table that has a column for each input."""
         values: dict[Expr, Sequence[Computed]] = {n: [v] * size for n, v in self.constants.items()}
         values.update(zip(self.inputs, columns, strict=True))
         for step in self.steps:
             rows = zip(*[values[arg] for arg in step.args], strict=True)
-            values[step] = [outcome(step.op, row, domain) for row in rows]
+            values[step] = [outcome(step.op, row, ledger) for row in rows]
         return list(values[self.expression])
 
 

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from exactprob.algebra.conditions import Condition, truth_at
 from exactprob.algebra.formula import Formula, Number, divide
 from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.provisos import Provisos
 from exactprob.algebra.to_sympy import as_sympy
 from exactprob.errors import InputError, MisuseError, OpenSymbolError
 from exactprob.model import laws, operations as ops
@@ -237,23 +238,27 @@ def unknown_row(table: Table, parents: Sequence[State]) -> InputError:
 
 def _entries_at(table: Table, values: Values) -> Entries:
     weights, total, formulas, constraints, divisors, is_computed = table.entries
-    domain = Ledger()
+    ledger = Ledger()
     for constraint in constraints:
         remains = truth_at(constraint, values)
         if remains is False:
             raise InputError(f"the distribution of {table!r} needs {as_sympy(constraint)}")
-        domain.narrow(remains)
+        ledger.narrow(remains)
     for divisor in divisors:
-        domain.divide(1, divisor.at(values))
+        ledger.divide(1, divisor.at(values))
     if formulas:
         flat = [w.at(values) if isinstance(w, Formula) else w for w in weights.flat]
-        return entries_of(flat, weights.shape, total, domain)._replace(is_computed=is_computed)
+        return entries_of(flat, weights.shape, total, ledger.domain)._replace(
+            is_computed=is_computed
+        )
     return table.entries._replace(
-        constraints=tuple(domain.constraints), divisors=tuple(domain.divisors)
+        constraints=tuple(ledger.domain.constraints), divisors=tuple(ledger.domain.divisors)
     )
 
 
-def entries_of(flat: Sequence[Number], shape: Sequence[int], total: int, domain: Ledger) -> Entries:
+def entries_of(
+    flat: Sequence[Number], shape: Sequence[int], total: int, domain: Provisos
+) -> Entries:
     """Entries from weights that may be fractions."""
     scale = math.lcm(*(w.denominator for w in flat if not isinstance(w, Formula)))
     scaled = [w * scale if isinstance(w, Formula) else int(w * scale) for w in flat]
@@ -270,7 +275,7 @@ def table_of(
     name: str | None,
     parents: Sequence[Table],
     rows: Sequence[Law],
-    domain: Ledger | None = None,
+    ledger: Ledger | None = None,
     derived: bool = False,
     law: Expr | None = None,
 ) -> Table:
@@ -282,7 +287,7 @@ def table_of(
         total,
         any(Formula in map(type, row.weights) for row in rows),
         constraints,
-        tuple(domain.divisors) if domain else (),
+        tuple(ledger.domain.divisors) if ledger else (),
         any(row.is_computed for row in rows),
     )
     return Table(name, states, tuple(parents), entries, derived, law)
@@ -424,11 +429,11 @@ def tabulate(law: Expr, name: str | None, most_rows: int, most_cells: int) -> Ta
             size *= len(node.states)
         if size > most_rows or not isinstance(node, Table | Apply | Const):
             return None
-    function, domain = Function(law), Ledger()
+    function, ledger = Function(law), Ledger()
     parents = [node for node in function.inputs if isinstance(node, Table)]
     rows = []
     for states in itertools.product(*(parent.states for parent in parents)):
-        value = function(states, domain)
+        value = function(states, ledger)
         if isinstance(value, Undefined):
             if not parents and not issubclass(value.error, OpenSymbolError):
                 raise value.fail()
@@ -443,7 +448,7 @@ def tabulate(law: Expr, name: str | None, most_rows: int, most_cells: int) -> Ta
     # A state that no row happens to give can still be asked about.
     unused = [s for s in outcomes(law)[1] or () if isinstance(s, str | bool)]
     rows[-1] = _with_states(rows[-1], unused)
-    return table_of(name, parents, rows, domain, derived=law.kind is not Kind.LAW, law=law)
+    return table_of(name, parents, rows, ledger, derived=law.kind is not Kind.LAW, law=law)
 
 
 def _is_formula(state: State) -> bool:

@@ -14,6 +14,7 @@ from typing import cast
 
 from exactprob import limits
 from exactprob.algebra.conditions import Condition, Truth, compare, every, some
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import (
     Atom,
     Dummy,
@@ -139,8 +140,8 @@ def stated_in(roots: Iterable[Expr]) -> list[Expr]:
 class Averages:
     """The averages that have come up so far, and what is known that bears on how they are written."""
 
-    def __init__(self, domain: Ledger) -> None:
-        self.domain = domain
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
         self.independent: list[Sequence[frozenset[Expr]]] = []  # groups that are mutually so
         self.solved: dict[Symbol, Number] = {}  # in terms of symbols, and averages that are free
         self.demands: list[Condition] = []  # on coordinates, of the draws that depend on them
@@ -177,16 +178,16 @@ class Averages:
     def value(self, expression: Expr, divisors: list[Truth]) -> Computed:
         """Arithmetic or a comparison over terms. `divisors` gets what it needs to be defined."""
         values: dict[Expr, Computed] = {}
-        ledger = Passive(self.domain.constraints)
+        arithmetic = Passive(self.ledger.domain)
         for node in walk([expression], lambda node: isinstance(node, Apply)):
             if isinstance(node, Const):
                 values[node] = node.value
             elif is_product_of_deviations(node):
                 values[node] = self._deviations(node.args[0].args, values)
             elif isinstance(node, Apply):
-                values[node] = compute(node.op, [values[arg] for arg in node.args], ledger)
+                values[node] = compute(node.op, [values[arg] for arg in node.args], arithmetic)
             elif not node.flags & STATED:
-                values[node] = evaluate(node, self.domain)
+                values[node] = evaluate(node, self.ledger)
             elif isinstance(node, Measure):
                 values[node] = self._measure(node, divisors)
             else:
@@ -195,7 +196,9 @@ class Averages:
                 )
         if isinstance(found := values[expression], Undefined):
             raise found.fail()
-        for factor in (f for divisor in ledger.divisors for f in unrooted_factors(divisor)):
+        for factor in (
+            f for divisor in arithmetic.domain.divisors for f in unrooted_factors(divisor)
+        ):
             is_size = [symbol(a) for a in averages_in([factor]) if isinstance(a, Deviation)] == [
                 factor
             ]
@@ -210,10 +213,10 @@ class Averages:
         squares = [self.reduced(values[node]) for node in variances]
         return refine(product(map(sqrt, squares)), self.with_deviations(squares, ">="))
 
-    def with_deviations(self, values: Iterable[object], relation: str) -> Ledger:
+    def with_deviations(self, values: Iterable[object], relation: str) -> Domain:
         """The domain, and that each deviation in these has this relation to 0."""
         sizes = (symbol(a) for a in averages_in(values) if isinstance(a, Deviation))
-        return Ledger([*self.domain.constraints, *(compare(size, relation) for size in sizes)])
+        return self.ledger.domain.narrowed(*(compare(size, relation) for size in sizes))
 
     def settle(self, unknown: Average, value: Number) -> None:
         found = {unknown: value}
@@ -259,7 +262,7 @@ class Averages:
         total: Number = 0
         for world in self.worlds(variables):
             [here] = rewritten([value], {v: constant(state) for v, state in world.items()})
-            found = mean_given(here, given, reals, self.domain, self.demands)
+            found = mean_given(here, given, reals, self.ledger, self.demands)
             total += found * product(self._indicator(*pair) for pair in world.items())
         return total
 
@@ -328,5 +331,5 @@ class Averages:
         for world in self.worlds(variables):
             [here] = rewritten([event], reals | {v: constant(s) for v, s in world.items()})
             elsewhere = [compare(self._indicator(*pair), "=") for pair in world.items()]
-            cases.append(some([*elsewhere, plain_value(here, self.domain)]))
+            cases.append(some([*elsewhere, plain_value(here, self.ledger)]))
         return every(cases)

@@ -65,7 +65,7 @@ class Requirement(NamedTuple):
 class Covariances:
     def __init__(self, statements: Statements, cluster: Cluster) -> None:
         self.statements, self.cluster, self.averages = statements, cluster, statements.averages
-        self.domain = statements.domain
+        self.ledger = statements.ledger
         self.values = [symbol(self.averages.coordinates(v)[0]) for v in cluster.reals]
         self.matrix = [[self._covariance(a, b) for b in self.values] for a in self.values]
 
@@ -230,9 +230,9 @@ class Covariances:
                 return None
             side = 1 if condition.relation == ">=" else -1
             *lower, leading = coefficients(side * condition.formula, name)
-            if len(lower) == 1 and self.domain.decide(compare(leading, ">")):
+            if len(lower) == 1 and self.ledger.domain.decide(compare(leading, ">")):
                 lows.append(divide(-lower[0], leading))
-            elif len(lower) > 2 or not self.domain.decide(compare(leading, "<")):
+            elif len(lower) > 2 or not self.ledger.domain.decide(compare(leading, "<")):
                 return None
             elif len(lower) == 1:
                 highs.append(divide(-lower[0], leading))
@@ -242,11 +242,11 @@ class Covariances:
                 lows.append(middle - reach)
                 highs.append(middle + reach)
         start, rate = coefficients(value, name)
-        is_rising = self.domain.decide(compare(rate, ">="))
-        if not is_rising and not self.domain.decide(compare(rate, "<=")):
+        is_rising = self.ledger.domain.decide(compare(rate, ">="))
+        if not is_rising and not self.ledger.domain.decide(compare(rate, "<=")):
             return None
         low, high = (
-            refine(start + rate * reduce(best, ends), self.domain) if ends else None
+            refine(start + rate * reduce(best, ends), self.ledger.domain) if ends else None
             for best, ends in ((larger, lows), (smaller, highs))
         )
         low, high = (low, high) if is_rising else (high, low)

@@ -235,8 +235,8 @@ class Marginal:
     def _formulas(
         self, rows: list[MomentRow], norm: Number, gain: Number, shift: Number, names: list[Symbol]
     ) -> Range:
-        domain = self.statements.domain
-        if norm != 1 or not self._suppose_inside(rows, shift, domain):
+        ledger = self.statements.ledger
+        if norm != 1 or not self._suppose_inside(rows, shift, ledger):
             raise needs_values(listing(map(str, names)), "no formula is known for these bounds")
         ends: list[Number | None] = []
         for side in (-1, 1):
@@ -244,19 +244,19 @@ class Marginal:
             def run(tracer: Tracer, side: int = side) -> Number | None:
                 program = self._program(rows, 1, side * gain, shift, tracer)
                 found = extremes.highest_formula(program, tracer)
-                return None if found is None else refine(side * found, domain)
+                return None if found is None else refine(side * found, ledger.domain)
 
-            regions = cover(names, domain, run)
+            regions = cover(names, ledger.domain, run)
             endless = [region.result is None for region in regions]
             if any(endless) and not all(endless):
                 raise needs_values(
                     listing(map(str, names)), "this has a bound only for some values"
                 )
-            ends.append(None if all(endless) else one_formula(regions, domain))
+            ends.append(None if all(endless) else one_formula(regions, ledger))
         low, high = ends
         return Range(low, high, low is not None, high is not None)
 
-    def _suppose_inside(self, rows: Sequence[MomentRow], shift: Number, domain: Ledger) -> bool:
+    def _suppose_inside(self, rows: Sequence[MomentRow], shift: Number, ledger: Ledger) -> bool:
         """Keep to symbols for which the means are inside the possible ones, if it is known which."""
         if not self._symbols(rows, shift):
             program = self._program(rows, 1, 0, shift, Tracer())
@@ -275,12 +275,12 @@ class Marginal:
         for mean in map(self.averages.reduced, means):
             if averages_in([mean]):
                 continue
-            if domain.decide(compare(mean, ">")) is False:
+            if ledger.domain.decide(compare(mean, ">")) is False:
                 return False
             for factor in mean.factors() if isinstance(mean, Formula) else ():
-                if domain.decide(compare(factor, ">=")):
-                    domain.suppose(compare(factor, ">"))
-            domain.suppose(compare(mean, ">"))
+                if ledger.domain.decide(compare(factor, ">=")):
+                    ledger.suppose(compare(factor, ">"))
+            ledger.suppose(compare(mean, ">"))
         return True
 
 

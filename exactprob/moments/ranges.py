@@ -10,7 +10,6 @@ from contextlib import suppress
 
 from exactprob.algebra.conditions import Sign, Truth, compare, conjuncts, every
 from exactprob.algebra.formula import Number, symbol, symbols_of
-from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import in_pieces
 from exactprob.algebra.solutions import Range
 from exactprob.beliefs.bounds import POSITIVE
@@ -53,7 +52,7 @@ def _settled(value: Number, defined: Truth, statements: Statements) -> Bounded:
         if isinstance(need, Sign) and need.relation == ">":
             inside = symbols_of(average.of for average in averages_in([need.formula]))
             if not all(isinstance(name, Coordinate) for name in inside):
-                statements.domain.notes[POSITIVE] = None  # its bounds would turn on a symbol
+                statements.ledger.note(POSITIVE)  # its bounds would turn on a symbol
                 continue
             try:
                 most = _of_formula(need.formula, True, statements).span.high
@@ -62,7 +61,7 @@ def _settled(value: Number, defined: Truth, statements: Statements) -> Bounded:
             is_possible = most is None or compare(most, ">")
             if is_possible is False:
                 raise UndefinedError(_UNDEFINED)
-            statements.domain.suppose(is_possible)
+            statements.ledger.suppose(is_possible)
     return Bounded(Range(value, value), {}, True)
 
 
@@ -77,9 +76,9 @@ def formula(expression: Expr, statements: Statements) -> tuple[Number, Truth]:
         defined = False
     if defined is False:
         raise UndefinedError(_UNDEFINED)
-    domain = statements.domain
-    domain.suppose(every(c for c in conjuncts(defined) if not variables_of(c)))
-    return in_pieces(value, domain), every(c for c in conjuncts(defined) if variables_of(c))
+    ledger = statements.ledger
+    ledger.suppose(every(c for c in conjuncts(defined) if not variables_of(c)))
+    return in_pieces(value, ledger.domain), every(c for c in conjuncts(defined) if variables_of(c))
 
 
 def _of_formula(value: Number, defined: Truth, statements: Statements) -> Bounded:
@@ -141,7 +140,7 @@ def _through_one_value(expression: Expr, statements: Statements) -> Bounded | No
     claims = list(_known_of(subject, stand_in, statements))
     facts = [Fact(claim, Place("", 0), "") for claim in claims]
     [asked] = rewritten(rewritten([expression], plain), {subject: stand_in})
-    inner = Statements(facts, statements.domain)
+    inner = Statements(facts, statements.ledger)
     value, defined = formula(asked, inner)
     if not averages_in([value]):
         return _settled(value, defined, inner)
@@ -205,9 +204,8 @@ def _ends(value: Expr, statements: Statements) -> tuple[Number | None, Number | 
             for v in stated_in([value])
             if v.states is None
         }
-        written = plain_value(rewritten([value], reals)[0], statements.domain)
-        allowed = Ledger([*statements.domain.constraints, *statements.supports])
-        span = allowed.span(written)
+        written = plain_value(rewritten([value], reals)[0], statements.ledger)
+        span = statements.ledger.domain.narrowed(*statements.supports).span(written)
         return span.low, span.high
     return (0 if _is_never_negative(value, statements) else None), None
 
@@ -215,7 +213,10 @@ def _ends(value: Expr, statements: Statements) -> tuple[Number | None, Number | 
 def _is_never_negative(value: Expr, statements: Statements) -> bool:
     node = bags.unnamed(value)
     if not node.flags & RANDOM:
-        return statements.domain.decide(compare(plain_value(node, statements.domain), ">=")) is True
+        return (
+            statements.ledger.domain.decide(compare(plain_value(node, statements.ledger), ">="))
+            is True
+        )
     if isinstance(node, Loop):
         return _is_never_negative(node.body, statements)
     if not isinstance(node, Apply):

@@ -95,9 +95,9 @@ class Cluster(NamedTuple):
 
 
 class Statements:
-    def __init__(self, facts: Sequence[Fact], domain: Ledger) -> None:
-        self.facts, self.domain = facts, domain
-        self.averages = Averages(domain)
+    def __init__(self, facts: Sequence[Fact], ledger: Ledger) -> None:
+        self.facts, self.ledger = facts, ledger
+        self.averages = Averages(ledger)
         self.rest: list[Truth] = []  # what has not been solved for an average
         self.is_partly_read = False  # whether a fact says more than has been taken from it
         self.draws: list[Expr] = []  # of the model, that depend on real variables
@@ -207,14 +207,14 @@ class Statements:
             squared = compare(root.base, relation, size * size)
             self.rest.remove(claim)
             if RELATIONS[relation](1, 0):
-                self.rest.append(self.domain.simplify(some([compare(size, "<"), squared])))
+                self.rest.append(self.ledger.simplify(some([compare(size, "<"), squared])))
             else:
                 self.rest += [compare(size, ">="), squared]
             return True
         return False
 
     def _is_never_zero(self, value: Number) -> bool:
-        return not averages_in([value]) and self.domain.decide(compare(value, "!=")) is True
+        return not averages_in([value]) and self.ledger.domain.decide(compare(value, "!=")) is True
 
     def clusters(self, also: Sequence[Expr] = ()) -> list[Cluster]:
         solved = {a: v for a, v in self.averages.solved.items() if not isinstance(a, Deviation)}

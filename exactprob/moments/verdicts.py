@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 def examine(statements: Statements) -> Finding:
     rest = every(statements.rest)
     needs = [claim for claim in conjuncts(rest) if not variables_of(claim)]
-    if rest is False or statements.domain.decide(every(needs)) is False:
+    if rest is False or statements.ledger.domain.decide(every(needs)) is False:
         return Finding(False, rule=_DISAGREE)
     findings = []
     for cluster in statements.clusters():
@@ -44,7 +44,11 @@ def examine(statements: Statements) -> Finding:
     needs += [need for finding in findings for need in finding.needs]
     return Finding(
         (all(f.is_coherent for f in findings) and not statements.is_partly_read) or None,
-        [need for need in dict.fromkeys(needs) if statements.domain.decide(need) is not True],
+        [
+            need
+            for need in dict.fromkeys(needs)
+            if statements.ledger.domain.decide(need) is not True
+        ],
         [witness for finding in findings for witness in finding.witnesses],
     )
 
@@ -54,7 +58,7 @@ def _of_cluster(statements: Statements, cluster: Cluster) -> Finding:
     needs: list[Condition] = []
     for truth, rule in second.requirements():
         if not averages_in(formulas_in(truth)):
-            if statements.domain.decide(truth) is False:
+            if statements.ledger.domain.decide(truth) is False:
                 return Finding(False, rule=rule)
             needs += conjuncts(truth)
     marginals = [Marginal(statements, cluster, variable) for variable in cluster.reals]
@@ -116,7 +120,7 @@ def _refuted(statements: Statements, finding: Finding) -> Verdict:
     for fact in reversed(statements.facts):
         others = [other for other in kept if other is not fact]
         with suppress(OutOfReachError):
-            fewer = Statements(others, Ledger(statements.domain.constraints))
+            fewer = Statements(others, Ledger(statements.ledger.domain))
             fewer.learn_demands(statements.draws)
             without = examine(fewer)
             if without.is_coherent is False:

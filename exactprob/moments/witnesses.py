@@ -63,7 +63,7 @@ def meets(witness: JointMasses, statements: Statements, cluster: Cluster) -> boo
     except (ZeroDivisionError, NotRealError):
         return False
     return (
-        statements.domain.plainly(truth_at(claims, values)) is True
+        statements.ledger.domain.plainly(truth_at(claims, values)) is True
         and all(truth_at(support, values | averages.point(at)) is True for at, _ in witness)
         and all(_is_product(witness, g) for g in statements.independence_in(cluster.variables))
     )

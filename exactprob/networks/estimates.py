@@ -124,9 +124,9 @@ def _possible(root: Expr) -> set[Computed]:
     def results(node: Apply, inputs: Sequence[set[Computed]]) -> set[Computed]:
         require_cells(math.prod(map(len, inputs)))
         limits.time_left()
-        return {outcome(node.op, row, domain) for row in itertools.product(*inputs)}
+        return {outcome(node.op, row, ledger) for row in itertools.product(*inputs)}
 
-    domain = Ledger()
+    ledger = Ledger()
     for node in walk([root], lambda node: not isinstance(node, Table)):
         if isinstance(node, Const):
             found[node] = {node.value}

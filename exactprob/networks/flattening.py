@@ -28,7 +28,7 @@ def flatten(knowledge: Knowledge) -> Flat:
     """One table for each named variable, with whatever has no name summed out."""
     if knowledge.facts:
         raise InputError("stated probabilities are not a network")
-    graph, domain = graph_of(knowledge, knowledge.utilities), knowledge.domain()
+    graph, ledger = graph_of(knowledge, knowledge.utilities), knowledge.ledger()
     rank = {node: place for place, node in enumerate(graph)}
     names, tables = names_in(graph), dict[Expr, Table]()
     scoring = _scoring(graph, knowledge.utilities)
@@ -46,14 +46,14 @@ def flatten(knowledge: Knowledge) -> Flat:
                 tables[node] = Table(names[node], node.states, twins, node.entries, node.derived)
         elif node not in scoring:
             given = {parent: tables[parent] for parent in parents}
-            tables[node] = tabulated(node, names[node], given, domain)
+            tables[node] = tabulated(node, names[node], given, ledger)
     utilities = []
     for index, node in enumerate(knowledge.utilities, 1):
         inner = {node} | (networkx.ancestors(graph, node) & scoring)
         parents = sorted(
             {p for part in inner for p in graph.pred[part]} - inner, key=rank.__getitem__
         )
-        rows = _rows(node, {parent: tables[parent] for parent in parents}, domain)
+        rows = _rows(node, {parent: tables[parent] for parent in parents}, ledger)
         values = [
             sum(cast(Number, state) * chance for state, chance in row.items()) for row in rows
         ]
@@ -119,14 +119,14 @@ def _scoring(graph: DiGraph, utilities: Sequence[Expr]) -> set[Expr]:
     return found | nameless
 
 
-def _rows(node: Expr, parents: dict[Expr, Table], domain: Ledger) -> list[dict[State, Number]]:
+def _rows(node: Expr, parents: dict[Expr, Table], ledger: Ledger) -> list[dict[State, Number]]:
     """The node's distribution for each setting of its parents, which are made free for that."""
     require_cells(math.prod(len(table.states) for table in parents.values()))
     free: dict[Expr, Expr] = {
         p: Table(t.name, t.states, (), Entries(np.ones(len(t.states), dtype=object), len(t.states)))
         for p, t in parents.items()
     }
-    weights = weigh([*free.values(), *rewritten([node], free)], Evidence({}), domain)
+    weights = weigh([*free.values(), *rewritten([node], free)], Evidence({}), ledger)
     rows: dict[tuple[State, ...], dict[State, Number]] = {
         key: {} for key in itertools.product(*(t.states for t in parents.values()))
     }
@@ -138,8 +138,8 @@ def _rows(node: Expr, parents: dict[Expr, Table], domain: Ledger) -> list[dict[S
     ]
 
 
-def tabulated(node: Expr, name: str, parents: dict[Expr, Table], domain: Ledger) -> Table:
-    rows = _rows(node, parents, domain)
+def tabulated(node: Expr, name: str, parents: dict[Expr, Table], ledger: Ledger) -> Table:
+    rows = _rows(node, parents, ledger)
     states = node.states or in_order(dict.fromkeys(state for row in rows for state in row))
     laws = [law_of((state, row.get(state, 0)) for state in states) for row in rows]
     derived = isinstance(node, Draw) and node.is_definition

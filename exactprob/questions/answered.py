@@ -16,5 +16,5 @@ class Answered(Question):
     def settable(self, fixed: Values) -> Values:
         return {}
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         return self.result

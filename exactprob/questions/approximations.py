@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from exactprob import limits
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import Symbol, divide
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.errors import InputError, LimitError, MisuseError, OutOfReachError
 from exactprob.inference.evaluate import evaluate, settled
 from exactprob.libraries import Deferred
@@ -47,18 +47,18 @@ class Approximating(AboutExpression):
         """The question about variables with no law, given the way to the value of a term."""
         return self._replace(_stated=stated, corrected=False)
 
-    def _rough(self, term: Expr, domain: Ledger) -> tuple[Expr, list[str]]:
+    def _rough(self, term: Expr, ledger: Ledger) -> tuple[Expr, list[str]]:
         args: Sequence[Expr] = term.args
         if self._stated:
             args = rewritten(args, {node: self._stated(node) for node in _terms(args)})
-        *parts, given = settled(args, domain)
+        *parts, given = settled(args, ledger)
         if isinstance(term, QuantileTerm):
-            stand_in, notes = self._stand_in(parts[0], given, domain, is_rounded=False)
+            stand_in, notes = self._stand_in(parts[0], given, ledger, is_rounded=False)
             return Quantile(stand_in, parts[1]), notes
         event, subjects = _compared(parts[0])
         if len(subjects) != 1:
             raise InputError("approx takes an event about one sum or count, such as 40 <= S <= 60")
-        subject = self._count_in(subjects[0], domain) if self.by == "poisson" else subjects[0]
+        subject = self._count_in(subjects[0], ledger) if self.by == "poisson" else subjects[0]
         # A condition on the same value is approximated with it: the value is not normal given that.
         condition, _ = _compared(given)
         rest = walk([condition], lambda node: node is not subject)
@@ -70,31 +70,31 @@ class Approximating(AboutExpression):
         plain = map(_without_absolutes, (event, condition))
         return Prob(*rewritten(list(plain), {subject: stand_in})), notes
 
-    def _count_in(self, value: Expr, domain: Ledger) -> Expr:
+    def _count_in(self, value: Expr, ledger: Ledger) -> Expr:
         """The count that a value shifts or scales: X in X/100, but the misses in 100 - Hits."""
         node = unnamed(value)
         if not (isinstance(node, Apply) and node.op in _LINEAR and _is_mild(node)):
             return value
         if node.op is ops.ADD:
             events = (value < 0, value == 0, value == 1)
-            below, *first = (self._moment(Prob(event), domain) for event in events)
+            below, *first = (self._moment(Prob(event), ledger) for event in events)
             if below == 0 and 0 not in first:
                 return value
-        return self._count_in(next(arg for arg in node.args if arg.flags & RANDOM), domain)
+        return self._count_in(next(arg for arg in node.args if arg.flags & RANDOM), ledger)
 
-    def _moment(self, term: Expr, domain: Ledger) -> Computed:
-        return evaluate(self._stated(term) if self._stated else term, domain)
+    def _moment(self, term: Expr, ledger: Ledger) -> Computed:
+        return evaluate(self._stated(term) if self._stated else term, ledger)
 
     def _stand_in(
-        self, subject: Expr, given: Expr, domain: Ledger, is_rounded: bool
+        self, subject: Expr, given: Expr, ledger: Ledger, is_rounded: bool
     ) -> tuple[Expr, list[str]]:
-        mean = self._moment(Mean(subject, given), domain)
+        mean = self._moment(Mean(subject, given), ledger)
         if self.by == "poisson":
             return poisson(constant(mean)), [f"by poisson({spell_plainly(mean)})"]
-        variance = self._moment(Variance(subject, given), domain)
+        variance = self._moment(Variance(subject, given), ledger)
         law = continuous.named_law("normal", [constant(mean)], {"var": constant(variance)})
         note = f"by normal({spell_plainly(mean)}, var = {spell_plainly(variance)})"
-        grid = spacing.grid(subject, given, domain) if is_rounded else None
+        grid = spacing.grid(subject, given, ledger) if is_rounded else None
         if grid is None:
             return variable(law), [note]
         start, step = map(constant, grid)
@@ -121,14 +121,13 @@ class Approximation(Approximating):
     def __repr__(self) -> str:
         return f"approx {self.expression!r}"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        rough, notes = self._rough(self.expression, domain)
-        value, exact = evaluate(rough, domain), None
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        rough, notes = self._rough(self.expression, ledger)
+        value, exact = evaluate(rough, ledger), None
         if not self._stated:
-            trial = Ledger(domain.constraints)
             with suppress(OutOfReachError, LimitError), limits.time_limit(limits.EXACT_SECONDS):
-                exact = evaluate(self.expression, trial)
-                domain.absorb(trial)
+                exact, provisos = with_provisos(ledger.domain, evaluate, self.expression)
+                ledger.absorb(provisos)
         return Approximated(value, exact, notes=notes)
 
 
@@ -153,17 +152,17 @@ class ApproximateSearch(Approximating):
     def unknowns(self) -> tuple[Symbol, ...]:
         return self.search.unknowns()
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         changed: dict[Expr, Expr] = {}
         notes: list[str] = []
         for term in _terms([self.expression]):
             if _is_approximable(term):
-                changed[term], own = self._rough(term, domain)
+                changed[term], own = self._rough(term, ledger)
                 notes += own
             elif self._stated:
                 changed[term] = self._stated(term)
         [claim] = rewritten([self.expression], changed)
-        found = self.search.mapped(lambda _: claim).answer(knowledge, domain)
+        found = self.search.mapped(lambda _: claim).answer(knowledge, ledger)
         return found.noting(
             *(
                 f"approximated {note}, with no continuity correction"

@@ -47,7 +47,7 @@ class Question:
     def __setattr__(self, field: str, value: NoReturn) -> NoReturn:
         raise FrozenInstanceError(f"a question never changes, so its {field} cannot be set")
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         raise NotImplementedError
 
     def expressions(self) -> list[Expr]:
@@ -75,9 +75,9 @@ class Question:
         knowledge = knowledge.changed(values)
         return self.rewritten(knowledge.successors, values), knowledge
 
-    def accept_statements(self, knowledge: Knowledge, domain: Ledger) -> list[Condition]:
+    def accept_statements(self, knowledge: Knowledge, ledger: Ledger) -> list[Condition]:
         """Take the statements as true, and say what that needs of the symbols."""
-        return stated.accept(knowledge, domain)
+        return stated.accept(knowledge, ledger)
 
     def settable(self, fixed: Values) -> Values:
         """Of the values that the statements force on symbols, those to put in."""
@@ -87,10 +87,10 @@ class Question:
             )
         return fixed
 
-    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
+    def acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
         """The question with every decision made."""
-        twin = self._with_terms_acted(knowledge, domain)
-        return twin._decided(twin.expressions(), TRUE, knowledge, domain)[0]
+        twin = self._with_terms_acted(knowledge, ledger)
+        return twin._decided(twin.expressions(), TRUE, knowledge, ledger)[0]
 
     def sets_variables(self) -> bool:
         """Whether something after a bar sets a variable, and does not just observe it."""
@@ -103,16 +103,16 @@ class Question:
     def _conditions(self) -> list[Expr]:
         return [node.given for node in walk(self.expressions()) if isinstance(node, Term)]
 
-    def _with_terms_acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
-        return self.rewritten(acting.terms_acted(self.expressions(), knowledge, domain), {})
+    def _with_terms_acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
+        return self.rewritten(acting.terms_acted(self.expressions(), knowledge, ledger), {})
 
     def _decided(
-        self, subjects: Sequence[Expr], given: Expr, knowledge: Knowledge, domain: Ledger
+        self, subjects: Sequence[Expr], given: Expr, knowledge: Knowledge, ledger: Ledger
     ) -> tuple[Self, Expr]:
         """The question and its condition, with the actions taken that lie outside any term."""
         if not any(root.flags & ACTION for root in (*subjects, given)):
             return self, given
-        *made, given = acting.acted([*subjects, given], knowledge, domain)
+        *made, given = acting.acted([*subjects, given], knowledge, ledger)
         changed = dict(zip(subjects, made, strict=True))
         return self.mapped(lambda part: changed.get(part, part)), given
 
@@ -163,9 +163,9 @@ class AboutVariables(Question):
     def mapped(self, change: Change) -> Self:
         return self._replace(targets=tuple(map(change, self.targets)), given=change(self.given))
 
-    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
-        twin = self._with_terms_acted(knowledge, domain)
-        twin, given = twin._decided(twin.subjects(), twin.given, knowledge, domain)
+    def acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
+        twin = self._with_terms_acted(knowledge, ledger)
+        twin, given = twin._decided(twin.subjects(), twin.given, knowledge, ledger)
         return twin._replace(given=given)
 
     def _conditions(self) -> list[Expr]:
@@ -175,7 +175,7 @@ class AboutVariables(Question):
 class LeavesDecisions(Question):
     """A question that needs the decisions and each `do` as they are written."""
 
-    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
+    def acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
         return self
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Generic, Self, TypeAlias, TypeVar
 
 from exactprob.algebra.formula import Number, symbols_of
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.algebra.solutions import Range
 from exactprob.beliefs.event_probabilities import event_for
 from exactprob.errors import OutOfReachError
@@ -41,8 +41,8 @@ class Around(Question):
     def mapped(self, change: Change) -> Self:
         return self._replace(inner=self.inner.mapped(change))
 
-    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
-        return self._replace(inner=self.inner.acted(knowledge, domain))
+    def acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
+        return self._replace(inner=self.inner.acted(knowledge, ledger))
 
     def sets_variables(self) -> bool:
         return self.inner.sets_variables()
@@ -51,19 +51,18 @@ class Around(Question):
 class ByCells(Around, Generic[_Cell]):
     inner: Tabular
 
-    def cell(self, term: Expr, knowledge: Knowledge, domain: Ledger) -> _Cell:
+    def cell(self, term: Expr, knowledge: Knowledge, ledger: Ledger) -> _Cell:
         raise NotImplementedError
 
-    def outline(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def outline(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         """An answer with the right rows and outcomes, whose numbers are not used."""
-        scratch = Ledger(domain.constraints)
-        found = self.inner.answer(knowledge, scratch)
-        if scratch.supposed:
+        found, provisos = with_provisos(ledger.domain, self.inner.answer, knowledge)
+        if provisos.supposed:
             raise _no_table()
         return found
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        asked, outline = self.inner, self.outline(knowledge, domain)
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        asked, outline = self.inner, self.outline(knowledge, ledger)
         if not isinstance(outline, Distribution | Tabulated):
             raise _no_table()
 
@@ -71,7 +70,7 @@ class ByCells(Around, Generic[_Cell]):
             targets: Sequence[Expr], given: Expr, outcomes: Sequence[State]
         ) -> dict[State, _Cell]:
             events = (_event(targets, outcome, knowledge) for outcome in outcomes)
-            cells = (self.cell(Prob(event, given), knowledge, domain) for event in events)
+            cells = (self.cell(Prob(event, given), knowledge, ledger) for event in events)
             return dict(zip(outcomes, cells, strict=True))
 
         if isinstance(outline, Distribution):
@@ -92,7 +91,7 @@ class ByCells(Around, Generic[_Cell]):
                 row = replace(row, value=chances(asked.targets, given, list(row.value)))
             elif row.value is not None:
                 term = Measure(row.of or "P", asked.targets[0], given)
-                row = replace(row, value=self.cell(term, knowledge, domain))
+                row = replace(row, value=self.cell(term, knowledge, ledger))
             rows.append(row)
         return Tabulated(rows)
 

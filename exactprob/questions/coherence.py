@@ -30,7 +30,7 @@ _SCORES = {"brier": Brier(), "log": LogScore()}
 class _AboutStatements(Question):
     """A question about the statements themselves, which therefore does not take them as true."""
 
-    def accept_statements(self, knowledge: Knowledge, domain: Ledger) -> list[Condition]:
+    def accept_statements(self, knowledge: Knowledge, ledger: Ledger) -> list[Condition]:
         return []
 
 
@@ -85,12 +85,12 @@ class Coherent(_Check):
     def out_of_time(self, error: OutOfTimeError) -> Result:
         return undecided(error)
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         if self.by:
             return self._by_group(knowledge)
         premises = self._loosened(premises_of(knowledge))
         verdict = _with_ties(premises)
-        domain.narrow(every(premises.domain.constraints))
+        ledger.narrow(every(premises.domain.constraints))
         said = [note for f in knowledge.facts if not f.quotes for note in readings(f.claim)]
         is_all_apart = 1 < len(knowledge.facts) == len(premises.groups)
         if is_all_apart and verdict.grounds.examples and not verdict.grounds.ties:
@@ -126,7 +126,7 @@ class Conflicts(_Check):
 
     keyword = "conflicts"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         found = {v: group for group, part in self._parts(knowledge) for v in separate(part.beliefs)}
         rows = [ConflictRow(found[verdict], verdict.grounds) for verdict in ranked(found)]
         notes = dict.fromkeys(note for verdict in found for note in verdict.notes)
@@ -161,10 +161,10 @@ class Prove(AboutExpression):
     def out_of_time(self, error: OutOfTimeError) -> Result:
         return undecided(error)
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         if not knowledge.facts:  # a claim may bring in variables of its own
             require_listed([self.expression], knowledge)
-        result = prove(self.expression, premises_of(knowledge), domain)
+        result = prove(self.expression, premises_of(knowledge), ledger)
         return result.noting(*readings(self.expression))
 
 
@@ -187,7 +187,7 @@ class Repair(_AboutStatements):
     def __repr__(self) -> str:
         return self.keyword if self.by == "brier" else f"{self.keyword} by {self.by}"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         return repair(premises_of(knowledge), _SCORES[self.by])
 
 
@@ -217,5 +217,5 @@ class Pool(Repair):
         else:
             self._fill(weights=None if weights is None else [as_weight(exact(w)) for w in weights])
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         return pool(premises_of(knowledge), self.weights, _SCORES[self.by])

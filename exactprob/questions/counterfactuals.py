@@ -42,9 +42,9 @@ from exactprob.questions.values import ValueOf
 
 
 def restated(
-    question: Question, knowledge: Knowledge, domain: Ledger
+    question: Question, knowledge: Knowledge, ledger: Ledger
 ) -> tuple[Question, Knowledge]:
-    reader = _Reader(domain)
+    reader = _Reader(ledger)
     facts = [replace(fact, claim=reader.claim(fact.claim)) for fact in knowledge.facts]
     is_constrained = bool(reader.mechanisms.used)
     asked = question
@@ -58,13 +58,13 @@ def restated(
     variables = dict.fromkeys(mechanisms.responses[u].variable for u in mechanisms.used)
     if variables and any(part.flags & STATED for part in question.expressions()):
         note = f"over every mechanism that fits the law of {listing(map(repr, variables))}"
-        domain.notes[note] = None
+        ledger.note(note)
         if reason := _needs_one_value(asked, knowledge):
             raise open_mechanism(next(iter(variables)), reason)
     if len(variables) > 1 and not is_constrained and isinstance(question, ValueOf):
         term = asked.expressions()[0]
         if isinstance(term, Measure) and term.symbol != "Var" and not term.flags & SYMBOLIC:
-            question = Answered(over_corners(question.expression, mechanisms, domain))
+            question = Answered(over_corners(question.expression, mechanisms, ledger))
     return question, replace(knowledge, facts=(*reader.twins.facts, *mechanisms.facts(), *facts))
 
 
@@ -81,9 +81,9 @@ def _needs_one_value(question: Question, knowledge: Knowledge) -> str | None:
 
 
 class _Reader:
-    def __init__(self, domain: Ledger) -> None:
+    def __init__(self, ledger: Ledger) -> None:
         self.twins = PotentialOutcomes()
-        self.mechanisms = Mechanisms(self.twins, domain)
+        self.mechanisms = Mechanisms(self.twins, ledger)
 
     def claim(self, claim: Expr) -> Expr:
         if not claim.flags & ACTION:

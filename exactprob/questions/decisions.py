@@ -7,6 +7,7 @@ from typing import Self
 
 from exactprob.algebra.branches import Case, larger, piecewise
 from exactprob.algebra.conditions import Truth, some
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Number, Symbol
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import has_pieces, in_pieces, plainest
@@ -47,7 +48,7 @@ def symbols_behind(question: Question, knowledge: Knowledge) -> frozenset[Symbol
     return symbols_in([*roots, *knowledge.roots()] if is_decided or not roots else roots)
 
 
-def _value(cases: list[Case], domain: Ledger) -> Number:
+def _value(cases: list[Case], domain: Domain) -> Number:
     """Each policy is best somewhere, so the best value is the largest of theirs."""
     value = reduce(larger, dict.fromkeys(value for _, value in cases))
     return in_pieces(piecewise(cases), domain) if has_pieces(value) else value
@@ -55,11 +56,11 @@ def _value(cases: list[Case], domain: Ledger) -> Number:
 
 def _values(
     knowledge: Knowledge,
-    domain: Ledger,
+    ledger: Ledger,
     fixed: Mapping[Expr, Expr] | None = None,
     told: turns.Sights | None = None,
 ) -> list[Case]:
-    cases = policies.in_each_case(knowledge, domain, fixed, told)
+    cases = policies.in_each_case(knowledge, ledger, fixed, told)
     return [(when, policy.value) for when, policy in cases]
 
 
@@ -69,7 +70,7 @@ def _starting_with(action: State, policy: Policy) -> Number:
     return policy.value + first.worth[()][action] - first.worth[()][first.best[()][0]]
 
 
-def _best_when(action: State, choices: Choices, domain: Ledger) -> Truth:
+def _best_when(action: State, choices: Choices, domain: Domain) -> Truth:
     """Neighbouring cases are joined, since they differ only in what later decisions do."""
     cases = [when for when, best in choices if action in best]
     return plainest(some(cases), domain) if len(cases) > 1 else some(cases)
@@ -82,7 +83,7 @@ def _rows(when: Truth, policy: Policy) -> Iterator[RuleRow]:
             yield RuleRow(when, repr(rule.decision), known, actions)
 
 
-def _one_policy(found: list[Policy], domain: Ledger) -> Policy:
+def _one_policy(found: list[Policy], domain: Domain) -> Policy:
     """The best policy, if its rules turn on the same observations in every order."""
     uses = [{r.decision: turns.observations(r.known) for r in policy.rules} for policy in found]
     for policy, used in zip(found, uses, strict=True):
@@ -103,12 +104,15 @@ class BestPolicy(Question):
     def __repr__(self) -> str:
         return "policy"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         cases = [
-            (policies.shortest(path, domain), _one_policy(found, domain.narrowed(*path)))
-            for path, found in policies.in_each_order(knowledge, domain)
+            (
+                policies.shortest(path, ledger.domain),
+                _one_policy(found, ledger.domain.narrowed(*path)),
+            )
+            for path, found in policies.in_each_order(knowledge, ledger)
         ]
-        value = _value([(when, policy.value) for when, policy in cases], domain)
+        value = _value([(when, policy.value) for when, policy in cases], ledger.domain)
         return PolicyValue(value, [row for case in cases for row in _rows(*case)])
 
 
@@ -135,11 +139,11 @@ class BestAction(LeavesDecisions, AboutVariables):
     def __repr__(self) -> str:
         return f"best({self.decision!r}{bar(self.given)})"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        worths, choices = (self._blind if self.given is TRUE else self._informed)(knowledge, domain)
-        return self.chosen(worths, choices, domain)
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        worths, choices = (self._blind if self.given is TRUE else self._informed)(knowledge, ledger)
+        return self.chosen(worths, choices, ledger.domain)
 
-    def chosen(self, worths: list[Number], choices: Choices, domain: Ledger) -> Result:
+    def chosen(self, worths: list[Number], choices: Choices, domain: Domain) -> Result:
         actions = self.decision.states
         rows = [ActionRow(action, worth) for action, worth in zip(actions, worths, strict=True)]
         if len({tuple(best) for _, best in choices}) > 1:
@@ -150,9 +154,9 @@ class BestAction(LeavesDecisions, AboutVariables):
         ties = [f"it ties with {', '.join(map(spell_state, best[1:]))}"] if best[1:] else []
         return Choice(best[0], rows, notes=ties)
 
-    def _blind(self, knowledge: Knowledge, domain: Ledger) -> tuple[list[Number], Choices]:
+    def _blind(self, knowledge: Knowledge, ledger: Ledger) -> tuple[list[Number], Choices]:
         decision, choices = self.decision, []
-        cases = policies.in_each_case(knowledge, domain, early=decision)
+        cases = policies.in_each_case(knowledge, ledger, early=decision)
         for when, policy in cases:
             [rule] = (rule for rule in policy.rules if rule.decision is decision)
             if len({tuple(best) for best in rule.best.values()}) > 1:
@@ -163,12 +167,12 @@ class BestAction(LeavesDecisions, AboutVariables):
         runs = (
             [(when, _starting_with(action, policy)) for when, policy in cases]
             if is_first
-            else _values(knowledge, domain, {decision: pinned(decision, action)})
+            else _values(knowledge, ledger, {decision: pinned(decision, action)})
             for action in decision.states
         )
-        return [_value(run, domain) for run in runs], choices
+        return [_value(run, ledger.domain) for run in runs], choices
 
-    def _informed(self, knowledge: Knowledge, domain: Ledger) -> tuple[list[Number], Choices]:
+    def _informed(self, knowledge: Knowledge, ledger: Ledger) -> tuple[list[Number], Choices]:
         """Later decisions remember what this one is told."""
         decision, utility = self.decision, total(knowledge.utilities)
         told = {decision: interventions(self.given)[1]}
@@ -177,10 +181,10 @@ class BestAction(LeavesDecisions, AboutVariables):
 
         def weighed(given: Expr) -> tuple[list[Number], Choices]:
             terms = (Mean(utility, given & (decision == action)) for action in decision.states)
-            worths = [evaluate(term_acted(t, knowledge, domain, told), domain) for t in terms]
+            worths = [evaluate(term_acted(t, knowledge, ledger, told), ledger) for t in terms]
             options = dict(zip(decision.states, worths, strict=True))
-            cases = policies.best_of(options, (), domain)
-            return worths, [(policies.shortest(path, domain), best) for path, best in cases]
+            cases = policies.best_of(options, (), ledger)
+            return worths, [(policies.shortest(path, ledger.domain), best) for path, best in cases]
 
         seen = turns.sights(knowledge, {})
         earlier = [other for order in orders for other in turns.earlier(decision, order)]
@@ -189,10 +193,10 @@ class BestAction(LeavesDecisions, AboutVariables):
             for other in dict.fromkeys(earlier)
             if not any(turns.observations(turns.past(other, order, seen)) for order in orders)
         ]
-        known = all_of(self.given, *implied_actions(blind, self.given, domain))
+        known = all_of(self.given, *implied_actions(blind, self.given, ledger))
         worths, choices = weighed(known)
         past = list(dict.fromkeys(part for other in (*earlier, decision) for part in seen[other]))
-        keys = possible(past, known, knowledge, domain, told)
+        keys = possible(past, known, knowledge, ledger, told)
         for key in keys if len(keys) > 1 else ():
             if weighed(all_of(known, *map(event_for, past, key)))[1] != choices:
                 raise self._undetermined()
@@ -237,15 +241,15 @@ class Worth(LeavesDecisions):
         before = "" if self.before is None else bar(self.before)
         return f"worth({', '.join(map(repr, self.variables))}{before})"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         for variable in self.variables:
             if not variable.flags & RANDOM and terms_in(variable):
                 raise InputError(
                     f"{variable!r} has no prior, so there is nothing to learn about it"
                 )
         told = self._told(knowledge)
-        without = _value(_values(knowledge, domain), domain)
-        return Value(_value(_values(knowledge, domain, told=told), domain) - without)
+        without = _value(_values(knowledge, ledger), ledger.domain)
+        return Value(_value(_values(knowledge, ledger, told=told), ledger.domain) - without)
 
     def _told(self, knowledge: Knowledge) -> turns.Sights:
         if isinstance(self.before, Decision):

@@ -59,19 +59,19 @@ def over_intervals(question: Question, knowledge: Knowledge, values: Values) -> 
 
 
 class _RangedCells(ByCells[Number | Range]):
-    def outline(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def outline(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         """In the middle no interval entry is 0, so everything that can happen does."""
         roots = self.expressions()
         if decisions_in(roots) or any(root.flags & SYMBOLIC for root in _constants(roots)):
-            return super().outline(knowledge, domain)
+            return super().outline(knowledge, ledger)
         middle = {name: knowledge.present[name] for name in symbols_in(roots)}
-        return self.inner.rewritten({}, middle).answer(knowledge, domain.at(middle))
+        return self.inner.rewritten({}, middle).answer(knowledge, Ledger(ledger.domain.at(middle)))
 
-    def cell(self, term: Expr, knowledge: Knowledge, domain: Ledger) -> Number | Range:
+    def cell(self, term: Expr, knowledge: Knowledge, ledger: Ledger) -> Number | Range:
         found = range_of(
-            term_acted(term, knowledge, domain) if term.flags & ACTION else term, domain
+            term_acted(term, knowledge, ledger) if term.flags & ACTION else term, ledger
         )
-        domain.notes |= dict.fromkeys(found.notes)
+        ledger.note(*found.notes)
         return found.value
 
     def distribution(self, cells: dict[State, Number | Range]) -> Result:
@@ -89,15 +89,16 @@ def _constants(roots: Sequence[Expr]) -> list[Expr]:
 class _RangedFormula(Around):
     """For a question whose value is found only as a formula in the entries."""
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        found = self.inner.answer(knowledge, domain)
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        found = self.inner.answer(knowledge, ledger)
         if isinstance(found, Value) and isinstance(found.value, Formula):
-            return range_of(constant(found.value), domain).noting(*found.notes)
+            return range_of(constant(found.value), ledger).noting(*found.notes)
         if not (isinstance(found, Interval) and symbols_of(found.value[:2])):
             return found
         # An open mechanism: at each value of the entries, both of these ends are reached.
-        part = domain.narrowed(*found.scope.conditions)
+        part = Ledger(ledger.domain.narrowed(*found.scope.conditions))
         lows, highs = (range_of(constant(end), part) for end in found.value[:2] if end is not None)
+        ledger.require(part.domain)
         low, high = span_of(lows), span_of(highs)
         span = Range(low.low, high.high, low.low_attained, high.high_attained)
         is_enclosure = any(isinstance(e, Interval) and e.is_enclosure for e in (lows, highs))
@@ -108,21 +109,21 @@ class _RangedValue(AboutExpression):
     def __init__(self, expression: Expr) -> None:
         self._fill(expression=expression)
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         claim = self.expression
         if claim.flags & STATED:
-            return _RangedFormula(ValueOf(claim)).answer(knowledge, domain)
+            return _RangedFormula(ValueOf(claim)).answer(knowledge, ledger)
         if not is_event(claim):
-            return range_of(claim, domain)
+            return range_of(claim, ledger)
         relations = (
             sign
             for sign, op in ops.COMPARISONS.items()
             if isinstance(claim, Apply) and claim.op is op
         )
         if (relation := next(relations, "=")) not in ("=", "!="):
-            gap = range_of(claim.args[0] - claim.args[1], Ledger(domain.constraints))
+            gap = range_of(claim.args[0] - claim.args[1], Ledger(ledger.domain))
             ends = span_of(gap)[:2]
             verdicts = {end is not None and compare(end, relation) for end in ends}
             if None not in ends and len(verdicts) == 1:
                 return Verdict(True in verdicts)
-        return ValueOf(claim).answer(knowledge, domain)
+        return ValueOf(claim).answer(knowledge, ledger)

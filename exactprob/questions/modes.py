@@ -74,19 +74,19 @@ class Likeliest(AboutVariables):
         )
         return type(self)([v for v in named if v not in fixed], given=self.given)
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        *targets, given = settled([*self.targets, self.given], domain)
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        *targets, given = settled([*self.targets, self.given], ledger)
         found = evidence(given)
         if not targets:
             raise InputError("name the variables to explain, as in likeliest(X, Y | Z = z)")
         try:
-            settings, chance = likeliest(targets, found, domain)
+            settings, chance = likeliest(targets, found, ledger)
         except OutOfReachError:
             if len(targets) > 1 or not targets[0].flags & LAZY:
                 raise
-            listed = _among_the_first(targets[0], found, domain)
+            listed = _among_the_first(targets[0], found, ledger)
             if listed is None:
-                return _peak(targets[0], given, domain)
+                return _peak(targets[0], given, ledger)
             settings, chance = listed
         names = list(map(repr, targets))
         result = Mode(
@@ -100,32 +100,32 @@ class Likeliest(AboutVariables):
         return result
 
 
-def _first_values(value: Expr, given: Evidence, domain: Ledger) -> Iterator[dict[State, Number]]:
+def _first_values(value: Expr, given: Evidence, ledger: Ledger) -> Iterator[dict[State, Number]]:
     """Ever more of the distribution of a count with no end. `_LATER` stands for the rest."""
     for last in (16, 64, 256, limits.FIRST_VALUES):
-        cells = joint([if_(value <= last, value, _LATER)], given, domain)
+        cells = joint([if_(value <= last, value, _LATER)], given, ledger)
         yield {state: chance for (state,), chance in cells.items()}
 
 
 def _among_the_first(
-    value: Expr, given: Evidence, domain: Ledger
+    value: Expr, given: Evidence, ledger: Ledger
 ) -> tuple[list[tuple[State, ...]], Number] | None:
     """The mode of a count with no end: a value that is likelier than all the unlisted together."""
     with suppress(EndlessError):
-        for cells in _first_values(value, given, domain):
-            best = best_states(cells, domain)
+        for cells in _first_values(value, given, ledger):
+            best = best_states(cells, ledger.domain)
             if _LATER not in best:
                 return [(state,) for state in best], cells[best[0]]
         raise LimitError(f"{value!r} is too spread out to find its mode by listing values")
     return None
 
 
-def _peak(value: Expr, given: Expr, domain: Ledger) -> Result:
+def _peak(value: Expr, given: Expr, ledger: Ledger) -> Result:
     """Where a density is highest."""
     from exactprob.inference.peaks import peaks  # a finite question need not load the calculus
 
     x = Dummy("x")
-    first, *others = peaks(density([value], given, [x], domain), x, domain)
+    first, *others = peaks(density([value], given, [x], ledger), x, ledger.domain)
     return Value(
         first, notes=["the peak of its density", *(f"it ties with {spell(o)}" for o in others)]
     )
@@ -144,15 +144,15 @@ class Median(AboutVariables):
     def __repr__(self) -> str:
         return f"median({self.targets[0]!r}{bar(self.given)})"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        value, given = settled(self.expressions(), domain)
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        value, given = settled(self.expressions(), ledger)
         if (value.flags | given.flags) & STATED:
             raise InputError("a median needs a model, and not only statements")
-        middle = evaluate(Quantile(value, Fraction(1, 2), given), domain)
+        middle = evaluate(Quantile(value, Fraction(1, 2), given), ledger)
         result = Value(middle)
         with suppress(OutOfReachError):
             if not isinstance(middle, Formula) and all(
-                evaluate(claim, Ledger(domain.constraints)) is True
+                evaluate(claim, Ledger(ledger.domain)) is True
                 for claim in (
                     Prob(value == middle, given) > 0,
                     2 * Prob(value <= middle, given) == 1,

@@ -15,6 +15,7 @@ from exactprob.algebra.conditions import (
     every,
     some,
 )
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Number, has_dummy, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
@@ -68,30 +69,30 @@ class Restated(NamedTuple):
     needed: list[Condition]  # of the symbols, for those facts to hold
 
 
-def restated(question: Question, knowledge: Knowledge, domain: Ledger) -> Restated:
+def restated(question: Question, knowledge: Knowledge, ledger: Ledger) -> Restated:
     question, knowledge = _with_new_states(question, knowledge)
     roots = question.expressions()
     own = about_moments(knowledge.facts, roots)
     rest = replace(knowledge, facts=tuple(fact for fact in knowledge.facts if fact not in own))
     claims = [fact.claim for fact in own]
     everything = [*roots, *claims]
-    _require_spreads(everything, domain)
+    _require_spreads(everything, ledger)
     events = tuple(fact for fact in own if not has_stated_moments([fact.claim]))
     is_asked = has_stated_moments(roots) or not set(stated_in(roots)).isdisjoint(stated_in(claims))
     require_listed(everything if is_asked else claims, replace(knowledge, facts=events))
-    statements = Statements([*implied_facts(everything), *own], domain)
+    statements = Statements([*implied_facts(everything), *own], ledger)
     statements.learn_demands([*knowledge.names.values(), *roots])
     if isinstance(question, Coherent) and question.within is None and not question.by:
         return Restated(_Coherent(statements), rest, [])
     if own and isinstance(question, Coherent | Conflicts | Repair):
         raise OutOfReachError(f"`{question!r}` is for stated probabilities, and not for moments")
     finding = verdicts.require_coherent(statements)
-    domain.narrow(every(finding.needs))
+    ledger.narrow(every(finding.needs))
     if is_asked:
         if finding.is_coherent is None:
-            domain.notes[_UNPROVED] = None
+            ledger.note(_UNPROVED)
         question = _without_moments(question, statements)
-    supposed = Ledger(domain.supposed)
+    supposed = Domain(ledger.domain.supposed)
     return Restated(question, rest, [c for c in finding.needs if not supposed.plainly(c)])
 
 
@@ -103,13 +104,13 @@ def _with_new_states(question: Question, knowledge: Knowledge) -> tuple[Question
     return question.mapped(lambda part: wider.get(part, part)), replace(knowledge, facts=facts)
 
 
-def _require_spreads(roots: list[Expr], domain: Ledger) -> None:
+def _require_spreads(roots: list[Expr], ledger: Ledger) -> None:
     """As with any law, a spread that is a symbol is above 0."""
     for law in walk(roots, lambda node: node.flags & STATED):
         for spread in law.args[1:] if isinstance(law, UnknownLaw) else ():
-            size = 1 if spread.flags & (RANDOM | STATED) else evaluate(spread, domain)
+            size = 1 if spread.flags & (RANDOM | STATED) else evaluate(spread, ledger)
             if symbols_of([size]) and not has_dummy([size]):
-                domain.narrow(compare(size, ">"))
+                ledger.narrow(compare(size, ">"))
 
 
 def _without_moments(question: Question, statements: Statements) -> Question:
@@ -183,7 +184,7 @@ def _gap(claim: Expr, statements: Statements) -> tuple[Bounded, str]:
     left, right = claim.args
     if right.flags & STATED:
         return ranges.bounds(left - right, statements), claim.op.name
-    found, level = ranges.bounds(left, statements), evaluate(right, statements.domain)
+    found, level = ranges.bounds(left, statements), evaluate(right, statements.ledger)
     low, high = (None if end is None else end - level for end in found.span[:2])
     return found._replace(span=found.span._replace(low=low, high=high)), claim.op.name
 
@@ -199,11 +200,11 @@ def _throughout(span: Range, relation: str) -> Truth:
 
 
 def _decided(question: ValueOf | Prove, statements: Statements) -> Result:
-    domain = statements.domain
+    ledger = statements.ledger
     gaps = [_gap(claim, statements) for claim in operands(ops.AND, question.expression)]
     spans = [(_interval(found).value, relation) for found, relation in gaps]
-    always = domain.simplify(every(_throughout(*pair) for pair in spans))
-    never = domain.simplify(some(_throughout(span, OPPOSITE[r]) for span, r in spans))
+    always = ledger.simplify(every(_throughout(*pair) for pair in spans))
+    never = ledger.simplify(some(_throughout(span, OPPOSITE[r]) for span, r in spans))
     notes = list(dict.fromkeys(note for found, _ in gaps for note in found.notes))
     if always is True or never is True:
         return Verdict(always is True, notes=notes)
@@ -213,7 +214,7 @@ def _decided(question: ValueOf | Prove, statements: Statements) -> Result:
         is_fixed = all(_single(span) is not None for span, _ in spans)
         if isinstance(question, ValueOf):
             notes += [] if is_fixed else [_GUARANTEE]
-            return Depends(notes=notes).provided(list(conjuncts(domain.plainest(always))))
+            return Depends(notes=notes).provided(list(conjuncts(ledger.plainest(always))))
         return Verdict(False, notes=[f"it is sure only where {as_sympy(always)}"])
     if isinstance(question, Prove):
         return Verdict(False, notes=notes)
@@ -233,9 +234,9 @@ def _guaranteed(claim: Expr, statements: Statements) -> Expr:
         if end is None:
             if relation in ("=", "!="):
                 raise OutOfReachError(f"the statements leave {part!r} open; write <= or >=")
-            statements.domain.notes[_GUARANTEE] = None
+            statements.ledger.note(_GUARANTEE)
             if not found.is_tight:
-                statements.domain.notes[_LOOSE_GUARANTEE] = None
+                statements.ledger.note(_LOOSE_GUARANTEE)
             end = found.span.low if ">" in relation else found.span.high
         parts.append(
             constant(False)
@@ -254,10 +255,10 @@ class _Coherent(Coherent):
         super().__init__()
         self._fill(statements=statements)
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         finding = verdicts.examine(self.statements)
         own = verdicts.verdict(self.statements, finding)
-        others = super().answer(knowledge, domain) if knowledge.facts else Verdict(True)
+        others = super().answer(knowledge, ledger) if knowledge.facts else Verdict(True)
         if own.value is False or (own.value is None and others.value is not False):
             needs = [f"they need {as_sympy(need)}" for need in finding.needs]
             return own.noting(*needs)

@@ -7,6 +7,7 @@ from typing import Self
 from exactprob import limits
 from exactprob.algebra.balls import approximate, require_digits
 from exactprob.algebra.conditions import Condition
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.summands import substitute
@@ -77,7 +78,7 @@ def parts_of(term: Term) -> list[Expr]:
     return [*term.args[:-1], *operands(ops.AND, term.given)]
 
 
-def _randomised(roots: Sequence[Expr], priors: Priors, domain: Ledger) -> dict[Expr, Expr]:
+def _randomised(roots: Sequence[Expr], priors: Priors, domain: Domain) -> dict[Expr, Expr]:
     """A random variable for each term and each formula in these."""
     nodes = walk(roots, lambda node: not isinstance(node, Term))
     return {
@@ -96,7 +97,7 @@ def in_utility_only(priors: Priors, knowledge: Knowledge) -> set[Symbol]:
         if not symbols_in([term]).isdisjoint(linear):
             try:
                 values = [
-                    value for (value,) in weigh([term], Evidence({}), knowledge.domain()).cells
+                    value for (value,) in weigh([term], Evidence({}), knowledge.ledger()).cells
                 ]
             except OutOfReachError:
                 values = []
@@ -108,13 +109,13 @@ def in_utility_only(priors: Priors, knowledge: Knowledge) -> set[Symbol]:
 class LawOfAnswers(Around):
     """A question about the law of some answers, such as their density."""
 
-    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
-        return self._with_terms_acted(knowledge, domain)
+    def acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
+        return self._with_terms_acted(knowledge, ledger)
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        changes = _randomised(self.expressions(), knowledge.priors, domain)
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        changes = _randomised(self.expressions(), knowledge.priors, ledger.domain)
         labelled = {node: named(value, repr(node)) for node, value in changes.items()}
-        return self.inner.rewritten(labelled, {}).answer(knowledge, domain)
+        return self.inner.rewritten(labelled, {}).answer(knowledge, ledger)
 
 
 class OverPriors(AboutExpression):
@@ -126,12 +127,12 @@ class OverPriors(AboutExpression):
     def __repr__(self) -> str:
         return repr(self.expression)
 
-    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
+    def acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
         """Whoever decides does not know the parameters, except inside a function of them."""
         priors = knowledge.priors
         made: dict[Expr, Expr] = {}
         for term in terms_in(self.expression):
-            part = domain
+            part = ledger
             is_function = are_answers(term.args, priors) or is_of_policy(term.args[0], knowledge)
             if not is_function and follows_policy(term, knowledge):
                 linear = in_one_table(priors, knowledge.roots()) | in_utility_only(
@@ -143,14 +144,14 @@ class OverPriors(AboutExpression):
                         "so no best policy is found for its prior; fix each decision after the bar"
                     )
                 means = {name: knowledge.present[name] for name in linear}
-                part = at_present(means, domain)
+                part = at_present(means, ledger.domain)
                 if not (term.args[0] in set(knowledge.utilities) and term.given is TRUE):
                     require_no_new_ties(term, knowledge, means, part)
             made[term] = term_acted(term, knowledge, part) if term.flags & ACTION else term
-            domain.notes |= part.notes
+            ledger.note(*part.domain.notes)
         return self.rewritten(made, {})
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         priors = knowledge.priors
         numbers: dict[Expr, Expr] = {}
         ranges: dict[Symbol, FloatEnds] = {}
@@ -158,19 +159,15 @@ class OverPriors(AboutExpression):
             if symbols_in([term]).isdisjoint(priors):
                 continue
             route = _of_answers if are_answers(term.args, priors) else _of_variables
-            if isinstance(found := route(term, priors, domain), tuple):
+            if isinstance(found := route(term, priors, ledger), tuple):
                 name = Dummy("term")
                 ranges[name], found = found, symbol(name)
             numbers[term] = constant(found)
         [rest] = rewritten([self.expression], numbers)
         if not ranges:
-            return ValueOf(rest).answer(knowledge, domain)
-        formula = evaluate(
-            rest,
-            Ledger(
-                c for name, ends in ranges.items() for c in inside(symbol(name), as_range(ends))
-            ),
-        )
+            return ValueOf(rest).answer(knowledge, ledger)
+        box = Domain(c for n, ends in ranges.items() for c in inside(symbol(n), as_range(ends)))
+        formula = evaluate(rest, Ledger(box))
         if isinstance(formula, bool):
             return Verdict(formula)
         if isinstance(formula, Condition) or not symbols_of([formula]) <= ranges.keys():
@@ -179,16 +176,16 @@ class OverPriors(AboutExpression):
         return Interval(as_range(enclosed(formula, ranges)), is_enclosure=True, notes=[note])
 
 
-def value_over_priors(term: Expr, knowledge: Knowledge, domain: Ledger) -> Number:
+def value_over_priors(term: Expr, knowledge: Knowledge, ledger: Ledger) -> Number:
     """Of a probability, mean or variance of variables, with any actions taken."""
-    [taken] = terms_in(OverPriors(term).acted(knowledge, domain).expression)
-    return _of_variables(taken, knowledge.priors, domain)
+    [taken] = terms_in(OverPriors(term).acted(knowledge, ledger).expression)
+    return _of_variables(taken, knowledge.priors, ledger)
 
 
-def _of_variables(term: Term, priors: Priors, domain: Ledger) -> Number:
+def _of_variables(term: Term, priors: Priors, ledger: Ledger) -> Number:
     """Findings bear on the parameters too, so top and bottom are each averaged before dividing."""
     formulas: dict[Expr, Expr] = {
-        inner: constant(formula_of(inner, domain))
+        inner: constant(formula_of(inner, ledger.domain))
         for part in parts_of(term)
         if are_answers([part], priors)
         for inner in terms_in(part)
@@ -201,34 +198,34 @@ def _of_variables(term: Term, priors: Priors, domain: Ledger) -> Number:
         )
 
     def weight(value: Operand) -> Number:
-        return averaged(formula_of(Mean(if_(given, value, 0)), domain), priors, domain)
+        return averaged(formula_of(Mean(if_(given, value, 0)), ledger.domain), priors, ledger)
 
     if (mass := weight(1)) == 0:
         raise UndefinedError(
             f"the condition ({term.given!r}) has probability 0, so the answer is undefined"
         )
-    mean = domain.divide(weight(as_number(target)), mass)
-    return domain.divide(weight(target**2), mass) - mean * mean if term.symbol == "Var" else mean
+    mean = ledger.divide(weight(as_number(target)), mass)
+    return ledger.divide(weight(target**2), mass) - mean * mean if term.symbol == "Var" else mean
 
 
-def _of_answers(term: Term, priors: Priors, domain: Ledger) -> Number | FloatEnds:
+def _of_answers(term: Term, priors: Priors, ledger: Ledger) -> Number | FloatEnds:
     """Exactly if the calculus can, and otherwise between bounds."""
-    subject = subject_of(term, domain)
+    subject = subject_of(term, ledger.domain)
     is_moment = isinstance(term, Measure) and term.symbol != "P"
     if subject is not None and is_moment and is_polynomial(subject, priors):
-        mean = averaged(subject, priors, domain)
+        mean = averaged(subject, priors, ledger)
         is_mean = isinstance(term, Measure) and term.symbol == "E"
-        return mean if is_mean else averaged(subject * subject, priors, domain) - mean * mean
-    if isinstance(term, QuantileTerm) and (side := _direction(subject, priors, domain)):
+        return mean if is_mean else averaged(subject * subject, priors, ledger) - mean * mean
+    if isinstance(term, QuantileTerm) and (side := _direction(subject, priors, ledger.domain)):
         assert isinstance(subject, Formula)
         [name] = subject.symbols
-        place = evaluate(Quantile(side * priors[name], term.args[1]), domain)
+        place = evaluate(Quantile(side * priors[name], term.args[1]), ledger)
         return substitute(subject, {name: side * place})
-    random = rewritten([term], _randomised(term.args, priors, domain))[0]
-    grid = None if subject is None else grid_for(subject, priors, domain)
+    random = rewritten([term], _randomised(term.args, priors, ledger.domain))[0]
+    grid = None if subject is None else grid_for(subject, priors, ledger.domain)
     if grid is None:
         try:
-            return _with_digits(random, domain)
+            return _with_digits(random, ledger)
         except (LimitError, OutOfReachError):
             limits.time_left()
             raise OutOfReachError(
@@ -239,11 +236,11 @@ def _of_answers(term: Term, priors: Priors, domain: Ledger) -> Number | FloatEnd
             suppress(LimitError, OutOfReachError),
             limits.time_limit(min(limits.EXACT_SECONDS, limits.time_left() / 2)),
         ):
-            return _with_digits(random, domain)
-    return _on_grid(term, grid, domain)
+            return _with_digits(random, ledger)
+    return _on_grid(term, grid, ledger)
 
 
-def _direction(value: Number | None, priors: Priors, domain: Ledger) -> int | None:
+def _direction(value: Number | None, priors: Priors, domain: Domain) -> int | None:
     """1 or -1, for a continuous formula in one prior that keeps its order, or reverses it."""
     if not (isinstance(value, Formula) and len(value.symbols) == 1):
         return None
@@ -251,13 +248,13 @@ def _direction(value: Number | None, priors: Priors, domain: Ledger) -> int | No
     return direction(value, name, domain) if name in priors else None
 
 
-def _with_digits(term: Expr, domain: Ledger) -> Number:
-    value: Number = extended(term, domain)
+def _with_digits(term: Expr, ledger: Ledger) -> Number:
+    value: Number = extended(term, ledger)
     require_digits(value)
     return value
 
 
-def subject_of(term: Term, domain: Ledger) -> Number | None:
+def subject_of(term: Term, domain: Domain) -> Number | None:
     """The formula whose law a term is about. For a comparison, that is the gap between its sides."""
     target = term.args[0]
     if term.given is not TRUE or not isinstance(term, Measure | QuantileTerm):
@@ -274,14 +271,14 @@ _BELOW = {
 }
 
 
-def _on_grid(term: Term, grid: PriorGrid, domain: Ledger) -> FloatEnds:
+def _on_grid(term: Term, grid: PriorGrid, ledger: Ledger) -> FloatEnds:
     if isinstance(term, Measure):
         return {"P": lambda: grid.below(0), "E": grid.mean, "Var": grid.variance}[term.symbol]()
-    return grid.quantile(share_of(term, domain))
+    return grid.quantile(share_of(term, ledger))
 
 
-def share_of(quantile: Term, domain: Ledger) -> float:
-    share = approximate(evaluate(quantile.args[1], domain))
+def share_of(quantile: Term, ledger: Ledger) -> float:
+    share = approximate(evaluate(quantile.args[1], ledger))
     if not 0 < share < 1:
         raise InputError("this quantile's share has to lie strictly between 0 and 1")
     return share

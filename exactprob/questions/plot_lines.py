@@ -23,7 +23,7 @@ NamedLines: TypeAlias = dict[str, Number]
 _UNPROVED = "the thresholds come from a search of the range, which could miss a very short stretch"
 
 
-def profiled(plot: Plotted, from_model: Callable[[Number], NamedLines], domain: Ledger) -> Plotted:
+def profiled(plot: Plotted, from_model: Callable[[Number], NamedLines], ledger: Ledger) -> Plotted:
     """Where the formulas do not hold at a point, the model is asked about that point itself."""
     [axis] = plot.axes
 
@@ -39,11 +39,11 @@ def profiled(plot: Plotted, from_model: Callable[[Number], NamedLines], domain: 
             return from_model(place)
         return {}
 
-    return (_over_counts if axis.is_whole else _over_reals)(plot, values_at, domain)
+    return (_over_counts if axis.is_whole else _over_reals)(plot, values_at, ledger)
 
 
 def _over_reals(
-    plot: Plotted, values_at: Callable[[Number], NamedLines], domain: Ledger
+    plot: Plotted, values_at: Callable[[Number], NamedLines], ledger: Ledger
 ) -> Plotted:
     def value_at(name: str, place: Number) -> Number | None:
         return values_at(place).get(name)
@@ -59,12 +59,12 @@ def _over_reals(
         phases = thresholds.phases(profiles, axis, plot.contest, all_zeros)
     except OutOfReachError:
         phases = thresholds.phases(profiles, axis, plot.contest, zeros)
-        domain.notes[_UNPROVED] = None
+        ledger.note(_UNPROVED)
     return plot._replace(profiles=profiles, phases=phases)
 
 
 def _over_counts(
-    plot: Plotted, values_at: Callable[[Number], NamedLines], domain: Ledger
+    plot: Plotted, values_at: Callable[[Number], NamedLines], ledger: Ledger
 ) -> Plotted:
     [axis], contest = plot.axes, plot.contest
     counts = counts_on(axis)
@@ -80,7 +80,7 @@ def _over_counts(
         return thresholds.leader({name: values_at(count).get(name) for name in names}, {}, contest)
 
     if approximate(axis.high - axis.low) > limits.DRAWN_COUNTS:
-        domain.notes[_UNPROVED] = None
+        ledger.note(_UNPROVED)
     return plot._replace(profiles=profiles, phases=thresholds.whole_phases(counts, leader_at))
 
 

@@ -8,9 +8,10 @@ from typing import Self, TypeAlias
 from exactprob import limits
 from exactprob.algebra.balls import infinity
 from exactprob.algebra.conditions import every, formulas_in, truth_at
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.exact import NumberLike, exact
 from exactprob.algebra.formula import Formula, Number, Symbol, symbols_of
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.decisions.acting import utility_sign
 from exactprob.errors import (
     InputError,
@@ -135,7 +136,7 @@ class Plot(LeavesDecisions, AboutFormula):
         marked = question._replace(held={**self.held, **held}, present={**self.present, **present})
         return marked, knowledge
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         """A symbol that is neither drawn nor averaged over is held at its present value."""
         priors = {
             n: draw
@@ -147,28 +148,29 @@ class Plot(LeavesDecisions, AboutFormula):
             symbols_behind(self.subject, knowledge) & present.keys() - set(self.bound), key=str
         )
         if held:
-            domain.notes[f"held at the present value: {listing(map(str, held))}"] = None
+            ledger.note(f"held at the present value: {listing(map(str, held))}")
         plot, knowledge = self.with_values(
             {**present, **self.present}, replace(knowledge, priors=priors)
         )
-        part = domain.at(plot.held).narrowed(*map(within, self.extents, self.extents.values()))
-        result = plot._drawn(knowledge, part)
-        domain.absorb(part)
+        part = ledger.domain.at(plot.held).narrowed(
+            *map(within, self.extents, self.extents.values())
+        )
+        result, provisos = with_provisos(part, plot._drawn, knowledge)
+        ledger.absorb(provisos)
         return result
 
-    def _drawn(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        asked = Ledger(domain.constraints)
-        lines_at = cache(partial(self._lines_at, knowledge, asked))
+    def _drawn(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        asked: Domain = ledger.domain
         try:
-            result, formulas = self._lines(knowledge, domain)
+            result, formulas = self._lines(knowledge, ledger)
         except OpenSymbolError:
             if len(self.bound) > 1 or not asked.is_count(self.bound[0]):
                 raise
             result, formulas = None, {}  # no formula is known, so each count is asked in turn
         self._require_numbers(formulas.values())
-        asked.narrow(every(c for c in domain.constraints if c not in domain.supposed))
+        asked = asked.narrowed(*ledger.domain.given)
         axes = [axis_of(name, asked, name in self.log) for name in self.bound]
-        needs = [*domain.about(self.bound), *domain.conditions()]
+        needs = [*ledger.domain.about(self.bound), *ledger.domain.conditions()]
         needs += result.scope.conditions if result else ()
         allowed = every(c for c in needs if symbols_of(formulas_in(c)) <= set(self.bound))
         plotted = Plotted(
@@ -185,7 +187,7 @@ class Plot(LeavesDecisions, AboutFormula):
             (),
         )
         if len(axes) == 1:
-            plotted = profiled(plotted, lines_at, domain)
+            plotted = profiled(plotted, cache(partial(self._lines_at, knowledge, asked)), ledger)
         elif len(formulas) > 1 and not plotted.contest:
             raise InputError(
                 f"{self.title} has several values, and a map shows one; ask for one of them, "
@@ -196,9 +198,9 @@ class Plot(LeavesDecisions, AboutFormula):
         ]
         return replace(result or _listed(plotted), plot=plotted).noting(*notes)
 
-    def _lines(self, knowledge: Knowledge, domain: Ledger) -> tuple[Result, NamedLines]:
+    def _lines(self, knowledge: Knowledge, ledger: Ledger) -> tuple[Result, NamedLines]:
         def answered(question: Question) -> Result:
-            return question.acted(knowledge, domain).answer(knowledge, domain)
+            return question.acted(knowledge, ledger).answer(knowledge, ledger)
 
         result = answered(self.subject)
         lines = _named_values(result, self.title)
@@ -210,14 +212,14 @@ class Plot(LeavesDecisions, AboutFormula):
         limits.require(len(lines), limits.DRAWN_LINES, "this has {} lines", "ask for fewer")
         return result, lines
 
-    def _lines_at(self, knowledge: Knowledge, domain: Ledger, place: Number) -> NamedLines:
+    def _lines_at(self, knowledge: Knowledge, domain: Domain, place: Number) -> NamedLines:
         """What the model itself gives at one value of the symbol, where a formula may not."""
         point = {self.bound[0]: place}
         if truth_at(every(domain.constraints), point) is False or not self.unknowns():
             return {}
         try:
             plot, knowledge = self._replace(bound=()).with_values(point, knowledge)
-            lines = plot._lines(knowledge, domain.at(point))[1]
+            lines = plot._lines(knowledge, Ledger(domain.at(point)))[1]
         except OpenSymbolError:
             raise
         except (InputError, UndefinedError):

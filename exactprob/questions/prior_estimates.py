@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from exactprob.algebra.balls import approximate
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
 from exactprob.errors import InputError, OutOfReachError
@@ -45,14 +46,14 @@ class SampledOverPriors(AboutExpression):
     def __init__(self, asked: Estimate) -> None:
         self._fill(expression=asked.expression, samples=asked.samples, seed=asked.seed)
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         [term, *others] = terms_in(self.expression)
         is_root = (
             isinstance(self.expression, Apply)
             and self.expression.op is ops.ROOT
             and self.expression.args[0] is term
         )
-        subject = subject_of(term, domain)
+        subject = subject_of(term, ledger.domain)
         if others or subject is None or not (is_root or term is self.expression):
             raise InputError(
                 "over priors, `estimate` takes one mean, spread, quantile or comparison of an "
@@ -60,7 +61,7 @@ class SampledOverPriors(AboutExpression):
             )
         values = sampled(subject, knowledge.priors, self.samples, self.seed)
         if not isinstance(term, Measure):
-            ends = quantile_interval(values, share_of(term, domain), RISK)
+            ends = quantile_interval(values, share_of(term, ledger), RISK)
         elif term.symbol == "P":
             is_strict = getattr(term.target, "op", None) in (
                 ops.COMPARISONS["<"],
@@ -68,7 +69,7 @@ class SampledOverPriors(AboutExpression):
             )
             ends = _mean_interval((values < 0 if is_strict else values <= 0).astype(float), 0, 1)
         else:
-            least, most = _extremes(term.target, domain)
+            least, most = _extremes(term.target, ledger.domain)
             if term.symbol == "Var":  # half the mean square of the gap between two draws
                 values = (values[1::2] - values[:-1:2]) ** 2 / 2
                 least, most = 0, (most - least) ** 2 / 2
@@ -78,7 +79,7 @@ class SampledOverPriors(AboutExpression):
         return Estimated(value, Range(low, high), notes=[note])
 
 
-def _extremes(term: Expr, domain: Ledger) -> FloatEnds:
+def _extremes(term: Expr, domain: Domain) -> FloatEnds:
     """An interval for a mean rests on what a sample could have been."""
     if isinstance(term, Measure) and term.symbol == "P":
         return 0, 1

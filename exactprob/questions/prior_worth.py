@@ -54,12 +54,12 @@ class WorthOfParameters(LeavesDecisions):
     def __init__(self, names: Sequence[Symbol]) -> None:
         self._fill(names=names)
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         policies.require_goal(knowledge)
         if fixed := [str(name) for name in self.names if name not in knowledge.priors]:
             raise InputError(f"{listing(fixed)} has a value, so there is nothing to learn about it")
         known = {name: knowledge.priors[name] for name in self.names}
-        informed = averaged(_best_value(knowledge, self.names), known, scratch(domain))
+        informed = averaged(_best_value(knowledge, self.names), known, scratch(ledger.domain))
         value = informed - _best_value(knowledge, ())
         require_digits(value)
         return Value(value)
@@ -70,9 +70,9 @@ def _best_value(knowledge: Knowledge, known: Sequence[Symbol]) -> Number:
     priors = {name: draw for name, draw in knowledge.priors.items() if name not in known}
     linear = in_one_table(priors, knowledge.roots()) | in_utility_only(priors, knowledge)
     knowledge = knowledge.changed({name: knowledge.present[name] for name in linear})
-    domain, rest = knowledge.domain(), symbols_in(knowledge.utilities).intersection(priors)
+    ledger, rest = knowledge.ledger(), symbols_in(knowledge.utilities).intersection(priors)
     if not symbols_in(knowledge.roots()).intersection(priors):
-        values = [policy.value for _, policy in policies.in_each_case(knowledge, domain)]
+        values = [policy.value for _, policy in policies.in_each_case(knowledge, ledger)]
     else:
         [decision, *later] = decisions_in(knowledge.roots())
         if later or decision.seen:
@@ -82,7 +82,7 @@ def _best_value(knowledge: Knowledge, known: Sequence[Symbol]) -> Number:
             )
         terms = (Mean(total(knowledge.utilities), decision == action) for action in decision.states)
         values = [
-            averaged(formula_of(term_acted(t, knowledge, domain), domain), priors, domain)
+            averaged(formula_of(term_acted(t, knowledge, ledger), ledger.domain), priors, ledger)
             for t in terms
         ]
-    return in_pieces(reduce(larger, dict.fromkeys(values)), domain)
+    return in_pieces(reduce(larger, dict.fromkeys(values)), ledger.domain)

@@ -15,11 +15,11 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
-from exactprob.algebra.domain import wholes_in
+from exactprob.algebra.domain import Domain, wholes_in
 from exactprob.algebra.eventually import tail
 from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
 from exactprob.algebra.intervals import Span
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.algebra.solutions import whole_ranges
 from exactprob.errors import (
     ExactProbError,
@@ -47,14 +47,15 @@ _STAGES = (_FEW, 200, 1000)  # a formula may hold only from some number on
 
 
 def _at(
-    terms: list[Expr], values: dict[Symbol, Number], domain: Ledger, *, finite: bool = False
+    terms: list[Expr], values: dict[Symbol, Number], domain: Domain, *, finite: bool = False
 ) -> list[Any] | None:
     """The terms' values, or None where the model or the question makes no sense."""
     limits.time_left()
     if truth_at(every(domain.constraints), values) is False:
         return None
     try:
-        found = [evaluate(term, domain.at(values)) for term in rewritten(terms, {}, values)]
+        there = domain.at(values)
+        found = [evaluate(term, Ledger(there)) for term in rewritten(terms, {}, values)]
     except (OpenSymbolError, MisuseError):
         raise
     except InfiniteError:
@@ -97,20 +98,20 @@ class Smallest(AboutFormula):
             f"{'smallest' if self.step > 0 else 'largest'} {self.bound[0]} with {self.expression!r}"
         )
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         if self.among is not None:
-            found = next(filter(lambda n: self._holds(n, domain), self.among[:: self.step]), None)
+            found = next(filter(lambda n: self._holds(n, ledger), self.among[:: self.step]), None)
             if found is None:
                 raise UndefinedError(f"{self._searched(self.among)}, and the claim holds for none")
             return Found(found, notes=[self._searched(self.among)])
-        return Found(self._search(domain))
+        return Found(self._search(ledger))
 
-    def _search(self, domain: Ledger) -> int:
+    def _search(self, ledger: Ledger) -> int:
         for n in range(1, limits.SEARCH_TRIES + 1):
-            if n in _STAGES and (later := self._by_formula(domain, n)) is not None:
+            if n in _STAGES and (later := self._by_formula(ledger, n)) is not None:
                 return self._proved(later)
             try:
-                if self._holds(n, domain):
+                if self._holds(n, ledger):
                     return n
             except limits.OutOfTimeError as error:
                 raise LimitError(
@@ -125,28 +126,29 @@ class Smallest(AboutFormula):
             raise UndefinedError("the claim holds for no positive whole number")
         return found
 
-    def _holds(self, n: int, domain: Ledger) -> bool:
-        return _at([self.expression], {self.bound[0]: n}, domain) == [True]
+    def _holds(self, n: int, ledger: Ledger) -> bool:
+        return _at([self.expression], {self.bound[0]: n}, ledger.domain) == [True]
 
     def _searched(self, among: range) -> str:
         return f"searched {self.bound[0]} from {among.start} to {among.stop - 1}"
 
-    def _by_formula(self, domain: Ledger, start: int) -> int | None:
+    def _by_formula(self, ledger: Ledger, start: int) -> int | None:
         """The answer from `start` on, or 0 if there is none. None if no formula proves either."""
         [name] = self.bound
-        later = Ledger(
-            [*domain.constraints, Whole(symbol(name)), compare(symbol(name), ">=", start)]
-        )
+        later = ledger.domain.narrowed(Whole(symbol(name)), compare(symbol(name), ">=", start))
         if later.is_empty():
             return 0
         try:
             with limits.time_limit(limits.PROOF_SECONDS):
-                parts = pieces(self.expression, self.bound, later)
+                parts, provisos = with_provisos(later, pieces, self.expression, self.bound)
         except ExactProbError:
             limits.time_left()
             return None
         claim = some(every([piece.where, piece.value]) for piece in parts)
-        truth, needs = every([claim, *later.about(self.bound)]), every(later.conditions())
+        truth, needs = (
+            every([claim, *provisos.about(self.bound)]),
+            every(provisos.conditions()),
+        )
         formulas = [*formulas_in(truth), *formulas_in(needs)]
         if symbols_of(formulas) - {name}:
             return None
@@ -171,7 +173,7 @@ class Smallest(AboutFormula):
             limits.time_left()
             if truth_at(needs, {name: n}) is True:
                 return truth_at(truth, {name: n}) is True
-            return self._holds(n, domain)
+            return self._holds(n, ledger)
 
         return next(filter(holds, range(start, end + 1)[:: self.step]), 0)
 
@@ -193,22 +195,22 @@ class Largest(Smallest):
 
     step = -1
 
-    def _search(self, domain: Ledger) -> int:
+    def _search(self, ledger: Ledger) -> int:
         [name] = self.bound
         for start in _STAGES:
-            if (later := self._by_formula(domain, start)) is not None:
-                return self._proved(later or self._last_before(start, domain))
-        high = domain.spans.get(name, Span()).high
+            if (later := self._by_formula(ledger, start)) is not None:
+                return self._proved(later or self._last_before(start, ledger))
+        high = ledger.domain.spans.get(name, Span()).high
         if high is not None and high <= limits.SEARCH_TRIES:
-            return self._proved(self._last_before(math.floor(high) + 1, domain))
-        self._holds(1, domain)  # raises if the fault lies in the question itself
+            return self._proved(self._last_before(math.floor(high) + 1, ledger))
+        self._holds(1, ledger)  # raises if the fault lies in the question itself
         raise OutOfReachError(
             f"no formula shows what happens for every large {name}; name a range to search, "
             f"as in `largest {name} in 1..100 with ...`"
         )
 
-    def _last_before(self, end: int, domain: Ledger) -> int:
-        return next((n for n in range(end - 1, 0, -1) if self._holds(n, domain)), 0)
+    def _last_before(self, end: int, ledger: Ledger) -> int:
+        return next((n for n in range(end - 1, 0, -1) if self._holds(n, ledger)), 0)
 
 
 class Best(AboutFormula):
@@ -257,7 +259,7 @@ class Best(AboutFormula):
     def __repr__(self) -> str:
         return f"{'minimum' if self.least else 'maximum'} {self.expression!r} over {listing(self.bound)}"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         cases = math.prod(map(len, self.ranges))
         limits.require(cases, limits.SEARCH_CASES, "this search has {} cases", "narrow its ranges")
         best: Any = None
@@ -265,15 +267,19 @@ class Best(AboutFormula):
         for numbers in itertools.product(*self.ranges):
             point: dict[Symbol, Number] = dict(zip(self.bound, numbers, strict=True))
             try:
-                found = _at([self.expression], point, domain, finite=True)
+                found = _at([self.expression], point, ledger.domain, finite=True)
             except InfiniteError:  # no number is the extreme, unless this case is ruled out
-                if _at([self.where], point, domain) == [True]:
+                if _at([self.where], point, ledger.domain) == [True]:
                     raise
                 continue
             worse = found is None or (
                 best is not None and compare(found[0], ">" if self.least else "<", best)
             )
-            if found is not None and not worse and _at([self.where], point, domain) == [True]:
+            if (
+                found is not None
+                and not worse
+                and _at([self.where], point, ledger.domain) == [True]
+            ):
                 is_tie = best is not None and compare(found[0], "=", best) is True
                 best, points = found[0], [*points, point] if is_tie else [point]
         searched = listing(

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from exactprob.algebra.conditions import compare, every, formulas_in, some
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.exact import NumberLike, exact, terminating
 from exactprob.algebra.formula import Formula, Number, Symbol, SympyExpr, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
@@ -107,16 +108,16 @@ def _stand_ins(term: Expr, knowledge: Knowledge, values: Values) -> list[str]:
     )
 
 
-def at_present(values: Values, domain: Ledger) -> Ledger:
+def at_present(values: Values, domain: Domain) -> Ledger:
     """The domain in which to choose a policy at these values, while its model keeps the symbols."""
-    return Ledger([*domain.constraints, *(compare(symbol(n), "=", v) for n, v in values.items())])
+    return Ledger(domain.narrowed(*(compare(symbol(n), "=", v) for n, v in values.items())))
 
 
 def require_no_new_ties(term: Expr, knowledge: Knowledge, values: Values, here: Ledger) -> None:
     """Actions whose formulas differ may tie at these very values, and then neither is the policy."""
     there = knowledge.changed(values)
     [fixed] = rewritten([term], there.successors, values)
-    if len(tie_breaks(fixed, there, there.domain())) > len(tie_breaks(term, knowledge, here)):
+    if len(tie_breaks(fixed, there, there.ledger())) > len(tie_breaks(term, knowledge, here)):
         raise UndefinedError(
             "at these values two actions tie, so no one policy is best; "
             "fix the decision after the bar, or move a value a little"
@@ -167,12 +168,12 @@ class Sensitivity(_AboutTerm, _KeepsSymbols):
     def __repr__(self) -> str:
         return super().__repr__() + _margin(self.within)
 
-    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
+    def acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
         require_unnested(self.expression)
         if not follows_policy(self.expression, knowledge):
-            return super().acted(knowledge, domain)
+            return super().acted(knowledge, ledger)
         present = {**knowledge.present, **self.values}
-        here = at_present(present, domain) if present else domain
+        here = at_present(present, ledger.domain) if present else ledger
         terms = terms_in(self.expression)
         for term in terms if present else ():
             require_no_new_ties(term, knowledge, present, here)
@@ -182,10 +183,10 @@ class Sensitivity(_AboutTerm, _KeepsSymbols):
             for term in terms
             for other in tie_breaks(term, knowledge, here)
         ]
-        here.notes.pop(FOLLOWS_POLICY, None)  # the answer says it more exactly
+        here.withdraw(FOLLOWS_POLICY)  # the answer says it more exactly
         return self.rewritten(made, {})._replace(tie_breaks=others)
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         result = ranking.sensitivity(
             self.expression, knowledge, self.values, self.within, self.tie_breaks or ()
         )
@@ -209,12 +210,12 @@ class Influence(LeavesDecisions, _AboutTerm):
 
     word = "influence"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         def value_of(term: Expr) -> Number:
             """Each condition has to be one on which all the best policies agree."""
             if term.flags & ACTION:
-                term = term_acted(term, knowledge, domain)
-            value: Number = evaluate(term, domain)
+                term = term_acted(term, knowledge, ledger)
+            value: Number = evaluate(term, ledger)
             return value
 
         return influence(self.expression, value_of, is_intervention)
@@ -244,7 +245,7 @@ class RangeOf(_AboutTerm, _KeepsSymbols, AboutFormula):
     def with_values(self, values: Values, knowledge: Knowledge) -> tuple[Self, Knowledge]:
         """`within` moves a symbol about its value. A count stays put, and a formula follows."""
         knowledge.changed(values)  # raises if they lie outside the domain
-        domain = Ledger([*knowledge.constraints, *constraints_of([self.expression])])
+        domain = knowledge.domain.narrowed(*constraints_of([self.expression]))
         moving = {
             name: value
             for name, value in values.items()
@@ -254,7 +255,7 @@ class RangeOf(_AboutTerm, _KeepsSymbols, AboutFormula):
         question, knowledge = Question.with_values(self, held, knowledge)
         return question._replace(values={**self.values, **moving}), knowledge
 
-    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
+    def acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
         if self.within is not None:
             require_unnested(self.expression)
             if follows_policy(self.expression, knowledge):
@@ -262,15 +263,15 @@ class RangeOf(_AboutTerm, _KeepsSymbols, AboutFormula):
                     "as the entries move, so may the best policy; fix each decision after the "
                     "bar, as in range E(U | D = a) - E(U | D = b) within 10%"
                 )
-        return super().acted(knowledge, domain)
+        return super().acted(knowledge, ledger)
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         if self.within is None:
-            return ranges.range_of(self.expression, domain)
+            return ranges.range_of(self.expression, ledger)
         spans = ranking.plausible_symbols(self.expression, knowledge, self.values, self.within)
         for name, span in spans.items():
-            domain.narrow(every(inside(symbol(name), span)))
-        return ranges.range_within(self.expression, self.within, domain)
+            ledger.narrow(every(inside(symbol(name), span)))
+        return ranges.range_within(self.expression, self.within, ledger)
 
 
 class Sobol(_AboutTerm):
@@ -287,8 +288,8 @@ class Sobol(_AboutTerm):
 
     word = "sobol"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        return sobol.sobol(self.expression, knowledge.priors, domain)
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        return sobol.sobol(self.expression, knowledge.priors, ledger)
 
 
 class Tune(_KeepsSymbols):
@@ -310,22 +311,22 @@ class Tune(_KeepsSymbols):
     def __repr__(self) -> str:
         return f"tune {self.expression!r}" + ("" if self.by is None else f" by {self.by!r}")
 
-    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
+    def acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
         require_unnested(self.expression)
         if follows_policy(self.expression, knowledge):
             raise InputError(
                 "a change can change the best policy; fix each decision after the bar, as in "
                 "tune E(U | D = a) >= E(U | D = b), or `vary` an entry and ask `policy?`"
             )
-        return super().acted(knowledge, domain)
+        return super().acted(knowledge, ledger)
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         by = [] if self.by is None else [knowledge.successors.get(self.by, self.by)]
         goal, *by = rewritten([self.expression, *by], {}, {**knowledge.present, **self.values})
         if names := symbols_in([goal, *by]):
             names_ = listing(sorted(map(str, names)))
             raise OpenSymbolError(f"`tune` needs numbers; give {names_} a value, or use `solve`")
-        result = table_tuning.tune_table(goal, by[0], domain) if by else tune(goal, domain)
+        result = table_tuning.tune_table(goal, by[0], ledger) if by else tune(goal, ledger)
         return result.noting(*_stand_ins(self.expression, knowledge, self.values))
 
 
@@ -348,8 +349,8 @@ class Solve(AboutFormula):
         """What the statements make of an unknown is in its domain, and so bears on the solution."""
         return {name: value for name, value in fixed.items() if name not in self.bound}
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        return counts.solve_claims(self.expression, self.bound, domain)
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        return counts.solve_claims(self.expression, self.bound, ledger)
 
 
 class Derivative(_KeepsSymbols, AboutFormula):
@@ -367,11 +368,11 @@ class Derivative(_KeepsSymbols, AboutFormula):
     def __repr__(self) -> str:
         return f"derivative {self.expression!r} by {listing(self.bound)}"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         knowledge.changed(self.values)  # raises if they lie outside the domain
         others = {name: value for name, value in self.values.items() if name not in self.bound}
         [term] = rewritten([self.expression], {}, others)
-        return Value(derivative_at(term, self.bound, self.values, domain))
+        return Value(derivative_at(term, self.bound, self.values, ledger))
 
 
 class Limit(AboutFormula):
@@ -391,8 +392,8 @@ class Limit(AboutFormula):
     def __repr__(self) -> str:
         return f"limit {self.expression!r} as {self.bound[0]} -> {self.towards}"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        return Value(limit(self.expression, self.bound[0], self.towards, domain))
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        return Value(limit(self.expression, self.bound[0], self.towards, ledger))
 
 
 def _point(value: NumberLike) -> SympyExpr:
@@ -420,10 +421,10 @@ class Maximum(AboutFormula):
         word = "maximum" if self.side else "minimum"
         return f"{'arg' + word[:3] if self.place else word} {self.expression!r} over {listing(self.bound)}"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        parts = pieces(self.expression, self.bound, domain)
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        parts = pieces(self.expression, self.bound, ledger)
         formulas = [f for piece in parts for f in (piece.value, *formulas_in(piece.where))]
-        ranges = formulas_in(every(domain.about(self.bound)))
+        ranges = formulas_in(every(ledger.domain.about(self.bound)))
         if others := symbols_of([*formulas, *ranges]) - set(self.bound):
             raise OpenSymbolError(
                 f"this also depends on {listing(sorted(map(str, others)))}; add `with`"
@@ -432,18 +433,18 @@ class Maximum(AboutFormula):
             if self.place:
                 raise OutOfReachError(f"the value is the same for every {listing(self.bound)}")
             return Value(value)
-        best = extremes_over(parts, domain)[self.side]
+        best = extremes_over(parts, ledger.domain)[self.side]
         if not best.exact:
             raise OutOfReachError("the exact extreme is out of reach; `range` gives an enclosure")
         if self.place and best.value is not None and best.points and len(self.bound) > 1:
-            return self.found(best.value, self._places(parts, best.value, domain))
+            return self.found(best.value, self._places(parts, best.value, ledger.domain))
         flat = some(piece.where for piece in parts if piece.value == best.value)
         if len(best.points) > 1 and flat is not False and not self.place:
             return Extremum(best.value, best.points[:1], notes=["it is reached on a whole stretch"])
         return self.found(best.value, best.points)
 
     def _places(
-        self, parts: list[Piece], top: Number, domain: Ledger
+        self, parts: list[Piece], top: Number, domain: Domain
     ) -> list[dict[Symbol, Number]]:
         """A place with a value for each symbol, in the order asked; and a second, if there is one."""
         reached = some(every([piece.where, compare(piece.value, "=", top)]) for piece in parts)

@@ -15,6 +15,7 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.exact import NumberLike, exact, spell_plainly
 from exactprob.algebra.formula import Number, Symbol, symbol
 from exactprob.algebra.inequalities import bound_in
@@ -80,31 +81,31 @@ class Density(_Shape):
             return super().__repr__()
         return f"density({self.targets[0]!r} = {self.at}{bar(self.given)})"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        *targets, given = settled(self.expressions(), domain)
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        *targets, given = settled(self.expressions(), ledger)
         spelled = "xtuv" if len(targets) == 1 else "xyzuvw"
         names = [
             n
             for n, _ in zip(letters(spelled, knowledge, self.expressions()), targets, strict=False)
         ]
-        found = density(targets, given, names, domain)
+        found = density(targets, given, names, ledger)
         if self.at is not None:
-            return Shape(in_pieces(_at(found, names[0], self.at), domain), "density", ())
+            return Shape(in_pieces(_at(found, names[0], self.at), ledger.domain), "density", ())
         result = Shape(found, "density", tuple(names))
         return (
-            result.noting(*named(found, targets[0], names[0], domain))
+            result.noting(*named(found, targets[0], names[0], ledger.domain))
             if len(names) == 1
             else result
         )
 
 
 def density(
-    targets: Sequence[Expr], given: Expr, names: Sequence[Symbol], domain: Ledger
+    targets: Sequence[Expr], given: Expr, names: Sequence[Symbol], ledger: Ledger
 ) -> Number:
-    posterior = averages.Posterior(targets, evidence(given), domain)
+    posterior = averages.Posterior(targets, evidence(given), ledger)
     pieces = [c for c in cases_of(posterior.density(list(map(symbol, names)), names)) if c[1] != 0]
     closed = [(_closed_below(guard, names[-1], value), value) for guard, value in pieces]
-    elsewhere = plainest(negate(some(guard for guard, _ in closed)), domain)
+    elsewhere = plainest(negate(some(guard for guard, _ in closed)), ledger.domain)
     return piecewise([*closed, (elsewhere, 0)])
 
 
@@ -147,7 +148,7 @@ def _closure(guard: Truth) -> Truth:
     )
 
 
-def named(formula: Number, target: Expr, x: Symbol, domain: Ledger) -> list[str]:
+def named(formula: Number, target: Expr, x: Symbol, domain: Domain) -> list[str]:
     """A note on which named law has this density or mass function, if any has."""
     from exactprob.laws.recognition import named_law  # a finite question need not load it
 
@@ -163,13 +164,13 @@ def named(formula: Number, target: Expr, x: Symbol, domain: Ledger) -> list[str]
     return [f"{target!r} is {name}({inside})"]
 
 
-def mass_formula(target: Expr, given: Expr, knowledge: Knowledge, domain: Ledger) -> Result:
+def mass_formula(target: Expr, given: Expr, knowledge: Knowledge, ledger: Ledger) -> Result:
     """P(N = k), for a count with too many values to list."""
     k = next(letters("kjim", knowledge, [target, given]))
-    domain.narrow(Whole(symbol(k)))
-    found = evaluate(Prob(target == constant(symbol(k)), given), domain)
+    ledger.narrow(Whole(symbol(k)))
+    found = evaluate(Prob(target == constant(symbol(k)), given), ledger)
     result = Shape(found, "mass", (k,), notes=[f"the probability that {target!r} = {k}"])
-    return result.noting(*named(found, target, k, domain))
+    return result.noting(*named(found, target, k, ledger.domain))
 
 
 class Cdf(_Shape):
@@ -182,10 +183,10 @@ class Cdf(_Shape):
 
     word = "cdf"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         x = self._letter("xtuv", knowledge)
         below = Prob(self.targets[0] <= constant(symbol(x)), self.given)
-        return Shape(evaluate(below, domain), "cdf", (x,))
+        return Shape(evaluate(below, ledger), "cdf", (x,))
 
 
 class Mgf(_Shape):
@@ -197,7 +198,7 @@ class Mgf(_Shape):
 
     word = "mgf"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         t = self._letter("tsuv", knowledge)
         mean = Mean(exp(constant(symbol(t)) * self.targets[0]), self.given)
-        return Shape(evaluate(mean, domain), "mgf", (t,))
+        return Shape(evaluate(mean, ledger), "mgf", (t,))

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from exactprob.algebra.conditions import Condition, Sign, formulas_in
 from exactprob.algebra.exact import require_symbols, spell_plainly
 from exactprob.algebra.formula import Formula, Symbol, symbols_of
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, resumed
+from exactprob.algebra.provisos import Provisos
 from exactprob.algebra.significant import Rounding
 from exactprob.inference.twins import has_counterfactuals
 from exactprob.libraries import Deferred
@@ -53,7 +54,7 @@ class _Case(NamedTuple):
 
     question: Question
     knowledge: Knowledge
-    domain: Ledger
+    provisos: Provisos
     origin: Origin
     needed: Sequence[Condition] = ()  # of the symbols, for the statements to hold
     notes: Sequence[str] = ()
@@ -75,11 +76,10 @@ def put(
         case = _with_fixed_symbols(case)
         case = _with_actions_taken(case)
         case = _with_stated_formulas(case)
-        result = in_digits.answer(case.question, case.domain, rounding) if rounding else None
-        result = result or case.question.answer(case.knowledge, case.domain)
+        result, provisos = resumed(case.provisos, _answer, case.question, case.knowledge, rounding)
     except OutOfTimeError as error:
         return case.question.out_of_time(error)
-    return _qualified(result, case)
+    return _qualified(result, case._replace(provisos=provisos))
 
 
 def _with_open_entries(question: Question, knowledge: Knowledge, values: Values) -> _Case:
@@ -107,7 +107,7 @@ def _with_values(question: Question, knowledge: Knowledge, values: Values) -> _C
     return _Case(
         question,
         knowledge,
-        knowledge.domain(),
+        Provisos(knowledge.constraints),
         Origin(question, knowledge, written=question, values=values),
     )
 
@@ -118,11 +118,17 @@ def _under_statements(case: _Case) -> _Case:
     if any(root.flags & ACTION and root.flags & STATED for root in roots) or has_counterfactuals(
         roots
     ):
-        question, knowledge = counterfactuals.restated(case.question, case.knowledge, case.domain)
-        case = case._replace(question=question, knowledge=knowledge)
+        (question, knowledge), provisos = resumed(
+            case.provisos, counterfactuals.restated, case.question, case.knowledge
+        )
+        case = case._replace(question=question, knowledge=knowledge, provisos=provisos)
     if has_stated_moments(roots):
-        question, knowledge, needed = moments.restated(case.question, case.knowledge, case.domain)
-        case = case._replace(question=question, knowledge=knowledge, needed=needed)
+        (question, knowledge, needed), provisos = resumed(
+            case.provisos, moments.restated, case.question, case.knowledge
+        )
+        case = case._replace(
+            question=question, knowledge=knowledge, provisos=provisos, needed=needed
+        )
     if not case.knowledge.facts:
         return case
     question = case.question
@@ -130,15 +136,17 @@ def _under_statements(case: _Case) -> _Case:
     if any(part.flags & STATED for part in question.expressions()):
         question = question.rewritten(stated_now, {})
     unnamed_states.require_listed(question.expressions(), knowledge)
-    needed = [*case.needed, *question.accept_statements(knowledge, case.domain)]
-    return case._replace(question=question, knowledge=knowledge, needed=needed)
+    more, provisos = resumed(case.provisos, question.accept_statements, knowledge)
+    return case._replace(
+        question=question, knowledge=knowledge, provisos=provisos, needed=[*case.needed, *more]
+    )
 
 
 def _with_fixed_symbols(case: _Case) -> _Case:
     """A symbol that the statements leave with one value gets it, as if by `with`."""
     if not case.needed:
         return case
-    fixed = case.question.settable(stated.fixed_symbols(case.needed, case.domain))
+    fixed = case.question.settable(stated.fixed_symbols(case.needed, case.provisos))
     if not fixed:
         return case
     notes = [
@@ -153,37 +161,48 @@ def _with_actions_taken(case: _Case) -> _Case:
     """Carry out each `do`, and make each decision."""
     if not any(part.flags & ACTION for part in case.question.expressions()):
         return case
-    question = case.question.acted(case.knowledge, case.domain)
+    question, provisos = resumed(case.provisos, case.question.acted, case.knowledge)
     if question is case.question:
-        return case
+        return case._replace(provisos=provisos)
     origin = case.origin._replace(question=question, is_changed=case.question.sets_variables())
-    return case._replace(question=question, origin=origin)
+    return case._replace(question=question, provisos=provisos, origin=origin)
 
 
 def _with_stated_formulas(case: _Case) -> _Case:
     """For a question about a formula, replace each stated probability by its value."""
     if not isinstance(case.question, AboutFormula):
         return case
-    found, needed = stated.formulas(case.question.expressions(), case.knowledge, case.domain)
-    return case._replace(
-        question=case.question.rewritten(found, {}), needed=[*case.needed, *needed]
+    (found, needed), provisos = resumed(
+        case.provisos, stated.formulas, case.question.expressions(), case.knowledge
     )
+    return case._replace(
+        question=case.question.rewritten(found, {}),
+        provisos=provisos,
+        needed=[*case.needed, *needed],
+    )
+
+
+def _answer(
+    question: Question, knowledge: Knowledge, rounding: Rounding | None, ledger: Ledger
+) -> Result:
+    digits = in_digits.answer(question, ledger, rounding) if rounding else None
+    return digits or question.answer(knowledge, ledger)
 
 
 def _qualified(result: Result, case: _Case) -> Result:
     """The result with all that it rests on."""
-    notes = (*result.notes, *case.domain.notes, *case.knowledge.notes, *case.notes)
-    scope = _scope(result, case.needed, case.domain)
-    return replace(result, scope=scope, notes=notes, origin=case.origin)
+    notes = (*result.notes, *case.provisos.notes, *case.knowledge.notes, *case.notes)
+    validity = _validity(result, case.needed, case.provisos)
+    return replace(result, scope=validity, notes=notes, origin=case.origin)
 
 
-def _scope(result: Result, needed: Sequence[Condition], domain: Ledger) -> Validity:
+def _validity(result: Result, needed: Sequence[Condition], provisos: Provisos) -> Validity:
     """A result's symbols, their domain, and the conditions that it needs of them."""
     conditions = list(result.scope.conditions)
     # "Yes exactly when" cannot hold what was only supposed, so there it narrows the domain.
     is_exactly_when = isinstance(result, Depends)
-    if needed or domain.divisors or domain.supposed:
-        own = domain.divisor_conditions() if is_exactly_when else domain.conditions()
+    if needed or provisos.divisors or provisos.supposed:
+        own = provisos.divisor_conditions() if is_exactly_when else provisos.conditions()
         conditions = list(dict.fromkeys(map(_one_spelling, [*needed, *conditions, *own])))
     rows = rows_of(result)
     cells = [] if isinstance(rows, LazyRows) else [row.columns() for row in rows]
@@ -192,8 +211,8 @@ def _scope(result: Result, needed: Sequence[Condition], domain: Ledger) -> Valid
         names |= cast(set[Symbol], result.value.free_symbols)
     if not names:
         return Validity(conditions)
-    said = conditions if is_exactly_when else [*conditions, *domain.supposed]
-    unsaid = [condition for condition in domain.about(names) if condition not in said]
+    said = conditions if is_exactly_when else [*conditions, *provisos.supposed]
+    unsaid = [condition for condition in provisos.about(names) if condition not in said]
     return Validity(conditions, sorted(map(str, names)), unsaid)
 
 

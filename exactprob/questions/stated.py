@@ -13,6 +13,7 @@ from exactprob.algebra.conditions import (
     paired,
     truth_at,
 )
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.linear_equations import fixed_by, undone
@@ -34,17 +35,17 @@ from exactprob.results.grounds import Grounds
 from exactprob.results.kinds import Depends, Interval, Result, Value, Verdict
 
 
-def accept(knowledge: Knowledge, domain: Ledger) -> list[Condition]:
+def accept(knowledge: Knowledge, ledger: Ledger) -> list[Condition]:
     """Narrow the domain to where the facts cohere, and say what that asks beyond [0, 1]."""
     premises = premises_of(knowledge)
     needed = paired(premises.require_coherent())
-    domain.narrow(every([*premises.domain.constraints, *premises.price_ranges()]))
-    needed = [condition for condition in needed if domain.decide(condition) is not True]
-    domain.narrow(every(needed))
+    ledger.narrow(every([*premises.domain.constraints, *premises.price_ranges()]))
+    needed = [condition for condition in needed if ledger.domain.decide(condition) is not True]
+    ledger.narrow(every(needed))
     return needed
 
 
-def fixed_symbols(needed: Sequence[Condition], domain: Ledger) -> dict[Symbol, Number]:
+def fixed_symbols(needed: Sequence[Condition], domain: Domain) -> dict[Symbol, Number]:
     """The symbols that the facts leave with just one value."""
     names = symbols_of(formulas_in(every(needed)))
     truth = every(domain.about(names))
@@ -66,16 +67,16 @@ def fixed_symbols(needed: Sequence[Condition], domain: Ledger) -> dict[Symbol, N
     return {n: v for n, v in values.items() if solver.satisfiable(5, others[n]) is False}
 
 
-def stated_value(expression: Expr, knowledge: Knowledge, domain: Ledger) -> Result:
+def stated_value(expression: Expr, knowledge: Knowledge, ledger: Ledger) -> Result:
     premises = premises_of(knowledge)
     if expression.kind is not Kind.EVENT:
-        result = bounds(expression, premises, domain)
+        result = bounds(expression, premises, ledger)
         return result.noting(*misspellings(knowledge)) if isinstance(result, Interval) else result
-    always = prove(expression, premises, domain)
-    never = None if always.value else prove(~expression, premises, domain)
+    always = prove(expression, premises, ledger)
+    never = None if always.value else prove(~expression, premises, ledger)
     if never is None or never.value:
         return Verdict(never is None, notes=(never or always).notes)
-    if (truth := _by_formulas(expression, knowledge, domain)) is not None:
+    if (truth := _by_formulas(expression, knowledge, ledger)) is not None:
         return Depends().provided(list(conjuncts(truth)))
     examples = [
         *(e._replace(role="holds") for e in never.grounds.examples),
@@ -85,40 +86,40 @@ def stated_value(expression: Expr, knowledge: Knowledge, domain: Ledger) -> Resu
     return Verdict(None, Grounds(examples), notes=notes)
 
 
-def _by_formulas(claim: Expr, knowledge: Knowledge, domain: Ledger) -> Condition | None:
+def _by_formulas(claim: Expr, knowledge: Knowledge, ledger: Ledger) -> Condition | None:
     """The claim as a condition on the symbols, if the facts fix every probability in it."""
     if not knowledge.symbols:
         return None
-    reading = Reading(claim, domain)
+    reading = Reading(claim, ledger)
     values: dict[Symbol, Number] = {}
     for mass in reading.masses():
         try:
-            found = bounds(Prob(mass.event), premises_of(knowledge), domain)
+            found = bounds(Prob(mass.event), premises_of(knowledge), ledger)
         except OpenSymbolError:
             return None
         if not isinstance(found, Value) or found.scope.conditions:
             return None
         values[mass] = found.value
     for divisor in (*reading.conditions, *reading.divisors):
-        domain.nonzero(state_at(divisor, values))
-    truth = domain.plainest(truth_at(reading.truth, values))
+        ledger.nonzero(state_at(divisor, values))
+    truth = ledger.plainest(truth_at(reading.truth, values))
     return None if isinstance(truth, bool) else truth
 
 
 def formulas(
-    roots: Sequence[Expr], knowledge: Knowledge, domain: Ledger
+    roots: Sequence[Expr], knowledge: Knowledge, ledger: Ledger
 ) -> tuple[dict[Expr, Expr], list[Condition]]:
     """The value that the facts give each stated term, and what that needs of the symbols."""
     needed: list[Condition] = []
     found: dict[Expr, Expr] = {}
     for term in walk(roots, lambda node: not isinstance(node, Measure)):
         if isinstance(term, Measure) and term.flags & STATED:
-            result = bounds(term, premises_of(knowledge), domain)
+            result = bounds(term, premises_of(knowledge), ledger)
             if not isinstance(result, Value):
                 raise OutOfReachError(
                     f"the statements leave {term!r} open; ask for it alone to see its range"
                 )
-            domain.narrow(every(result.scope.conditions))
+            ledger.narrow(every(result.scope.conditions))
             needed += result.scope.conditions
             found[term] = constant(result.value)
     return found, needed

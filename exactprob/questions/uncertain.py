@@ -56,16 +56,16 @@ from exactprob.sensitivity.priors import (
 
 
 class _AveragedCells(ByCells[Number]):
-    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
+    def acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
         """Each cell takes its own actions, since no policy may turn on the parameters."""
         return self
 
-    def outline(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        inner = self.inner.acted(knowledge, Ledger(domain.constraints))
-        return ByCells.outline(self._replace(inner=inner), knowledge, domain)
+    def outline(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        inner = self.inner.acted(knowledge, Ledger(ledger.domain))
+        return ByCells.outline(self._replace(inner=inner), knowledge, ledger)
 
-    def cell(self, term: Expr, knowledge: Knowledge, domain: Ledger) -> Number:
-        return value_over_priors(term, knowledge, domain)
+    def cell(self, term: Expr, knowledge: Knowledge, ledger: Ledger) -> Number:
+        return value_over_priors(term, knowledge, ledger)
 
     def distribution(self, cells: dict[State, Number]) -> Result:
         return Distribution(cells)
@@ -79,7 +79,7 @@ class _BestOnAverage(LeavesDecisions, Around):
 
     inner: BestAction
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         policies.require_goal(knowledge)
         decision, given = self.inner.decision, self.inner.given
         turns.orders(
@@ -88,13 +88,13 @@ class _BestOnAverage(LeavesDecisions, Around):
         utility = total(knowledge.utilities)
         worths = {
             action: value_over_priors(
-                Mean(utility, given & (decision == action)), knowledge, domain
+                Mean(utility, given & (decision == action)), knowledge, ledger
             )
             for action in decision.states
         }
-        cases = policies.best_of(worths, (), domain)
-        choices = [(policies.shortest(path, domain), best) for path, best in cases]
-        return self.inner.chosen(list(worths.values()), choices, domain)
+        cases = policies.best_of(worths, (), ledger)
+        choices = [(policies.shortest(path, ledger.domain), best) for path, best in cases]
+        return self.inner.chosen(list(worths.values()), choices, ledger.domain)
 
 
 def _is_alone(decision: Decision, knowledge: Knowledge) -> bool:

@@ -83,14 +83,14 @@ class ValueOf(AboutExpression):
             return undecided(error)
         raise error
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         expression = self.expression
         if expression.flags & STATED and not expression.flags & RANDOM:
-            result = stated.stated_value(expression, knowledge, domain)
+            result = stated.stated_value(expression, knowledge, ledger)
         elif expression.kind is Kind.EVENT:
-            result = verdict(domain.plainest(boundary_cases.truth_of_claim(expression, domain)))
+            result = verdict(ledger.plainest(boundary_cases.truth_of_claim(expression, ledger)))
         else:
-            result = Value(_value(expression, domain))
+            result = Value(_value(expression, ledger))
         if expression.kind is Kind.EVENT:
             return result.noting(*readings(expression))
         if odds_of(expression) is not None and isinstance(result.value, int | Fraction):
@@ -98,8 +98,8 @@ class ValueOf(AboutExpression):
         return result
 
 
-def _value(expression: Expr, domain: Ledger) -> Computed:
-    value = extended(expression, domain)
+def _value(expression: Expr, ledger: Ledger) -> Computed:
+    value = extended(expression, ledger)
     require_digits(value)
     if isinstance(value, Formula) and value in (infinity(), -infinity()):
         return sympy.oo if value == infinity() else -sympy.oo
@@ -137,33 +137,33 @@ class DistributionOf(AboutVariables):
     def __repr__(self) -> str:
         return f"P({', '.join(map(repr, self.targets))}{bar(self.given)})"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         if any(part.flags & STATED for part in self.expressions()):
-            cells, needed = _stated(self.targets, self.given, knowledge, domain)
+            cells, needed = _stated(self.targets, self.given, knowledge, ledger)
             if not any(isinstance(p, Range) for p in cells.values()):
                 return Distribution(cells).provided(needed)
             return Tabulated([StateRow(s, p) for s, p in cells.items()]).provided(needed)
-        *targets, given = settled([*self.targets, self.given], domain)
+        *targets, given = settled([*self.targets, self.given], ledger)
         try:
-            return Distribution(distribution(targets, evidence(given), domain))
+            return Distribution(distribution(targets, evidence(given), ledger))
         except EndlessError:
             [target, *others] = targets
             if others or target.kind is not Kind.NUMBER:
                 raise
-            if not averages.Posterior(targets, evidence(given), domain).is_whole():
+            if not averages.Posterior(targets, evidence(given), ledger).is_whole():
                 raise
-            return shapes.mass_formula(target, given, knowledge, domain)
+            return shapes.mass_formula(target, given, knowledge, ledger)
 
 
 def _stated(
-    targets: Sequence[Expr], given: Expr, knowledge: Knowledge, domain: Ledger
+    targets: Sequence[Expr], given: Expr, knowledge: Knowledge, ledger: Ledger
 ) -> tuple[dict[State, Any], list[Condition]]:
     """The value or range of each outcome's probability, and what those need of the symbols."""
     cells = {}
     needed: list[Condition] = []
     for states in itertools.product(*map(event_probabilities.states_of, targets)):
         event = all_of(map(event_probabilities.event_for, targets, states))
-        result = stated.stated_value(Prob(event, given), knowledge, domain)
+        result = stated.stated_value(Prob(event, given), knowledge, ledger)
         value = result.value
         needed += result.scope.conditions
         if OTHER not in states or value != 0:
@@ -175,8 +175,8 @@ def after_bar(text: str) -> str:
     return f" | {text}" if text else ""
 
 
-def distribution(targets: Sequence[Expr], given: Evidence, domain: Ledger) -> dict[State, Number]:
-    return arranged(targets, joint(targets, given, domain))
+def distribution(targets: Sequence[Expr], given: Evidence, ledger: Ledger) -> dict[State, Number]:
+    return arranged(targets, joint(targets, given, ledger))
 
 
 def arranged(
@@ -218,8 +218,8 @@ class _ByCases(AboutVariables):
     def has_decisions(self) -> bool:
         return bool(turns.decisions_in(self.expressions()))
 
-    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
-        return self if self.has_decisions() else super().acted(knowledge, domain)
+    def acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
+        return self if self.has_decisions() else super().acted(knowledge, ledger)
 
     def has_revision(self) -> bool:
         """Whether Jeffrey's rule is used. It comes after all findings, a row's case among them."""
@@ -231,15 +231,15 @@ class _ByCases(AboutVariables):
     def named(self, case: Sequence[State]) -> dict[str, State]:
         return dict(zip(map(repr, self.by), case, strict=True))
 
-    def decided_cases(self, knowledge: Knowledge, domain: Ledger) -> dict[tuple[State, ...], bool]:
+    def decided_cases(self, knowledge: Knowledge, ledger: Ledger) -> dict[tuple[State, ...], bool]:
         """Each case that some actions could give, and whether it can happen with the condition."""
         by = rewritten(self.by, interventions(self.given)[0])
-        cases = weigh(by, Evidence({}), domain).chances()
+        cases = weigh(by, Evidence({}), ledger).chances()
         axes = _states(self.by, cases)
         require_cells(math.prod(map(len, axes)))
         found = {
             case: case in cases
-            and bool(acting.possible([], self.condition(case), knowledge, domain))
+            and bool(acting.possible([], self.condition(case), knowledge, ledger))
             for case in itertools.product(*axes)
         }
         if not any(found.values()):
@@ -252,8 +252,8 @@ class _ByCases(AboutVariables):
         )
 
 
-def _answered(question: Question, knowledge: Knowledge, domain: Ledger) -> Result:
-    return question.acted(knowledge, domain).answer(knowledge, domain)
+def _answered(question: Question, knowledge: Knowledge, ledger: Ledger) -> Result:
+    return question.acted(knowledge, ledger).answer(knowledge, ledger)
 
 
 class TableOf(_ByCases):
@@ -275,33 +275,33 @@ class TableOf(_ByCases):
         after = ", ".join(repr(part) for part in (*self.by, self.given) if part.flags)
         return f"table({', '.join(map(repr, self.targets))}{after_bar(after)})"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         if any(part.flags & STATED for part in self.expressions()):
-            return self._stated_table(knowledge, domain)
+            return self._stated_table(knowledge, ledger)
         if self.has_decisions():
-            return self._row_by_row(self.decided_cases(knowledge, domain), knowledge, domain)
+            return self._row_by_row(self.decided_cases(knowledge, ledger), knowledge, ledger)
         if self.has_revision():
-            return self._row_by_row(self._revised_cases(domain), knowledge, domain)
-        *parts, given = settled([*self.by, *self.targets, self.given], domain)
+            return self._row_by_row(self._revised_cases(ledger), knowledge, ledger)
+        *parts, given = settled([*self.by, *self.targets, self.given], ledger)
         split = len(self.by)
         by, targets = parts[:split], parts[split:]
         single = len(targets) == 1 and is_event(targets[0])
         targets = [as_event(targets[0])] if single else targets
-        weights = weigh([*by, *targets], evidence(given), domain)
+        weights = weigh([*by, *targets], evidence(given), ledger)
         cases: dict[tuple[State, ...], dict[tuple[State, ...], Number]] = {}
         for states, weight in weights.cells.items():
             cases.setdefault(states[:split], {})[states[split:]] = weight
         axes = _states(by, cases)
         require_cells(math.prod(map(len, axes)))
         for axis in axes:
-            domain.tell_apart(axis)
+            ledger.tell_apart(axis)
         rows = []
         for key in itertools.product(*axes):
             case = cases.get(key, {})
             total = sum(case.values())
             value: Computed = None
-            if not domain.decide(compare(weights.number(total), "=")):
-                domain.nonzero(weights.number(total))
+            if not ledger.domain.decide(compare(weights.number(total), "=")):
+                ledger.nonzero(weights.number(total))
                 shares = {states: weights.number(w, total) for states, w in case.items()}
                 value = shares.get((True,), 0) if single else arranged(targets, shares)
             rows.append(CaseRow(self.named(key), value))
@@ -309,17 +309,17 @@ class TableOf(_ByCases):
             raise self.no_rows()
         return Tabulated(rows)
 
-    def _revised_cases(self, domain: Ledger) -> dict[tuple[State, ...], bool]:
+    def _revised_cases(self, ledger: Ledger) -> dict[tuple[State, ...], bool]:
         """Each case, and whether it can happen before Jeffrey's rule is used."""
         seen = (part for part in operands(ops.AND, self.given) if not isinstance(part, Update))
-        *by, given = settled([*self.by, all_of(seen)], domain)
-        cases = weigh(by, evidence(given), domain).chances()
+        *by, given = settled([*self.by, all_of(seen)], ledger)
+        cases = weigh(by, evidence(given), ledger).chances()
         axes = _states(by, cases)
         require_cells(math.prod(map(len, axes)))
         return {case: case in cases for case in itertools.product(*axes)}
 
     def _row_by_row(
-        self, cases: dict[tuple[State, ...], bool], knowledge: Knowledge, domain: Ledger
+        self, cases: dict[tuple[State, ...], bool], knowledge: Knowledge, ledger: Ledger
     ) -> Result:
         """Each row as the question with its case after the bar."""
         single = len(self.targets) == 1 and is_event(self.targets[0])
@@ -332,7 +332,7 @@ class TableOf(_ByCases):
                 else DistributionOf(*self.targets, given=given)
             )
             try:
-                value = _answered(row, knowledge, domain).value if can_happen else None
+                value = _answered(row, knowledge, ledger).value if can_happen else None
             except OpenSymbolError:
                 raise
             except UndefinedError as error:  # the case rules out a state that the rule weights
@@ -344,14 +344,14 @@ class TableOf(_ByCases):
             raise obstacle
         return Tabulated(rows)
 
-    def _stated_table(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def _stated_table(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         rows = []
         needed: list[Condition] = []
         single = len(self.targets) == 1 and is_event(self.targets[0])
         targets = [as_event(self.targets[0])] if single else self.targets
         for key in itertools.product(*map(event_probabilities.states_of, self.by)):
             try:
-                cells, own = _stated(targets, self.condition(key), knowledge, domain)
+                cells, own = _stated(targets, self.condition(key), knowledge, ledger)
                 needed += own
             except OpenSymbolError:
                 raise
@@ -384,37 +384,37 @@ class ByCase(_ByCases):
         after = ", ".join(repr(part) for part in (*self.by, self.given) if part.flags)
         return f"{self.symbol}({self.targets[0]!r} | {after})"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         rows = []
         needed: list[Condition] = []
         try:
-            cases = self._cases(knowledge, domain)
+            cases = self._cases(knowledge, ledger)
         except EndlessError:
-            return self._formula(domain)
+            return self._formula(ledger)
         for case in cases:
             row = ValueOf(Measure(self.symbol, self.targets[0], self.condition(case)))
-            result = _answered(row, knowledge, domain)
+            result = _answered(row, knowledge, ledger)
             needed += result.scope.conditions
             rows.append(CaseRow(self.named(case), result.value, self.symbol))
         return Tabulated(rows).provided(list(dict.fromkeys(needed)))
 
-    def _formula(self, domain: Ledger) -> Result:
+    def _formula(self, ledger: Ledger) -> Result:
         """In the variables' own names, where they have too many values for a table."""
         texts = [repr(part) for part in self.by]
         spelled = [t if t.isidentifier() else f"X{i + 1}" for i, t in enumerate(texts)]
         names = [name for text in spelled for name in symbol(text).symbols]
-        *by, target, given = settled([*self.by, self.targets[0], self.given], domain)
-        value = given_each(Measure(self.symbol, target, given), by, names, domain)
+        *by, target, given = settled([*self.by, self.targets[0], self.given], ledger)
+        value = given_each(Measure(self.symbol, target, given), by, names, ledger)
         pairs = zip(spelled, texts, strict=True)
         return Value(
             value, notes=[f"{name} stands for {text}" for name, text in pairs if name != text]
         )
 
-    def _cases(self, knowledge: Knowledge, domain: Ledger) -> list[tuple[State, ...]]:
+    def _cases(self, knowledge: Knowledge, ledger: Ledger) -> list[tuple[State, ...]]:
         if self.has_decisions():
-            cases = self.decided_cases(knowledge, domain)
+            cases = self.decided_cases(knowledge, ledger)
             return [case for case, can_happen in cases.items() if can_happen]
-        found = DistributionOf(*self.by, given=self.given).answer(knowledge, domain)
+        found = DistributionOf(*self.by, given=self.given).answer(knowledge, ledger)
         if isinstance(found, Shape):
             raise EndlessError("its cases are endless")
         if not isinstance(found, Distribution):

@@ -42,9 +42,9 @@ class Ways(AboutVariables):
     def __repr__(self) -> str:
         return f"ways({self.targets[0]!r}{bar(self.given)})"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        event, given = settled([self.targets[0], self.given], domain)
-        roots = samples.without_loops([event, given], Ledger(domain.constraints))
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        event, given = settled([self.targets[0], self.given], ledger)
+        roots = samples.without_loops([event, given], Ledger(ledger.domain))
         uses, outcomes, readings = uses_in(roots), constant(1), dict[str, None]()
         for node in walk([event, given]):
             if isinstance(node, Sample):
@@ -52,9 +52,9 @@ class Ways(AboutVariables):
                 outcomes, readings[reading] = outcomes * count, None
             elif _is_drawn(node):
                 outcomes *= _values(node, _law_of(node))
-        ways, among = (evaluate(Prob(e) * outcomes, domain) for e in (event & given, given))
+        ways, among = (evaluate(Prob(e) * outcomes, ledger) for e in (event & given, given))
         how = "".join(f"; {reading}" for reading in readings)
-        among = in_pieces(among, domain)
+        among = in_pieces(among, ledger.domain)
         notes = [f"out of {spell_plainly(among)}{how}", *_alike(uses, ways, among)]
         return Value(ways, notes=notes)
 

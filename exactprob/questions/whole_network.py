@@ -71,18 +71,18 @@ class Marginals(AboutVariables):
         listed = listed_variables(knowledge)
         return self._replace(names=tuple(listed), targets=tuple(listed.values()))
 
-    def acted(self, knowledge: Knowledge, domain: Ledger) -> Self:
-        asked = self._with_terms_acted(knowledge, domain)
-        kept, given = each_acted(asked.targets, asked.given, knowledge, domain)
+    def acted(self, knowledge: Knowledge, ledger: Ledger) -> Self:
+        asked = self._with_terms_acted(knowledge, ledger)
+        kept, given = each_acted(asked.targets, asked.given, knowledge, ledger)
         if tied := [name for place, name in enumerate(self.names) if place not in kept]:
             note = f"left out, since policies that are equally good differ on them: {listing(tied)}"
-            domain.notes[note] = None
+            ledger.note(note)
         names = tuple(self.names[place] for place in kept)
         return self._replace(names=names, targets=tuple(kept.values()), given=given)
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
-        *targets, given = settled([*self.targets, self.given], domain)
-        found = marginals(targets, evidence(given), domain)
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
+        *targets, given = settled([*self.targets, self.given], ledger)
+        found = marginals(targets, evidence(given), ledger)
         triples = zip(self.names, targets, found, strict=True)
         return Tabulated(
             [MarginalRow(n, arranged([t], cells)) for n, t, cells in triples],
@@ -122,7 +122,7 @@ class Separated(LeavesDecisions):
     def __repr__(self) -> str:
         return f"separated({listing(self.variables)}{after_bar(listing(self.observed))})"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         graph, given = _informed_graph(knowledge, self.expressions()), set(self.observed)
         for a, b in itertools.combinations([v for v in self.variables if v not in given], 2):
             if path := d_separation.open_path(graph, a, b, given):
@@ -166,7 +166,7 @@ class Blanket(LeavesDecisions, AboutExpression):
     def __repr__(self) -> str:
         return f"blanket({self.expression!r})"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         graph = _informed_graph(knowledge, [self.expression])
         roles = d_separation.blanket(graph, self.expression)
         return Tabulated(
@@ -185,7 +185,7 @@ class Structure(Question):
     def __repr__(self) -> str:
         return "structure"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         flat, graph = flattening.flatten(knowledge).tables, d_separation.graph_of(knowledge)
         if not flat:
             raise InputError("there are no variables")
@@ -215,7 +215,7 @@ class Parameters(Question):
     def __repr__(self) -> str:
         return "parameters"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         flat = [table for table in flattening.flatten(knowledge).tables if not table.derived]
         joint = math.prod(len(table.states) for table in flat) - 1
         return Value(
@@ -235,7 +235,7 @@ class JunctionTree(Question):
     def __repr__(self) -> str:
         return "cliques"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         return Tabulated(list(map(CliqueRow, junction_tree(flattening.flatten(knowledge).tables))))
 
 
@@ -285,10 +285,10 @@ class Estimate(AboutExpression):
     def __repr__(self) -> str:
         return f"estimate {self.expression!r}"
 
-    def answer(self, knowledge: Knowledge, domain: Ledger) -> Result:
+    def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         if not isinstance(self.expression, Measure) or self.expression.symbol == "Var":
             raise InputError("`estimate` takes a probability or a mean")
-        target, given = settled(self.expression.args, domain)
+        target, given = settled(self.expression.args, ledger)
         found = estimate(target, given, self.samples, self.seed, self.weighting)
         method = "likelihood weighting" if self.weighting else "logic sampling"
         note = f"an estimate by {method}: {self.samples:,} samples, "

@@ -18,11 +18,11 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
-from exactprob.algebra.domain import as_bound
+from exactprob.algebra.domain import Domain, as_bound
 from exactprob.algebra.eventually import tail
 from exactprob.algebra.formula import Symbol, symbol, symbols_of
 from exactprob.algebra.intervals import Span
-from exactprob.algebra.ledger import Ledger, Passive
+from exactprob.algebra.ledger import Ledger, Passive, with_provisos
 from exactprob.errors import (
     InputError,
     LimitError,
@@ -44,27 +44,27 @@ from exactprob.sensitivity.solving import solve, whole_set
 _STARTS = (1, 40, 200, 1000)  # a formula may hold only from some number on
 
 
-def solve_claims(claim: Expr, names: Sequence[Symbol], domain: Ledger) -> Solution:
+def solve_claims(claim: Expr, names: Sequence[Symbol], ledger: Ledger) -> Solution:
     """`n in 1..oo` goes into the domain first, since there may be a formula only for whole numbers."""
     rest = []
     for part in operands(ops.AND, claim):
         said = evaluate(part, Passive()) if part.flags == SYMBOLIC else None
         if isinstance(said, Sign) and isinstance(whole := said_whole(said), Whole):
-            domain.narrow(whole)
+            ledger.narrow(whole)
         else:
             rest.append((part, said))
     claim, [name, *others] = all_of(part for part, _ in rest), names
     try:
-        parts = pieces(claim, names, domain)
-        return solve(some(every([piece.where, piece.value]) for piece in parts), names, domain)
+        parts = pieces(claim, names, ledger)
+        return solve(some(every([piece.where, piece.value]) for piece in parts), names, ledger)
     except (OpenSymbolError, OutOfReachError):
-        if others or not domain.is_count(name) or symbols_in([claim]) != {name}:
+        if others or not ledger.domain.is_count(name) or symbols_in([claim]) != {name}:
             raise
-    domain.narrow(every(said for _, said in rest if isinstance(said, Sign) and as_bound(said)))
-    return _by_trying(claim, name, domain)
+    ledger.narrow(every(said for _, said in rest if isinstance(said, Sign) and as_bound(said)))
+    return _by_trying(claim, name, ledger.domain)
 
 
-def _by_trying(claim: Expr, name: Symbol, domain: Ledger) -> Solution:
+def _by_trying(claim: Expr, name: Symbol, domain: Domain) -> Solution:
     low, high, _, _ = domain.spans.get(name, Span()).rounded()
     if low is None:
         raise _no_formula(name)
@@ -99,26 +99,27 @@ def _no_formula(name: Symbol) -> OutOfReachError:
     )
 
 
-def _formula_from(start: int, claim: Expr, name: Symbol, domain: Ledger) -> Truth | None:
-    later = Ledger([*domain.constraints, compare(symbol(name), ">=", start)])
+def _formula_from(start: int, claim: Expr, name: Symbol, domain: Domain) -> Truth | None:
+    later = domain.narrowed(compare(symbol(name), ">=", start))
     try:
         with limits.time_limit(limits.PROOF_SECONDS):
-            parts = pieces(claim, [name], later)
+            parts, provisos = with_provisos(later, pieces, claim, [name])
     except (LimitError, OpenSymbolError, OutOfReachError):
         limits.time_left()
         return None
     truth = every(
-        [some(every([piece.where, piece.value]) for piece in parts), *later.about([name])]
+        [some(every([piece.where, piece.value]) for piece in parts), *provisos.about([name])]
     )
     is_alone = symbols_of(formulas_in(truth)) <= {name}
-    return truth if is_alone and not later.conditions() else None
+    return truth if is_alone and not provisos.conditions() else None
 
 
-def _holds_in_model(claim: Expr, name: Symbol, n: int, domain: Ledger) -> bool:
+def _holds_in_model(claim: Expr, name: Symbol, n: int, domain: Domain) -> bool:
     if truth_at(every(domain.constraints), {name: n}) is False:
         return False
     try:
-        return evaluate(rewritten([claim], {}, {name: n})[0], domain.at({name: n})) is True
+        there = Ledger(domain.at({name: n}))
+        return evaluate(rewritten([claim], {}, {name: n})[0], there) is True
     except (OpenSymbolError, MisuseError):
         raise
     except (InputError, UndefinedError):  # the model or the claim makes no sense there

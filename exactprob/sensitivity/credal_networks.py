@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 from exactprob import limits
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import (
     Dummy,
     Number,
@@ -29,7 +30,7 @@ from exactprob.sensitivity.weighings import Weighing
 class CredalNetwork:
     """A formula in some weighings, and in the symbols that stand outside them."""
 
-    def __init__(self, term: Expr, share: Fraction | None, domain: Ledger) -> None:
+    def __init__(self, term: Expr, share: Fraction | None, domain: Domain) -> None:
         term, measures = plain_measures(_unrolled(term))
         names = [Dummy("term") for _ in measures]
         stand_ins: dict[Expr, Expr] = {
@@ -37,12 +38,12 @@ class CredalNetwork:
         }
         arithmetic = Passive()
         self.formula: Number = evaluate(rewritten([term], stand_ins)[0], arithmetic)
-        self.divisors: list[Number] = list(arithmetic.divisors)
+        self.divisors: list[Number] = list(arithmetic.domain.divisors)
         self.blocks = Blocks(symbols_in([term]), domain)
         terms: dict[Symbol, Measure] = dict(zip(names, measures, strict=True))
         for name in sorted(symbols_of([self.formula, *self.divisors]).difference(names), key=str):
             terms[name] = Measure("E", constant(symbol(name)), constant(True))
-        scratch = Ledger(domain.constraints)  # a corner with an impossible condition is left out
+        scratch = Ledger(domain)  # a corner with an impossible condition is left out
         self.weighings: dict[Symbol, Weighing] = {
             name: Weighing(
                 Measure(m.symbol, *settled(m.args, scratch)), self.blocks, share, scratch
@@ -60,7 +61,7 @@ class CredalNetwork:
         except ZeroDivisionError:
             raise UndefinedError("division by zero") from None
         self.divisors = [replaced(divisor, sure) for divisor in self.divisors]
-        learnt = (c for c in scratch.constraints if c not in domain.constraints)
+        learnt = (c for c in scratch.domain.constraints if c not in domain.constraints)
         if not all(map(self.blocks.domain.plainly, learnt)):
             raise NotLinearError("the model holds for only part of the symbols' ranges")
 

@@ -31,7 +31,7 @@ from exactprob.algebra.formula import (
 )
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.inequalities import bound_in
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.algebra.one_sided_limits import Approach, kinks
 from exactprob.algebra.pieces import has_pieces, in_pieces
 from exactprob.algebra.summands import substitute
@@ -51,11 +51,11 @@ from exactprob.model.expression import Expr, Values, state_at
 from exactprob.model.traversal import rewritten
 
 
-def limit(term: Expr, name: Symbol, point: SympyExpr, domain: Ledger) -> Number | SympyExpr:
-    if point.is_infinite and _has_only_whole_formula(term, name, domain):
-        domain.narrow(Whole(symbol(name)))
-        domain.notes[f"{name} runs through the whole numbers"] = None
-    ends = _limits(pieces(term, [name], domain), name, point, domain)
+def limit(term: Expr, name: Symbol, point: SympyExpr, ledger: Ledger) -> Number | SympyExpr:
+    if point.is_infinite and _has_only_whole_formula(term, name, ledger.domain):
+        ledger.narrow(Whole(symbol(name)))
+        ledger.note(f"{name} runs through the whole numbers")
+    ends = _limits(pieces(term, [name], ledger), name, point, ledger)
     if len(ends) > 1:
         raise UndefinedError(
             f"there is no single limit as {name} tends to {point}: it is {ends[0]} from below, "
@@ -64,63 +64,63 @@ def limit(term: Expr, name: Symbol, point: SympyExpr, domain: Ledger) -> Number 
     return ends[0] if ends[0].is_infinite else from_sympy(ends[0])
 
 
-def _has_only_whole_formula(term: Expr, name: Symbol, domain: Ledger) -> bool:
+def _has_only_whole_formula(term: Expr, name: Symbol, domain: Domain) -> bool:
     """As P(X > k) has for a geometric X. Its limit is then that of a sequence."""
-    part = Ledger(domain.constraints)
+    part = Ledger(domain)
     with suppress(UndefinedError):
         evaluate(term, part)
-    return name in part.taken_whole
+    return name in part.domain.taken_whole
 
 
 def _limits(
-    parts: Sequence[Piece], name: Symbol, point: SympyExpr, domain: Ledger
+    parts: Sequence[Piece], name: Symbol, point: SympyExpr, ledger: Ledger
 ) -> list[SympyExpr]:
     """The different limits from each side on which the term has values."""
     sides = (-1, 1) if point.is_finite else (-int(sympy.sign(point)),)
-    own = [c for c in domain.constraints if name in symbols_of(formulas_in(c))]
-    for divisor in list(domain.divisors):
-        if name in divisor.symbols:  # it is in each piece's condition, and matters only nearby
-            del domain.divisors[divisor]
+    own = [c for c in ledger.domain.constraints if name in symbols_of(formulas_in(c))]
+    # A divisor in this symbol is in each piece's condition, and matters only nearby.
+    ledger.keep_divisors(d for d in ledger.domain.divisors if name not in d.symbols)
     ends: list[SympyExpr] = []
     reached: list[Truth] = []
     for approach in (Approach(name, point, side) for side in sides):
         found = set()
         for piece in parts:
-            near = domain.simplify(approach.holds(every([*own, piece.where]), domain))
+            near = ledger.simplify(approach.holds(every([*own, piece.where]), ledger))
             if near is not False:
-                found.add(approach.limit(piece.value, domain))
+                found.add(approach.limit(piece.value, ledger))
                 reached.append(near)
         ends += found.difference(ends)
     if not ends:
         raise InputError(f"{name} cannot come near {point}, or this has no formula there")
     others = symbols_of(formulas_in(every(reached))).union(*(end.free_symbols for end in ends))
-    needs = domain.simplify(some(reached))
+    needs = ledger.simplify(some(reached))
     if others and (len(ends) > 1 or any(isinstance(c, Junction) for c in conjuncts(needs))):
         raise OpenSymbolError(f"this depends on {listing(sorted(map(str, others)))}; add `with`")
-    domain.suppose(needs)
+    ledger.suppose(needs)
     return ends
 
 
-def derivative_at(term: Expr, names: Sequence[Symbol], values: Values, domain: Ledger) -> Number:
+def derivative_at(term: Expr, names: Sequence[Symbol], values: Values, ledger: Ledger) -> Number:
     """The derivative by each symbol in turn, at any values that they have."""
     at = {name: values[name] for name in names if name in values}
     if not at:
-        return _by_rules(evaluate(term, domain), names, at, domain)
-    evaluate(rewritten([term], {}, at)[0], domain.at(at))  # raises if undefined there
-    part = Ledger(domain.constraints)
+        return _by_rules(evaluate(term, ledger), names, at, ledger)
+    evaluate(
+        rewritten([term], {}, at)[0], Ledger(ledger.domain.at(at))
+    )  # raises if undefined there
     with suppress(OpenSymbolError, ZeroDivisionError):
-        formula = evaluate(term, part)
-        inside = truth_at(every(map(_strict, part.conditions())), at)
+        formula, provisos = with_provisos(ledger.domain, evaluate, term)
+        inside = truth_at(every(map(_strict, provisos.conditions())), at)
         is_smooth = not any(kinks(formula, name) for name in names)
         is_alone = len(names) == 1 and symbols_of([formula]) <= set(names)
-        if inside is not False and not part.taken_whole and (is_smooth or not is_alone):
-            slope = _by_rules(formula, names, at, domain)
-            domain.suppose(inside)
-            domain.notes |= part.notes
+        if inside is not False and not provisos.taken_whole and (is_smooth or not is_alone):
+            slope = _by_rules(formula, names, at, ledger)
+            ledger.suppose(inside)
+            ledger.note(*provisos.notes)
             return slope
     if len(names) > 1:
         raise OutOfReachError("the formula fails at this point; take one derivative at a time")
-    return _by_definition(term, names[0], at[names[0]], domain)
+    return _by_definition(term, names[0], at[names[0]], ledger)
 
 
 def _strict(condition: Condition) -> Truth:
@@ -133,28 +133,28 @@ def _strict(condition: Condition) -> Truth:
     return Sign(condition.formula, strict)
 
 
-def _by_rules(formula: Number, names: Sequence[Symbol], at: Values, domain: Ledger) -> Number:
+def _by_rules(formula: Number, names: Sequence[Symbol], at: Values, ledger: Ledger) -> Number:
     for name in names:
-        for edge in _corners(formula, name, domain):
-            domain.divide(1, state_at(edge, at))
+        for edge in _corners(formula, name, ledger.domain):
+            ledger.divide(1, state_at(edge, at))
         formula = derivative(formula, name)
     slope: Number = state_at(formula, at)
-    return in_pieces(slope, domain) if has_pieces(slope) else slope
+    return in_pieces(slope, ledger.domain) if has_pieces(slope) else slope
 
 
-def _by_definition(term: Expr, name: Symbol, point: Number, domain: Ledger) -> Number:
+def _by_definition(term: Expr, name: Symbol, point: Number, ledger: Ledger) -> Number:
     """The limit of the slope of a chord, for a point where the formula has a corner, or changes."""
     if symbols_of([point]):
         raise OpenSymbolError(f"this may have a corner or a jump, so give {name} a number")
-    there, step = evaluate(rewritten([term], {}, {name: point})[0], domain), symbol(name) - point
-    slopes = [p._replace(value=divide(p.value - there, step)) for p in pieces(term, [name], domain)]
-    ends = _limits(slopes, name, to_sympy(point), domain)
+    there, step = evaluate(rewritten([term], {}, {name: point})[0], ledger), symbol(name) - point
+    slopes = [p._replace(value=divide(p.value - there, step)) for p in pieces(term, [name], ledger)]
+    ends = _limits(slopes, name, to_sympy(point), ledger)
     if len(ends) > 1 or ends[0].is_infinite:
         raise UndefinedError("there is no derivative at this point")
     return from_sympy(ends[0])
 
 
-def _corners(value: Number, name: Symbol, domain: Ledger) -> list[Formula]:
+def _corners(value: Number, name: Symbol, domain: Domain) -> list[Formula]:
     """Formulas that are 0 wherever two branches meet with different heights or slopes."""
     found = kinks(value, name)
     if any(kink.func in (sympy.floor, sympy.ceiling, sympy.Mod) for kink in found):

@@ -13,6 +13,7 @@ from functools import cached_property
 
 from exactprob import limits
 from exactprob.algebra.balls import approximate
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import (
     Dummy,
     Number,
@@ -89,16 +90,16 @@ def entry_symbol() -> Symbol:
 
 
 def over(span: Range) -> Ledger:
-    return Ledger(inside(symbol("x"), span))
+    return Ledger(Domain(inside(symbol("x"), span)))
 
 
-def reach_of(term: Expr, name: Symbol, domain: Ledger) -> Range | None:
+def reach_of(term: Expr, name: Symbol, ledger: Ledger) -> Range | None:
     """The range of a term in one symbol. None if that is out of reach, as it may be for a count."""
     with suppress(OutOfReachError):
-        parts = pieces(term, [name], domain)
+        parts = pieces(term, [name], ledger)
         if (value := constant_of(parts)) is not None:
             return Range(value, value)
-        low, high = extremes_over(parts, domain)
+        low, high = extremes_over(parts, ledger.domain)
         return Range(low.value, high.value)
     return None
 
@@ -221,17 +222,17 @@ def _unused_name(present: Values) -> str:
     return "x" + "'" * max((len(str(name)) for name in present), default=0)
 
 
-def effects_on(term: Expr, present: Values, domain: Ledger) -> tuple[Number, Sequence[Effect]]:
+def effects_on(term: Expr, present: Values, ledger: Ledger) -> tuple[Number, Sequence[Effect]]:
     """The term's value, and the entries that can change it, steepest first."""
     changed = rewrite([term], {}, present)
     fixed, rows = changed.get(term, term), list(drawn_rows(term))
     found: list[Effect] = []
     try:
-        value, found = _by_backward_pass(fixed, _symbolic_rows(term, changed), domain)
+        value, found = _by_backward_pass(fixed, _symbolic_rows(term, changed), ledger)
         if not rows:
             return value, found
     except OutOfReachError:
-        value, rows = evaluate(fixed, domain), rows_in(term)
+        value, rows = evaluate(fixed, ledger), rows_in(term)
     what = "this needs a formula for each of {} entries"
     count = sum(len(row.states) for row in rows)
     limits.require(count, limits.VARIED_ENTRIES, what, "`vary` those that matter")
@@ -260,10 +261,10 @@ def _symbolic_rows(term: Expr, changed: Mapping[Expr, Expr]) -> set[tuple[str | 
 
 
 def _by_backward_pass(
-    term: Expr, skipped: set[tuple[str | Expr, int]], domain: Ledger
+    term: Expr, skipped: set[tuple[str | Expr, int]], ledger: Ledger
 ) -> tuple[Number, list[Effect]]:
     term, measures = plain_measures(term)
-    analyses = {measure: Analysis(measure, domain) for measure in measures}
+    analyses = {measure: Analysis(measure, ledger) for measure in measures}
     if isinstance(term, Measure):
         analysis = analyses[term]
         ranked = analysis.ranked()
@@ -272,6 +273,6 @@ def _by_backward_pass(
     parameters = {p.identity: p for analysis in analyses.values() for p in analysis.ranked()}
     require_matched(term, [parameter.table for parameter in parameters.values()])
     values: dict[Expr, Expr] = {m: constant(divide(a.top, a.bottom)) for m, a in analyses.items()}
-    value, whole = evaluate(rewritten([term], values)[0], domain), _Combination(term, analyses)
+    value, whole = evaluate(rewritten([term], values)[0], ledger), _Combination(term, analyses)
     effects = (_OnCombination(p, whole) for key, p in parameters.items() if key not in skipped)
     return value, _steepest_first([e for e in effects if e.slope != 0 or symbols_of([e.function])])

@@ -10,6 +10,7 @@ import numpy as np
 from exactprob import limits
 from exactprob.algebra.branches import smaller
 from exactprob.algebra.conditions import Condition, compare, conjuncts, every
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Number, divide, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
@@ -247,10 +248,10 @@ def _redrawn(draw: Draw, rows: Mapping[tuple[int, ...], Sequence[Number]]) -> Dr
 
 def _edited(table: Table, rows: Mapping[tuple[int, ...], Sequence[Number]]) -> Table:
     weights, total, _, constraints, divisors, _ = table.entries
-    weights, domain = weights.copy(), Ledger(constraints)
+    weights, ledger = weights.copy(), Ledger(Domain(constraints))
     for divisor in divisors:
-        domain.nonzero(divisor)
+        ledger.nonzero(divisor)
     for place, chances in rows.items():
         weights[place] = [chance * total for chance in chances]
-    entries = entries_of(weights.ravel().tolist(), weights.shape, total, domain)
+    entries = entries_of(weights.ravel().tolist(), weights.shape, total, ledger.domain)
     return Table(table.name, table.states, table.args, entries)

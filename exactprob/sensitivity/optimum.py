@@ -10,7 +10,7 @@ from exactprob import limits
 from exactprob.algebra.balls import Infinity, infinity
 from exactprob.algebra.bernstein import coefficients
 from exactprob.algebra.conditions import Whole, compare, every, formulas_in
-from exactprob.algebra.domain import wholes_in
+from exactprob.algebra.domain import Domain, wholes_in
 from exactprob.algebra.extremes import Climber, UndecidedError
 from exactprob.algebra.formula import (
     Formula,
@@ -22,7 +22,7 @@ from exactprob.algebra.formula import (
     symbols_of,
 )
 from exactprob.algebra.intervals import Span
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.provisos import Provisos
 from exactprob.algebra.rounding import floor
 from exactprob.algebra.solutions import Range, whole_ranges
 from exactprob.algebra.solver import Solver, some_points
@@ -50,7 +50,7 @@ class Extreme(NamedTuple):
     exact: bool = True  # otherwise only a bound
 
 
-def extremes_of(formula: Formula, domain: Ledger) -> tuple[Extreme, Extreme]:
+def extremes_of(formula: Formula, domain: Provisos) -> tuple[Extreme, Extreme]:
     constraints = [*domain.about(formula.symbols), *domain.conditions()]
     names = symbols_of([formula, *formulas_in(every(constraints))])
     wholes = set(wholes_in(every(constraints)))
@@ -114,7 +114,7 @@ def _candidates(
             yield value, point
 
 
-def _highest(formula: Formula, domain: Ledger) -> Extreme:
+def _highest(formula: Formula, domain: Provisos) -> Extreme:
     """At a corner if the Bernstein coefficients say so, else by z3, else just their bound."""
     spans = [domain.spans.get(atom, Span()) for atom in formula.bare_symbols]
     bound, corners = _by_coefficients(formula, spans)
@@ -149,7 +149,7 @@ def _highest(formula: Formula, domain: Ledger) -> Extreme:
     return Extreme(bound, [], exact=approached and domain.plainly(compare(gap, "!=")) is True)
 
 
-def _better_ends(formula: Formula, domain: Ledger) -> dict[Symbol, Number]:
+def _better_ends(formula: Formula, domain: Provisos) -> dict[Symbol, Number]:
     """Where each symbol is best, if the formula only rises with it or only falls."""
     if domain.others or domain.conditions() or 0 in domain.signs(formula.denominator):
         return {}
@@ -165,7 +165,7 @@ def _better_ends(formula: Formula, domain: Ledger) -> dict[Symbol, Number]:
 
 
 def _completed(
-    point: dict[Symbol, Number], formula: Formula, domain: Ledger
+    point: dict[Symbol, Number], formula: Formula, domain: Domain
 ) -> dict[Symbol, Number]:
     """With a value for each symbol that has ceased to matter."""
     idle = [name for name in formula.bare_symbols if name not in point]

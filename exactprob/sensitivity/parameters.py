@@ -72,7 +72,7 @@ class Lines(NamedTuple):
 class Analysis:
     """The lines of one probability or mean, for every table that it depends on."""
 
-    def __init__(self, measure: Expr, domain: Ledger) -> None:
+    def __init__(self, measure: Expr, ledger: Ledger) -> None:
         if not isinstance(measure, Measure) or measure.symbol == "Var":
             raise InputError("this takes a probability or a mean, such as P(A | B) or E(X)")
         if any(isinstance(part, Update) for part in interventions(measure.given)[1]):
@@ -81,13 +81,13 @@ class Analysis:
                 "`vary` the entry, and then use `derivative`, `range` or `solve`"
             )
         require_unnested(measure)
-        measure = Measure(measure.symbol, *settled(measure.args, domain))
+        measure = Measure(measure.symbol, *settled(measure.args, ledger))
         self.is_mean = measure.symbol == "E"
         target, given = _subject(measure), evidence(measure.given)
         tables = [n for n in walk([target, *given.events]) if isinstance(n, Table)]
-        given = relevant(tables, given, domain)
+        given = relevant(tables, given, ledger)
         # Naming every table keeps a sum of dice from being folded into one.
-        network = compiled([target, *tables], given, domain)
+        network = compiled([target, *tables], given, ledger)
         key, states = network.variable(target)
         if any(isinstance(state, Undefined | Formula) for state in states):
             raise OutOfReachError(f"{target!r} is not a rational number in every case")
@@ -98,7 +98,7 @@ class Analysis:
         results = forward(job)
         self.weights = as_ints(results[-1][1]) @ seed
         self.top, self.bottom = self.weights @ self.above, self.weights @ self.below
-        require_possible(self.bottom, given, domain)
+        require_possible(self.bottom, given, ledger)
         axis, self.lines = new_key(), {}
         wanted = {i: t for i, t in enumerate(network.tables) if is_adjustable(t)}
         sizes = {**job.sizes, axis: seed.shape[1]}
@@ -224,12 +224,12 @@ def _subject(measure: Measure) -> Expr:
     return event
 
 
-def relevant(roots: Sequence[Table], given: Evidence, domain: Ledger) -> Evidence:
+def relevant(roots: Sequence[Table], given: Evidence, ledger: Ledger) -> Evidence:
     """Without the findings that no change to any table could tie to these."""
     states = {table: table.states[index] for table, index in given.findings.items()}
     tables, doubtful = bearing(roots, states, attrgetter("whole"))
     if doubtful:
-        require_possible(weigh([], given, domain, trim=True).mass(), given, domain)
+        require_possible(weigh([], given, ledger, trim=True).mass(), given, ledger)
     near = {*tables, *(parent for table in tables for parent in table.args)}
     return given._replace(findings={t: i for t, i in given.findings.items() if t in near})
 

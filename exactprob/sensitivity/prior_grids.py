@@ -69,10 +69,9 @@ class _Axis(NamedTuple):
 
 def _axis(share: Expr, count: int) -> _Axis:
     x = symbol("x")
-    inside = Ledger([compare(x, ">"), compare(x, "<", 1)])
+    inside = Domain([compare(x, ">"), compare(x, "<", 1)])
     partials = [
-        evaluate(Mean(if_(share <= constant(x), share**k, 0)), Ledger(inside.constraints))
-        for k in range(3)
+        evaluate(Mean(if_(share <= constant(x), share**k, 0)), Ledger(inside)) for k in range(3)
     ]
     wholes = [evaluate(Mean(share**k), Ledger()) for k in range(3)]
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
+from typing import cast
 
 from exactprob.algebra.conditions import Sign, formulas_in
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Formula, Number, Symbol, collect, product, symbol, symbols_of
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.algebra.summands import substitute
 from exactprob.algebra.to_sympy import as_sympy
 from exactprob.errors import InputError, OutOfReachError, listing
@@ -40,11 +42,11 @@ def is_polynomial(value: Number, names: Iterable[Symbol]) -> bool:
     return inside.isdisjoint(names)
 
 
-def averaged(value: Number, priors: Priors, domain: Ledger) -> Number:
+def averaged(value: Number, priors: Priors, ledger: Ledger) -> Number:
     """The mean over these priors. A polynomial needs only their moments, however many they are."""
     names = sorted(symbols_of([value]).intersection(priors), key=str)
     if not is_polynomial(value, names):
-        mean: Number = evaluate(Mean(as_random(value, priors)), domain)
+        mean: Number = evaluate(Mean(as_random(value, priors)), ledger)
         return mean
 
     @cache
@@ -55,7 +57,7 @@ def averaged(value: Number, priors: Priors, domain: Ledger) -> Number:
     return sum(size * product(map(moment, names, powers)) for powers, size in terms)
 
 
-def require_valid(priors: Priors, domain: Ledger) -> None:
+def require_valid(priors: Priors, domain: Domain) -> None:
     """No prior may give weight to values for which the model makes no sense."""
     for condition in domain.constraints:
         names = symbols_of(formulas_in(condition))
@@ -97,14 +99,13 @@ def mean_of(name: Symbol, priors: Priors) -> Number:
     return averaged(symbol(name), priors, Ledger())
 
 
-def scratch(domain: Ledger) -> Ledger:
+def scratch(domain: Domain) -> Ledger:
     """What a formula needs of symbols that are averaged out is no part of the answer."""
-    return Ledger(domain.constraints)
+    return Ledger(domain)
 
 
-def formula_of(term: Expr, domain: Ledger) -> Number:
-    part = scratch(domain)
-    value: Number = evaluate(term, part)
-    if part.supposed:
+def formula_of(term: Expr, domain: Domain) -> Number:
+    value, provisos = with_provisos(domain, evaluate, term)
+    if provisos.supposed:
         raise OutOfReachError(f"{term!r} has a formula for only some values of its parameters")
-    return value
+    return cast(Number, value)

@@ -22,7 +22,8 @@ from exactprob.algebra.conditions import every
 from exactprob.algebra.domain import Domain, as_bound
 from exactprob.algebra.formula import Formula, Number, divide
 from exactprob.algebra.intervals import Span
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
+from exactprob.algebra.provisos import Provisos
 from exactprob.algebra.solutions import Range
 from exactprob.algebra.summands import substitute
 from exactprob.errors import (
@@ -67,7 +68,7 @@ _FEW = 8  # symbols, whose formula is quicker than a search
 _FEW_WIDE = 16  # where some can make an entry 0, which slows a search
 
 
-def range_within(term: Expr, share: Fraction, domain: Ledger) -> Ranged:
+def range_within(term: Expr, share: Fraction, ledger: Ledger) -> Ranged:
     """With every row of numbers moving at once, and each symbol over its own range."""
     fixed = without_rows(term)
     is_drawn = next(drawn_rows(term), None) is not None
@@ -80,38 +81,41 @@ def range_within(term: Expr, share: Fraction, domain: Ledger) -> Ranged:
     note = f"the numbers of {listing(fixed)} are in no table; only symbols among them move"
     notes = [note] if fixed else []
     size = sum(len(row.states) - 1 for row in tabled) + len(symbols_in([term]))
-    if size > _FEW and not (is_drawn or fixed) and (network := _as_network(term, share, domain)):
-        return _by_search(network, term, domain, has_points=False)
+    if (
+        size > _FEW
+        and not (is_drawn or fixed)
+        and (network := _as_network(term, share, ledger.domain))
+    ):
+        return _by_search(network, term, ledger.domain, has_points=False)
     changes: dict[ModelRow, Sequence[Number]] = {}
     for index, row in enumerate(row for row in rows_in(term) if 1 not in row.chances):
         spans = [plausible(chance, share) for chance in row.chances]
         changes[row], needs = interval_row([f"{index}:{state}" for state in row.states], spans)
-        domain.narrow(every(needs))
-    found = range_of(with_rows(term, changes), domain)
+        ledger.narrow(every(needs))
+    found = range_of(with_rows(term, changes), ledger)
     return (replace(found, at=()) if isinstance(found, Interval) else found).noting(*notes)
 
 
-def range_of(term: Expr, domain: Ledger) -> Ranged:
+def range_of(term: Expr, ledger: Ledger) -> Ranged:
     names = symbols_in([term])
-    spans = [domain.spans.get(name, Span()) for name in names]
+    spans = [ledger.domain.spans.get(name, Span()) for name in names]
     is_wide = any(span.low == 0 or span.high == 1 for span in spans)
-    if len(names) > 1 and (network := _as_network(term, None, domain)):
+    if len(names) > 1 and (network := _as_network(term, None, ledger.domain)):
         if len(names) <= (_FEW_WIDE if is_wide else _FEW):
-            trial = Ledger(domain.constraints)
             with suppress(LimitError, OutOfReachError), limits.time_limit(limits.PROOF_SECONDS):
-                found = _by_formula(term, trial)
+                found, provisos = with_provisos(ledger.domain, _by_formula, term)
                 if not (isinstance(found, Interval) and found.is_enclosure):
-                    domain.absorb(trial)
+                    ledger.absorb(provisos)
                     return found
-        return _by_search(network, term, domain)
+        return _by_search(network, term, ledger.domain)
     try:
-        found = _by_formula(term, domain)
+        found = _by_formula(term, ledger)
     except LimitError:
         if not isinstance(term, Measure) or term.symbol != "P":
             raise
-        found = Interval(_by_entries(term, domain), is_enclosure=True, notes=[ENCLOSURE])
+        found = Interval(_by_entries(term, ledger), is_enclosure=True, notes=[ENCLOSURE])
     if isinstance(found, Interval) and found.is_enclosure:
-        return replace(found, inner=_climbed(term, domain))
+        return replace(found, inner=_climbed(term, ledger.domain))
     return found
 
 
@@ -119,20 +123,20 @@ def span_of(found: Ranged) -> Range:
     return found.value if isinstance(found, Interval) else Range(found.value, found.value)
 
 
-def _as_network(term: Expr, share: Fraction | None, domain: Ledger) -> CredalNetwork | None:
+def _as_network(term: Expr, share: Fraction | None, domain: Domain) -> CredalNetwork | None:
     try:
         return CredalNetwork(term, share, domain)
     except (OutOfReachError, OpenSymbolError):
         return None
 
 
-def _by_formula(term: Expr, domain: Ledger) -> Ranged:
-    parts = pieces(term, symbols_in([term]), domain)
+def _by_formula(term: Expr, ledger: Ledger) -> Ranged:
+    parts = pieces(term, symbols_in([term]), ledger)
     if (value := constant_of(parts)) is not None:
         return Value(value)
-    if len(parts) == 1 and (found := _by_slopes(parts[0], domain)):
+    if len(parts) == 1 and (found := _by_slopes(parts[0], ledger.domain)):
         return found
-    low, high = extremes_over(parts, domain)
+    low, high = extremes_over(parts, ledger.domain)
     exact = low.exact and high.exact
     if exact and low.value is not None and low.value == high.value:
         return Value(low.value)
@@ -146,7 +150,7 @@ def _by_formula(term: Expr, domain: Ledger) -> Ranged:
     return Interval(span, points, is_enclosure=not exact, notes=[] if exact else [ENCLOSURE])
 
 
-def _by_slopes(piece: Piece, domain: Ledger) -> Interval | None:
+def _by_slopes(piece: Piece, domain: Provisos) -> Interval | None:
     """For a formula with `exp` or the like, in several symbols that each move it one way."""
     value = piece.value
     if not isinstance(value, Formula) or value.is_plain or len(value.symbols) < 2:
@@ -168,7 +172,7 @@ def _by_slopes(piece: Piece, domain: Ledger) -> Interval | None:
 
 
 def _by_search(
-    network: CredalNetwork, term: Expr, domain: Ledger, has_points: bool = True
+    network: CredalNetwork, term: Expr, domain: Provisos, has_points: bool = True
 ) -> Ranged:
     low, high = ends = search(network)
     points = [network.blocks.values(end.point) for end in ends]
@@ -188,7 +192,7 @@ def _outer(end: Reached, side: int) -> Number | None:
     return end.value if end.bound is None else outward(end.bound, side)
 
 
-def _climbed(term: Expr, domain: Ledger) -> Range | None:
+def _climbed(term: Expr, domain: Provisos) -> Range | None:
     """Two values that the term takes, found by moving each symbol in turn to its better end."""
     spans = {name: domain.spans.get(name, Span()) for name in sorted(symbols_in([term]), key=str)}
     options = {
@@ -219,21 +223,21 @@ def _climbed(term: Expr, domain: Ledger) -> Range | None:
     return Range(values[0], values[-1]) if values else None
 
 
-def _by_entries(term: Measure, domain: Ledger) -> Range:
+def _by_entries(term: Measure, ledger: Ledger) -> Range:
     """No weight is negative, so with each entry at its least, every outcome is at its least."""
-    network = compiled([term.target], evidence(term.given), domain)
+    network = compiled([term.target], evidence(term.given), ledger)
     key, states = network.variable(term.target)
     least, most = (
         dict(
             zip(
                 states,
-                eliminate(_at_end(network.factors, domain, side), network.sizes, (key,)),
+                eliminate(_at_end(network.factors, ledger.domain, side), network.sizes, (key,)),
                 strict=True,
             )
         )
         for side in (0, 1)
     )
-    domain.divisors.clear()
+    ledger.keep_divisors(())
 
     def share(yes: Number, no: Number, if_none: int) -> Number:
         return divide(yes, yes + no) if yes + no else if_none
@@ -244,7 +248,7 @@ def _by_entries(term: Measure, domain: Ledger) -> Range:
     )
 
 
-def _at_end(factors: Sequence[TableFactor], domain: Ledger, side: int) -> list[TableFactor]:
+def _at_end(factors: Sequence[TableFactor], domain: Provisos, side: int) -> list[TableFactor]:
     def end(entry: Number) -> Number:
         value = extremes_of(entry, domain)[side].value if isinstance(entry, Formula) else entry
         if value is None or isinstance(value, Formula):

@@ -7,11 +7,10 @@ from functools import reduce
 from exactprob import limits
 from exactprob.algebra.balls import approximate
 from exactprob.algebra.branches import absolute, smaller
-from exactprob.algebra.conditions import every
 from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
 from exactprob.algebra.intervals import Span
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.algebra.solutions import Range
 from exactprob.algebra.to_sympy import as_sympy
 from exactprob.errors import (
@@ -46,7 +45,7 @@ def sensitivity(
 
     A parameter is left out if its effect on the term and on one of the `tie_breaks` differs.
     """
-    names, domain = sorted(symbols_in([term]), key=str), knowledge.domain()
+    names, ledger = sorted(symbols_in([term]), key=str), knowledge.ledger()
     present = {
         name: value for name, value in {**knowledge.present, **values}.items() if name in names
     }
@@ -55,20 +54,20 @@ def sensitivity(
             f"`sensitivity` moves one symbol at a time, so give {listing(tied)} a number"
         )
     spans = {} if within is None else plausible_symbols(term, knowledge, values, within)
-    rows = [_symbol_row(term, name, present, spans.get(name), domain) for name in names]
+    rows = [_symbol_row(term, name, present, spans.get(name), ledger) for name in names]
     if missing := [str(name) for name in names if name not in present]:
         if within is not None:
             raise OpenSymbolError(f"`within` needs a value for {listing(missing)}; add `with`")
         note = "give every symbol a value with `with` to rank the tables' entries too"
-        return Ranking(rows, notes=[note, *domain.notes])
-    value = evaluate(rewritten([term], {}, present)[0], domain) if rows else None
+        return Ranking(rows, notes=[note, *ledger.domain.notes])
+    value = evaluate(rewritten([term], {}, present)[0], ledger) if rows else None
     try:
         with limits.time_limit(limits.time_left() / (2 if rows else 1)):
-            value, effects = effects_on(term, present, domain)
+            value, effects = effects_on(term, present, ledger)
     except (LimitError, OutOfReachError) as error:
         if not rows or tie_breaks:
             raise
-        notes = [f"table entries cannot be ranked: {error.message}", *domain.notes]
+        notes = [f"table entries cannot be ranked: {error.message}", *ledger.domain.notes]
         return Ranking(_in_order(rows, [], within), value, repr(term), within, notes=notes)
     untabled = without_rows(term)
     if untabled and not (rows or effects):
@@ -77,7 +76,7 @@ def sensitivity(
             "put a symbol in place of a number"
         )
     notes = [f"{name} has no table of its own, so its numbers are not listed" for name in untabled]
-    if disputed := _disputed(term, tie_breaks, present, domain):
+    if disputed := _disputed(term, tie_breaks, present, ledger):
         effects = [effect for effect in effects if _key(effect.entry) not in disputed]
         rows = [row for row in rows if _key(row.entry) not in disputed]
         variables = listing(dict.fromkeys(entry.variable for entry in disputed.values()))
@@ -89,7 +88,11 @@ def sensitivity(
     if (idle := _entries_in([*knowledge.roots(), term]) - listed) > 0:
         notes.insert(0, f"{idle:,} other parameters cannot change the answer")
     return Ranking(
-        _in_order(rows, effects, within), value, repr(term), within, notes=[*notes, *domain.notes]
+        _in_order(rows, effects, within),
+        value,
+        repr(term),
+        within,
+        notes=[*notes, *ledger.domain.notes],
     )
 
 
@@ -150,15 +153,15 @@ def _key(entry: Entry) -> object:
 
 
 def _disputed(
-    term: Expr, others: Sequence[Expr], present: Values, domain: Ledger
+    term: Expr, others: Sequence[Expr], present: Values, ledger: Ledger
 ) -> dict[object, Entry]:
     """The parameters to which some other term responds differently."""
 
     def functions(term: Expr) -> dict[object, tuple[Entry, Number]]:
-        found = [(effect.entry, effect.function) for effect in effects_on(term, present, domain)[1]]
+        found = [(effect.entry, effect.function) for effect in effects_on(term, present, ledger)[1]]
         for name, value in present.items():
             rest = {other: v for other, v in present.items() if other != name}
-            function = evaluate(rewritten([term], {}, rest)[0], domain.at(rest))
+            function = evaluate(rewritten([term], {}, rest)[0], Ledger(ledger.domain.at(rest)))
             found += [(Entry(str(name), "", {}, value), function)] if symbols_of([function]) else []
         return {_key(entry): (entry, function) for entry, function in found}
 
@@ -182,23 +185,21 @@ def _symbol_row(
     name: Symbol,
     present: Mapping[Symbol, Number],
     near: Range | None,
-    domain: Ledger,
+    ledger: Ledger,
 ) -> SlopeRow:
     others = {other: value for other, value in present.items() if other != name}
-    [term], part = rewritten([term], {}, others), domain.at(others)
-    function = evaluate(term, part)
-    slope = derivative_at(term, [name], present, domain.at(others))
-    for condition in part.supposed:
-        domain.notes[f"the function of {name} holds where {as_sympy(condition)}"] = None
+    [term], line = rewritten([term], {}, others), ledger.domain.at(others)
+    function, provisos = with_provisos(line, evaluate, term)
+    slope = derivative_at(term, [name], present, Ledger(line))
+    for condition in provisos.supposed:
+        ledger.note(f"the function of {name} holds where {as_sympy(condition)}")
     entry = Entry(str(name), "", {}, present.get(name))
     if symbols_of([function]) - {name}:
         return SlopeRow(entry, slope, function)
-    known = Domain(c for c in part.constraints if c not in part.supposed)
-    moved, part = Range(*known.spans.get(name, Span())), domain.at(others)
+    moved = Range(*Domain(provisos.given).spans.get(name, Span()))
     if near is not None:
-        moved = near
-        part.narrow(every(inside(symbol(name), moved)))
-    return SlopeRow(entry, slope, function, reach_of(term, name, part), moved=moved)
+        moved, line = near, line.narrowed(*inside(symbol(name), near))
+    return SlopeRow(entry, slope, function, reach_of(term, name, Ledger(line)), moved=moved)
 
 
 def _near(value: Number, span: Range, share: Fraction) -> Range:

@@ -9,7 +9,7 @@ from exactprob.algebra.conditions import Sign, compare, conjuncts, every, formul
 from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Formula, Number, has, symbols_of
 from exactprob.algebra.from_sympy import is_nested
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.provisos import Provisos
 from exactprob.algebra.refining import refine
 from exactprob.algebra.solver import some_points
 from exactprob.errors import InfiniteError, LimitError, UndefinedError
@@ -25,7 +25,7 @@ def constant_of(parts: Sequence[Piece]) -> Number | None:
     return values.pop() if len(values) == 1 and not symbols_of(values) else None
 
 
-def extremes_over(parts: Sequence[Piece], domain: Ledger) -> list[Extreme]:
+def extremes_over(parts: Sequence[Piece], domain: Domain) -> list[Extreme]:
     """The least and the greatest value that any piece takes."""
     cells = [cell for piece in parts for cell in _branches(piece, domain)]
     endless = [cell.value for cell in cells if has(cell.value, Infinity())]
@@ -41,7 +41,7 @@ def extremes_over(parts: Sequence[Piece], domain: Ledger) -> list[Extreme]:
     return [_outermost(lows, "<"), _outermost(highs, ">")]
 
 
-def _branches(piece: Piece, domain: Ledger) -> Iterator[Piece]:
+def _branches(piece: Piece, domain: Domain) -> Iterator[Piece]:
     """The parts of a piece on which it has one formula, with no `abs`, `max` or `min` either."""
     whole = Domain([*domain.constraints, piece.where])
     for cell, value in by_branch(piece.value, whole):
@@ -50,13 +50,13 @@ def _branches(piece: Piece, domain: Ledger) -> Iterator[Piece]:
             yield Piece(every([piece.where, *own]), refine(value, cell))
 
 
-def _extremes_on(piece: Piece, domain: Ledger) -> tuple[Extreme, Extreme] | None:
-    part = Ledger(domain.constraints)
+def _extremes_on(piece: Piece, domain: Domain) -> tuple[Extreme, Extreme] | None:
+    part = Provisos(domain.constraints)
     for condition in conjuncts(piece.where):
         if isinstance(condition, Sign) and condition.relation == "!=":
-            part.nonzero(condition.formula)
+            part = part.dividing_by(condition.formula)
         else:
-            part.narrow(condition)
+            part = part.narrowed(condition)
     if isinstance(piece.value, Formula) and piece.value.symbols:
         if is_nested(piece.value):
             raise LimitError("this formula has too many symbols for its range to be found")

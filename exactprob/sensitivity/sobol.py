@@ -6,6 +6,7 @@ what would be left if all the others were known, E(Var(Q | the others))/Var(Q).
 
 from exactprob import limits
 from exactprob.algebra.balls import approximate, require_digits
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Number, Symbol, divide, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
@@ -27,8 +28,8 @@ from exactprob.sensitivity.priors import Priors, averaged, formula_of, is_polyno
 from exactprob.sensitivity.ranges import range_of, span_of
 
 
-def sobol(term: Expr, priors: Priors, domain: Ledger) -> Tabulated:
-    value, domain = formula_of(term, domain), scratch(domain)
+def sobol(term: Expr, priors: Priors, ledger: Ledger) -> Tabulated:
+    value, ledger = formula_of(term, ledger.domain), scratch(ledger.domain)
     names = sorted(symbols_of([value]), key=str)
     if others := [str(name) for name in names if name not in priors]:
         raise OpenSymbolError(f"`sobol` needs a prior or a value for {listing(others)}")
@@ -36,11 +37,11 @@ def sobol(term: Expr, priors: Priors, domain: Ledger) -> Tabulated:
         raise InputError(
             "this depends on no uncertain parameter; give one a prior, as in vary P(A) ~ beta(2, 98)"
         )
-    if len(names) == 1 and _is_bounded(value, domain):
+    if len(names) == 1 and _is_bounded(value, ledger.domain):
         return Tabulated([SobolRow(str(names[0]), 1, 1)])
-    grid = None if is_polynomial(value, names) else grid_for(value, priors, domain)
+    grid = None if is_polynomial(value, names) else grid_for(value, priors, ledger.domain)
     try:
-        rows = _bounded(grid) if grid else _exact(value, names, priors, domain)
+        rows = _bounded(grid) if grid else _exact(value, names, priors, ledger)
     except InfiniteError:
         raise UndefinedError("this has no finite variance to share out") from None
     except (LimitError, OutOfReachError):
@@ -53,7 +54,7 @@ def sobol(term: Expr, priors: Priors, domain: Ledger) -> Tabulated:
     return Tabulated(sorted(rows, key=_size, reverse=True), notes=notes)
 
 
-def _is_bounded(value: Number, domain: Ledger) -> bool:
+def _is_bounded(value: Number, domain: Domain) -> bool:
     """If so, it has a variance."""
     try:
         return None not in span_of(range_of(constant(value), scratch(domain)))[:2]
@@ -65,10 +66,10 @@ def _size(row: SobolRow) -> float:
     return approximate((row.total.high or 0) if isinstance(row.total, Range) else row.total)
 
 
-def _exact(value: Number, names: list[Symbol], priors: Priors, domain: Ledger) -> list[SobolRow]:
+def _exact(value: Number, names: list[Symbol], priors: Priors, ledger: Ledger) -> list[SobolRow]:
     def mean_square(over: list[Symbol]) -> Number:
-        mean = averaged(value, {name: priors[name] for name in over}, domain)
-        square = averaged(mean * mean, priors, domain)
+        mean = averaged(value, {name: priors[name] for name in over}, ledger)
+        square = averaged(mean * mean, priors, ledger)
         require_digits(square)
         return square
 

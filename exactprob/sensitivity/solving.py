@@ -43,9 +43,10 @@ from exactprob.algebra.formula import (
 )
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.algebra.inequalities import UnsolvedError, bound_in, isolate
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.algebra.linear_equations import undone
 from exactprob.algebra.powers import Exp
+from exactprob.algebra.provisos import Provisos
 from exactprob.algebra.solutions import Range, as_set, few_points, whole_ranges
 from exactprob.algebra.solver import Solver, some_points
 from exactprob.algebra.to_sympy import as_sympy, to_sympy
@@ -58,14 +59,14 @@ from exactprob.results.kinds import Solution
 _MOST_POINTS = 32
 
 
-def solve(claim: Truth, names: Sequence[Symbol], domain: Ledger) -> Solution:
-    bearing = [c for c in domain.constraints if symbols_of(formulas_in(c)) & set(names)]
+def solve(claim: Truth, names: Sequence[Symbol], ledger: Ledger) -> Solution:
+    bearing = [c for c in ledger.domain.constraints if symbols_of(formulas_in(c)) & set(names)]
     truth = every([claim, *bearing])
     alone = symbols_of(formulas_in(truth)) <= set(names)
     if len(names) == 1 and alone:
-        return Solution(_in_one_symbol(truth, names[0], domain))
+        return Solution(_in_one_symbol(truth, names[0], ledger.domain))
     if _inside_calls(truth, names):
-        truth = _as_polynomial(truth, names, domain)
+        truth = _as_polynomial(truth, names, ledger.domain)
     if truth is False:
         return Solution(sympy.FiniteSet())
     formulas = list(formulas_in(truth))
@@ -78,13 +79,13 @@ def solve(claim: Truth, names: Sequence[Symbol], domain: Ledger) -> Solution:
         return Solution(sympy.FiniteSet(*(tuple(map(to_sympy, p.values())) for p in points)))
     equations = [c.formula for c in conjuncts(truth) if isinstance(c, Sign) and c.relation == "="]
     if equations := [formula for formula in equations if not formula.symbols.isdisjoint(names)]:
-        return _by_algebra(truth, equations, names, domain)
+        return _by_algebra(truth, equations, names, ledger)
     if len(names) > 1:
         raise OutOfReachError("inequalities are solved for one symbol at a time")
     whole = Whole(symbol(names[0]))
     if whole not in conjuncts(truth):
-        return _linear_inequality(truth, names[0], domain)
-    real = _linear_inequality(every(c for c in conjuncts(truth) if c != whole), names[0], domain)
+        return _linear_inequality(truth, names[0], ledger)
+    real = _linear_inequality(every(c for c in conjuncts(truth) if c != whole), names[0], ledger)
     return replace(real, value=sympy.Intersection(real.value, sympy.S.Integers, evaluate=False))
 
 
@@ -92,7 +93,7 @@ def _inside_calls(truth: Truth, names: Sequence[Symbol]) -> bool:
     return any(call.symbols & set(names) for f in formulas_in(truth) for call in f.calls)
 
 
-def _as_polynomial(truth: Truth, names: Sequence[Symbol], domain: Ledger) -> Truth:
+def _as_polynomial(truth: Truth, names: Sequence[Symbol], domain: Domain) -> Truth:
     """The condition with each piece taken by itself, and functions such as exp undone."""
     others = Domain(c for c in domain.constraints if symbols_of(formulas_in(c)).isdisjoint(names))
     cases = []
@@ -120,7 +121,7 @@ def _as_polynomial(truth: Truth, names: Sequence[Symbol], domain: Ledger) -> Tru
     return some(cases)
 
 
-def _in_one_symbol(truth: Truth, name: Symbol, domain: Ledger) -> SympySet:
+def _in_one_symbol(truth: Truth, name: Symbol, domain: Domain) -> SympySet:
     ranges, is_count = where(truth, name), domain.is_count(name)
     if not wholes_in(truth):
         return as_set(ranges)
@@ -173,7 +174,7 @@ class _Candidate(NamedTuple):
 
 
 def _by_algebra(
-    truth: Truth, equations: list[Formula], names: Sequence[Symbol], domain: Ledger
+    truth: Truth, equations: list[Formula], names: Sequence[Symbol], ledger: Ledger
 ) -> Solution:
     """Equations with other symbols in them, or with a whole family of solutions.
 
@@ -181,22 +182,24 @@ def _by_algebra(
     """
     for factor in (factor for formula in equations for factor in formula.factors()):
         if factor.symbols.isdisjoint(names):  # where it is 0, every value would do
-            domain.nonzero(factor)
+            ledger.nonzero(factor)
     kept = []
-    for values in _proposals(equations, names, domain):
+    for values in _proposals(equations, names, ledger):
         valid = every([*_radicands_allowed(values), truth_at(truth, values)])
-        if not _is_impossible(valid, domain):
+        if not _is_impossible(valid, ledger.domain):
             kept.append(_Candidate(values, valid))
             for value in values.values():
-                domain.nonzero(value.denominator)
+                ledger.nonzero(value.denominator)
     for candidate in list(kept):  # as -sqrt(q) is allowed only where it is sqrt(q)
         twins = (every([o.valid, o.is_at(candidate.values)]) for o in kept if o is not candidate)
-        if len(kept) > 1 and _is_impossible(every([candidate.valid, _unless(twins)]), domain):
+        if len(kept) > 1 and _is_impossible(
+            every([candidate.valid, _unless(twins)]), ledger.domain
+        ):
             kept.remove(candidate)
-    _require_complete(truth, kept, names, domain)
-    valids = [domain.simplify(candidate.valid) for candidate in kept]
+    _require_complete(truth, kept, names, ledger.domain)
+    valids = [ledger.simplify(candidate.valid) for candidate in kept]
     for one, other in itertools.permutations(valids, 2):
-        if one != other and not _is_impossible(every([one, _unless([other])]), domain):
+        if one != other and not _is_impossible(every([one, _unless([other])]), ledger.domain):
             cases = (
                 f"{candidate.written(names)}" + ("" if valid is True else f" if {as_sympy(valid)}")
                 for candidate, valid in zip(kept, valids, strict=True)
@@ -209,7 +212,7 @@ def _by_algebra(
 
 
 def _proposals(
-    equations: list[Formula], names: Sequence[Symbol], domain: Ledger
+    equations: list[Formula], names: Sequence[Symbol], ledger: Ledger
 ) -> Iterator[dict[Symbol, Number]]:
     """The solutions of as many of the equations as have some whatever the other symbols are."""
     tops = [to_sympy(f.numerator) for f in sorted(equations, key=lambda f: f.top.total_degree())]
@@ -227,7 +230,7 @@ def _proposals(
     for solution in solutions:
         with suppress(InputError):  # the solution is not real
             values = {name: from_sympy(value) for name, value in solution.items()}
-            domain.nonzero(from_sympy(slopes.subs(solution)))  # or the equations might coincide
+            ledger.nonzero(from_sympy(slopes.subs(solution)))  # or the equations might coincide
             yield values
 
 
@@ -248,13 +251,13 @@ def _unless(truths: Iterable[Truth]) -> Truth:
     return every(True if wholes_in(truth) else negate(truth) for truth in truths)
 
 
-def _is_impossible(truth: Truth, domain: Ledger) -> bool:
+def _is_impossible(truth: Truth, domain: Domain) -> bool:
     about = domain.about(symbols_of(formulas_in(truth)))
     return Solver([*about, truth]).satisfiable(limits.PROOF_SECONDS) is False
 
 
 def _require_complete(
-    truth: Truth, kept: list[_Candidate], names: Sequence[Symbol], domain: Ledger
+    truth: Truth, kept: list[_Candidate], names: Sequence[Symbol], domain: Provisos
 ) -> None:
     provisos = (c for c in domain.divisor_conditions() if c.formula.symbols.isdisjoint(names))
     solved = every([truth, *provisos])
@@ -275,21 +278,22 @@ def _differs(candidate: _Candidate) -> Truth:
     )
 
 
-def _linear_inequality(truth: Truth, name: Symbol, domain: Ledger) -> Solution:
+def _linear_inequality(truth: Truth, name: Symbol, ledger: Ledger) -> Solution:
     """An interval whose ends are formulas in the other symbols, perhaps less some points."""
-    needed = set(domain.divisor_conditions())
-    span, left_out, conditions = _stretch(truth, name, domain)
-    for need in domain.divisor_conditions():
-        if need not in needed and (wider := _also_at(need, span, left_out, truth, name, domain)):
+    needed = set(ledger.domain.divisor_conditions())
+    span, left_out, conditions = _stretch(truth, name, ledger)
+    for need in ledger.domain.divisor_conditions():
+        if need not in needed and (
+            wider := _also_at(need, span, left_out, truth, name, ledger.domain)
+        ):
             span = wider
-            domain.divisors = {
-                f: None for d in domain.divisors for f in d.factors() if f != need.formula
-            }
-    return Solution(_without(span, left_out, domain)).provided(conditions)
+            factors = (factor for d in ledger.domain.divisors for factor in d.factors())
+            ledger.keep_divisors(factor for factor in factors if factor != need.formula)
+    return Solution(_without(span, left_out, ledger.domain)).provided(conditions)
 
 
 def _also_at(
-    need: Sign, span: Range, left_out: Sequence[Number], truth: Truth, name: Symbol, domain: Ledger
+    need: Sign, span: Range, left_out: Sequence[Number], truth: Truth, name: Symbol, domain: Domain
 ) -> Range | None:
     """The span with ends that serve where a slope is 0 too, as that of p*q < 1/2 is at q = 0."""
     is_flat = negate(need)
@@ -306,10 +310,12 @@ def _also_at(
     # The bounds on the unknown are part of the domain, which `simplify` takes as known.
     bounds = (c for c in there.constraints if name in symbols_of(formulas_in(c)))
     try:
-        flat, *provisos = _stretch(every([claim, *bounds]), name, there)
+        (flat, *exceptions), provisos = with_provisos(
+            there, _stretch, every([claim, *bounds]), name
+        )
     except OpenSymbolError:
         return None
-    if any(provisos) or there.divisors or flat[2:] != span[2:]:
+    if any(exceptions) or provisos.divisors or flat[2:] != span[2:]:
         return None
     ends: list[Number | None] = []
     for special, usual in zip(flat[:2], span[:2], strict=True):
@@ -320,7 +326,7 @@ def _also_at(
 
 
 def _stretch(
-    truth: Truth, name: Symbol, domain: Ledger
+    truth: Truth, name: Symbol, ledger: Ledger
 ) -> tuple[Range, list[Number], list[Condition]]:
     """The interval, the points to leave out of it, and what the other symbols must meet."""
     ends: dict[str, list[tuple[Number, bool]]] = {">": [], "<": []}
@@ -329,16 +335,16 @@ def _stretch(
     for part in conjuncts(truth):
         if name not in symbols_of(formulas_in(part)):
             conditions.append(part)
-        elif (zeros := _left_out(part, name, domain)) is not None:
+        elif (zeros := _left_out(part, name, ledger)) is not None:
             left_out += zeros
-        elif (bound := _bound(part, name, domain)) is not None:
+        elif (bound := _bound(part, name, ledger)) is not None:
             ends[bound[0][0]].append((bound[1], "=" in bound[0]))
         else:
             others = sorted(map(str, symbols_of(formulas_in(truth)) - {name}))
             raise OpenSymbolError(
                 f"the shape of the solution depends on {listing(others)}; add `with`"
             )
-    sides = [_tightest(ends[side], side, domain) for side in "><"]
+    sides = [_tightest(ends[side], side, ledger.domain) for side in "><"]
     low_closed, high_closed = (any(closed for _, closed in kept) for kept in sides)
     for kept, is_closed in zip(sides, (low_closed, high_closed), strict=True):
         # Where an open end and a closed one take turns, the interval is closed, less that point.
@@ -353,7 +359,7 @@ def _stretch(
     return span, left_out, conditions
 
 
-def _left_out(part: Condition, name: Symbol, domain: Ledger) -> list[Number] | None:
+def _left_out(part: Condition, name: Symbol, ledger: Ledger) -> list[Number] | None:
     """The values that a condition with `!=` excludes, if each is the root of a linear factor."""
     if not (isinstance(part, Sign) and part.relation == "!="):
         return None
@@ -363,14 +369,14 @@ def _left_out(part: Condition, name: Symbol, domain: Ledger) -> list[Number] | N
         if name in symbols_of([slope]):
             return None
         if slope == 0:
-            domain.nonzero(factor)
+            ledger.nonzero(factor)
         else:
-            zeros.append(domain.divide(-factor.at({name: 0}), slope))
+            zeros.append(ledger.divide(-factor.at({name: 0}), slope))
     return zeros
 
 
-def _without(span: Range, points: Sequence[Number], domain: Ledger) -> SympySet:
-    defined = domain.narrowed(*(compare(divisor, "!=") for divisor in domain.divisors))
+def _without(span: Range, points: Sequence[Number], domain: Provisos) -> SympySet:
+    defined = domain.defined()
 
     def is_beyond(point: Number, relation: str, end: Number | None, is_closed: bool) -> bool:
         relation += "" if is_closed else "="
@@ -388,7 +394,7 @@ def _without(span: Range, points: Sequence[Number], domain: Ledger) -> SympySet:
     return rest
 
 
-def _bound(part: Condition, name: Symbol, domain: Ledger) -> tuple[str, Number] | None:
+def _bound(part: Condition, name: Symbol, ledger: Ledger) -> tuple[str, Number] | None:
     if (
         not isinstance(part, Sign)
         or part.relation in ("=", "!=")
@@ -400,22 +406,24 @@ def _bound(part: Condition, name: Symbol, domain: Ledger) -> tuple[str, Number] 
         return None
     relation = part.relation
     for factor in (slope, part.formula.denominator):
-        if domain.decide(compare(factor, "<=")):
+        if ledger.domain.decide(compare(factor, "<=")):
             relation = MIRRORED[relation]
-        elif not domain.decide(compare(factor, ">=")):
+        elif not ledger.domain.decide(compare(factor, ">=")):
             return None
-    return relation, domain.divide(-top.at({name: 0}), slope)
+    return relation, ledger.divide(-top.at({name: 0}), slope)
 
 
 def _tightest(
-    ends: list[tuple[Number, bool]], side: str, domain: Ledger
+    ends: list[tuple[Number, bool]], side: str, domain: Provisos
 ) -> list[tuple[Number, bool]]:
     """The ends that no other is always tighter than."""
     kept = list(ends)
-    domain = Ledger([*domain.constraints, *(compare(d, "!=") for d in domain.divisors)])
+    defined = domain.defined()
     for end in ends:
         if any(
-            domain.decide(compare(other[0], f"{side}=" if end[1] or not other[1] else side, end[0]))
+            defined.decide(
+                compare(other[0], f"{side}=" if end[1] or not other[1] else side, end[0])
+            )
             for other in kept
             if other is not end
         ):

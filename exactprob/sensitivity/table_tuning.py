@@ -58,13 +58,13 @@ class _Row(NamedTuple):
         return sum(p * gain for p, gain in zip(self.moved(raised, shrink), self.gains, strict=True))
 
 
-def tune_table(goal: Expr, variable: Expr, domain: Ledger) -> Result:
+def tune_table(goal: Expr, variable: Expr, ledger: Ledger) -> Result:
     if not (isinstance(variable, Table) and is_adjustable(variable)):
         raise InputError(f"`tune ... by` takes a variable with a table, and {variable!r} has none")
-    if evaluate(goal, domain) is True:
+    if evaluate(goal, ledger) is True:
         return Tabulated([], notes=["the target is already met"])
     require_matched(goal, [variable])
-    shortfall, gains = _linear_form(goal, variable, domain)
+    shortfall, gains = _linear_form(goal, variable, ledger)
     width = len(variable.states)
     entries = [Parameter(variable, position) for position in range(len(gains))]
     rows = [
@@ -120,7 +120,7 @@ def _improved(
     return found
 
 
-def _linear_form(goal: Expr, table: Table, domain: Ledger) -> tuple[Rational, list[Rational]]:
+def _linear_form(goal: Expr, table: Table, ledger: Ledger) -> tuple[Rational, list[Rational]]:
     """The target is met once the rows' average gains, summed over the rows, reach the shortfall."""
     if not (isinstance(goal, Apply) and goal.op in ops.COMPARISONS.values()):
         raise InputError("`tune ... by` takes one comparison, as in tune P(A | B) >= 0.9 by X")
@@ -132,7 +132,7 @@ def _linear_form(goal: Expr, table: Table, domain: Ledger) -> tuple[Rational, li
     ratios: dict[Expr, Expr] = {}
     size = table.entries.weights.size
     for measure in measures:
-        analysis = Analysis(measure, domain)
+        analysis = Analysis(measure, ledger)
         tops, bottoms = analysis.with_sure_entries(table)
         value = divide(analysis.top, analysis.bottom)
         if all(top == value * bottom for top, bottom in zip(tops, bottoms, strict=True)):

@@ -26,14 +26,14 @@ from exactprob.results.rows import LazyRows, TuningRow
 from exactprob.sensitivity.parameters import Analysis, Parameter, require_matched
 
 
-def tune(goal: Expr, domain: Ledger) -> Result:
-    if evaluate(goal, domain) is True:
+def tune(goal: Expr, ledger: Ledger) -> Result:
+    if evaluate(goal, ledger) is True:
         return Tabulated([], notes=["the target is already met"])
     terms = [
         node for node in walk([goal], lambda n: isinstance(n, Apply)) if isinstance(node, Term)
     ]
     try:
-        analyses = {term: Analysis(term, domain) for term in terms}
+        analyses = {term: Analysis(term, ledger) for term in terms}
     except OutOfReachError as error:
         raise OutOfReachError(
             f"`tune` changes the entries of tables, but {error.message}; "
@@ -64,8 +64,8 @@ def _allowed(goal: Expr, analyses: dict[Term, Analysis], parameter: Parameter) -
         for t, (a, b, c, d) in responses.items()
     }
     met = evaluate(rewritten([goal], values)[0], arithmetic)
-    defined = [compare(divisor, "!=") for divisor in arithmetic.divisors]
-    if any(formula.atoms != x.atoms for formula in arithmetic.divisors):
+    defined = [compare(divisor, "!=") for divisor in arithmetic.domain.divisors]
+    if any(formula.atoms != x.atoms for formula in arithmetic.domain.divisors):
         raise InputError("`tune` needs a model and a target with plain numbers")
     return where(every([met, compare(x, ">="), compare(x, "<=", 1), *defined]), x.bare_symbols[0])
 

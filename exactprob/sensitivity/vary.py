@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from exactprob.algebra.conditions import compare, is_zero
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Formula, Number, Rational, Symbol, divide, symbol
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.solutions import Range
@@ -90,7 +91,7 @@ def vary(knowledge: Knowledge, variations: Iterable[Variation]) -> Knowledge:
             else _with_prior(varied, name, doubt)
         )
     if any(isinstance(variation.doubt, Expr) for variation in named):
-        priors.require_valid(varied.priors, varied.domain())
+        priors.require_valid(varied.priors, varied.ledger().domain)
     return varied
 
 
@@ -186,9 +187,9 @@ def _is_unknown(row: Sequence[Number]) -> bool:
 
 def _with_rows(table: Table, rows: dict[tuple[int, ...], VariedRow]) -> Table:
     weights, total, _, constraints, divisors, _ = table.entries
-    weights, domain = weights.copy(), Ledger(constraints)
+    weights, ledger = weights.copy(), Ledger(Domain(constraints))
     for divisor in divisors:
-        domain.nonzero(divisor)
+        ledger.nonzero(divisor)
     for place, (original, entries, uniformly) in rows.items():
         left = 1 - sum(entries.values())
         others = [column for column in range(len(original)) if column not in entries]
@@ -196,15 +197,15 @@ def _with_rows(table: Table, rows: dict[tuple[int, ...], VariedRow]) -> Table:
             raise InputError(f"every entry of a row of {table!r} is varied; leave one to follow")
         for value in (*entries.values(), left):
             for condition in check_probability(value):
-                domain.narrow(condition)
+                ledger.narrow(condition)
         if _is_unknown(original) and len(others) > 1 and not (uniformly or is_zero(left)):
             continue  # nothing says how the others share what is left, so the row stays unknown
         rest = sum(original[column] for column in others)
         for column in others:
             even = uniformly or is_zero(rest)
-            share = divide(1, len(others)) if even else domain.divide(original[column], rest)
+            share = divide(1, len(others)) if even else ledger.divide(original[column], rest)
             weights[(*place, column)] = left * share * total
         for column, value in entries.items():
             weights[(*place, column)] = value * total
-    changed = entries_of(weights.ravel().tolist(), weights.shape, total, domain)
+    changed = entries_of(weights.ravel().tolist(), weights.shape, total, ledger.domain)
     return Table(table.name, table.states, table.args, changed)

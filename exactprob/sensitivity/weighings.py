@@ -54,12 +54,12 @@ class Weighing:
     """A probability or a mean, as least + (most - least)·a/(a + b) for two weights a and b."""
 
     def __init__(
-        self, measure: Measure, blocks: Blocks, share: Fraction | None, domain: Ledger
+        self, measure: Measure, blocks: Blocks, share: Fraction | None, ledger: Ledger
     ) -> None:
         target, given = measure.target, evidence(measure.given)
         tables = [n for n in walk([target, *given.events]) if isinstance(n, Table)]
-        given = relevant(tables, given, domain)
-        network = compiled([target, *tables], given, domain)
+        given = relevant(tables, given, ledger)
+        network = compiled([target, *tables], given, ledger)
         key, states = network.variable(target)
         self.least, self.most = _span_of(states, blocks.domain)
         scores = [[value - self.least, self.most - value] for value in map(_number, states)]

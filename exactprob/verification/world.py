@@ -70,7 +70,7 @@ class Experiment:
     """What all the runs share: their source of chance, and what need not be worked out twice."""
 
     def __init__(self, chance: Chance) -> None:
-        self.chance, self._domain = chance, Ledger()
+        self.chance, self._ledger = chance, Ledger()
         self.row = cache(self._row)
         self.law = cache(self.apply)
         self.following = cache(_following)
@@ -97,7 +97,7 @@ class Experiment:
             )
         if op is laws.BINOMIAL and _is_sampled(values[1]) and not self.chance.is_exact:
             return Trials(_count(values[0]), values[1])
-        result = outcome(op, values, self._domain)
+        result = outcome(op, values, self._ledger)
         if isinstance(result, Formula):
             self.chance.spend(_FORMULA_STEPS)
         return result

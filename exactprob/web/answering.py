@@ -80,7 +80,7 @@ def at_sliders(
     questions = draft.questions()
     models = draft.models(questions)
     with draft.reading():
-        values = {s: sliders.settled(panel, models[s].domain()) for s, panel in panels.items()}
+        values = {s: sliders.settled(panel, models[s].domain) for s, panel in panels.items()}
     yield {"kind": "settled", "values": values}
 
     def answer(posed: Posed, names: Sequence[str]) -> Message:

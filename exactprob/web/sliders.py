@@ -7,9 +7,9 @@ from fractions import Fraction
 
 from exactprob.algebra.balls import approximate
 from exactprob.algebra.conditions import Condition, every, formulas_in, truth_at
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.exact import exact, spell
 from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
-from exactprob.algebra.ledger import Ledger
 from exactprob.api.answer import Answer
 from exactprob.api.sources import Posed
 from exactprob.display.decimals import decimal
@@ -80,7 +80,7 @@ def panel(
     model: Knowledge, names: Iterable[str], needed: Iterable[Condition], wanted: Mapping[str, str]
 ) -> list[Message]:
     """A slider for each name. It keeps to the model's domain, and to all that is `needed` and fits."""
-    domain = model.domain()
+    domain = model.domain
     for condition in dict.fromkeys(needed):
         if not (narrower := domain.narrowed(condition)).is_empty():
             domain = narrower
@@ -94,7 +94,7 @@ def panel(
     return found
 
 
-def _slider(name: str, domain: Ledger, value: Fraction | None) -> Message:
+def _slider(name: str, domain: Domain, value: Fraction | None) -> Message:
     stops, span = _stops(named(name), domain, value), domain.span(symbol(name))
     if value is None and stops:
         aim = _START if span.low is None or span.high is None else (stops[0] + stops[-1]) / 2
@@ -103,7 +103,7 @@ def _slider(name: str, domain: Ledger, value: Fraction | None) -> Message:
     return {"name": name, "stops": list(map(_written, stops)), "value": _written(value or 0)}
 
 
-def _stops(name: Symbol, domain: Ledger, held: Fraction | None) -> list[Fraction]:
+def _stops(name: Symbol, domain: Domain, held: Fraction | None) -> list[Fraction]:
     """Round numbers across the domain. Where that has no end, they reach well past `held`."""
     span, is_count = domain.span(symbol(name)), domain.is_count(name)
     width, reach = _COUNTS if is_count else _WIDTH, 2 * (held or Fraction(0))
@@ -132,7 +132,7 @@ def _round_step(least: Fraction) -> Fraction:
     return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
 
 
-def settled(sliders: Sequence[Message], domain: Ledger) -> dict[str, str]:
+def settled(sliders: Sequence[Message], domain: Domain) -> dict[str, str]:
     """Values that the domain allows together. Each slider gives way to those before it."""
     found = {}
     for each in sliders:
@@ -143,10 +143,10 @@ def settled(sliders: Sequence[Message], domain: Ledger) -> dict[str, str]:
     return found
 
 
-def _first_allowed(name: Symbol, values: Iterable[Fraction], domain: Ledger) -> Fraction:
+def _first_allowed(name: Symbol, values: Iterable[Fraction], domain: Domain) -> Fraction:
     for value in values:
         rest = truth_at(every(domain.constraints), {name: exact(value)})
-        if rest is not False and not Ledger([rest]).is_empty():
+        if rest is not False and not Domain([rest]).is_empty():
             return value
     raise InputError(f"no stop of the slider for {name} fits the model; type a value beside it")
 

@@ -32,8 +32,10 @@ class _Path(NamedTuple):
 
 def decision_tree(knowledge: Knowledge, caption: Caption) -> DecisionTree:
     """The fullest tree that fits: with payoffs, or else with means for more and more of it."""
-    domain, seen = knowledge.domain(), turns.sights(knowledge, {})
-    order = policies.of_equal_value(policies.for_whole_domain(knowledge, domain), domain).order
+    ledger, seen = knowledge.ledger(), turns.sights(knowledge, {})
+    order = policies.of_equal_value(
+        policies.for_whole_domain(knowledge, ledger), ledger.domain
+    ).order
     levels = [*turns.past(order[-1], order, seen), order[-1]]
     levels = [part for part in levels if part.flags & RANDOM]
     sources = walk(knowledge.utilities, lambda node: is_defined(node) and node not in set(levels))
@@ -48,8 +50,8 @@ def decision_tree(knowledge: Knowledge, caption: Caption) -> DecisionTree:
     sign = -1 if word == "minimise" else 1
     for tail in (finite, []):
         if _size([*levels, *tail]) <= limits.TREE_PATHS:
-            roller = _Roller(len(tail), len(tail) == len(chances), sign, domain)
-            root = roller.fork([*levels, *tail], _paths([*levels, *tail], quantity, domain))
+            roller = _Roller(len(tail), len(tail) == len(chances), sign, ledger)
+            root = roller.fork([*levels, *tail], _paths([*levels, *tail], quantity, ledger))
             if not tail or _leaves(root) <= limits.DRAWN_LEAVES:
                 break
     for depth in range(len(order) + 1, 0, -1):
@@ -60,7 +62,7 @@ def decision_tree(knowledge: Knowledge, caption: Caption) -> DecisionTree:
     )
     name = repr(quantity) if len(repr(quantity)) <= 60 else "utility"
     title = f"Decision tree to {word} E({name})"
-    provisos = domain.conditions()
+    provisos = ledger.domain.conditions()
     return DecisionTree(Caption(title, caption.values, provisos, knowledge.notes), root)
 
 
@@ -68,8 +70,8 @@ def _size(levels: Sequence[Expr]) -> int:
     return math.prod(len(part.states or (None,)) for part in levels)
 
 
-def _paths(levels: Sequence[Expr], quantity: Expr, domain: Ledger) -> dict[Situation, _Path]:
-    sums, masses = policies.totals(levels, summands(quantity), domain)
+def _paths(levels: Sequence[Expr], quantity: Expr, ledger: Ledger) -> dict[Situation, _Path]:
+    sums, masses = policies.totals(levels, summands(quantity), ledger)
     return {key: _Path(mass, divide(sums[key], mass)) for key, mass in masses.items()}
 
 
@@ -77,7 +79,7 @@ class _Roller(NamedTuple):
     last: int  # the levels after the last decision
     is_whole: bool  # whether the levels settle the payoff
     sign: int  # -1 if less is better
-    domain: Ledger
+    ledger: Ledger
 
     def fork(self, levels: Sequence[Expr], paths: Mapping[Situation, _Path]) -> Fork:
         if not levels:
@@ -101,14 +103,14 @@ class _Roller(NamedTuple):
         if isinstance(level, Decision):
             return self._decided(forks)
         shares = {
-            state: self.domain.divide(_mass(branches[state]), _mass(paths)) for state in states
+            state: self.ledger.divide(_mass(branches[state]), _mass(paths)) for state in states
         }
         mean = sum(shares[state] * forks[state].value for state in states)
         return Fork("", None, "chance", mean, [forks[s]._replace(chance=shares[s]) for s in states])
 
     def _decided(self, forks: Mapping[State, Fork]) -> Fork:
         options = {action: fork.value * self.sign for action, fork in forks.items()}
-        path, best = policies.best_of(options, (), self.domain)[0]
+        path, best = policies.best_of(options, (), self.ledger)[0]
         policies.require_whole_domain(path)
         children = [fork._replace(is_rejected=action not in best) for action, fork in forks.items()]
         return Fork("", None, "decision", forks[best[0]].value, children)

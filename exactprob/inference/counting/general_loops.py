@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from exactprob.algebra.cases import split
 from exactprob.algebra.conditions import Truth, Whole, compare, every, negate, some, truth_at
+from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Dummy, Number, Symbol, replaced, symbol
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import has_pieces, overlaid
@@ -37,7 +38,7 @@ from exactprob.model.traversal import fixed_value, rewritten, walk
 from exactprob.model.variables import Draw
 
 
-def with_known_loops(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr]:
+def with_known_loops(roots: Sequence[Expr], ledger: Ledger) -> Sequence[Expr]:
     """Each such statistic as a variable, if nothing else is read off its samples."""
     for node in list(walk(roots, lambda node: node.flags & LAZY)):
         if not (isinstance(node, Apply) and node.op in (bags.SUM, bags.LARGEST, bags.SMALLEST)):
@@ -47,20 +48,20 @@ def with_known_loops(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr]:
         if not isinstance(loop, Loop):
             continue
         if node.op is bags.SUM and _picks(loop.body):
-            found = _as_repeat(loop, rewritten(roots, {node: Element(Kind.NUMBER, None)}), domain)
+            found = _as_repeat(loop, rewritten(roots, {node: Element(Kind.NUMBER, None)}), ledger)
         elif len(loop.ranges) > 1 or not is_alone(node, roots):
             continue
         elif node.op is bags.SUM:
-            found = _matches(loop, domain)
-            found = along_a_chain(loop, domain) if found is None else found
+            found = _matches(loop, ledger)
+            found = along_a_chain(loop, ledger) if found is None else found
         else:
-            found = _outermost_hit(loop, node.op is bags.LARGEST, domain)
+            found = _outermost_hit(loop, node.op is bags.LARGEST, ledger.domain)
         if found is not None:
-            return with_known_loops(rewritten(roots, {node: found}), domain)
+            return with_known_loops(rewritten(roots, {node: found}), ledger)
     return roots
 
 
-def _matches(loop: Loop, domain: Ledger) -> Expr | None:
+def _matches(loop: Loop, ledger: Ledger) -> Expr | None:
     """count(Hats[i] = i), or count(Left[i] = Right[i]), in draws from a range."""
     [among], body = loop.ranges, loop.body
     if not (isinstance(body, Apply) and body.op is ops.NUMBER) or among.high.flags & RANDOM:
@@ -86,10 +87,10 @@ def _matches(loop: Loop, domain: Ledger) -> Expr | None:
     ]
     low, high = fixed_value(among.low), fixed_value(among.high)
     needs = [c for pick in picks for c in bags.enough(fixed_value(pick.args[0].args[0]), urn)]
-    domain.narrow(every(needs))
-    if not all(_stays_within(*run, among, domain) for run in runs):
+    ledger.narrow(every(needs))
+    if not all(_stays_within(*run, among, ledger.domain) for run in runs):
         return None
-    if not domain.plainly(compare(high, ">=", low - 1)):
+    if not ledger.domain.plainly(compare(high, ">=", low - 1)):
         return None
     count = Draw(constant(ByFormula(Matches(high - low + 1, urn.counts[0]))), "matches")
     return count if is_match == (test.op is ops.EQUAL) else constant(high - low + 1) - count
@@ -103,7 +104,7 @@ def _picked_from(node: Expr) -> Sample | None:
 
 
 def _stays_within(
-    place: Expr, least: Number, most: Number, among: IndexRange, domain: Ledger
+    place: Expr, least: Number, most: Number, among: IndexRange, domain: Domain
 ) -> bool:
     """Whether it moves one step at a time with the index, and stays between these."""
     formula = position(place)
@@ -113,7 +114,7 @@ def _stays_within(
     return slope in (1, -1) and domain.plainly(inside) is True
 
 
-def _outermost_hit(loop: Loop, is_last: bool, domain: Ledger) -> Expr | None:
+def _outermost_hit(loop: Loop, is_last: bool, domain: Domain) -> Expr | None:
     """The last position that passes a test is distributed as the first, counted from the end."""
     [among], body = loop.ranges, loop.body
     if not (isinstance(body, Apply) and body.op in (ops.IF, WHEN) and body.args[1] is among.at):
@@ -137,7 +138,7 @@ def _picks(*roots: Expr) -> list[Expr]:
     return [node for node in walk(roots) if isinstance(node, Apply) and node.op is MEMBER]
 
 
-def _as_repeat(loop: Loop, others: Sequence[Expr], domain: Ledger) -> Expr | None:
+def _as_repeat(loop: Loop, others: Sequence[Expr], ledger: Ledger) -> Expr | None:
     """A sum over indexed draws of one law, each of which is read once, is a sum over a `repeat`."""
     [pick, *more] = _picks(loop.body)
     draws, test, term = pick.args[0], TRUE, loop.body
@@ -150,8 +151,8 @@ def _as_repeat(loop: Loop, others: Sequence[Expr], domain: Ledger) -> Expr | Non
         return None
     if any(part.flags & RANDOM for part in (*pick.args[1:], *loop.args[1:])):
         return None
-    Cutter(domain).require_samples([loop])
-    region = Region(domain.constraints)
+    Cutter(ledger).require_samples([loop])
+    region = Region(ledger.domain.constraints)
     own = _Reach.of(pick, loop.ranges, test)
     if own.can(negate(draws.has(own.indices)), region) or own.repeats_itself(region):
         return None

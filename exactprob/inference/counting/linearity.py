@@ -18,7 +18,7 @@ from exactprob.algebra.branches import Case
 from exactprob.algebra.cases import split
 from exactprob.algebra.conditions import Whole, compare, every
 from exactprob.algebra.formula import Dummy, Number, divide, has, symbol
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, Provided, with_provisos
 from exactprob.algebra.pieces import in_pieces, overlaid
 from exactprob.algebra.summands import substitute
 from exactprob.calculus.elimination import total
@@ -69,25 +69,25 @@ class _Product(NamedTuple):
     ranges: tuple[IndexRange, ...] = ()
 
 
-def expectation(value: Expr, given: Expr, domain: Ledger, mean_of: MeanOf) -> Number | None:
+def expectation(value: Expr, given: Expr, ledger: Ledger, mean_of: MeanOf) -> Number | None:
     """None if this is not the way to find it."""
-    if given is TRUE and (mean := products.expectation(value, domain, mean_of)) is not None:
+    if given is TRUE and (mean := products.expectation(value, ledger, mean_of)) is not None:
         return mean
-    means = _moments(value, 1, given, domain, mean_of) if _applies(value, given) else None
+    means = _moments(value, 1, given, ledger, mean_of) if _applies(value, given) else None
     return None if means is None else means[0]
 
 
-def variance(value: Expr, given: Expr, domain: Ledger, mean_of: MeanOf) -> Number | None:
+def variance(value: Expr, given: Expr, ledger: Ledger, mean_of: MeanOf) -> Number | None:
     """None if this is not the way to find it."""
-    if given is TRUE and (spread := products.variance(value, domain, mean_of)) is not None:
+    if given is TRUE and (spread := products.variance(value, ledger, mean_of)) is not None:
         return spread
     if not _applies(value, given):
         return None
     if given is not TRUE or _random_size(value) is not None or random_positions.find([value]):
-        means = _moments(value, 2, given, domain, mean_of)
-        return None if means is None else in_pieces(means[1] - means[0] ** 2, domain)
+        means = _moments(value, 2, given, ledger, mean_of)
+        return None if means is None else in_pieces(means[1] - means[0] ** 2, ledger.domain)
     # As covariances, the pairs of independent terms drop out before they are summed.
-    trial = Ledger(domain.constraints)
+    trial = Ledger(ledger.domain)
     [value] = rewritten([value], _by_formulas(value))
     pairs = itertools.combinations_with_replacement(range(len(_products(value))), 2)
     terms = [(_products(value)[a], _products(value)[b], 1 if a == b else 2) for a, b in pairs]
@@ -98,14 +98,14 @@ def variance(value: Expr, given: Expr, domain: Ledger, mean_of: MeanOf) -> Numbe
         )
     except (OutOfReachError, OpenSymbolError):
         return None
-    domain.absorb(trial)
+    ledger.absorb(trial.domain)
     return found
 
 
 def _moments(
-    value: Expr, order: int, given: Expr, domain: Ledger, mean_of: MeanOf
+    value: Expr, order: int, given: Expr, ledger: Ledger, mean_of: MeanOf
 ) -> list[Number] | None:
-    trial = Ledger(domain.constraints)
+    trial = Ledger(ledger.domain)
     powers = [value if power == 1 else value**power for power in range(1, order + 1)]
     try:
         if random_positions.find([given]):
@@ -119,27 +119,29 @@ def _moments(
         ]
     except (OutOfReachError, OpenSymbolError):
         return None
-    domain.absorb(trial)
+    ledger.absorb(trial.domain)
     if mass == 1:
         return means
-    shares = (ratio({0: mean}, {0: mass}, Region(domain.constraints), domain) for mean in means)
+    shares = (
+        ratio({0: mean}, {0: mass}, Region(ledger.domain.constraints), ledger) for mean in means
+    )
     return [share for share in shares if share is not None] or None
 
 
-def with_small_counts(roots: Sequence[Expr], domain: Ledger, mean_of: MeanOf) -> Sequence[Expr]:
+def with_small_counts(roots: Sequence[Expr], ledger: Ledger, mean_of: MeanOf) -> Sequence[Expr]:
     """A count that never passes 2 as a variable, since its first moments then fix its law."""
     counts = (node for node in _lazy_nodes(roots) if _is_count(node) and is_alone(node, roots))
     for count in (node for node in counts if not _has_index(node)):
-        trial = Ledger(domain.constraints)
+        trial = Ledger(ledger.domain)
         with suppress(OutOfReachError, OpenSymbolError):
             one, square = (_mean(power, trial, mean_of) for power in (count, count**2))
-            two = in_pieces(divide(square - one, 2), trial)
+            two = in_pieces(divide(square - one, 2), trial.domain)
             is_small = two == 0 or (
                 len(_products(count)[0].ranges) == 1
-                and in_pieces(_mean(count**3, trial, mean_of) - one - 6 * two, trial) == 0
+                and in_pieces(_mean(count**3, trial, mean_of) - one - 6 * two, trial.domain) == 0
             )
             if is_small:
-                domain.absorb(trial)
+                ledger.absorb(trial.domain)
                 law = law_of([(0, 1 - one + two), (1, one - 2 * two), (2, two)])
                 return rewritten(roots, {count: Draw(constant(law), None)})
     return roots
@@ -258,26 +260,26 @@ def _products(value: Expr) -> list[_Product]:
     ]
 
 
-def _mean(value: Expr, domain: Ledger, mean_of: MeanOf) -> Number:
+def _mean(value: Expr, ledger: Ledger, mean_of: MeanOf) -> Number:
     if found := random_positions.find([value]):
-        return _over_positions(value, *found, domain, mean_of)
+        return _over_positions(value, *found, ledger, mean_of)
     if (size := _random_size(value)) is not None:
-        return _given_size(value, size, domain, mean_of)
+        return _given_size(value, size, ledger, mean_of)
     [value] = rewritten([value], _by_formulas(value))
     value = with_ends_as_extremes(value)
-    adder = _Adder(value, domain, mean_of)
+    adder = _Adder(value, ledger, mean_of)
     return adder.total(case for term in _products(value) for case in adder.cases(term))
 
 
 def _over_positions(
-    value: Expr, place: Expr, size: Expr, domain: Ledger, mean_of: MeanOf
+    value: Expr, place: Expr, size: Expr, ledger: Ledger, mean_of: MeanOf
 ) -> Number:
     def summed(part: Expr) -> Number:
         means = (
-            _mean(term, domain, mean_of) if _applies(term, TRUE) else mean_of(term, domain)
+            _mean(term, ledger, mean_of) if _applies(term, TRUE) else mean_of(term, ledger)
             for term in random_positions.terms(part, place, size)
         )
-        return in_pieces(sum(means), domain)
+        return in_pieces(sum(means), ledger.domain)
 
     if summed(constant(1)) != 1:
         raise OutOfReachError("this position may lie outside the collection")
@@ -285,20 +287,20 @@ def _over_positions(
 
 
 class _Adder:
-    def __init__(self, value: Expr, domain: Ledger, mean_of: MeanOf) -> None:
-        self.domain, self.mean_of = domain, mean_of
-        self.known: dict[Expr, tuple[Number, Ledger]] = {}
-        self.cutter = Cutter(domain)
+    def __init__(self, value: Expr, ledger: Ledger, mean_of: MeanOf) -> None:
+        self.ledger, self.mean_of = ledger, mean_of
+        self.known: dict[Expr, Provided[Number]] = {}
+        self.cutter = Cutter(ledger)
         self.cutter.require_samples([value, *(term.value for term in _products(value))])
 
     def total(self, cases: Iterable[Case]) -> Number:
-        return overlaid(list(cases), Region(self.domain.constraints))
+        return overlaid(list(cases), Region(self.ledger.domain.constraints))
 
     def cases(self, *terms: _Product) -> Iterator[Case]:
         """Values that add up to one term's mean, or two terms' covariance, where their guards hold."""
         ranges = [one for term in terms for one in term.ranges]
         free = {one.name: True for one in ranges}
-        outside = Region(self.domain.constraints)
+        outside = Region(self.ledger.domain.constraints)
         everywhere = outside.narrowed(*(Whole(symbol(name)) for name in free))
         for region in split(every(one.bounds() for one in ranges), everywhere):
             for cell, values in self.cutter.cases([term.value for term in terms], region):
@@ -313,12 +315,12 @@ class _Adder:
         limits.time_left()
         is_shared = not _has_index(value)
         if not is_shared or value not in self.known:
-            inner = Ledger(self.domain.constraints if is_shared else cell.constraints)
-            self.known[value] = self.mean_of(value, inner), inner
-        found, inner = self.known[value]
+            domain = self.ledger.domain if is_shared else cell
+            self.known[value] = with_provisos(domain, self.mean_of, value)
+        found, provisos = self.known[value]
         if has(found, Infinity()):  # their sum may have a mean all the same
             raise OutOfReachError("a term of this sum has no finite mean")
-        take_on(inner, cell, self.domain)
+        take_on(provisos, cell, self.ledger)
         return found
 
 
@@ -354,7 +356,7 @@ def _random_size(value: Expr) -> Expr | None:
     return next((n for n in randoms if n.flags & RANDOM and not isinstance(n, Apply)), None)
 
 
-def _given_size(value: Expr, size: Expr, domain: Ledger, mean_of: MeanOf) -> Number:
+def _given_size(value: Expr, size: Expr, ledger: Ledger, mean_of: MeanOf) -> Number:
     """The mean for a general number of terms, and then its mean over that number."""
     name = Dummy(repr(size))
     if size.kind is not Kind.NUMBER:
@@ -364,16 +366,16 @@ def _given_size(value: Expr, size: Expr, domain: Ledger, mean_of: MeanOf) -> Num
     causes = {node for node in walk([size]) if node.flags & RANDOM}
     if not causes.isdisjoint(walk([general])) or not all(map(_takes_symbol, children)):
         raise OutOfReachError("the number of terms in this sum depends on the terms")
-    if mean_of(as_number(any_of(size % 1 != 0, size < 0)), domain) != 0:
+    if mean_of(as_number(any_of(size % 1 != 0, size < 0)), ledger) != 0:
         raise OutOfReachError(f"{size!r} may not be a count")
     listed = [state for state in size.states or () if isinstance(state, int)]
     ends = (min(listed), max(listed)) if listed else (0, symbol(name))
     within = every([compare(symbol(name), ">=", ends[0]), compare(symbol(name), "<=", ends[1])])
-    cell = Region(domain.constraints).narrowed(Whole(symbol(name)), within)
-    inner = Ledger(cell.constraints)
+    cell = Region(ledger.domain.constraints).narrowed(Whole(symbol(name)), within)
+    inner = Ledger(cell)
     formula = _mean(general, inner, mean_of)
-    take_on(inner, cell, domain)
-    return mean_of(Apply(_AT, (constant(partial(_at, formula, name)), size)), domain)
+    take_on(inner.domain, cell, ledger)
+    return mean_of(Apply(_AT, (constant(partial(_at, formula, name)), size)), ledger)
 
 
 def _takes_symbol(node: Expr) -> bool:

@@ -10,7 +10,7 @@ from fractions import Fraction
 from exactprob.algebra.balls import Infinity
 from exactprob.algebra.conditions import every, formulas_in
 from exactprob.algebra.formula import Dummy, Number, collect, has, symbol
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.model import collections as bags
 from exactprob.model.collections import Sample, is_urn
 from exactprob.model.comprehensions import as_loop
@@ -44,7 +44,7 @@ def _by_logarithms(factors: Expr) -> Expr:
 
 
 def expectation(
-    value: Expr, domain: Ledger, mean_of: Callable[[Expr, Ledger], Number]
+    value: Expr, ledger: Ledger, mean_of: Callable[[Expr, Ledger], Number]
 ) -> Number | None:
     """None unless the value is a polynomial in one product of independent factors."""
     found = _products([value])
@@ -55,32 +55,32 @@ def expectation(
     [outer] = rewritten([value], {found[0]: constant(symbol(name))})
     if outer.flags & RANDOM:
         return None
-    trial = Ledger(domain.constraints)
-    terms = collect(mean_of(outer, trial), [name])
-    needs = formulas_in(every([*trial.constraints, *trial.divisor_conditions()]))
+    polynomial, provisos = with_provisos(ledger.domain, mean_of, outer)
+    terms = collect(polynomial, [name])
+    needs = formulas_in(every([*provisos.constraints, *provisos.divisor_conditions()]))
     if any(has(part, name) for part in (*terms.values(), *needs)):
         return None
-    domain.absorb(trial)
+    ledger.absorb(provisos)
     if not size.flags & RANDOM:
-        domain.narrow(every(check_count(fixed_value(size), "the number of draws")))
-    elif mean_of(as_number(any_of(size % 1 != 0, size < 0, factor < 0)), domain) != 0:
+        ledger.narrow(every(check_count(fixed_value(size), "the number of draws")))
+    elif mean_of(as_number(any_of(size % 1 != 0, size < 0, factor < 0)), ledger) != 0:
         return None  # with both signs, a series that converges may not do so absolutely
-    means = {order: mean_of(factor**order, domain) for (order,) in terms if order}
+    means = {order: mean_of(factor**order, ledger) for (order,) in terms if order}
     if any(has(mean, Infinity()) for mean in means.values()):
         return None
-    parts = {order: mean_of(constant(mean) ** size, domain) for order, mean in means.items()}
+    parts = {order: mean_of(constant(mean) ** size, ledger) for order, mean in means.items()}
     if len(parts) > 1 and any(has(part, Infinity()) for part in parts.values()):
         return None
     return sum(scale * parts.get(order, 1) for (order,), scale in terms.items())
 
 
 def variance(
-    value: Expr, domain: Ledger, mean_of: Callable[[Expr, Ledger], Number]
+    value: Expr, ledger: Ledger, mean_of: Callable[[Expr, Ledger], Number]
 ) -> Number | None:
-    square = expectation(value * value, domain, mean_of)
+    square = expectation(value * value, ledger, mean_of)
     if square is None or has(square, Infinity()):
         return None
-    mean = expectation(value, domain, mean_of)
+    mean = expectation(value, ledger, mean_of)
     return None if mean is None else square - mean * mean
 
 

@@ -49,22 +49,22 @@ _FEW_STRETCHES = 6  # of an urn; with more, it is quicker to sweep along the pos
 _FEW_COUNTS = 4  # of kinds, that are as quick to find together
 
 
-def without_loops(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr]:
+def without_loops(roots: Sequence[Expr], ledger: Ledger) -> Sequence[Expr]:
     """With each loop over plain numbers written out, and each with a known law as a variable."""
     roots = as_sums(roots)
     if not holds(roots, Loop, IndexedDraws):
         return roots
     roots = with_members_drawn(written_out(with_equal_pairs(roots)))
-    return general_loops.with_known_loops(roots, domain) if holds(roots, Loop) else roots
+    return general_loops.with_known_loops(roots, ledger) if holds(roots, Loop) else roots
 
 
 def holds(roots: Sequence[Expr], *kinds: type) -> bool:
     return any(isinstance(node, kinds) for node in walk(roots, lambda node: node.flags & LAZY))
 
 
-def lower_samples(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr]:
+def lower_samples(roots: Sequence[Expr], ledger: Ledger) -> Sequence[Expr]:
     """Lower, in rounds, the samples that depend on no other."""
-    roots = without_loops(roots, domain)
+    roots = without_loops(roots, ledger)
     if holds(roots, Loop):
         raise OutOfReachError(
             "a `for` over a general range has formulas for its mean and variance, but not for "
@@ -72,10 +72,10 @@ def lower_samples(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr]:
         )
     found = uses_in(roots)
     if _may_need_cutting(roots, found):
-        roots = sections.in_one_case(roots, domain)
+        roots = sections.in_one_case(roots, ledger)
         found = uses_in(roots)
     if None in found.values():
-        roots = _with_plain_positions(roots, domain)
+        roots = _with_plain_positions(roots, ledger)
         found = uses_in(roots)
     while found:
         roots = _next_round(roots, found)
@@ -83,7 +83,7 @@ def lower_samples(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr]:
     return roots
 
 
-def _with_plain_positions(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr]:
+def _with_plain_positions(roots: Sequence[Expr], ledger: Ledger) -> Sequence[Expr]:
     """A member whose position is a symbol as a choice among all, where the order is needed."""
     whole = {sample for sample, uses in uses_in(roots).items() if uses is None}
     choices: dict[Expr, Expr] = {}
@@ -92,8 +92,8 @@ def _with_plain_positions(roots: Sequence[Expr], domain: Ledger) -> Sequence[Exp
             continue
         sample, place = bags.unnamed(node.args[0]), node.args[1]
         if sample in whole and (size := plain_count(sample.args[0])):
-            domain.suppose_whole(fixed_value(place))
-            domain.suppose(fixed_value(place.between(1, size)))
+            ledger.suppose_whole(fixed_value(place))
+            ledger.suppose(fixed_value(place.between(1, size)))
             choices[node] = item(sample, size)
             for at in range(1, size):
                 choices[node] = apply(ops.IF, place == at, item(sample, at), choices[node])

@@ -24,8 +24,9 @@ from exactprob.algebra.formula import (
     symbol,
     symbols_of,
 )
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.algebra.pieces import in_pieces, plainest
+from exactprob.algebra.provisos import Provisos
 from exactprob.algebra.rounding import Floor
 from exactprob.calculus.regions import Region
 from exactprob.errors import OpenSymbolError, OutOfReachError
@@ -63,8 +64,8 @@ _FEW_THINGS = 12  # are as quick to list as to rank
 class Cutter:
     """Equal patterns of positions give the same nodes, so that their answers can be shared."""
 
-    def __init__(self, domain: Ledger) -> None:
-        self.domain = domain
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
         self._few_members = cache(_few_members)
         self._finished: set[Expr] = set()
 
@@ -95,7 +96,7 @@ class Cutter:
                 self.require_range(one)
         for name in _position_symbols(roots):
             if not isinstance(name, Dummy):
-                self.domain.suppose_whole(symbol(name))
+                self.ledger.suppose_whole(symbol(name))
         for sample in uses_in(roots):
             size, source = position(sample.args[0]), sample.args[1]
             if size is None:
@@ -105,16 +106,16 @@ class Cutter:
                 if isinstance(urn := fixed_value(source), Undefined):
                     raise urn.fail()
                 needs += bags.enough(size, urn)
-            self.domain.narrow(every(c for c in needs if not has_dummy(formulas_in(c))))
+            self.ledger.narrow(every(c for c in needs if not has_dummy(formulas_in(c))))
 
     def require_range(self, among: IndexRange) -> None:
         """The n of 1..n is a count, and so a positive whole number."""
         for name in symbols_in([among.low, among.high]):
             if not isinstance(name, Dummy):
-                self.domain.suppose_whole(symbol(name))
+                self.ledger.suppose_whole(symbol(name))
         high = position(among.high)
         if among.low is constant(1) and isinstance(high, Formula) and not has_dummy([high]):
-            self.domain.narrow(high.as_atom is None or compare(high, ">=", 1))
+            self.ledger.narrow(high.as_atom is None or compare(high, ">=", 1))
 
     def _by_positions(
         self, sample: Sample, uses: Uses, roots: Sequence[Expr], region: Region
@@ -345,17 +346,17 @@ def _rewritten_through(roots: Sequence[Expr], found: dict[Expr, Expr]) -> Sequen
     return rewritten(roots, done)
 
 
-def _cells(roots: Sequence[Expr], domain: Ledger) -> list[_Cut]:
+def _cells(roots: Sequence[Expr], ledger: Ledger) -> list[_Cut]:
     """The cases in which every position is there. The answer then holds only on those."""
-    cutter = Cutter(domain)
+    cutter = Cutter(ledger)
     if not (cutter.next_to_cut(roots) or (latest_picks(roots) and not _has_loops(roots))):
         return []
     cutter.require_samples(roots)
-    region = Region(domain.constraints)
+    region = Region(ledger.domain.constraints)
     cells = list(cutter.cases(roots, region))
     whole = [cell for cell in cells if not any(map(is_missing, walk(cell[1])))]
     if whole and len(whole) < len(cells):
-        domain.suppose(plainest(some(part.beyond(region) for part, _ in whole), region))
+        ledger.suppose(plainest(some(part.beyond(region) for part, _ in whole), region))
     return whole or cells
 
 
@@ -365,8 +366,8 @@ def _position_symbols(roots: Sequence[Expr]) -> frozenset[Symbol]:
     return symbols_of(end for use in uses for end in (use.first, use.last)) | symbols_in(indices)
 
 
-def in_one_case(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr]:
-    cells = _cells(roots, domain)
+def in_one_case(roots: Sequence[Expr], ledger: Ledger) -> Sequence[Expr]:
+    cells = _cells(roots, ledger)
     if len(cells) > 1:
         raise OpenSymbolError(
             "this turns on the order of some positions; settle that with `assume`, or add `with`"
@@ -375,34 +376,37 @@ def in_one_case(roots: Sequence[Expr], domain: Ledger) -> Sequence[Expr]:
 
 
 def case_by_case(
-    roots: Sequence[Expr], domain: Ledger, answer: Callable[[Sequence[Expr], Ledger], Number]
+    roots: Sequence[Expr], ledger: Ledger, answer: Callable[[Sequence[Expr], Ledger], Number]
 ) -> Number:
-    cells = _cells(roots, domain)
+    cells = _cells(roots, ledger)
     if len(cells) < 2:
-        return answer(cells[0][1] if cells else roots, domain)
-    cases, ledgers = [], [Ledger(cell.constraints) for cell, _ in cells]
-    for (cell, changed), inner in zip(cells, ledgers, strict=True):
-        guard = every(c for c in cell.constraints if c not in domain.constraints)
-        cases.append((guard, answer(changed, inner)))
-    shared = [c for c in ledgers[0].supposed if all(inner.plainly(c) for inner in ledgers)]
-    domain.suppose(every(shared))
-    for (cell, _), (guard, _), inner in zip(cells, cases, ledgers, strict=True):
-        take_on(inner, cell.narrowed(*shared), domain, negate(guard))
-    return in_pieces(piecewise(cases), domain)
+        return answer(cells[0][1] if cells else roots, ledger)
+    known = ledger.domain.constraints
+    guards = [every(c for c in cell.constraints if c not in known) for cell, _ in cells]
+    values, needed = zip(
+        *(with_provisos(cell, answer, changed) for cell, changed in cells), strict=True
+    )
+    shared = [c for c in needed[0].supposed if all(each.plainly(c) for each in needed)]
+    ledger.suppose(every(shared))
+    for (cell, _), guard, provisos in zip(cells, guards, needed, strict=True):
+        take_on(provisos, cell.narrowed(*shared), ledger, negate(guard))
+    return in_pieces(piecewise(list(zip(guards, values, strict=True))), ledger.domain)
 
 
-def take_on(inner: Ledger, cell: Region, domain: Ledger, excuse: Truth = False) -> None:
+def take_on(provisos: Provisos, cell: Region, ledger: Ledger, excuse: Truth = False) -> None:
     """What an answer for one case has needed of the symbols, beyond what holds in that case."""
-    needs = [c for c in (*inner.constraints, *inner.divisor_conditions()) if not cell.plainly(c)]
+    needs = [
+        c for c in (*provisos.constraints, *provisos.divisor_conditions()) if not cell.plainly(c)
+    ]
     for need in needs:
         if cell.decide(need):
             continue
         if has_dummy(formulas_in(need)):
             raise OutOfReachError("this is undefined at some values of the index of its `for`")
-        if need in inner.supposed:
-            domain.suppose(some([excuse, need]))
-        elif need in inner.constraints:
-            domain.narrow(need)
+        if need in provisos.supposed:
+            ledger.suppose(some([excuse, need]))
+        elif need in provisos.constraints:
+            ledger.narrow(need)
         else:
-            domain.nonzero(next(formulas_in(need)))
-    domain.notes |= inner.notes
+            ledger.nonzero(next(formulas_in(need)))
+    ledger.note(*provisos.notes)

@@ -23,7 +23,7 @@ from exactprob.model.traversal import rewritten, walk
 Lattice = tuple[Number, Number]  # one of the values, and the step between them
 
 
-def grid(value: Expr, given: Expr, domain: Ledger) -> Lattice | None:
+def grid(value: Expr, given: Expr, ledger: Ledger) -> Lattice | None:
     """None if the values are not evenly spaced."""
     loops = {
         node: loop
@@ -32,18 +32,18 @@ def grid(value: Expr, given: Expr, domain: Ledger) -> Lattice | None:
         if isinstance(loop := bags.unnamed(node.args[0]), Loop) and _values_of(loop.body)
     }
     if not loops:
-        return _of_law(value, given, domain)
+        return _of_law(value, given, ledger)
     with (
         suppress(OutOfReachError, OpenSymbolError, LimitError),
         limits.time_limit(limits.SPACING_SECONDS),
     ):
-        return _of_law(value, given, Ledger(domain.constraints))
-    alike: dict[Expr, Expr] = {node: _spaced_like(loop, domain) for node, loop in loops.items()}
-    return _of_law(rewritten([value], alike)[0], TRUE, domain)
+        return _of_law(value, given, Ledger(ledger.domain))
+    alike: dict[Expr, Expr] = {node: _spaced_like(loop, ledger) for node, loop in loops.items()}
+    return _of_law(rewritten([value], alike)[0], TRUE, ledger)
 
 
-def _of_law(value: Expr, given: Expr, domain: Ledger) -> Lattice | None:
-    return Posterior([value], evidence(given), domain).grid()
+def _of_law(value: Expr, given: Expr, ledger: Ledger) -> Lattice | None:
+    return Posterior([value], evidence(given), ledger).grid()
 
 
 def _values_of(term: Expr) -> list[Number]:
@@ -56,13 +56,13 @@ def _values_of(term: Expr) -> list[Number]:
     return [state for state in term.states or () if isinstance(state, Number)]
 
 
-def _spaced_like(loop: Loop, domain: Ledger) -> Expr:
+def _spaced_like(loop: Loop, ledger: Ledger) -> Expr:
     """A variable on the grid of the loop's sum."""
     values = _values_of(loop.body)
     if any(end.flags & RANDOM for end in loop.args[1:]):
         values.insert(0, 0)  # a term may be absent
-    start, step = _of_law(uniform(values), TRUE, domain) or (values[0], 0)
+    start, step = _of_law(uniform(values), TRUE, ledger) or (values[0], 0)
     offset = (
         Mean(apply(bags.SUM, loop.with_body(constant(start)))) if 0 not in values else constant(0)
     )
-    return constant(evaluate(offset, domain)) + constant(step) * poisson(1)
+    return constant(evaluate(offset, ledger)) + constant(step) * poisson(1)

@@ -45,7 +45,7 @@ class Statistics(ClosedForm):
         """What each use sees in a member."""
         return [images_of([member], use, self.known)[0] for use in self.uses]
 
-    def of_members(self, members: Sequence[Computed], domain: Ledger) -> Computed:
+    def of_members(self, members: Sequence[Computed], ledger: Ledger) -> Computed:
         list(segments(self.uses, len(members)))  # refuses a position past the end
         found = []
         for use in self.uses:
@@ -53,7 +53,7 @@ class Statistics(ClosedForm):
             seen = images_of(list(members[first - 1 : last]), use, self.known)
             if use.keep is not None:
                 seen = (bags.HIGHEST if use.from_top else bags.LOWEST).function(seen, use.keep)
-            found.append(use.of_kept(seen, domain))
+            found.append(use.of_kept(seen, ledger))
         failures = [value for value in found if isinstance(value, ops.Undefined)]
         return failures[0] if failures else tuple(found) if len(found) > 1 else found[0]
 
@@ -120,13 +120,13 @@ def law_of_images(
         if use.op is not ops.ITEM and any(isinstance(image, Condition) for image in seen):
             raise OutOfReachError("these members are tested against a value that is not yet known")
         apart.tell_apart(seen if use.op.tells_apart else ())
-    if apart.notes:
+    if apart.domain.notes:
         raise OpenSymbolError("these values cannot be told apart until their symbols have values")
     pool = DrawPool(list(kinds.values()), list(kinds), is_urn)
     constraints = (
         *needs,
         *laws.check_count(size, "the number of draws"),
-        *(Sign(gap, "!=") for gap in apart.divisors),
+        *(Sign(gap, "!=") for gap in apart.domain.divisors),
     )
     is_whole = all(u.op is bags.SUM and u.keep is None and u.covers(size) for u in uses)
     is_joint = is_open and is_whole and len(uses) > 1 and len(kinds) <= 3

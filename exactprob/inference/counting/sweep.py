@@ -224,7 +224,7 @@ class _Run:
     """A sweep at one value of its inputs. A kind is what each position would see in its things."""
 
     def __init__(self, plan: Sweep, inputs: dict[Expr, Computed]) -> None:
-        self.plan, self.domain = plan, Ledger()
+        self.plan, self.ledger = plan, Ledger()
         self.fixed = inputs | {n: n.value for n in plan.nodes if isinstance(n, Const)}
         self._work_out([n for n in plan.nodes if n not in plan.ready], self.fixed)
         self.local: dict[int, list[Expr]] = {}
@@ -240,7 +240,7 @@ class _Run:
         for node in nodes:
             if isinstance(node, Apply) and node not in values:
                 args = [values[a] if a in values else self.fixed[a] for a in node.args]
-                values[node] = outcome(node.op, args, self.domain)
+                values[node] = outcome(node.op, args, self.ledger)
 
     def kinds(self, amounts: dict[Computed, Number]) -> dict[tuple[_Seen, ...], Number]:
         kinds: dict[tuple[_Seen, ...], Number] = {}

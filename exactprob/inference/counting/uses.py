@@ -76,13 +76,13 @@ class Use(NamedTuple):
         assert isinstance(self.first, int) and isinstance(last, int)
         return self.first, last
 
-    def of_kept(self, members: Sequence[Computed], domain: Ledger) -> Computed:
+    def of_kept(self, members: Sequence[Computed], ledger: Ledger) -> Computed:
         """The statistic, from just the members that it is taken over."""
         if self.op is ops.ITEM:
             return members[-1]
         if self.op is ops.TUPLE:
             return tuple(members)
-        return ops.compute(self.op, [tuple(members)], domain)
+        return ops.compute(self.op, [tuple(members)], ledger)
 
 
 Uses = dict[Expr, Use]

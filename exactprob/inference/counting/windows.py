@@ -20,7 +20,7 @@ from exactprob.model.traversal import fixed_value, rewritten, walk
 from exactprob.model.variables import variable
 
 
-def along_a_chain(loop: Loop, domain: Ledger) -> Expr | None:
+def along_a_chain(loop: Loop, ledger: Ledger) -> Expr | None:
     """None unless each term reads independent draws at fixed distances from its index."""
     [among], nodes = loop.ranges, list(walk([loop.body]))
     samples = [node for node in nodes if isinstance(node, Sample)]
@@ -41,13 +41,13 @@ def along_a_chain(loop: Loop, domain: Ledger) -> Expr | None:
         return None
     first, last = min(offsets.values()), max(offsets.values())
     low, high = fixed_value(among.low), fixed_value(among.high)
-    domain.narrow(every(check_count(fixed_value(size), "the number of draws")))
+    ledger.narrow(every(check_count(fixed_value(size), "the number of draws")))
     fits = [
         compare(low + first, ">=", 1),
         compare(high + last, "<=", fixed_value(size)),
         compare(high, ">=", low - 1),
     ]
-    if not domain.plainly(every(fits)):
+    if not ledger.domain.plainly(every(fits)):
         return None
     return _total(loop, source, {pick: offset - first for pick, offset in offsets.items()})
 

@@ -61,11 +61,11 @@ _COUNTERS = frozenset("ijklmn")
 
 
 class Posterior:
-    def __init__(self, targets: Sequence[Expr], given: Evidence, domain: Ledger) -> None:
-        self.targets, self.given, self.domain = targets, given, domain
-        self.scope = scope = StandIns(domain)
+    def __init__(self, targets: Sequence[Expr], given: Evidence, ledger: Ledger) -> None:
+        self.targets, self.given, self.ledger = targets, given, ledger
+        self.scope = scope = StandIns(ledger)
         *lowered, event = lower_samples(
-            lower_processes([*targets, given.as_event()], scope), domain
+            lower_processes([*targets, given.as_event()], scope), ledger
         )
         weights = weigh_openly(
             lowered, evidence(event), scope, lambda draw, law: opened(law, scope, draw.name or "x")
@@ -110,7 +110,7 @@ class Posterior:
 
     @property
     def region(self) -> Region:
-        return Region(self.domain.constraints)
+        return Region(self.ledger.domain.constraints)
 
     def _take_whole(self, states: Iterable[Computed], letters: frozenset[str] | None) -> None:
         """A symbol beside a count is whole if it has one of these names, or else if they are equal."""
@@ -124,7 +124,7 @@ class Posterior:
                 is_named = letters is not None and str(name) in letters and slope != 0
                 is_only = len(formula.symbols - self.scope.wholes.keys()) == 1
                 if is_named or (letters is None and is_equation and is_only and slope in (1, -1)):
-                    self.domain.suppose_whole(symbol(name))
+                    self.ledger.suppose_whole(symbol(name))
 
     def _check_parameters(self) -> None:
         """A random parameter must be one that its law allows, with probability 1."""
@@ -139,7 +139,7 @@ class Posterior:
                         f"a distribution here needs {str(as_sympy(need)).replace('_', '')}, which can fail, "
                         "since its parameter is random"
                     )
-                self.domain.narrow(plainest(holds, self.region))
+                self.ledger.narrow(plainest(holds, self.region))
 
     @cached_property
     def _is_relative(self) -> bool:
@@ -171,7 +171,7 @@ class Posterior:
         return self._graded(term for _, term in self.outcomes)
 
     def _share(self, top: Graded, region: Region | None = None) -> Number:
-        found = ratio(top, self.mass, region or self.region, self.domain)
+        found = ratio(top, self.mass, region or self.region, self.ledger)
         if found is None:
             is_observed = any(term.observed for _, term in self.outcomes)
             raise UndefinedError(
@@ -212,7 +212,7 @@ class Posterior:
         above = self._share(self._graded([*gains, *signed]))
         if not losses:
             return above
-        return difference(above, self._share(self._graded(losses)), self.domain)
+        return difference(above, self._share(self._graded(losses)), self.ledger)
 
     def _branches(self) -> Iterator[tuple[Computed, MassTerm]]:
         """A maximum is taken case by case, so that its comparison shows as a guard."""
@@ -348,7 +348,7 @@ class Posterior:
                 f"there is no density, since {' or '.join(map(repr, self.targets))} takes some "
                 "single values with a positive probability; ask for its cdf, or for P( )"
             )
-        region = Region(self.domain.constraints, free)
+        region = Region(self.ledger.domain.constraints, free)
         top = self._graded(terms, region)
         found = self._share({order - len(points): mass for order, mass in top.items()}, region)
         if found == 0 and region.continuous:
@@ -363,7 +363,7 @@ class Posterior:
         ]
         for factor in set.intersection(*factors):
             if factor.is_plain and not self.scope.among([factor]):
-                self.domain.nonzero(factor)
+                self.ledger.nonzero(factor)
 
 
 def _alternatives(state: Computed) -> Iterator[tuple[Truth, Computed]]:
@@ -393,9 +393,9 @@ def _are_tame(values: Iterable[Number], names: Iterable[Symbol]) -> bool:
     return True
 
 
-def difference(a: Number, b: Number, domain: Ledger) -> Number:
+def difference(a: Number, b: Number, ledger: Ledger) -> Number:
     """a - b, where either may be infinite. Where both are, it is undefined."""
-    region, cases, both = Region(domain.constraints), [], []
+    region, cases, both = Region(ledger.domain.constraints), [], []
     for cell, first in by_branch(a, region, Pieces):
         for part, second in by_branch(b, cell, Pieces):
             sign = has(first, Infinity()) - has(second, Infinity())
@@ -405,5 +405,5 @@ def difference(a: Number, b: Number, domain: Ledger) -> Number:
                 cases.append((part.beyond(region), infinity() * sign if sign else first - second))
     if not cases:
         raise UndefinedError("this mean is undefined: its gains and its losses are both infinite")
-    domain.suppose(plainest(negate(some(both)), region))
-    return in_pieces(piecewise(cases), domain)
+    ledger.suppose(plainest(negate(some(both)), region))
+    return in_pieces(piecewise(cases), ledger.domain)

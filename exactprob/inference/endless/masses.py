@@ -98,7 +98,7 @@ def graded(terms: Iterable[MassTerm], scope: StandIns, region: Region, is_relati
     return {order: overlaid(cases, region) for order, cases in found.items()}
 
 
-def ratio(top: Graded, bottom: Graded, region: Region, domain: Ledger) -> Number | None:
+def ratio(top: Graded, bottom: Graded, region: Region, ledger: Ledger) -> Number | None:
     """At the lowest order at which the bottom is not 0. None if there is no such order.
 
     The top is never negative where it is infinite.
@@ -121,14 +121,14 @@ def ratio(top: Graded, bottom: Graded, region: Region, domain: Ledger) -> Number
                     shown = share.denominator if len(masses) - len(null) > 1 else 1
                     for factor in zeros:
                         if factor.is_plain or not without(shown, factor)[1]:
-                            domain.nonzero(factor)
+                            ledger.nonzero(factor)
     if not cases:
         return None
-    region = _supposing_none_of(null, region, domain)
+    region = _supposing_none_of(null, region, ledger)
     found = in_pieces(piecewise(cases), region)
     for guard, value in cases_of(found):
         for factor in _poles(value, region.narrowed(guard)):
-            domain.nonzero(factor)
+            ledger.nonzero(factor)
     return found
 
 
@@ -147,11 +147,11 @@ def _poles(value: Number, region: Region) -> Iterator[Formula]:
                 yield factor
 
 
-def _supposing_none_of(cells: Sequence[Region], region: Region, domain: Ledger) -> Region:
+def _supposing_none_of(cells: Sequence[Region], region: Region, ledger: Ledger) -> Region:
     if not cells:
         return region
     elsewhere = plainest(negate(some(cell.beyond(region) for cell in cells)), region)
-    domain.suppose(elsewhere)
+    ledger.suppose(elsewhere)
     return region.narrowed(elsewhere)
 
 

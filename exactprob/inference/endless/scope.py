@@ -112,7 +112,7 @@ class StandIns(Open):
     def region(self, values: Iterable[Number]) -> Region:
         """Where the stand-ins in these values can be."""
         integrand = self.integrand([], values)
-        return integrand.region(Region(self.outer.constraints)).narrowed(*integrand.known())
+        return integrand.region(Region(self.outer.domain.constraints)).narrowed(*integrand.known())
 
     def is_sure(self, truth: Truth) -> bool:
         return self.region(formulas_in(truth)).plainly(truth) is True
@@ -126,11 +126,11 @@ class StandIns(Open):
         for condition in conjuncts(truth):
             if self.among(formulas_in(condition)):
                 self.needs[condition] = None
-            elif not self.outer.plainly(condition):
+            elif not self.outer.domain.plainly(condition):
                 self.outer.narrow(condition)
                 if not (is_linear(condition) or isinstance(condition, Whole)):  # r^2 < 1 as bounds
                     self.outer.narrow(_as_bounds(condition))
-                if self.outer.is_empty():
+                if self.outer.domain.is_empty():
                     raise InputError(
                         "a distribution here is valid at no value that its symbols may take"
                     )

@@ -169,7 +169,7 @@ def _next_reading(
         first, second = (_size_of(node) for node in (a, b))
         if first is None or second is None:
             return 0
-        return -1 if scope.outer.plainly(compare(first, "<=", second)) else 1
+        return -1 if scope.outer.domain.plainly(compare(first, "<=", second)) else 1
 
     return next(iter(sorted(stops or ready, key=cmp_to_key(position))), None)
 

@@ -24,7 +24,7 @@ from exactprob.algebra.formula import (
     symbols_of,
 )
 from exactprob.algebra.gamma import whole
-from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.ledger import with_provisos
 from exactprob.algebra.powers import power, require_bits, size_in_bits
 from exactprob.algebra.summands import coefficients, substitute
 from exactprob.calculus.regions import Region
@@ -143,10 +143,10 @@ class _Offspring:
         self.names = symbols_of([self.pgf, self.newcomers]) - {_Z}
 
     def _mean(self, value: Expr, *known: Truth) -> Number:
-        ledger = Ledger([*self.scope.outer.constraints, *known])
-        found = posterior.expectation(value, TRUE, ledger)
+        domain = self.scope.outer.domain.narrowed(*known)
+        found, provisos = with_provisos(domain, posterior.expectation, value, TRUE)
         self.scope.narrow(
-            every(c for c in ledger.constraints if _Z not in symbols_of(formulas_in(c)))
+            every(c for c in provisos.constraints if _Z not in symbols_of(formulas_in(c)))
         )
         return found
 

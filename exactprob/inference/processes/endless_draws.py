@@ -168,7 +168,7 @@ class _Wait:
             raise OutOfReachError("this event has probability 0 at each draw, so it never comes")
         if not self.scope.among([chance]):
             self.scope.outer.suppose(plainest(compare(chance, ">"), self.scope.region([])))
-            chance = in_pieces(chance, self.scope.outer)
+            chance = in_pieces(chance, self.scope.outer.domain)
         else:
             self.scope.narrow(compare(chance, ">"))
         return as_law(

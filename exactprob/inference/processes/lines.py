@@ -117,9 +117,9 @@ class NumberLine:
         outer = self.scope.outer
         if not has_dummy([value]) and value.is_plain:
             for name in value.bare_symbols if value.denominator == 1 else ():
-                is_free = all(isinstance(known, Whole) for known in outer.about([name]))
+                is_free = all(isinstance(known, Whole) for known in outer.domain.about([name]))
                 outer.suppose_whole(symbol(name))
-                if is_free or outer.signs(symbol(name)) == {-1, 1}:
+                if is_free or outer.domain.signs(symbol(name)) == {-1, 1}:
                     outer.narrow(compare(symbol(name), ">=", 1))
             outer.suppose(Whole(value))
         if not self.scope.region([value]).is_whole(value):
@@ -157,7 +157,7 @@ class NumberLine:
                 self._take_positive(factor)
             if not has(weight, STATE):
                 self._take_positive(weight)
-            elif not reach.region.narrowed(*self.scope.outer.constraints).decide(
+            elif not reach.region.narrowed(*self.scope.outer.domain.constraints).decide(
                 compare(weight, ">")
             ):
                 raise OutOfReachError(

@@ -112,14 +112,14 @@ def after_time(
     return {a: transforms.in_time(r / symbol(s), s, time, region) for a, r in resolvent.items()}
 
 
-def _require_move(chance: Number, domain: Ledger) -> None:
+def _require_move(chance: Number, ledger: Ledger) -> None:
     """Where this is 0 the chain has another shape, so a random parameter must never make it so."""
-    domain.nonzero(chance)
-    if isinstance(domain, StandIns) and domain.among([chance]):
-        domain.narrow(compare(chance, "!="))
+    ledger.nonzero(chance)
+    if isinstance(ledger, StandIns) and ledger.among([chance]):
+        ledger.narrow(compare(chance, "!="))
 
 
-def visits(rows: Mapping[S, Vector[S]], start: Vector[S], domain: Ledger) -> Vector[S]:
+def visits(rows: Mapping[S, Vector[S]], start: Vector[S], ledger: Ledger) -> Vector[S]:
     """The expected time in each state of `rows` before the chain leaves them: start (I - Q)^-1."""
     entries = [p for row in (*rows.values(), start) for p in row.values()]
     tangled = len(entries) > 4 * len(rows) + len(start) and len(rows) <= _MOST_DENSE
@@ -148,7 +148,7 @@ def visits(rows: Mapping[S, Vector[S]], start: Vector[S], domain: Ledger) -> Vec
             continue
         row = out.pop(state)
         leaving = 1 - row.pop(state, 0)
-        _require_move(leaving, domain)
+        _require_move(leaving, ledger)
         stay = divide(1, leaving)
         sources = {source: out[source].pop(state) * stay for source in into.pop(state) - {state}}
         for source, share in sources.items():
@@ -237,7 +237,7 @@ class _Determinant(Ledger):
 
 
 def long_run(
-    start: S, step: Transition[S], stay: Callable[[S], Number], domain: Ledger
+    start: S, step: Transition[S], stay: Callable[[S], Number], ledger: Ledger
 ) -> Vector[S]:
     """The share of time in each state: the chance of each closed class, spread as it settles there.
 
@@ -250,7 +250,7 @@ def long_run(
     settled = set().union(*classes)
     passing = {state: row for state, row in rows.items() if state not in settled}
     arrivals = (
-        exits(passing, visits(passing, {start: 1}, domain)) if start in passing else {start: 1}
+        exits(passing, visits(passing, {start: 1}, ledger)) if start in passing else {start: 1}
     )
     shares: Vector[S] = {}
     for members in classes:
@@ -258,7 +258,7 @@ def long_run(
         pivots = _Determinant()
         times = {home: 1} | visits({state: rows[state] for state in others}, rows[home], pivots)
         # By the matrix tree theorem this is 0 just where the class falls apart.
-        _require_move(pivots.value * sum(times.values()), domain)
+        _require_move(pivots.value * sum(times.values()), ledger)
         times = {state: count * stay(state) for state, count in times.items()}
         reached = sum(chance for state, chance in arrivals.items() if state in members)
         add(shares, divide(reached, sum(times.values())), times)

@@ -61,7 +61,7 @@ def in_order(states: Sequence[Expr], scope: StandIns) -> list[Expr]:
                     if isinstance(a.args[0], JumpChain)
                     else [compare(symbol(n), ">=", 1) for n in symbols_of([size])]
                 )
-                if scope.outer.narrowed(*counts).decide(compare(size, relation)):
+                if scope.outer.domain.narrowed(*counts).decide(compare(size, relation)):
                     return sign
         raise OutOfReachError(
             f"this turns on which of the times {a.args[1]!r} and {b.args[1]!r} is the later; "

@@ -52,7 +52,7 @@ class Steps:
 
     def _weights(self, state: Computed) -> Vector[Computed]:
         """The chance of each next state, or in continuous time its rate."""
-        ledger = Ledger(self.scope.outer.constraints)
+        ledger = Ledger(self.scope.outer.domain)
         moved = self.step_from(state)
         if self.is_timed:
             rates = _rates(Function(moved)([], ledger))
@@ -68,7 +68,7 @@ class Steps:
                 "steps, ask about the states at given times"
             )
         weights = weigh_finite([moved], Evidence({}), ledger)
-        self.scope.absorb(ledger)
+        self.scope.absorb(ledger.domain)
         total = sum(weights.cells.values())
         return {s: weights.number(w, total) for (s,), w in weights.cells.items() if w != 0}
 
@@ -92,7 +92,7 @@ class Steps:
         start = self.process.args[0]
         if self.process.kind is not Kind.NUMBER or start.kind is not Kind.NUMBER:
             return None
-        inner = _Anywhere(Ledger(self.scope.outer.constraints))
+        inner = _Anywhere(Ledger(self.scope.outer.domain))
         inner.wholes[STATE] = True
         inner.joints[STATE] = weighing(1)
         try:
@@ -101,7 +101,7 @@ class Steps:
             return None
         if inner.laws or not all(isinstance(target, Number) for target in found):
             return None
-        self.scope.absorb(inner.outer)
+        self.scope.absorb(inner.outer.domain)
         return found
 
     def _openly(self, inner: StandIns) -> Vector[Computed]:

@@ -93,7 +93,7 @@ class Stage:
                 place: self._edges(place, amounts[place], region, live) for place in live
             }
             guard = region.beyond(everywhere)
-            ledger = self.scope if guard is True else Ledger(region.constraints)
+            ledger = self.scope if guard is True else Ledger(region)
             paths = Paths(
                 edges, 1 + len(shares), None if self.is_timed else self._timing, ledger, region
             )
@@ -103,7 +103,7 @@ class Stage:
                     yield guard, self._ending(paths, end, shares), chance
             if may_leak and not is_zero(
                 lost := refine(
-                    1 - sum(ends.values()), region.narrowed(*self.scope.outer.constraints)
+                    1 - sum(ends.values()), region.narrowed(*self.scope.outer.domain.constraints)
                 )
             ):
                 yield guard, None, lost

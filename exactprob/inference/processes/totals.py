@@ -135,7 +135,7 @@ class Paths:
         edges: Mapping[Hashable, Mapping[Hashable, Edge]],
         size: int,
         timing: Callable[[int], Vector[Hashable]] | None,
-        domain: Ledger,
+        ledger: Ledger,
         region: Region,
     ) -> None:
         """`timing` gives the chance of each exit at a given step. It is None in continuous time."""
@@ -145,7 +145,7 @@ class Paths:
         self.ends = cache(self._ends)
         self.transforms = cache(self._transforms)
         self._none = (0,) * size
-        self._visits = {self._none: markov.visits(self.rows(self._none), {self.start: 1}, domain)}
+        self._visits = {self._none: markov.visits(self.rows(self._none), {self.start: 1}, ledger)}
 
     def _rows(self, orders: Orders) -> dict[Hashable, Vector[Hashable]]:
         return {s: {t: e.moment(orders) for t, e in row.items()} for s, row in self.edges.items()}
