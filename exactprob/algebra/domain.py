@@ -45,19 +45,20 @@ _SOLVER_TERMS = 60
 
 class Domain:
     def __init__(self, constraints: Iterable[Truth] = ()) -> None:
-        self.constraints: tuple[Condition, ...] = tuple(
-            dict.fromkeys(condition for truth in constraints for condition in conjuncts(truth))
-        )
+        # A set in order, since a varied network has hundreds.
+        self._held = dict.fromkeys(c for truth in constraints for c in conjuncts(truth))
+        self.constraints: tuple[Condition, ...] = tuple(self._held)
 
     def narrowed(self, *truths: Truth) -> Self:
         """The part of it where these hold too."""
-        more = [c for truth in truths for c in conjuncts(truth) if c not in self.constraints]
+        more = [c for truth in truths for c in conjuncts(truth) if c not in self._held]
         if not more:
             return self
         part = copy.copy(self)
         for name in ("_finder", "spans", "others"):
             vars(part).pop(name, None)
-        part.constraints = (*self.constraints, *dict.fromkeys(more))
+        part._held = self._held | dict.fromkeys(more)
+        part.constraints = tuple(part._held)
         return part
 
     def at(self, values: Values) -> "Domain":
@@ -119,7 +120,7 @@ class Domain:
         """True if it holds all over the domain, False if nowhere, None if that is not plain to see."""
         if isinstance(truth, bool):
             return truth
-        if truth in self.constraints:
+        if truth in self._held:
             return True
         if isinstance(truth, Whole):
             return self.is_whole(truth.formula) or None
@@ -130,7 +131,7 @@ class Domain:
             return None if None in verdicts else truth.every
         test = RELATIONS[truth.relation]
         verdicts = {bool(test(sign, 0)) for sign in self.signs(truth.formula)}
-        if len(verdicts) == 2 and negate(truth) in self.constraints:
+        if len(verdicts) == 2 and negate(truth) in self._held:
             return False
         return None if len(verdicts) == 2 else True in verdicts
 

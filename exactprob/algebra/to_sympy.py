@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cmp_to_key, lru_cache
+from operator import getitem
 from typing import Any
 
 from exactprob.algebra.conditions import Truth, relation_of
@@ -242,16 +243,19 @@ def _factored(
         if is_linear or sum(len(part) for part, _ in factors if len(part) > 1) <= len(polynomial):
             scale, parts = common, factors
     for index, (part, power) in enumerate(parts):
-        if _at(part, typical) < 0:
+        if _is_negative(part, typical):
             parts[index], scale = (-part, power), scale * (-1) ** power
     return scale, parts
 
 
-def _at(polynomial: Polynomial, point: list[Fraction]) -> Fraction | int:
-    return sum(
-        int(c) * math.prod(x ** int(power) for x, power in zip(point, powers, strict=True) if power)
-        for powers, c in polynomial.terms()
-    )
+def _is_negative(polynomial: Polynomial, point: list[Fraction]) -> bool:
+    """Its value at the point, over a common denominator so that only integers are multiplied."""
+    powers = [
+        [x.numerator**k * x.denominator ** (degree - k) for k in range(degree + 1)]
+        for x, degree in zip(point, map(int, polynomial.degrees()), strict=True)
+    ]
+    terms = terms_of(polynomial).items()
+    return sum(c * math.prod(map(getitem, powers, exponents)) for exponents, c in terms) < 0
 
 
 def _expanded(atoms: list[Any], polynomial: Polynomial, combine: bool) -> Any:
@@ -264,8 +268,11 @@ def _expanded(atoms: list[Any], polynomial: Polynomial, combine: bool) -> Any:
     factors = {(i, p): atoms[i] ** p for i, p in {pair for _, pairs in rows for pair in pairs}}
     rank = {pair: r for r, pair in enumerate(sorted(factors, key=lambda f: in_order(factors[f])))}
     terms = []
-    for coefficient, pairs in rows:
-        ordered = [factors[pair] for pair in sorted(pairs, key=rank.__getitem__)]
+    # Roughly in sympy's order already, so that its slow comparison is needed once for each term.
+    ranked = [(c, sorted(pairs, key=rank.__getitem__)) for c, pairs in rows]
+    ranked.sort(key=lambda row: (len(row[1]) + (row[0] != 1), row[0]))
+    for coefficient, pairs in ranked:
+        ordered = [factors[pair] for pair in pairs]
         terms.append(
             sympy.Mul(*(ordered if coefficient == 1 else [coefficient, *ordered]), evaluate=combine)
         )

@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from exactprob import limits
 from exactprob.algebra.conditions import (
@@ -38,9 +38,9 @@ from exactprob.beliefs.event_probabilities import (
     unknowns_in,
 )
 from exactprob.errors import InputError, NotRealError, OutOfReachError, UndefinedError, listing
-from exactprob.inference.boundary_cases import truth_of_claim
 from exactprob.inference.evaluate import evaluate
 from exactprob.inference.posterior import expectation, summands
+from exactprob.libraries import Deferred
 from exactprob.model import operations as ops
 from exactprob.model.actions import NO_CAUSES
 from exactprob.model.expression import (
@@ -66,6 +66,11 @@ from exactprob.model.processes import Process
 from exactprob.model.states import Computed, Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Draw, Unknown
+
+if TYPE_CHECKING:
+    from exactprob.inference import boundary_cases
+else:
+    boundary_cases = Deferred("exactprob.inference.boundary_cases")
 
 
 def _is_algebraic(call: Call) -> bool:
@@ -114,7 +119,7 @@ class Reading:
         self._expression = expression
         is_about_model = expression.flags & (LAZY | SYMBOLIC | STATED | RANDOM) == LAZY | SYMBOLIC
         if is_about_model and expression.kind is Kind.EVENT:
-            self.pieces = [GuardedValue(True, truth_of_claim(expression, ledger))]
+            self.pieces = [GuardedValue(True, boundary_cases.truth_of_claim(expression, ledger))]
         else:
             self.pieces = self._pieces(self._term)
         self.divisors = list(self._arithmetic.domain.divisors)

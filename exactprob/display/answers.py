@@ -1,6 +1,7 @@
 """What an answer says, as a document."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from exactprob.algebra.branches import cases_of
 from exactprob.algebra.conditions import Condition, Sign, Whole, every, formulas_in, paired
@@ -9,12 +10,11 @@ from exactprob.algebra.formula import Formula, SympySet, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.display.amounts import amount, equals, grid, joined, rough, size_if_long, state
 from exactprob.display.beliefs import evidence
-from exactprob.display.captions import phase_lines
 from exactprob.display.cases import set_out
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Inline, Line, Style, brackets
 from exactprob.display.grids import table
-from exactprob.libraries import sympy
+from exactprob.libraries import Deferred, sympy
 from exactprob.model.states import spell_state
 from exactprob.results.grounds import ON_A_SOLVERS_WORD
 from exactprob.results.kinds import (
@@ -37,6 +37,12 @@ from exactprob.results.kinds import (
     points_of,
 )
 
+if TYPE_CHECKING:
+    from exactprob.display import captions
+else:
+    captions = Deferred("exactprob.display.captions")
+
+
 _MOST_RANGES = 16
 
 
@@ -45,7 +51,7 @@ def document(question: str, result: Result, style: Style, is_argued: bool = Fals
     blocks = list(_body(question, result, style))
     if style.full or not (is_argued and isinstance(result, Interval)):
         blocks += evidence(result, style)
-    blocks += phase_lines(result.plot, style)
+    blocks += captions.phase_lines(result.plot, style) if result.plot else []
     conditions, symbols, domain = result.scope
     is_exactly_when = isinstance(result, Depends)
     # "For any t" would sit ill beside a proviso on t, and says nothing of a law's own variable.

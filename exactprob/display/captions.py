@@ -46,9 +46,9 @@ def _value(value: Number) -> str:
     return near[0] if near and near[1] else brief(value)
 
 
-def phase_lines(plot: Plotted | None, style: Style) -> list[Block]:
+def phase_lines(plot: Plotted, style: Style) -> list[Block]:
     """A plot's thresholds, as part of its answer."""
-    if not (plot and plot.contest):
+    if not plot.contest:
         return []
     return [Line(cell) for cell in phase_cells(plot.phases, plot.axes[0], plot.contest, style)]
 

@@ -19,6 +19,8 @@ from exactprob.inference.eliminate import Contractor, Job
 from exactprob.inference.factors import Scope, Sizes, TableFactor, contract
 from exactprob.model.layouts import SMALL
 
+_FEW_OPERANDS = 3
+
 
 def forward(job: Job, step: Contractor = contract) -> list[TableFactor]:
     """The factors and then every step's result, all kept."""
@@ -51,17 +53,31 @@ def backward(
     for position, (operands, _, _) in enumerate(steps, first):
         if not needed.isdisjoint(operands):
             needed.add(position)
+
+    def shared_out(
+        slope: TableFactor, operands: Sequence[int]
+    ) -> Iterator[tuple[int, TableFactor]]:
+        """An operand's derivative is the product's times the other operands.
+
+        Long integers are dear to multiply, so with many operands each half shares that work.
+        """
+        if len(operands) > _FEW_OPERANDS and step is contract:
+            groups = [operands[: len(operands) // 2], operands[len(operands) // 2 :]]
+        else:
+            groups = [[operand] for operand in operands]
+        for group in (group for group in groups if not needed.isdisjoint(group)):
+            scope = tuple(dict.fromkeys(v for operand in group for v in tables[operand][0]))
+            others = [tables[other] for other in operands if other not in group]
+            found = _product([slope, *others], scope + own, sizes, step)
+            yield from shared_out(found, group) if len(group) > 1 else [(group[0], found)]
+
     slopes = {len(tables) - 1: seed}
     for position in reversed(range(first, len(tables))):
         operands = steps[position - first].operands
         slope = slopes.pop(position, None)
         tables.pop()
-        for operand in operands:
-            if slope is None or operand not in needed:
-                continue
-            scope, _, _ = tables[operand]
-            others = [tables[other] for other in operands if other != operand]
-            slopes[operand] = _product([slope, *others], scope + own, sizes, step)
+        for operand, found in shared_out(slope, operands) if slope else ():
+            slopes[operand] = found
             if operand in wanted:  # only a step's result has to pass its derivative further down
                 yield operand, slopes[operand] if operand >= first else slopes.pop(operand)
         limits.time_left()

@@ -13,6 +13,7 @@ import math
 import string
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -63,6 +64,8 @@ def contract(
     `cells` is the size of the product. If that is not small, there are at most two factors.
     `dtype` is a type of float, or `object` for exact arithmetic.
     """
+    if dtype is object and len(factors) > 2:  # so that the longest integers are multiplied once
+        factors = sorted(factors, key=itemgetter(2))
     scopes, tables, lengths = zip(*factors, strict=True)
     bits = sum(lengths)
     if cells <= (SMALL if dtype is object else SMALL * FLOAT_GAIN):

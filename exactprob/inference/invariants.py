@@ -27,9 +27,9 @@ def distribution(weights: Collection[Number], total: Number, domain: Domain) -> 
     """The weights of all the outcomes, in proportion to their probabilities."""
     if _fails(compare(sum(weights), "=", total), domain):
         raise InternalError("a distribution does not total 1")
-    if not isinstance(total, Formula):
+    if not isinstance(total, Formula) and total != 0:
         for weight in weights:
-            if not isinstance(weight, Formula) and weight * total < 0:
+            if not isinstance(weight, Formula) and (weight < 0 if total > 0 else weight > 0):
                 raise InternalError("a probability came out below 0 or above 1")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
+from functools import cache
 from typing import Any, Self, TypeAlias, cast
 
 from exactprob.algebra.conditions import Truth
@@ -65,7 +66,12 @@ _KINDS |= dict.fromkeys((int, Fraction, Formula), Kind.NUMBER)
 
 
 def kind_of(states: Iterable[Computed]) -> Kind:
-    return common_kind(_KINDS.get(cls, Kind.LAW) for cls in set(map(type, states)))
+    return _kind_of_types(frozenset(map(type, states)))
+
+
+@cache
+def _kind_of_types(types: frozenset[type]) -> Kind:
+    return common_kind(_KINDS.get(cls, Kind.LAW) for cls in types)
 
 
 def common_kind(kinds: Iterable[Kind]) -> Kind:

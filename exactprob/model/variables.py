@@ -458,6 +458,8 @@ def _is_formula(state: State) -> bool:
 def _with_states(law: Law, states: Sequence[State]) -> Law:
     present = set(law.states)
     extra = tuple(state for state in states if state not in present)
+    if not extra:
+        return law
     return replace(law, states=law.states + extra, weights=law.weights + (0,) * len(extra))
 
 

@@ -9,6 +9,7 @@ from exactprob.algebra.conditions import Condition
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Symbol
 from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.significant import Rounding
 from exactprob.errors import InputError
 from exactprob.libraries import Deferred
 from exactprob.limits import OutOfTimeError
@@ -49,6 +50,10 @@ class Question:
 
     def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         raise NotImplementedError
+
+    def answer_in_digits(self, rounding: Rounding, ledger: Ledger) -> Result | None:
+        """A result with `Decimal`s in place of fractions, or None if it takes the exact way."""
+        return None
 
     def expressions(self) -> list[Expr]:
         return []

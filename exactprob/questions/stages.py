@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from exactprob.algebra.conditions import Condition, Sign, formulas_in
 from exactprob.algebra.exact import require_symbols, spell_plainly
@@ -32,14 +32,12 @@ if TYPE_CHECKING:
     from exactprob.beliefs import model_constraints, unnamed_states
     from exactprob.questions import (
         counterfactuals,
-        in_digits,
         intervals,
         moments,
         stated,
         uncertain,
     )
 else:
-    in_digits = Deferred("exactprob.questions.in_digits")
     stated = Deferred("exactprob.questions.stated")
     model_constraints = Deferred("exactprob.beliefs.model_constraints")
     unnamed_states = Deferred("exactprob.beliefs.unnamed_states")
@@ -185,8 +183,10 @@ def _with_stated_formulas(case: _Case) -> _Case:
 def _answer(
     question: Question, knowledge: Knowledge, rounding: Rounding | None, ledger: Ledger
 ) -> Result:
-    digits = in_digits.answer(question, ledger, rounding) if rounding else None
-    return digits or question.answer(knowledge, ledger)
+    is_stated = any(part.flags & STATED for part in question.expressions())
+    if rounding and not is_stated and (digits := question.answer_in_digits(rounding, ledger)):
+        return digits
+    return question.answer(knowledge, ledger)
 
 
 def _qualified(result: Result, case: _Case) -> Result:
@@ -231,11 +231,14 @@ def _require_symbols(values: Iterable[Symbol], knowledge: Knowledge, question: Q
     require_symbols(values, known)
 
 
-def _formulas(part: Any) -> Iterator[Formula]:
-    if isinstance(part, Formula):
-        yield part
-    elif isinstance(part, Condition):
-        yield from formulas_in(part)
-    elif isinstance(part, list | tuple | dict):
-        for inner in part.items() if isinstance(part, dict) else part:
-            yield from _formulas(inner)
+def _formulas(whole: object) -> Iterator[Formula]:
+    pending = [whole]
+    for part in pending:
+        if isinstance(part, dict):
+            pending += [*part, *part.values()]
+        elif isinstance(part, list | tuple):
+            pending += part
+        elif isinstance(part, Formula):
+            yield part
+        elif isinstance(part, Condition):
+            yield from formulas_in(part)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from exactprob.algebra.balls import is_held
 from exactprob.algebra.conditions import (
@@ -21,11 +22,10 @@ from exactprob.algebra.solutions import few_points
 from exactprob.algebra.solver import Solver
 from exactprob.beliefs.bounds import bounds
 from exactprob.beliefs.premises import premises_of
-from exactprob.beliefs.proofs import prove
 from exactprob.beliefs.spelling import misspellings
 from exactprob.beliefs.translation import Reading
 from exactprob.errors import OpenSymbolError, OutOfReachError
-from exactprob.inference.roots import where
+from exactprob.libraries import Deferred
 from exactprob.model.expression import STATED, Expr, constant, state_at
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Measure, Prob
@@ -33,6 +33,13 @@ from exactprob.model.states import Kind
 from exactprob.model.traversal import walk
 from exactprob.results.grounds import Grounds
 from exactprob.results.kinds import Depends, Interval, Result, Value, Verdict
+
+if TYPE_CHECKING:
+    from exactprob.beliefs import proofs
+    from exactprob.inference import roots as solving
+else:
+    proofs = Deferred("exactprob.beliefs.proofs")
+    solving = Deferred("exactprob.inference.roots")
 
 
 def accept(knowledge: Knowledge, ledger: Ledger) -> list[Condition]:
@@ -53,7 +60,7 @@ def fixed_symbols(needed: Sequence[Condition], domain: Domain) -> dict[Symbol, N
     if len(symbols_of(formulas)) == 1 and any(call.symbols for f in formulas for call in f.calls):
         [name] = names
         with suppress(OutOfReachError):
-            points = few_points(where(truth, name), domain.is_count(name), 1)
+            points = few_points(solving.where(truth, name), domain.is_count(name), 1)
             # A root with no closed form says less than the condition that defines it.
             return {name: points[0]} if points and not is_held(points[0]) else {}
     if any(formula.calls for formula in formulas) and (fixed := fixed_by(map(undone, needed))):
@@ -72,8 +79,8 @@ def stated_value(expression: Expr, knowledge: Knowledge, ledger: Ledger) -> Resu
     if expression.kind is not Kind.EVENT:
         result = bounds(expression, premises, ledger)
         return result.noting(*misspellings(knowledge)) if isinstance(result, Interval) else result
-    always = prove(expression, premises, ledger)
-    never = None if always.value else prove(~expression, premises, ledger)
+    always = proofs.prove(expression, premises, ledger)
+    never = None if always.value else proofs.prove(~expression, premises, ledger)
     if never is None or never.value:
         return Verdict(never is None, notes=(never or always).notes)
     if (truth := _by_formulas(expression, knowledge, ledger)) is not None:

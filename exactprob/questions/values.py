@@ -10,6 +10,7 @@ from exactprob.algebra.balls import infinity, require_digits
 from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts, is_zero
 from exactprob.algebra.formula import Formula, Number, symbol
 from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.significant import Rounding
 from exactprob.algebra.solutions import Range
 from exactprob.errors import (
     EndlessError,
@@ -58,7 +59,7 @@ from exactprob.results.rows import CaseRow, StateRow
 if TYPE_CHECKING:
     from exactprob.beliefs import event_probabilities
     from exactprob.decisions import acting, turns
-    from exactprob.inference import boundary_cases
+    from exactprob.inference import boundary_cases, digits_first
     from exactprob.questions import shapes, stated
 else:
     stated = Deferred("exactprob.questions.stated")
@@ -67,6 +68,9 @@ else:
     shapes = Deferred("exactprob.questions.shapes")
     boundary_cases = Deferred("exactprob.inference.boundary_cases")
     event_probabilities = Deferred("exactprob.beliefs.event_probabilities")
+    digits_first = Deferred("exactprob.inference.digits_first")
+
+_ONLY_DIGITS = ("the digits are proved; --full works out the exact fractions",)
 
 
 class ValueOf(AboutExpression):
@@ -96,6 +100,13 @@ class ValueOf(AboutExpression):
         if odds_of(expression) is not None and isinstance(result.value, int | Fraction):
             return result.noting(*quoted(Fraction(result.value)))
         return result
+
+    def answer_in_digits(self, rounding: Rounding, ledger: Ledger) -> Result | None:
+        term = self.expression
+        if not (isinstance(term, Measure) and digits_first.is_slow_measure(term)):
+            return None
+        found = digits_first.measure(term, ledger, rounding)
+        return None if found is None else Value(found, notes=_ONLY_DIGITS)
 
 
 def _value(expression: Expr, ledger: Ledger) -> Computed:
@@ -153,6 +164,13 @@ class DistributionOf(AboutVariables):
             if not averages.Posterior(targets, evidence(given), ledger).is_whole():
                 raise
             return shapes.mass_formula(target, given, knowledge, ledger)
+
+    def answer_in_digits(self, rounding: Rounding, ledger: Ledger) -> Result | None:
+        condition = evidence(self.given)
+        if not digits_first.is_slow(self.targets, condition):
+            return None
+        found: Any = digits_first.joint(self.targets, condition, ledger, rounding)
+        return Distribution(arranged(self.targets, found), notes=_ONLY_DIGITS) if found else None
 
 
 def _stated(

@@ -2,16 +2,18 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Self
 
 from exactprob.algebra.exact import spell
 from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.significant import Rounding
 from exactprob.algebra.solutions import Range
 from exactprob.decisions import turns
 from exactprob.decisions.acting import each_acted
 from exactprob.errors import InputError, listing
+from exactprob.inference.digits_first import each_marginal
 from exactprob.inference.evaluate import settled
 from exactprob.inference.finite import evidence
 from exactprob.inference.marginals import marginals
@@ -82,11 +84,16 @@ class Marginals(AboutVariables):
 
     def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         *targets, given = settled([*self.targets, self.given], ledger)
-        found = marginals(targets, evidence(given), ledger)
-        triples = zip(self.names, targets, found, strict=True)
-        return Tabulated(
-            [MarginalRow(n, arranged([t], cells)) for n, t, cells in triples],
-        )
+        return self._table(targets, marginals(targets, evidence(given), ledger))
+
+    def answer_in_digits(self, rounding: Rounding, ledger: Ledger) -> Result:
+        """A table of marginals shows no fractions, so they are never worth finding."""
+        *targets, given = settled([*self.targets, self.given], ledger)
+        return self._table(targets, each_marginal(targets, evidence(given), ledger, rounding))
+
+    def _table(self, targets: Sequence[Expr], found: Iterable[Any]) -> Tabulated:
+        rows = zip(self.names, targets, found, strict=True)
+        return Tabulated([MarginalRow(name, arranged([t], cells)) for name, t, cells in rows])
 
 
 class Separated(LeavesDecisions):
