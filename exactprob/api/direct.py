@@ -13,7 +13,7 @@ from exactprob.api.answer import Answer, guarded
 from exactprob.api.model import DistributionDict, Model, in_digits
 from exactprob.errors import MisuseError, UndefinedError
 from exactprob.inference import digits_first
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import evaluate, where_true
 from exactprob.inference.twins import has_counterfactuals
 from exactprob.model.expression import Expr, Operand, is_event
 from exactprob.model.measures import (
@@ -110,7 +110,7 @@ def independent(*members: Expr, given: Given = None) -> Any:
     >>> ep.independent(a == 1, a + b == 7), ep.independent(a, a + b)
     (True, False)
     """
-    truth = evaluate(Independent(*members, given=given), Ledger())
+    truth = where_true(Independent(*members, given=given), Ledger())
     return as_sympy(truth) if isinstance(truth, Condition) else truth
 
 

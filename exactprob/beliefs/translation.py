@@ -38,7 +38,7 @@ from exactprob.beliefs.event_probabilities import (
     unknowns_in,
 )
 from exactprob.errors import InputError, NotRealError, OutOfReachError, UndefinedError, listing
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import number_or_truth
 from exactprob.inference.posterior import expectation, summands
 from exactprob.libraries import Deferred
 from exactprob.model import operations as ops
@@ -206,7 +206,7 @@ class Reading:
 
     def _term(self, term: Term) -> Computed:
         if not term.flags & STATED:
-            return evaluate(term, self.ledger)
+            return number_or_truth(term, self.ledger)
         if term.flags & ACTION:
             raise InputError(NO_CAUSES)
         if any(arg.flags & MEASURE for arg in term.args):

@@ -17,7 +17,7 @@ from exactprob.decisions import policies, ties, turns
 from exactprob.decisions.policies import DecisionRule, Guards, Policy, Situation
 from exactprob.decisions.turns import Sights, decisions_in
 from exactprob.errors import InputError, listing
-from exactprob.inference.evaluate import evaluate, settled
+from exactprob.inference.evaluate import evaluate, number_or_truth, settled
 from exactprob.inference.finite import Evidence, evidence
 from exactprob.inference.posterior import summands, weigh
 from exactprob.inference.updates import intervened, interventions
@@ -261,7 +261,7 @@ def term_acted(
     """A term inside it is a number with a condition of its own, so that is worked out first."""
     inner = terms_acted(term.args, knowledge, ledger)
     numbers: dict[Expr, Expr] = {
-        old: constant(evaluate(inner.get(old, old), ledger)) for old in _terms(term.args)
+        old: constant(number_or_truth(inner.get(old, old), ledger)) for old in _terms(term.args)
     }
     args = rewritten(term.args, numbers)
     symbol = term.symbol if isinstance(term, Measure) else None

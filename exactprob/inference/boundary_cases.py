@@ -33,7 +33,7 @@ from exactprob.errors import (
     UndefinedError,
     listing,
 )
-from exactprob.inference.evaluate import evaluate, extended
+from exactprob.inference.evaluate import extended, where_true
 from exactprob.inference.roots import decided
 from exactprob.model.expression import ACTION, LAZY, Expr
 from exactprob.model.knowledge import symbols_in
@@ -153,7 +153,7 @@ def _value_at(term: Expr, name: Symbol, place: Number, domain: Domain) -> Comput
 
 def truth_of_claim(claim: Expr, ledger: Ledger) -> Truth:
     """Where a claim holds, those points included."""
-    truth = decided(ledger.plainest(evaluate(claim, ledger)), ledger.domain)
+    truth = decided(ledger.plainest(where_true(claim, ledger)), ledger.domain)
     needs = ledger.domain.divisor_conditions()
     kept: list[Number] = []
     for need in needs:

@@ -61,13 +61,22 @@ else:
     quantiles = Deferred("exactprob.inference.quantiles")
 
 
-def evaluate(expression: Expr, ledger: Ledger) -> Computed:
-    """A number, or a truth, which may be a condition on the symbols."""
-    return _finite(extended(expression, ledger), ledger)
+def evaluate(quantity: Expr, ledger: Ledger) -> Number:
+    return cast(Number, number_or_truth(quantity, ledger))
+
+
+def where_true(claim: Expr, ledger: Ledger) -> Truth:
+    """True, false, or a condition on the symbols."""
+    return cast(Truth, number_or_truth(claim, ledger))
+
+
+def number_or_truth(expression: Expr, ledger: Ledger) -> Number | Truth:
+    """Which of the two it is, the expression's `kind` says."""
+    return cast(Number | Truth, _finite(extended(expression, ledger), ledger))
 
 
 def extended(expression: Expr, ledger: Ledger) -> Computed:
-    """Like `evaluate`, where a mean may also be infinite."""
+    """Like `number_or_truth`, where a mean may also be infinite."""
     if expression.flags & RANDOM:
         ask = "P" if expression.kind is not Kind.NUMBER else "E"
         raise MisuseError(f"{expression!r} is random; did you mean {ask}({expression!r})?")
@@ -202,7 +211,7 @@ def _finite_term(term: Expr, ledger: Ledger) -> Computed:
 
 def _nested(term: Measure) -> Number:
     def at(values: Values) -> Number:
-        return cast(Number, evaluate(rewritten([term], {}, values)[0], Ledger()))
+        return evaluate(rewritten([term], {}, values)[0], Ledger())
 
     def weighed() -> nested_formulas.Weighed:
         network = compiled([term.target], evidence(term.given), Ledger())

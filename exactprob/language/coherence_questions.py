@@ -47,5 +47,4 @@ def pool_question(_: object, by: Node, weights: Node, later: Node) -> Question:
 
 
 def _number(node: Node) -> Number:
-    value: Number = evaluate(Translator(Nameless()).number(node), Ledger())
-    return value
+    return evaluate(Translator(Nameless()).number(node), Ledger())

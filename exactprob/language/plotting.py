@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from exactprob.algebra.formula import Number, Symbol
+from exactprob.algebra.formula import Symbol
 from exactprob.algebra.ledger import Ledger
 from exactprob.inference.evaluate import evaluate
 from exactprob.language.builtins import condition
@@ -56,7 +56,7 @@ def _extent(reader: Reader, node: Node) -> Extent:
     is_interval = node.kind in ("interval", "tuple") and len(node.parts) == 2
     if not is_interval or any(map(infinity_said, node.parts)):
         raise node.error("a plot runs over a bounded interval such as [0, 2000], or over 1..20")
-    ends: list[Number] = [evaluate(reader.number(end), Ledger()) for end in node.parts]
+    ends = [evaluate(reader.number(end), Ledger()) for end in node.parts]
     return ends[0], ends[1]
 
 

@@ -7,7 +7,7 @@ from exactprob.algebra.conditions import Condition, conjuncts
 from exactprob.algebra.formula import symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, located
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import evaluate, where_true
 from exactprob.language.catalogue import Catalogue, Files
 from exactprob.language.definitions import Definitions
 from exactprob.language.law_functions import require_law
@@ -179,7 +179,7 @@ def _assumed(names: Definitions, statement: Statement) -> Iterator[Condition]:
                     "`assume` is for symbols; state a probability on a line of its own, "
                     "and put a condition after a bar"
                 )
-            truth = evaluate(claim, Ledger())
+            truth = where_true(claim, Ledger())
             if truth is False:
                 raise node.error("this assumption is false")
             yield from map(said_whole, conjuncts(truth))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ from exactprob.laws import continuous, discrete
 from exactprob.laws.named import LAWS, Named
 from exactprob.model.closed_forms import ByFormula
 from exactprob.model.operations import Op
-from exactprob.model.states import Computed, Kind, spell_state
+from exactprob.model.states import ClosedForm, Computed, Kind, spell_state
 
 _LISTED_POWERS = 100  # trials, up to which a binomial with a random p is a list of polynomials
 
@@ -39,6 +39,9 @@ class Law:
     def chances(self) -> list[tuple[Computed, Number]]:
         pairs = zip(self.states, self.weights, strict=True)
         return [(state, divide(weight, self.total)) for state, weight in pairs]
+
+
+AnyLaw: TypeAlias = Law | ClosedForm
 
 
 def as_law(value: Computed) -> Law:

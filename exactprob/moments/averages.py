@@ -32,7 +32,7 @@ from exactprob.algebra.ledger import Ledger, Passive
 from exactprob.algebra.powers import sqrt, unrooted_factors
 from exactprob.algebra.refining import refine
 from exactprob.errors import OutOfReachError
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import number_or_truth
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
     MEASURE,
@@ -187,7 +187,7 @@ class Averages:
             elif isinstance(node, Apply):
                 values[node] = compute(node.op, [values[arg] for arg in node.args], arithmetic)
             elif not node.flags & STATED:
-                values[node] = evaluate(node, self.ledger)
+                values[node] = number_or_truth(node, self.ledger)
             elif isinstance(node, Measure):
                 values[node] = self._measure(node, divisors)
             else:

@@ -10,7 +10,7 @@ from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Dummy, Formula, Number
 from exactprob.algebra.ledger import Ledger
 from exactprob.errors import EndlessError, InputError, LimitError, OutOfReachError
-from exactprob.inference.evaluate import evaluate, settled
+from exactprob.inference.evaluate import evaluate, settled, where_true
 from exactprob.inference.finite import Evidence, evidence
 from exactprob.inference.likeliest import MOST_TIES, best_states, likeliest
 from exactprob.inference.posterior import joint
@@ -152,7 +152,7 @@ class Median(AboutVariables):
         result = Value(middle)
         with suppress(OutOfReachError):
             if not isinstance(middle, Formula) and all(
-                evaluate(claim, Ledger(ledger.domain)) is True
+                where_true(claim, Ledger(ledger.domain)) is True
                 for claim in (
                     Prob(value == middle, given) > 0,
                     2 * Prob(value <= middle, given) == 1,

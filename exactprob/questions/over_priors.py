@@ -13,7 +13,7 @@ from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.summands import substitute
 from exactprob.decisions.acting import follows_policy, term_acted
 from exactprob.errors import InputError, LimitError, OutOfReachError, UndefinedError, listing
-from exactprob.inference.evaluate import evaluate, extended
+from exactprob.inference.evaluate import evaluate, extended, number_or_truth
 from exactprob.inference.finite import Evidence
 from exactprob.inference.posterior import summands, weigh
 from exactprob.inference.updates import interventions
@@ -167,7 +167,7 @@ class OverPriors(AboutExpression):
         if not ranges:
             return ValueOf(rest).answer(knowledge, ledger)
         box = Domain(c for n, ends in ranges.items() for c in inside(symbol(n), as_range(ends)))
-        formula = evaluate(rest, Ledger(box))
+        formula = number_or_truth(rest, Ledger(box))
         if isinstance(formula, bool):
             return Verdict(formula)
         if isinstance(formula, Condition) or not symbols_of([formula]) <= ranges.keys():

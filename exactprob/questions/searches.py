@@ -33,7 +33,7 @@ from exactprob.errors import (
     listing,
 )
 from exactprob.inference.boundary_cases import pieces
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import number_or_truth
 from exactprob.inference.roots import where
 from exactprob.model.expression import TRUE, Expr, Operand, as_event, as_number
 from exactprob.model.knowledge import Knowledge
@@ -55,7 +55,7 @@ def _at(
         return None
     try:
         there = domain.at(values)
-        found = [evaluate(term, Ledger(there)) for term in rewritten(terms, {}, values)]
+        found = [number_or_truth(term, Ledger(there)) for term in rewritten(terms, {}, values)]
     except (OpenSymbolError, MisuseError):
         raise
     except InfiniteError:

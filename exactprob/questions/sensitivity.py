@@ -215,8 +215,7 @@ class Influence(LeavesDecisions, _AboutTerm):
             """Each condition has to be one on which all the best policies agree."""
             if term.flags & ACTION:
                 term = term_acted(term, knowledge, ledger)
-            value: Number = evaluate(term, ledger)
-            return value
+            return evaluate(term, ledger)
 
         return influence(self.expression, value_of, is_intervention)
 
@@ -386,7 +385,7 @@ class Limit(AboutFormula):
 
     towards: SympyExpr
 
-    def __init__(self, term: Operand, name: Symbol, towards: NumberLike) -> None:
+    def __init__(self, term: Operand, name: Symbol, towards: NumberLike | Formula) -> None:
         self._fill(expression=as_number(term), bound=as_one_symbol(name), towards=_point(towards))
 
     def __repr__(self) -> str:

@@ -17,7 +17,7 @@ from exactprob.algebra.conditions import (
 )
 from exactprob.algebra.domain import Domain
 from exactprob.algebra.exact import NumberLike, exact, spell_plainly
-from exactprob.algebra.formula import Number, Symbol, symbol
+from exactprob.algebra.formula import Formula, Number, Symbol, symbol
 from exactprob.algebra.inequalities import bound_in
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import in_pieces, plainest
@@ -67,7 +67,9 @@ class Density(_Shape):
     word = "density"
     at: Number | None
 
-    def __init__(self, *values: Operand, at: NumberLike | None = None, given: Given = None) -> None:
+    def __init__(
+        self, *values: Operand, at: NumberLike | Formula | None = None, given: Given = None
+    ) -> None:
         targets = tuple(map(as_number, values))
         if not targets or any(not target.flags for target in targets):
             raise MisuseError(

@@ -32,7 +32,7 @@ from exactprob.errors import (
     UndefinedError,
 )
 from exactprob.inference.boundary_cases import pieces
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import number_or_truth, where_true
 from exactprob.model import operations as ops
 from exactprob.model.constraints import said_whole
 from exactprob.model.expression import SYMBOLIC, Expr, all_of, operands
@@ -48,7 +48,7 @@ def solve_claims(claim: Expr, names: Sequence[Symbol], ledger: Ledger) -> Soluti
     """`n in 1..oo` goes into the domain first, since there may be a formula only for whole numbers."""
     rest = []
     for part in operands(ops.AND, claim):
-        said = evaluate(part, Passive()) if part.flags == SYMBOLIC else None
+        said = number_or_truth(part, Passive()) if part.flags == SYMBOLIC else None
         if isinstance(said, Sign) and isinstance(whole := said_whole(said), Whole):
             ledger.narrow(whole)
         else:
@@ -119,7 +119,7 @@ def _holds_in_model(claim: Expr, name: Symbol, n: int, domain: Domain) -> bool:
         return False
     try:
         there = Ledger(domain.at({name: n}))
-        return evaluate(rewritten([claim], {}, {name: n})[0], there) is True
+        return where_true(rewritten([claim], {}, {name: n})[0], there) is True
     except (OpenSymbolError, MisuseError):
         raise
     except (InputError, UndefinedError):  # the model or the claim makes no sense there

@@ -37,7 +37,7 @@ class CredalNetwork:
             m: constant(symbol(name)) for m, name in zip(measures, names, strict=True)
         }
         arithmetic = Passive()
-        self.formula: Number = evaluate(rewritten([term], stand_ins)[0], arithmetic)
+        self.formula = evaluate(rewritten([term], stand_ins)[0], arithmetic)
         self.divisors: list[Number] = list(arithmetic.domain.divisors)
         self.blocks = Blocks(symbols_in([term]), domain)
         terms: dict[Symbol, Measure] = dict(zip(names, measures, strict=True))

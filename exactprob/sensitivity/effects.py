@@ -66,8 +66,7 @@ class Effect(ABC):
 
     @cached_property
     def function(self) -> Number:
-        value: Number = evaluate(self.term, over(Range(0, 1)))
-        return value
+        return evaluate(self.term, over(Range(0, 1)))
 
     def at(self, x: Number) -> Number:
         return replaced(self.function, {entry_symbol(): x})
@@ -158,7 +157,7 @@ class _Combination:
         self.term, self.analyses = term, analyses
         self.names = {measure: Dummy("term") for measure in analyses}
         stand_ins: dict[Expr, Expr] = {m: constant(symbol(name)) for m, name in self.names.items()}
-        self.formula: Number = evaluate(rewritten([term], stand_ins)[0], Passive())
+        self.formula = evaluate(rewritten([term], stand_ins)[0], Passive())
         if has_pieces(self.formula):
             raise OutOfReachError("this may have a corner")
         now: Values = {self.names[m]: divide(a.top, a.bottom) for m, a in analyses.items()}

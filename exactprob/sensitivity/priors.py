@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
-from typing import cast
 
 from exactprob.algebra.conditions import Sign, formulas_in
 from exactprob.algebra.domain import Domain
@@ -46,8 +45,7 @@ def averaged(value: Number, priors: Priors, ledger: Ledger) -> Number:
     """The mean over these priors. A polynomial needs only their moments, however many they are."""
     names = sorted(symbols_of([value]).intersection(priors), key=str)
     if not is_polynomial(value, names):
-        mean: Number = evaluate(Mean(as_random(value, priors)), ledger)
-        return mean
+        return evaluate(Mean(as_random(value, priors)), ledger)
 
     @cache
     def moment(name: Symbol, order: int) -> Number:
@@ -108,4 +106,4 @@ def formula_of(term: Expr, domain: Domain) -> Number:
     value, provisos = with_provisos(domain, evaluate, term)
     if provisos.supposed:
         raise OutOfReachError(f"{term!r} has a formula for only some values of its parameters")
-    return cast(Number, value)
+    return value

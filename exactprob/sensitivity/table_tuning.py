@@ -26,7 +26,7 @@ from exactprob.algebra.ledger import Ledger, Passive
 from exactprob.algebra.powers import Log
 from exactprob.algebra.solutions import where
 from exactprob.errors import InputError, OutOfReachError
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import evaluate, where_true
 from exactprob.libraries import sympy
 from exactprob.model import operations as ops
 from exactprob.model.expression import Apply, Expr, constant
@@ -61,7 +61,7 @@ class _Row(NamedTuple):
 def tune_table(goal: Expr, variable: Expr, ledger: Ledger) -> Result:
     if not (isinstance(variable, Table) and is_adjustable(variable)):
         raise InputError(f"`tune ... by` takes a variable with a table, and {variable!r} has none")
-    if evaluate(goal, ledger) is True:
+    if where_true(goal, ledger) is True:
         return Tabulated([], notes=["the target is already met"])
     require_matched(goal, [variable])
     shortfall, gains = _linear_form(goal, variable, ledger)

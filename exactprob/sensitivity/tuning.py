@@ -14,7 +14,7 @@ from exactprob.algebra.powers import Log
 from exactprob.algebra.solutions import Range
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.errors import InputError, OutOfReachError
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import where_true
 from exactprob.inference.roots import where
 from exactprob.libraries import sympy
 from exactprob.model.expression import Apply, Expr, constant
@@ -27,7 +27,7 @@ from exactprob.sensitivity.parameters import Analysis, Parameter, require_matche
 
 
 def tune(goal: Expr, ledger: Ledger) -> Result:
-    if evaluate(goal, ledger) is True:
+    if where_true(goal, ledger) is True:
         return Tabulated([], notes=["the target is already met"])
     terms = [
         node for node in walk([goal], lambda n: isinstance(n, Apply)) if isinstance(node, Term)
@@ -63,7 +63,7 @@ def _allowed(goal: Expr, analyses: dict[Term, Analysis], parameter: Parameter) -
         t: constant(arithmetic.divide(a * x + b, c * x + d))
         for t, (a, b, c, d) in responses.items()
     }
-    met = evaluate(rewritten([goal], values)[0], arithmetic)
+    met = where_true(rewritten([goal], values)[0], arithmetic)
     defined = [compare(divisor, "!=") for divisor in arithmetic.domain.divisors]
     if any(formula.atoms != x.atoms for formula in arithmetic.domain.divisors):
         raise InputError("`tune` needs a model and a target with plain numbers")

@@ -14,7 +14,7 @@ from exactprob.algebra.formula import Formula, Number, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.summands import substitute
 from exactprob.errors import ExactProbError, InputError, UndefinedError, listing
-from exactprob.inference.evaluate import evaluate
+from exactprob.inference.evaluate import evaluate, number_or_truth
 from exactprob.model import operations as ops
 from exactprob.model.expression import (
     MEASURE,
@@ -245,7 +245,7 @@ class _Check:
     def _settled(self, roots: Sequence[Expr]) -> list[Expr]:
         """With each term replaced by the engine's value for it, once that has been checked."""
         nodes = walk(roots, lambda node: node.flags & MEASURE and not isinstance(node, Term))
-        values = {node: evaluate(node, Ledger()) for node in nodes if isinstance(node, Term)}
+        values = {node: number_or_truth(node, Ledger()) for node in nodes if isinstance(node, Term)}
         for term, value in values.items():
             self._term(term, value)
         return rewritten(roots, {term: constant(value) for term, value in values.items()})
