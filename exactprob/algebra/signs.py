@@ -107,6 +107,8 @@ class SignFinder:
         self._nonzero.add(_primitive(bottom))
         if len(below) == 1 and isinstance(top, Formula):
             self._learn(top if 1 in below else -top, relation)
+        elif len(below) > 1 and (above := self.signs(top)) in ({1}, {-1}):  # 1/y > 0 just if y > 0
+            self._learn(bottom if 1 in above else -bottom, relation[0])
         self._signs.clear()
         self._spans.clear()
 

@@ -30,7 +30,7 @@ from exactprob.algebra.formula import (
 )
 from exactprob.algebra.gamma import Factorial, Gamma, rising, whole
 from exactprob.algebra.integer_polynomials import Polynomial, polynomial_factors, terms_of
-from exactprob.algebra.powers import Exp, Power
+from exactprob.algebra.powers import Exp, Power, exp
 from exactprob.algebra.summands import Summand, summands
 from exactprob.libraries import sympy
 
@@ -84,20 +84,31 @@ def _sum(parts: list[Summand]) -> SympyExpr:
 
 
 def _in_factors(value: Formula) -> SympyExpr:
-    """A product of sums. The exponentials of each sum are made to fall, as in 1 - exp(-x)."""
+    """A product of sums. The exponentials of each sum are made to fall, as in 1 - exp(-x).
+
+    They stay as they are if none stands outside the sums, as in the mgf (1 + exp(t))^3/8.
+    """
+    factors = list(_factors(value))
+    outside = [factor for factor, _ in factors if len(factor.top) == 1]
+    is_falling = not value.symbols or any(_exponentials(factor) != 1 for factor in outside)
     sums = []
     single: Number = factorised(value)[0]
-    for factor, times in _factors(value):
+    for factor, times in factors:
         if len(factor.top) == 1 or not any(map(_is_grouped, factor.calls)):
             single *= factor**times
             continue
-        degrees = zip(factor.atoms, factor.top.degrees(), strict=True)
-        highest = product(symbol(a) ** int(d) for a, d in degrees if isinstance(a, Exp))
+        highest = _exponentials(factor) if is_falling else 1
         single *= raised(highest, times)
         sums.append(sympy.Pow(_sum(summands(factor / highest, _is_grouped) or []), times))
     parts = summands(single, _is_grouped)
     written: SympyExpr = sympy.Mul(_sum(parts) if parts else _rational(single), *sums)
     return written
+
+
+def _exponentials(polynomial: Formula) -> Number:
+    """The highest power of each exponential in it."""
+    degrees = zip(polynomial.atoms, polynomial.top.degrees(), strict=True)
+    return product(symbol(a) ** int(d) for a, d in degrees if isinstance(a, Exp))
 
 
 def _factors(value: Formula) -> Iterator[tuple[Formula, int]]:
@@ -119,6 +130,7 @@ def _factors(value: Formula) -> Iterator[tuple[Formula, int]]:
 
 def _product(part: Summand, is_added: bool) -> SympyExpr:
     scale, exponent, powers, others = part.absorbed()
+    exponent, powers = _rising(exponent, powers)
     is_added = is_added and bool(powers or others or exponent != 0)
     scale, factorials = _factorials(scale, others)
     exponential = sympy.exp(_rational(exponent)) if exponent != 0 else 1
@@ -127,6 +139,19 @@ def _product(part: Summand, is_added: bool) -> SympyExpr:
         _rational(scale, is_added), *factorials, *raised_bases, exponential
     )
     return written
+
+
+def _rising(
+    exponent: Number, powers: Mapping[Number, Number]
+) -> tuple[Number, Mapping[Number, Number]]:
+    """exp(n*t)*(p + q*exp(-t))^n as (q + p*exp(t))^n, where that takes in the whole exponential."""
+    for base, times in powers.items() if exponent != 0 else ():
+        if isinstance(base, Formula) and isinstance(below := base.denominator, Formula):
+            growth = _exponentials(below)
+            inside = base * growth
+            if growth == exp(divide(exponent, times)) and inside not in powers:
+                return 0, {inside if other == base else other: n for other, n in powers.items()}
+    return exponent, powers
 
 
 def _joined(powers: Mapping[Number, Number]) -> Iterator[tuple[Number, Number]]:

@@ -35,7 +35,7 @@ from exactprob.model.expression import (
     plain_state,
     set_field,
 )
-from exactprob.model.laws import as_law
+from exactprob.model.laws import AnyLaw, as_law
 from exactprob.model.operations import Op, Undefined
 from exactprob.model.states import ClosedForm, Computed, Either, Kind, State, kind_of, spell_state
 from exactprob.model.traversal import Function, rewritten, walk
@@ -119,7 +119,7 @@ def enough(size: Number, urn: Urn | NumberedUrn) -> tuple[Condition, ...]:
     return (*urn.constraints, *conjuncts(fits))
 
 
-def _orderings(size: Number, source: Computed) -> Computed:
+def _orderings(size: Number, source: Computed) -> AnyLaw:
     """Every tuple that the sample can be. Only the enumerator and odd questions need this."""
     n = laws.count(size, "the number of draws")
     if isinstance(source, NumberedUrn):

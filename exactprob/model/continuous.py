@@ -26,6 +26,7 @@ from exactprob.model.expression import (
     calculate,
     constant,
 )
+from exactprob.model.laws import AnyLaw
 from exactprob.model.operations import Op
 from exactprob.model.states import Computed, Either, Kind
 from exactprob.model.traversal import fixed_value
@@ -108,7 +109,7 @@ def multivariate_normal(means: Sequence[Operand], cov: Sequence[Sequence[Operand
     return apply(ops.TUPLE, *drawn)
 
 
-def _dirichlet(*shapes: Number) -> Computed:
+def _dirichlet(*shapes: Number) -> AnyLaw:
     valid = every(compare(shape, ">") for shape in shapes)
     if valid is False or len(shapes) < 2:
         raise InputError("dirichlet takes two or more positive numbers")
@@ -160,7 +161,7 @@ def _typed(kind: Formulated, names: Sequence[str], build: Builder) -> list[Expr]
     return [constant(typed), *weight.outside, *support.outside]
 
 
-def _given(typed: _Typed, *outside: Computed) -> Computed:
+def _given(typed: _Typed, *outside: Computed) -> AnyLaw:
     law = typed.formulas(*outside)
     if typed.kind == "cdf":
         atoms, density, needs = given_laws.from_cdf(law)

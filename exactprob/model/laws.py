@@ -165,7 +165,7 @@ def _uniform(*states: Computed) -> Law:
     return Law(tuple(counts), tuple(counts.values()), len(states))
 
 
-def _integers(low: Number, high: Number) -> Computed:
+def _integers(low: Number, high: Number) -> AnyLaw:
     size, first = high - low + 1, whole(low)
     constraints = check_count(size, "the size of the range", least=1)
     if first is None and not isinstance(low, Formula):
@@ -177,7 +177,7 @@ def _integers(low: Number, high: Number) -> Computed:
     return Law(tuple(range(first, first + int(size))), (1,) * int(size), int(size))
 
 
-def _die(sides: Number) -> Computed:
+def _die(sides: Number) -> AnyLaw:
     check_count(sides, "the number of sides", least=1)
     return _integers(1, sides)
 
@@ -186,7 +186,7 @@ def _bernoulli(p: Number) -> Law:
     return law_of([(True, p), (False, 1 - p)], check_probability(p))
 
 
-def _named(record: type[Named], form: tuple[str, ...], *values: Number) -> Computed:
+def _named(record: type[Named], form: tuple[str, ...], *values: Number) -> AnyLaw:
     pairs = list(zip(form, values, strict=True))
     counts = [
         c for key, n in pairs[: record.counts] for c in check_count(n, f"the number of {key}")
@@ -201,7 +201,7 @@ def _named(record: type[Named], form: tuple[str, ...], *values: Number) -> Compu
     return ByFormula(law, (), conjuncts(needs))
 
 
-def _binomial(trials: Number, p: Number) -> Computed:
+def _binomial(trials: Number, p: Number) -> AnyLaw:
     if isinstance(trials, Fraction) and 0 < trials < 1:
         raise InputError("binomial takes the number of trials first, and then the probability")
     constraints = check_probability(p) + check_count(trials, "the number of trials")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from exactprob import limits
 from exactprob.algebra.exact import spell_plainly
-from exactprob.algebra.formula import Symbol, divide
+from exactprob.algebra.formula import Number, Symbol, divide
 from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.errors import InputError, LimitError, MisuseError, OutOfReachError
 from exactprob.inference.evaluate import evaluate, settled
@@ -17,7 +17,7 @@ from exactprob.model.distributions import poisson
 from exactprob.model.expression import RANDOM, TRUE, Apply, Expr, any_of, constant
 from exactprob.model.knowledge import Knowledge
 from exactprob.model.measures import Mean, Measure, Prob, Quantile, QuantileTerm, Term, Variance
-from exactprob.model.states import Computed, Kind
+from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Variable, variable
 from exactprob.questions.base import AboutExpression
@@ -82,7 +82,7 @@ class Approximating(AboutExpression):
                 return value
         return self._count_in(next(arg for arg in node.args if arg.flags & RANDOM), ledger)
 
-    def _moment(self, term: Expr, ledger: Ledger) -> Computed:
+    def _moment(self, term: Expr, ledger: Ledger) -> Number:
         return evaluate(self._stated(term) if self._stated else term, ledger)
 
     def _stand_in(

@@ -395,7 +395,7 @@ class Limit(AboutFormula):
         return Value(limit(self.expression, self.bound[0], self.towards, ledger))
 
 
-def _point(value: NumberLike) -> SympyExpr:
+def _point(value: NumberLike | Formula) -> SympyExpr:
     infinite = [end for end in (sympy.oo, -sympy.oo) if value == end]
     return infinite[0] if infinite else to_sympy(exact(value))
 

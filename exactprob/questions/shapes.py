@@ -95,7 +95,7 @@ class Density(_Shape):
             return Shape(in_pieces(_at(found, names[0], self.at), ledger.domain), "density", ())
         result = Shape(found, "density", tuple(names))
         return (
-            result.noting(*named(found, targets[0], names[0], ledger.domain))
+            result.noting(*named(found, targets[0], given, names[0], ledger.domain))
             if len(names) == 1
             else result
         )
@@ -150,7 +150,7 @@ def _closure(guard: Truth) -> Truth:
     )
 
 
-def named(formula: Number, target: Expr, x: Symbol, domain: Domain) -> list[str]:
+def named(formula: Number, target: Expr, given: Expr, x: Symbol, domain: Domain) -> list[str]:
     """A note on which named law has this density or mass function, if any has."""
     from exactprob.laws.recognition import named_law  # a finite question need not load it
 
@@ -163,7 +163,8 @@ def named(formula: Number, target: Expr, x: Symbol, domain: Domain) -> list[str]
         for key, value in parameters.items()
     ]
     inside = f"[{', '.join(texts)}]" if "[" in parameters else ", ".join(texts)
-    return [f"{target!r} is {name}({inside})"]
+    condition = f"given {given!r}, " if given.flags else ""
+    return [f"{condition}{target!r} is {name}({inside})"]
 
 
 def mass_formula(target: Expr, given: Expr, knowledge: Knowledge, ledger: Ledger) -> Result:
@@ -172,7 +173,7 @@ def mass_formula(target: Expr, given: Expr, knowledge: Knowledge, ledger: Ledger
     ledger.narrow(Whole(symbol(k)))
     found = evaluate(Prob(target == constant(symbol(k)), given), ledger)
     result = Shape(found, "mass", (k,), notes=[f"the probability that {target!r} = {k}"])
-    return result.noting(*named(found, target, k, ledger.domain))
+    return result.noting(*named(found, target, given, k, ledger.domain))
 
 
 class Cdf(_Shape):

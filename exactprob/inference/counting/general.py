@@ -25,7 +25,7 @@ from exactprob.laws.sampling import (
     falling,
 )
 from exactprob.model import collections as bags, operations as ops
-from exactprob.model.laws import law_of
+from exactprob.model.laws import AnyLaw, law_of
 from exactprob.model.states import Computed, Either
 
 _FEW_THINGS = 2
@@ -62,12 +62,12 @@ def of_kinds(sample: Kinds, scope: StandIns) -> Computed:
     return unless_empty(size, ops.compute(bags.LARGEST, [()], scope), law_of(outcomes), scope)
 
 
-def unless_empty(size: Number, empty: Computed, law: Computed, scope: StandIns) -> Computed:
+def unless_empty(size: Number, empty: Computed, law: Computed, scope: StandIns) -> AnyLaw:
     is_some = compare(size, ">=", 1)
     return law if scope.is_sure(is_some) else Either(is_some, law, empty)
 
 
-def distinct(values: Number, size: Number, scope: StandIns) -> Computed:
+def distinct(values: Number, size: Number, scope: StandIns) -> AnyLaw:
     """Among independent draws from so many equally likely values."""
     return unless_empty(size, 0, values - scope.variable(EmptyCells(values, size), "empty"), scope)
 
@@ -139,7 +139,7 @@ def _refusal(size: Number) -> OutOfReachError:
     )
 
 
-def _places(sample: Kinds) -> Computed:
+def _places(sample: Kinds) -> AnyLaw:
     """The places of some single things in a shuffle are themselves draws without replacement."""
     pool = sample.pool
     sought = [(seen, n) for seen, n in zip(pool.images, pool.weights, strict=True) if any(seen)]

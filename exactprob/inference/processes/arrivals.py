@@ -32,6 +32,7 @@ from exactprob.model import laws, operations as ops
 from exactprob.model.collections import Element, Rule, unnamed
 from exactprob.model.continuous_time import check_rate
 from exactprob.model.expression import LAZY, Apply, Const, Expr, calculate, constant
+from exactprob.model.laws import Law
 from exactprob.model.processes import (
     Arrivals,
     Comes,
@@ -264,7 +265,7 @@ class _Bundle:
 
             return trail, read(has_come, trail, reading, *event.outside)
 
-        def arrived(streams: Streams, trail: Trail, *values: Computed) -> Computed:
+        def arrived(streams: Streams, trail: Trail, *values: Computed) -> Law:
             own, level = self._level(event, values)
             if all(streams.rates[i] == 0 for i in own):
                 raise OutOfReachError("at a rate of 0 nothing arrives; ask about counts")
@@ -277,7 +278,7 @@ class _Bundle:
         size = len(self.inputs)
         return drawn(lambda *v: method(self.streams(*v[:size]), *v[size:]), *self.inputs, *operands)
 
-    def _counted(self, streams: Streams, trail: Trail, time: Number) -> Computed:
+    def _counted(self, streams: Streams, trail: Trail, time: Number) -> Law:
         require_time(time, self.scope)
         return guarded(streams.counted(trail, time))
 

@@ -30,7 +30,7 @@ from exactprob.inference.processes.watches import (
 from exactprob.model import collections as bags
 from exactprob.model.collections import outside
 from exactprob.model.expression import RANDOM, Expr, constant
-from exactprob.model.laws import count, law_of
+from exactprob.model.laws import Law, count, law_of
 from exactprob.model.operations import Undefined
 from exactprob.model.processes import (
     NEVER,
@@ -88,7 +88,7 @@ class _Run:
         record = _Record(unborn, 0, (None,) * len(self.agenda.watches), zeros)
         return self._moved(record, Ending(self.positions.seen(unborn, state), 0, zeros))
 
-    def advance(self, record: _Record, steps: Number) -> Computed:
+    def advance(self, record: _Record, steps: Number) -> Law:
         if not self.agenda.watches:
             found = later_states.after(self.steps, record.position.state, steps)
             return replace(found, states=tuple(map(self.begin, found.states)))
@@ -110,7 +110,7 @@ class _Run:
 
         return law_of(markov.advance(record, step, count(steps, "a time")).items())
 
-    def long_run(self, record: _Record) -> Computed:
+    def long_run(self, record: _Record) -> Law:
         return later_states.in_the_long_run(self.steps, record.position.state)
 
     def to_next_stop(self, record: _Record) -> Computed:
