@@ -66,7 +66,7 @@ class Approximating(AboutExpression):
             condition = TRUE
         else:
             given = TRUE
-        stand_in, notes = self._stand_in(subject, given, domain, self.corrected)
+        stand_in, notes = self._stand_in(subject, given, ledger, self.corrected)
         plain = map(_without_absolutes, (event, condition))
         return Prob(*rewritten(list(plain), {subject: stand_in})), notes
 

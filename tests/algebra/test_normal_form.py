@@ -66,3 +66,15 @@ def test_an_assumption_leaves_one_piece():
     assert value("assume 0 < c < 1\nX, Y ~ uniform([0, 1])\nP(X + Y < c)?") == sympy.sympify(
         "c**2/2"
     )
+
+
+@pytest.mark.parametrize(
+    ("law", "expected"),
+    [
+        ("binomial(n, p)", "(1 - p + p*exp(t))**n"),
+        ("binomial(3, p)", "(1 - p + p*exp(t))**3"),
+        ("binomial(5, 1/3)", "(2 + exp(t))**5/243"),
+    ],
+)
+def test_an_mgf_keeps_its_exponentials_inside_the_power(law, expected):
+    assert value(f"X ~ {law}\nmgf(X)?") == sympy.sympify(expected)

@@ -131,3 +131,12 @@ def test_a_held_sum_is_printed_without_being_summed_by_sympy():
 def test_a_written_cdf_holds_at_the_end_of_its_piece():
     formula = asked("X ~ poisson(3/2); P(1/(1 + X^2) > c)").value
     assert formula.subs(sympy.Symbol("c"), 1) == 0  # 1/(1 + X^2) is at most 1
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"), [("P(X > 1 | Y = y)", "exp(-1/y)"), ("E(X | Y = y)", "y")]
+)
+def test_an_observed_scale_takes_its_sign_from_the_rate(question, expected):
+    # Given Y = y, X is exponential with mean y.
+    joint = "(X, Y) ~ density(exp(-x/y)*exp(-y)/y for x in (0, oo), y in (0, oo))"
+    assert asked(f"{joint}; {question}").value == sympy.sympify(expected)
