@@ -49,6 +49,12 @@ def _substitution(low: Rational, high: Rational | None, size: int) -> NDArray[An
     return np.array([[int(row[column]) for column in range(size)] for row in rows], dtype=object)
 
 
+def _closed_ends(span: Span) -> list[int]:
+    """The places, along an axis of the coefficients, of those ends that the span includes."""
+    ends = [0] if span.low_closed else []
+    return [*ends, -1] if span.high_closed and span.high is not None else ends
+
+
 def possible_signs(polynomial: Polynomial, spans: Sequence[Span]) -> tuple[set[int], set[int]]:
     """The signs that the polynomial may take over the box, and those that it surely takes."""
     grid = coefficients(polynomial, spans, polynomial.degrees())
@@ -56,10 +62,7 @@ def possible_signs(polynomial: Polynomial, spans: Sequence[Span]) -> tuple[set[i
         return {-1, 0, 1}, set()
     signs = np.sign(grid)
     seen = set(signs.flat)
-    ends = [
-        [0] * span.low_closed + [-1] * (span.high_closed and span.high is not None)
-        for span in spans
-    ]
+    ends = list(map(_closed_ends, spans))
     sure = set(signs[np.ix_(*(np.array(end, dtype=int) for end in ends))].flat)
     if {-1, 1} <= seen:
         return {-1, 0, 1}, sure | {0} if {-1, 1} <= sure else sure

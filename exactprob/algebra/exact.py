@@ -173,4 +173,5 @@ def terminating(value: Rational) -> str | None:
     if 10**places % bottom:
         return None
     digits = spell(abs(value.numerator) * 10**places // bottom).rjust(places + 1, "0")
-    return "-" * (value < 0) + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)
+    sign = "-" if value < 0 else ""
+    return sign + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)

@@ -71,7 +71,7 @@ class Climber:
         constants = [x for atom, x in solver.unknowns.items() if isinstance(atom, Call)]
         free = [x for atom, x in solver.unknowns.items() if not isinstance(atom, Call)]
         quantified = z3.Then("simplify", "nlqsat", ctx=solver.context).solver()
-        quantified.add(*under, *solver.facts * bool(constants))
+        quantified.add(*under, *(solver.facts if constants else ()))
         quantified.add(z3.ForAll(free, z3.Implies(z3.And(solver.claims), beneath)))
         return _known(check(quantified, 4 * self.seconds))
 

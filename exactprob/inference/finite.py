@@ -36,8 +36,9 @@ def evidence(given: Expr) -> Evidence:
     events = []
     for event in operands(ops.AND, given):
         table, index = _finding(event)
-        if table is None or index is None or findings.setdefault(table, index) != index:
-            events += [event] * (event is not TRUE)
+        is_other = table is None or index is None or findings.setdefault(table, index) != index
+        if is_other and event is not TRUE:
+            events.append(event)
     return Evidence(findings, events)
 
 

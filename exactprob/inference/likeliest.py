@@ -79,7 +79,7 @@ def _summed(factors: Sequence[TableFactor], sizes: Sizes, keep: set[int]) -> Ite
             holders.setdefault(v, []).append(position)
     seen: set[int] = set()
     for start in range(len(factors)):
-        lot = [start] * (start not in seen)
+        lot = [] if start in seen else [start]
         seen.add(start)
         for position in lot:
             new = {other for v in factors[position][0] for other in holders.pop(v, ())} - seen

@@ -63,7 +63,9 @@ def names_used(definition: Definition) -> Iterator[str]:
     if definition.rows:
         stack = [node for row in definition.rows for node in (*row.conditions, row.value)]
     else:
-        stack = list(definition.statement.parts[1:2]) * (definition.statement.form in ("~", "="))
+        stack = (
+            list(definition.statement.parts[1:2]) if definition.statement.form in ("~", "=") else []
+        )
     local = {
         n.text
         for root in definition.statement.parts
@@ -77,7 +79,7 @@ def names_used(definition: Definition) -> Iterator[str]:
         if node.is_word:
             yield from {node.text} - local
         elif node.kind == "pair" or (node.kind == "compare" and node.text in ("=", "!=")):
-            maybe_state = node.parts[node.kind == "compare"]
+            maybe_state = node.parts[1 if node.kind == "compare" else 0]
             stack += [p for p in node.parts if p is not maybe_state or p.kind not in _STATE_LIKE]
         else:
             stack += [p for p in node.parts if node.kind != "set" or p.kind not in _STATE_LIKE]
