@@ -49,7 +49,8 @@ class Provisos(Domain):
         return part
 
     def taking_whole(self, names: Iterable[Symbol]) -> Self:
-        more = frozenset(names)
+        if not (more := frozenset(names)):
+            return self
         whole = self.narrowed(*(Whole(symbol(name)) for name in more))
         return whole._with(taken_whole=self.taken_whole | more)
 
@@ -63,7 +64,7 @@ class Provisos(Domain):
         return self._with(_divisors={}).dividing_by(*values)
 
     def noting(self, *notes: str) -> Self:
-        return self._with(notes=tuple(dict.fromkeys((*self.notes, *notes))))
+        return self._with(notes=tuple(dict.fromkeys((*self.notes, *notes)))) if notes else self
 
     def without_note(self, note: str) -> Self:
         return self._with(notes=tuple(other for other in self.notes if other != note))

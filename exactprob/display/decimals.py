@@ -62,7 +62,7 @@ def _rounded(value: Fraction, digits: int) -> tuple[str, bool]:
 def _placed(figures: str, exponent: int) -> str:
     if not -6 <= exponent < 15:
         point = "." if len(figures) > 1 else ""
-    return f"{figures[0]}{point}{figures[1:]}e{exponent}"
+        return f"{figures[0]}{point}{figures[1:]}e{exponent}"
     if exponent < 0:
         return "0." + "0" * (-exponent - 1) + figures
     whole, part = figures[: exponent + 1].ljust(exponent + 1, "0"), figures[exponent + 1 :]
