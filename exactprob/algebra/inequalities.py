@@ -6,6 +6,7 @@ factor by factor, and a function that can be inverted is peeled off.
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 from exactprob import limits
@@ -148,6 +149,9 @@ class _Isolator:
             return self._polynomial(parts, relation)
         calls = [call for call in value.calls if self.x in call.symbols]
         if len(calls) == 1 and self.x not in value.atoms:
+            if isinstance(calls[0], Exp) and max(collect(value, calls)) > (2,):
+                with suppress(UnsolvedError):  # exp(500*x) < y, without the 500th root of y
+                    return self._by_logarithms(value, relation)
             return self._through(calls[0], value, relation)
         for call in calls:
             if isinstance(call, Power) and call.is_radical and call.order == 2:

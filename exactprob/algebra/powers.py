@@ -229,7 +229,8 @@ def _power(base: Number, exponent: Number) -> Number:
             result *= _split(symbol(call), exponent * times)
     if isinstance(rest, Formula) and is_constant(rest) and is_constant(exponent):
         for factor, times in factorised(rest)[1]:
-            if abs(times) > 1:  # so that the root of a variance is the sd that was squared
+            # So that the root of a variance is the sd that was squared.
+            if abs(times) > 1 and not isinstance(factor.as_atom, Exp):
                 size = factor * sign_of(factor)
                 others = divide(rest, raised(size, times))
                 return result * power(size, exponent * times) * power(others, exponent)

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from exactprob import limits
-from exactprob.algebra.balls import enclosures
+from exactprob.algebra.balls import Held, enclosures
 from exactprob.algebra.branches import Branching
 from exactprob.algebra.conditions import (
     RELATIONS,
@@ -33,6 +33,7 @@ from exactprob.algebra.formula import (
     Formula,
     Number,
     Symbol,
+    calls_in,
     divide,
     symbol,
 )
@@ -149,6 +150,25 @@ class Solver:
         return real_root(coefficients, found.index() - 1)
 
     def translate(self, truth: Truth) -> Any:
+        """A comparison holds only where its roots are real."""
+        claim = self._claim(truth)
+        needs = self._real(truth.formula) if isinstance(truth, Sign | Whole) else []
+        return z3.And(claim, *needs) if needs else claim
+
+    def _real(self, value: Number) -> list[Any]:
+        """What its roots need. Those of a piece need it only where that piece applies."""
+        needs = []
+        for call in calls_in(value):
+            if isinstance(call, Branching):
+                inner = ((guard, self._real(piece)) for guard, piece in call.cases)
+                needs += [z3.Implies(self.translate(g), z3.And(own)) for g, own in inner if own]
+            elif _is_root(call) and call.symbols:
+                needs.append(self.translate(compare(call.args[0], ">=")))
+            elif call.symbols and not isinstance(call, Held):
+                needs += (need for argument in call.args for need in self._real(argument))
+        return needs
+
+    def _claim(self, truth: Truth) -> Any:
         match truth:
             case Sign(formula, relation):
                 top = self._polynomial(formula.atoms, formula.top)
@@ -203,8 +223,10 @@ class Solver:
         if isinstance(atom, Floor):
             inside = self.number(atom.args[0])
             return [x <= inside, inside < x + 1, self.translate(Whole(symbol(atom)))]
-        if isinstance(atom, Power) and atom.is_radical and atom.order < _HIGHEST_ROOT:
-            return [x >= 0, z3.Product([x] * atom.order) == self.number(atom.base)]
+        if isinstance(atom, Power) and _is_root(atom):
+            base = self.number(atom.base)
+            is_root = z3.Product([x] * atom.order) == base
+            return [x >= 0, z3.Implies(base >= 0, is_root) if atom.symbols else is_root]
         if not atom.symbols:
             return self._of_constant(atom, x)
         if isinstance(atom, Power | Exp):
@@ -237,6 +259,10 @@ class Solver:
             )
             facts.append(z3.Sum(*terms) == 0)
         return facts
+
+
+def _is_root(call: Call) -> bool:
+    return isinstance(call, Power) and call.is_radical and call.order < _HIGHEST_ROOT
 
 
 def some_points(truth: Truth, names: Sequence[Symbol], most: int) -> list[dict[Symbol, Number]]:

@@ -24,6 +24,7 @@ from exactprob.algebra.exact import (
 from exactprob.algebra.formula import Formula, Number, Symbol, Sympy, derivative, symbols_of
 from exactprob.algebra.provisos import Provisos
 from exactprob.algebra.solutions import Range
+from exactprob.algebra.summands import substitute
 from exactprob.algebra.to_sympy import as_sympy, to_sympy
 from exactprob.display.answers import document
 from exactprob.display.charts import chart, has_chart
@@ -413,7 +414,10 @@ class Answer:
             raise UndefinedError(f"this formula holds only where {as_sympy(broken)}")
 
         def at_point(number: Number) -> Any:
-            return exported(number.at(point) if isinstance(number, Formula) else number)
+            try:
+                return exported(substitute(number, point))
+            except ZeroDivisionError:
+                raise UndefinedError("this formula divides by zero at these values") from None
 
         if isinstance(self.result, Distribution):
             return {public_state(state): at_point(p) for state, p in self.result.value.items()}
@@ -546,7 +550,8 @@ class Answer:
         >>> model.ask("P(Sick | Positive)").explain("odds")
         P(Sick | Positive) = 9/13 ...
             posterior odds = prior odds × likelihood ratio
-              = 0.25 × 9 = 9/4 ...
+              = 0.25 × 9 = 2.25
+          ...
         """
         return teaching.Working(self.question, self.result, view)
 

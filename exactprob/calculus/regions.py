@@ -2,15 +2,29 @@
 
 from collections.abc import Iterable, Iterator
 
+from exactprob.algebra.balls import Held
 from exactprob.algebra.branches import Branching
 from exactprob.algebra.cases import split
 from exactprob.algebra.conditions import Sign, Truth, compare, every, negate, some
 from exactprob.algebra.domain import Domain
-from exactprob.algebra.formula import Call, Formula, Number, Symbol, Values, collect, factorised
+from exactprob.algebra.formula import (
+    Call,
+    Formula,
+    Number,
+    Symbol,
+    Values,
+    collect,
+    derivative,
+    factorised,
+    symbol,
+)
 from exactprob.algebra.inequalities import UnsolvedError, bound_in, isolate
+from exactprob.algebra.powers import Exp, Log, Power
 from exactprob.algebra.rounding import Floor
-from exactprob.algebra.special import Asin, Atan, Wave
+from exactprob.algebra.special import Asin, Atan, Erf, Wave
 from exactprob.errors import OutOfReachError
+
+_SMOOTH = (Exp, Power, Log, Erf, Wave, Asin, Atan)
 
 
 class NoClosedFormError(OutOfReachError):
@@ -34,10 +48,9 @@ class Region(Domain):
         formula, relation = condition.formula, condition.relation
         if relation in ("<", ">") or self.continuous.isdisjoint(formula.symbols):
             return condition
-        if any(_may_be_flat(part) and self._varies(part) for part in formula.parts):
+        if any(self._varies(part) and self._may_be_flat(part) for part in formula.parts):
             return condition
-        varying = [a for a in formula.atoms if a in self.continuous or self._varies(a)]
-        vanishes = every(compare(c, "=") for c in collect(formula.numerator, varying).values())
+        vanishes = self._vanishes(formula)
         if relation in ("=", "!="):
             return vanishes if relation == "=" else negate(vanishes)
         return some([vanishes, Sign(formula, relation[0])])
@@ -49,6 +62,27 @@ class Region(Domain):
             if reduced != truth and (verdict := super().plainly(reduced)) is not None:
                 return verdict
         return super().plainly(truth)
+
+    def _vanishes(self, value: Number) -> Truth:
+        """Where it is 0 whatever the continuous variables are."""
+        if not isinstance(value, Formula):
+            return value == 0
+        varying = [a for a in value.atoms if a in self.continuous or self._varies(a)]
+        return every(compare(c, "=") for c in collect(value.numerator, varying).values())
+
+    def _may_be_flat(self, atom: object) -> bool:
+        """Whether a formula with it can be 0 on a stretch, though its coefficients are not.
+
+        So can asin(sin(x)) - x, and exp(c*x) - 1 at c = 0.
+        """
+        if isinstance(atom, Asin | Atan) and any(isinstance(p, Wave) for p in atom.parts):
+            return True
+        if isinstance(atom, _SMOOTH) and not self.continuous.issuperset(atom.symbols):
+            if any(isinstance(part, Branching | Floor | Held) for part in atom.parts):
+                return False  # the cases come first
+            slopes = (derivative(symbol(atom), x) for x in self.continuous & atom.symbols)
+            return super().plainly(every(map(self._vanishes, slopes))) is not False
+        return isinstance(atom, Floor)
 
     def _varies(self, atom: object) -> bool:
         return isinstance(atom, Call) and not self.continuous.isdisjoint(atom.symbols)
@@ -100,9 +134,3 @@ class Region(Domain):
                 yield root, {name: found[1]}
             return
         raise NoClosedFormError
-
-
-def _may_be_flat(atom: object) -> bool:
-    """Whether a formula with it can be 0 on a stretch but not throughout, as asin(sin(x)) - x is."""
-    is_folded = isinstance(atom, Asin | Atan) and any(isinstance(p, Wave) for p in atom.parts)
-    return is_folded or isinstance(atom, Floor)

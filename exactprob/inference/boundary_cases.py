@@ -74,13 +74,18 @@ def pieces(term: Expr, names: Collection[Symbol], ledger: Ledger) -> list[Piece]
             ledger.nonzero(need.formula)
             continue
         own.append(need)
-        zeros = _zeros(term, need, provisos) if is_alone else None
+        zeros = _zeros(term, need, provisos) if is_alone or not _is_plain(term) else None
         if zeros is None and (is_alone or not _is_plain(term)):
             ledger.nonzero(need.formula)
         points += zeros or ()
     return [
         *(Piece(every([*own, guard]), formula) for guard, formula in cases_of(value)),
-        *(Piece(p.test("="), p.value) for p in dict.fromkeys(points) if p.value is not None),
+        *(
+            Piece(every([point.test("="), guard]), formula)
+            for point in dict.fromkeys(points)
+            if point.value is not None
+            for guard, formula in cases_of(point.value)
+        ),
     ]
 
 

@@ -12,6 +12,7 @@ from exactprob.model import laws, operations as ops
 from exactprob.model.collections import NUMBERED, URN, Sample
 from exactprob.model.expression import LAZY, SYMBOLIC, Apply, Const, Expr
 from exactprob.model.loops import IndexedDraws, Loop
+from exactprob.model.states import Kind
 from exactprob.model.traversal import fixed_value, walk
 from exactprob.model.variables import Table
 
@@ -69,7 +70,7 @@ def _of_laws(roots: Sequence[Expr]) -> Iterator[Condition]:
         return True
 
     for node in walk(roots, lambda node: node.flags & SYMBOLIC and enter(node)):
-        if isinstance(node, Apply) and node.op in _LAWS and node.flags & ~LAZY == SYMBOLIC:
+        if isinstance(node, Apply) and _is_law(node.op) and node.flags & ~LAZY == SYMBOLIC:
             with suppress(InputError, UndefinedError):  # a question that uses it will say so
                 yield from getattr(fixed_value(node), "constraints", ())
 
@@ -89,3 +90,8 @@ def _whole_symbols(counts: Sequence[Expr]) -> Iterator[Whole]:
     parts = walk(counts, lambda node: isinstance(node, Apply) and node.op in _KEEPING_WHOLE)
     names = symbols_of(part.value for part in parts if isinstance(part, Const))
     return (Whole(symbol(name)) for name in sorted(names, key=str))
+
+
+def _is_law(op: ops.Op) -> bool:
+    """One with a name, or with a formula that the user typed."""
+    return op in _LAWS or (op.endless and op.kind is Kind.LAW)

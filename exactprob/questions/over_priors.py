@@ -78,11 +78,11 @@ def parts_of(term: Term) -> list[Expr]:
     return [*term.args[:-1], *operands(ops.AND, term.given)]
 
 
-def _randomised(roots: Sequence[Expr], priors: Priors, domain: Domain) -> dict[Expr, Expr]:
+def _randomised(roots: Sequence[Expr], priors: Priors, ledger: Ledger) -> dict[Expr, Expr]:
     """A random variable for each term and each formula in these."""
     nodes = walk(roots, lambda node: not isinstance(node, Term))
     return {
-        node: as_random(formula_of(node, domain), priors)
+        node: as_random(formula_of(node, priors, ledger), priors)
         for node in nodes
         if isinstance(node, Term | Const) and not symbols_in([node]).isdisjoint(priors)
     }
@@ -113,7 +113,7 @@ class LawOfAnswers(Around):
         return self._with_terms_acted(knowledge, ledger)
 
     def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
-        changes = _randomised(self.expressions(), knowledge.priors, ledger.domain)
+        changes = _randomised(self.expressions(), knowledge.priors, ledger)
         labelled = {node: named(value, repr(node)) for node, value in changes.items()}
         return self.inner.rewritten(labelled, {}).answer(knowledge, ledger)
 
@@ -185,7 +185,7 @@ def value_over_priors(term: Expr, knowledge: Knowledge, ledger: Ledger) -> Numbe
 def _of_variables(term: Term, priors: Priors, ledger: Ledger) -> Number:
     """Findings bear on the parameters too, so top and bottom are each averaged before dividing."""
     formulas: dict[Expr, Expr] = {
-        inner: constant(formula_of(inner, ledger.domain))
+        inner: constant(formula_of(inner, priors, ledger))
         for part in parts_of(term)
         if are_answers([part], priors)
         for inner in terms_in(part)
@@ -198,7 +198,7 @@ def _of_variables(term: Term, priors: Priors, ledger: Ledger) -> Number:
         )
 
     def weight(value: Operand) -> Number:
-        return averaged(formula_of(Mean(if_(given, value, 0)), ledger.domain), priors, ledger)
+        return averaged(formula_of(Mean(if_(given, value, 0)), priors, ledger), priors, ledger)
 
     if (mass := weight(1)) == 0:
         raise UndefinedError(
@@ -210,7 +210,7 @@ def _of_variables(term: Term, priors: Priors, ledger: Ledger) -> Number:
 
 def _of_answers(term: Term, priors: Priors, ledger: Ledger) -> Number | FloatEnds:
     """Exactly if the calculus can, and otherwise between bounds."""
-    subject = subject_of(term, ledger.domain)
+    subject = subject_of(term, priors, ledger)
     is_moment = isinstance(term, Measure) and term.symbol != "P"
     if subject is not None and is_moment and is_polynomial(subject, priors):
         mean = averaged(subject, priors, ledger)
@@ -221,7 +221,7 @@ def _of_answers(term: Term, priors: Priors, ledger: Ledger) -> Number | FloatEnd
         [name] = subject.symbols
         place = evaluate(Quantile(side * priors[name], term.args[1]), ledger)
         return substitute(subject, {name: side * place})
-    random = rewritten([term], _randomised(term.args, priors, ledger.domain))[0]
+    random = rewritten([term], _randomised(term.args, priors, ledger))[0]
     grid = None if subject is None else grid_for(subject, priors, ledger.domain)
     if grid is None:
         try:
@@ -254,15 +254,15 @@ def _with_digits(term: Expr, ledger: Ledger) -> Number:
     return value
 
 
-def subject_of(term: Term, domain: Domain) -> Number | None:
+def subject_of(term: Term, priors: Priors, ledger: Ledger) -> Number | None:
     """The formula whose law a term is about. For a comparison, that is the gap between its sides."""
     target = term.args[0]
     if term.given is not TRUE or not isinstance(term, Measure | QuantileTerm):
         return None
     if not (isinstance(term, Measure) and term.symbol == "P"):
-        return formula_of(target, domain)
+        return formula_of(target, priors, ledger)
     if isinstance(target, Apply) and target.op in _BELOW:
-        return formula_of(target.args[0] - target.args[1], domain) * _BELOW[target.op]
+        return formula_of(target.args[0] - target.args[1], priors, ledger) * _BELOW[target.op]
     return None
 
 

@@ -53,7 +53,7 @@ class SampledOverPriors(AboutExpression):
             and self.expression.op is ops.ROOT
             and self.expression.args[0] is term
         )
-        subject = subject_of(term, ledger.domain)
+        subject = subject_of(term, knowledge.priors, ledger)
         if others or subject is None or not (is_root or term is self.expression):
             raise InputError(
                 "over priors, `estimate` takes one mean, spread, quantile or comparison of an "

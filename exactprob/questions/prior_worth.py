@@ -82,7 +82,7 @@ def _best_value(knowledge: Knowledge, known: Sequence[Symbol]) -> Number:
             )
         terms = (Mean(total(knowledge.utilities), decision == action) for action in decision.states)
         values = [
-            averaged(formula_of(term_acted(t, knowledge, ledger), ledger.domain), priors, ledger)
+            averaged(formula_of(term_acted(t, knowledge, ledger), priors, ledger), priors, ledger)
             for t in terms
         ]
     return in_pieces(reduce(larger, dict.fromkeys(values)), ledger.domain)

@@ -15,7 +15,7 @@ from exactprob.algebra.conditions import (
     some,
     truth_at,
 )
-from exactprob.algebra.domain import Domain, wholes_in
+from exactprob.algebra.domain import wholes_in
 from exactprob.algebra.eventually import tail
 from exactprob.algebra.formula import Number, Symbol, symbol, symbols_of
 from exactprob.algebra.intervals import Span
@@ -47,15 +47,15 @@ _STAGES = (_FEW, 200, 1000)  # a formula may hold only from some number on
 
 
 def _at(
-    terms: list[Expr], values: dict[Symbol, Number], domain: Domain, *, finite: bool = False
+    terms: list[Expr], values: dict[Symbol, Number], ledger: Ledger, *, finite: bool = False
 ) -> list[Any] | None:
     """The terms' values, or None where the model or the question makes no sense."""
     limits.time_left()
-    if truth_at(every(domain.constraints), values) is False:
+    if truth_at(every(ledger.domain.constraints), values) is False:
         return None
     try:
-        there = domain.at(values)
-        found = [number_or_truth(term, Ledger(there)) for term in rewritten(terms, {}, values)]
+        there = Ledger(ledger.domain.at(values))
+        found = [number_or_truth(term, there) for term in rewritten(terms, {}, values)]
     except (OpenSymbolError, MisuseError):
         raise
     except InfiniteError:
@@ -66,6 +66,7 @@ def _at(
         return None
     if symbols_of(found) or any(isinstance(value, Condition) for value in found):
         raise OpenSymbolError("a search needs every other symbol to have a value; add `with`")
+    ledger.require(there.domain)
     return found
 
 
@@ -127,7 +128,7 @@ class Smallest(AboutFormula):
         return found
 
     def _holds(self, n: int, ledger: Ledger) -> bool:
-        return _at([self.expression], {self.bound[0]: n}, ledger.domain) == [True]
+        return _at([self.expression], {self.bound[0]: n}, ledger) == [True]
 
     def _searched(self, among: range) -> str:
         return f"searched {self.bound[0]} from {among.start} to {among.stop - 1}"
@@ -267,19 +268,15 @@ class Best(AboutFormula):
         for numbers in itertools.product(*self.ranges):
             point: dict[Symbol, Number] = dict(zip(self.bound, numbers, strict=True))
             try:
-                found = _at([self.expression], point, ledger.domain, finite=True)
+                found = _at([self.expression], point, ledger, finite=True)
             except InfiniteError:  # no number is the extreme, unless this case is ruled out
-                if _at([self.where], point, ledger.domain) == [True]:
+                if _at([self.where], point, ledger) == [True]:
                     raise
                 continue
             worse = found is None or (
                 best is not None and compare(found[0], ">" if self.least else "<", best)
             )
-            if (
-                found is not None
-                and not worse
-                and _at([self.where], point, ledger.domain) == [True]
-            ):
+            if found is not None and not worse and _at([self.where], point, ledger) == [True]:
                 is_tie = best is not None and compare(found[0], "=", best) is True
                 best, points = found[0], [*points, point] if is_tie else [point]
         searched = listing(

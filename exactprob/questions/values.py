@@ -10,6 +10,7 @@ from exactprob.algebra.balls import infinity, require_digits
 from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts, is_zero
 from exactprob.algebra.formula import Formula, Number, symbol
 from exactprob.algebra.ledger import Ledger
+from exactprob.algebra.provisos import Provisos
 from exactprob.algebra.significant import Rounding
 from exactprob.algebra.solutions import Range
 from exactprob.errors import (
@@ -92,7 +93,8 @@ class ValueOf(AboutExpression):
         if expression.flags & STATED and not expression.flags & RANDOM:
             result = stated.stated_value(expression, knowledge, ledger)
         elif expression.kind is Kind.EVENT:
-            result = verdict(ledger.plainest(boundary_cases.truth_of_claim(expression, ledger)))
+            truth = ledger.plainest(boundary_cases.truth_of_claim(expression, ledger))
+            result = verdict(not _is_only_where_undefined(truth, ledger.domain) and truth)
         else:
             result = Value(_value(expression, ledger))
         if expression.kind is Kind.EVENT:
@@ -115,6 +117,13 @@ def _value(expression: Expr, ledger: Ledger) -> Computed:
     if isinstance(value, Formula) and value in (infinity(), -infinity()):
         return sympy.oo if value == infinity() else -sympy.oo
     return value
+
+
+def _is_only_where_undefined(truth: Truth, domain: Provisos) -> bool:
+    """As p = 1 is, beside a condition whose probability is 1 - p."""
+    if isinstance(truth, bool) or not domain.divisors:
+        return False
+    return domain.defined().narrowed(truth).is_empty()
 
 
 def verdict(truth: Truth) -> Result:

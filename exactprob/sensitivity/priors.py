@@ -102,8 +102,12 @@ def scratch(domain: Domain) -> Ledger:
     return Ledger(domain)
 
 
-def formula_of(term: Expr, domain: Domain) -> Number:
-    value, provisos = with_provisos(domain, evaluate, term)
+def formula_of(term: Expr, priors: Priors, ledger: Ledger) -> Number:
+    """What it needs of the symbols that have no prior goes in the ledger."""
+    value, provisos = with_provisos(ledger.domain, evaluate, term)
     if provisos.supposed:
         raise OutOfReachError(f"{term!r} has a formula for only some values of its parameters")
+    for need in provisos.divisor_conditions():
+        if need.formula.symbols.isdisjoint(priors):
+            ledger.nonzero(need.formula)
     return value

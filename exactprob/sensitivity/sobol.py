@@ -29,7 +29,7 @@ from exactprob.sensitivity.ranges import range_of, span_of
 
 
 def sobol(term: Expr, priors: Priors, ledger: Ledger) -> Tabulated:
-    value, ledger = formula_of(term, ledger.domain), scratch(ledger.domain)
+    value, ledger = formula_of(term, priors, ledger), scratch(ledger.domain)
     names = sorted(symbols_of([value]), key=str)
     if others := [str(name) for name in names if name not in priors]:
         raise OpenSymbolError(f"`sobol` needs a prior or a value for {listing(others)}")

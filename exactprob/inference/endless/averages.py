@@ -7,7 +7,7 @@ from functools import cached_property
 
 from exactprob import limits
 from exactprob.algebra.balls import Infinity, infinity, is_held, require_digits
-from exactprob.algebra.branches import Branching, Pieces, cases_of, piecewise, undefined
+from exactprob.algebra.branches import Branching, Pieces, cases_of, indicator, piecewise, undefined
 from exactprob.algebra.cases import by_branch
 from exactprob.algebra.conditions import (
     Condition,
@@ -53,7 +53,7 @@ from exactprob.inference.processes.lowering import lower_processes
 from exactprob.model.expression import Expr
 from exactprob.model.operations import Undefined
 from exactprob.model.processes import NEVER
-from exactprob.model.states import Computed, Either
+from exactprob.model.states import Computed, Either, Kind
 
 States = tuple[Computed, ...]
 # A symbol with such a name is whole, if it is compared with a count.
@@ -95,6 +95,10 @@ class Posterior:
         self, states: list[Computed], given: Truth, weight: Number
     ) -> list[tuple[States, MassTerm]]:
         branches = list(by_branch(weight, Region(), Pieces))
+        values = [
+            [(g, _as_kind(state, target)) for g, state in _alternatives(either)]
+            for either, target in zip(states, self.targets, strict=True)
+        ]
         return [
             (
                 tuple(state for _, state in options),
@@ -103,7 +107,7 @@ class Posterior:
                 ),
             )
             for guard, seen in observations(given, self.scope)
-            for options in itertools.product(*map(_alternatives, states))
+            for options in itertools.product(*values)
             for part, share in branches
             if share != 0
         ]
@@ -372,6 +376,12 @@ def _alternatives(state: Computed) -> Iterator[tuple[Truth, Computed]]:
         return
     for test, branch in ((state.test, state.then), (negate(state.test), state.otherwise)):
         yield from ((every([test, guard]), value) for guard, value in _alternatives(branch))
+
+
+def _as_kind(state: Computed, target: Expr) -> Computed:
+    """An event counts as 1 or 0 where other branches of the same value are numbers."""
+    is_counted = isinstance(state, Condition) and target.kind is Kind.NUMBER
+    return indicator(state) if is_counted else state
 
 
 def _in_the_limit(value: Number, region: Region) -> Number:

@@ -16,7 +16,17 @@ from exactprob.algebra.conditions import (
     signs_in,
     some,
 )
-from exactprob.algebra.formula import Formula, Number, divide, factorised, has, without
+from exactprob.algebra.formula import (
+    Call,
+    Formula,
+    Number,
+    calls_in,
+    divide,
+    factorised,
+    has,
+    symbols_of,
+    without,
+)
 from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import in_pieces, overlaid, plainest
 from exactprob.algebra.powers import Power
@@ -112,7 +122,8 @@ def ratio(top: Graded, bottom: Graded, region: Region, ledger: Ledger) -> Number
             if has(mass, Infinity()):
                 null.append(cell)
                 continue
-            factors = _vanishing(mass) if 0 in cell.signs(mass) else ()
+            may_vanish = 0 in cell.signs(mass) or any(map(_is_general_power, calls_in(mass)))
+            factors = _vanishing(mass) if may_vanish else ()
             zeros = [factor for factor in factors if 0 in cell.signs(factor)]
             for part, value in by_branch(top.get(order, 0), cell, Pieces):
                 for where, share in _shares(value, mass, part):
@@ -159,10 +170,15 @@ def _vanishing(mass: Number) -> Iterator[Formula]:
     """Factors, one of which is 0 wherever the mass is."""
     for factor, times in factorised(mass)[1]:
         call = factor.as_atom
-        if times > 0 and isinstance(call, Power):
+        if isinstance(call, Power) and (times > 0 or _is_general_power(call)):
             yield from _vanishing(call.base)
         elif times > 0:
             yield factor
+
+
+def _is_general_power(call: Call) -> bool:
+    """Such as (1 - p)^k, which may stand below the line with an exponent that is negative."""
+    return isinstance(call, Power) and bool(symbols_of([call.exponent]))
 
 
 def _shares(value: Number, mass: Number, region: Region) -> Iterator[tuple[Region, Number]]:
