@@ -160,7 +160,7 @@ class _Writer:
         names = self.formulas.names
         below = walk([node], lambda part: part is node or part not in names)
         parents = {p: self._stand_in(p) for p in below if p in names and p is not node}
-        return tabulated(node, names[node], parents, self.knowledge.domain())
+        return tabulated(node, names[node], parents, self.knowledge.ledger())
 
     def _stand_in(self, node: Expr) -> Table:
         if isinstance(node, Table):

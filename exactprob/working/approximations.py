@@ -140,7 +140,7 @@ def worked(problem: Problem, question: Approximation, found: Number, title: str)
     plain = by_law.standardised(normal, ranges_in(problem, subject, event), title, problem.region())
     if is_same(plain.value, found):
         return [*steps, *by_law.with_table(plain)]
-    start, step = Posterior([subject], evidence(given), problem.knowledge.domain()).grid() or (0, 1)
+    start, step = Posterior([subject], evidence(given), problem.knowledge.ledger()).grid() or (0, 1)
     stretches = _widened(problem, subject, event, start, step)
     last = by_law.standardised(normal, stretches, title, problem.region())
     require(is_same(last.value, found))

@@ -69,7 +69,7 @@ def moves_of(problem: Problem, process: Expr) -> Onward:
     require(isinstance(process, Chain | JumpChain))
     inner = walk([process.args[2]])
     require(not any(n.flags & RANDOM and n.key < process.args[1].key for n in inner))
-    return Steps(process, {}, StandIns(problem.knowledge.domain())).weights
+    return Steps(process, {}, StandIns(problem.knowledge.ledger())).weights
 
 
 def few_states(

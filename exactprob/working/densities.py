@@ -50,6 +50,7 @@ from exactprob.working.problem import (
     UnsuitedError,
     both,
     draws_in,
+    is_dealt,
     name,
     number_of,
     only,
@@ -64,6 +65,7 @@ from exactprob.working.wording import said
 
 def probability(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require((target.flags | given.flags) & LAZY)
+    require(not is_dealt(target, given))
     with suppress(UnsuitedError):
         require(given is TRUE)
         return _from_its_cdf(problem, target)

@@ -26,7 +26,7 @@ def elimination(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(not (target.flags | given.flags) & (ACTION | LAZY | STATED))
     kept = [*variables, *named_in(*condition.events)]
     require(all(isinstance(variable, Table) for variable in kept))
-    network = Network(kept, condition.findings, problem.knowledge.domain())
+    network = Network(kept, condition.findings, problem.knowledge.ledger())
     require(len(network.tables) > 2)
     keep = tuple(dict.fromkeys(v.key for v in kept if v not in condition.findings))
     plan = quick_plan(network.factors, network.sizes, keep)

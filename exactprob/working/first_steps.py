@@ -115,7 +115,7 @@ class _Worths(NamedTuple):
         others = {s: row for s, row in self.rows.items() if s != kept}
         slopes: dict[Any, Number] = {kept: 1}
         for state in others:
-            visits = markov.visits(others, {state: 1}, problem.knowledge.domain())
+            visits = markov.visits(others, {state: 1}, problem.knowledge.ledger())
             slopes[state] = sum(count * others[s].get(kept, 0) for s, count in visits.items())
         return slopes
 
@@ -192,7 +192,7 @@ def _worths(
     worth = {t: 0 if t in chances else final(t) for t in reached if t not in live}
     direct = {s: gains[s] + sum(p * worth.get(t, 0) for t, p in live[s].items()) for s in live}
     for state in live:
-        visits = markov.visits(live, {state: 1}, problem.knowledge.domain())
+        visits = markov.visits(live, {state: 1}, problem.knowledge.ledger())
         worth[state] = sum(count * direct[s] for s, count in visits.items())
     return _Worths(course, letter, live, gains, worth)
 

@@ -149,9 +149,9 @@ def _term(problem: Problem, loop: Loop) -> Number:
         whole = problem.peek(Goal("E", apply(bags.SUM, loop)))
         if len(means) == 1 and (mean := means.pop()) * (ends[1] - ends[0] + 1) == whole:
             return mean
-    domain = problem.knowledge.domain()
-    domain.narrow(every(c for one in loop.ranges for c in (Whole(symbol(one.name)), one.bounds())))
-    term = in_pieces(posterior.expectation(loop.body, TRUE, domain), domain)
+    ledger = problem.knowledge.ledger()
+    ledger.narrow(every(c for one in loop.ranges for c in (Whole(symbol(one.name)), one.bounds())))
+    term = in_pieces(posterior.expectation(loop.body, TRUE, ledger), ledger.domain)
     require(is_one_formula(term))
     return term
 

@@ -111,7 +111,7 @@ def is_gaussian(problem: Problem, node: Expr) -> bool:
     """Whether it is linear in normals whose means are linear in each other."""
     if not all(isinstance(draw, Draw) and draw.flags & LAZY for draw in draws_in(node)):
         return False
-    posterior = Posterior([node], evidence(TRUE), problem.knowledge.domain())
+    posterior = Posterior([node], evidence(TRUE), problem.knowledge.ledger())
     [((value,), _), *others] = posterior.outcomes
     laws = posterior.scope.laws
     normals = [law for law in laws.values() if isinstance(law, Normal)]

@@ -286,7 +286,7 @@ def arrangements(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     require(len(set(orders.weights)) == 1)
 
     def holding(event: Expr, among: Sequence[State]) -> list[State]:
-        test = Function(without_loops([spelled_out(event)], problem.knowledge.domain())[0])
+        test = Function(without_loops([spelled_out(event)], problem.knowledge.ledger())[0])
         require(all(node is sample for node in test.inputs))
         return [order for order in among if test([order] * len(test.inputs), Ledger()) is True]
 

@@ -238,7 +238,7 @@ class Problem:
         return self.assuming(*guards) if guards else self
 
     def region(self) -> Region:
-        return Region(self.knowledge.domain().constraints)
+        return Region(self.knowledge.constraints)
 
     def letter(self, wanted: str, *apart_from: Expr) -> Formula:
         """The first of these letters that the user has no symbol for."""

@@ -114,7 +114,7 @@ class IntegralSetting:
         require(not any(variable.is_process for variable in ancestry(*roots)))
         self.roots, self.problem, self.given = roots, problem, given
         knowledge = problem.knowledge
-        self.posterior = Posterior(roots[:-1], evidence(roots[-1]), knowledge.domain())
+        self.posterior = Posterior(roots[:-1], evidence(roots[-1]), knowledge.ledger())
         self.scope, self.outside = self.posterior.scope, self.posterior.region
         require(self.scope.wholes)
         self.terms = [term for _, term in self.posterior.outcomes]
