@@ -1,4 +1,5 @@
 import ast
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -73,6 +74,21 @@ def test_no_type_name_is_defined_twice():
     for path in ROOT.rglob("*.py"):
         for name in type_names(path):
             assert homes.setdefault(name, path) == path, f"{name} is in {homes[name]} and {path}"
+
+
+def test_files_share_a_name_only_if_they_share_a_subject():
+    shared = {
+        "answering",
+        "approximations",
+        "drawing",
+        "pictures",
+        "plots",
+        "searches",
+        "walks",
+        "ways",
+    }
+    names = Counter(path.stem for path in ROOT.rglob("[!_]*.py"))
+    assert {name for name, count in names.items() if count > 1} == shared
 
 
 def test_the_architecture_page_names_every_file():

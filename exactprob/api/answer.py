@@ -74,7 +74,7 @@ else:
 
 
 if TYPE_CHECKING:
-    from exactprob.api.functions import FormulaFunction
+    from exactprob.api.callables import FormulaFunction
 
 
 def exported(part: Any) -> Any:
@@ -447,7 +447,7 @@ class Answer:
         >>> float(both(p=0.5))
         0.25
         """
-        from exactprob.api.functions import FormulaFunction  # most runs need not load it
+        from exactprob.api.callables import FormulaFunction  # most runs need not load it
 
         return FormulaFunction(self._number(), self.result.scope, names)
 
@@ -572,7 +572,7 @@ class Answer:
         >>> ep.ask(ep.Prob(ep.die(6) > 4)).verify()
         Verification(route='enumeration', agrees=True, detail='6 worlds')
         """
-        from exactprob.verification.routes import verify  # most runs need not load it
+        from exactprob.verification.second_routes import verify  # most runs need not load it
 
         with limits.time_limit(time_limit):
             return verify(self.result)

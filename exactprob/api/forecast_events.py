@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from exactprob.api.ladders import Ladders
-from exactprob.api.quantities import denied_gist, gist, subjects
+from exactprob.api.sheet_quantities import denied_gist, gist, subjects
 from exactprob.errors import ExactProbError
 from exactprob.formats.sheets import Sheet
 from exactprob.formats.spellings import bare, key_of, one_spelling
-from exactprob.formats.thresholds import PHRASE
+from exactprob.formats.threshold_words import PHRASE
 from exactprob.language import tokens
 from exactprob.language.expressions import Parser
 from exactprob.language.tokens import written_name

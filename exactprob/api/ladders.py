@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from exactprob.algebra.exact import spell, terminating
 from exactprob.algebra.formula import Rational
-from exactprob.api.quantities import Member, families
+from exactprob.api.sheet_quantities import Member, families
 from exactprob.errors import InputError, Place
-from exactprob.formats.deadlines import Cutoff, cutoffs, day_orders
+from exactprob.formats.deadline_words import Cutoff, cutoffs, day_orders
 from exactprob.formats.sheets import Sheet
 from exactprob.language.tokens import quoted, written_name
 

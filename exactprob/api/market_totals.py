@@ -12,7 +12,7 @@ from exactprob.algebra.formula import Rational
 from exactprob.errors import InputError, Place
 from exactprob.formats.context_columns import Context
 from exactprob.formats.forecasts import Forecast, Forecasts
-from exactprob.formats.thresholds import thresholds_in
+from exactprob.formats.threshold_words import thresholds_in
 
 # Totals from the first up to the second are taken for slips.
 _SLIPS = Fraction(3, 4), Fraction(3, 2)

@@ -12,11 +12,11 @@ from exactprob.api.forecast_events import with_bar_read
 from exactprob.api.ladders import Ladders
 from exactprob.api.market_totals import parted, require_one_winner
 from exactprob.errors import InputError, Place
-from exactprob.formats.deadlines import find_deadline
+from exactprob.formats.deadline_words import find_deadline
 from exactprob.formats.forecasts import Forecast, Forecasts, is_open, worded
 from exactprob.formats.sheets import Sheet
 from exactprob.formats.spellings import one_spelling
-from exactprob.formats.thresholds import thresholds_in
+from exactprob.formats.threshold_words import thresholds_in
 from exactprob.model.states import truth_of
 
 _TOUCHING = re.compile(r"^(?!when).*\b(hits?|reach(es)?|touch(es)?)\b", re.IGNORECASE)

@@ -12,6 +12,7 @@ from exactprob.algebra.solutions import Range
 from exactprob.beliefs import certify, nonlinear
 from exactprob.beliefs.conflicts import suspect_rows
 from exactprob.beliefs.credal_sets import CredalSet, WorldWeights, defined
+from exactprob.beliefs.critical_regions import describe, one_formula
 from exactprob.beliefs.event_probabilities import WHOLE
 from exactprob.beliefs.linear_claims import (
     Belief,
@@ -25,7 +26,6 @@ from exactprob.beliefs.linear_claims import (
 from exactprob.beliefs.linear_programs import Constraint, rational, weakly
 from exactprob.beliefs.parametric import Tracer, cover
 from exactprob.beliefs.premises import Premises, distribution, example
-from exactprob.beliefs.regions import describe, one_formula
 from exactprob.beliefs.simplex import maximise
 from exactprob.beliefs.translation import Reading
 from exactprob.beliefs.worlds import SearchedWorlds, is_flow, worlds_for

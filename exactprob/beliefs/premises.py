@@ -11,7 +11,7 @@ from exactprob.algebra.conditions import Condition, Truth, compare, conjuncts
 from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Number, Rational, Symbol, divide
 from exactprob.algebra.ledger import Ledger
-from exactprob.beliefs import certify, restating
+from exactprob.beliefs import certify, loosening
 from exactprob.beliefs.credal_sets import CredalSet, WorldWeights
 from exactprob.beliefs.event_probabilities import WHOLE, Mass, masses_in, unknowns_in
 from exactprob.beliefs.linear_claims import Belief, groups, read, symbols_in
@@ -57,7 +57,7 @@ class Premises:
         self, beliefs: Iterable[Belief], margin: Rational | None, with_ends: bool
     ) -> list[Belief]:
         return [
-            read(restating.widened(b, margin, with_ends=with_ends), Ledger(self.domain))
+            read(loosening.widened(b, margin, with_ends=with_ends), Ledger(self.domain))
             if b.prices
             else b
             for b in beliefs
@@ -85,7 +85,7 @@ class Premises:
         shared = list(groups(belief for belief in self.beliefs if not belief.fact.quotes))
         where = {u: i for i, group in enumerate(shared) for b in group for u in b.unknowns}
         always = {i for i, group in enumerate(shared) if any(b.logic is None for b in group)}
-        for values, facts in restating.by_columns(list(known), columns):
+        for values, facts in loosening.by_columns(list(known), columns):
             own = [known.get(fact) or read(fact, Ledger(self.domain)) for fact in facts]
             touched = always | {where[u] for b in own for u in b.unknowns if u in where}
             others = [belief for i in sorted(touched) for belief in shared[i]]

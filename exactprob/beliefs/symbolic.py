@@ -9,10 +9,10 @@ from exactprob.algebra.domain import Domain
 from exactprob.algebra.ledger import Ledger
 from exactprob.beliefs import conflicts
 from exactprob.beliefs.credal_sets import CredalSet
+from exactprob.beliefs.critical_regions import Prover, describe
 from exactprob.beliefs.dutch_books import book
 from exactprob.beliefs.linear_claims import Belief, symbols_in
 from exactprob.beliefs.parametric import CriticalRegion, SymbolValues, Tracer, cover
-from exactprob.beliefs.regions import Prover, describe
 from exactprob.errors import OpenSymbolError
 from exactprob.results.grounds import Book, Grounds
 from exactprob.results.kinds import Depends, Verdict

@@ -10,10 +10,10 @@ from exactprob.algebra.formula import Formula, SympySet, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
 from exactprob.display.amounts import amount, equals, grid, joined, rough, size_if_long, state
 from exactprob.display.beliefs import evidence
-from exactprob.display.cases import set_out
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Inline, Line, Style, brackets
 from exactprob.display.grids import table
+from exactprob.display.piece_lines import set_out
 from exactprob.libraries import Deferred, sympy
 from exactprob.model.states import spell_state
 from exactprob.results.grounds import ON_A_SOLVERS_WORD

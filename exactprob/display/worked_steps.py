@@ -11,9 +11,9 @@ from exactprob.algebra.exact import spell, terminating
 from exactprob.algebra.formula import Formula, Number, symbols_of
 from exactprob.algebra.notation import Notation, NotationKind, phrase
 from exactprob.display.amounts import equals, grid, rough
-from exactprob.display.cases import guard_cell
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Digits, Inline, Line, Style, notation_of
+from exactprob.display.piece_lines import guard_cell
 from exactprob.display.text import cell_text, span_text
 from exactprob.results.working import (
     Calc,

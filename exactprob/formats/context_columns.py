@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from exactprob.formats.deadlines import names_a_time
+from exactprob.formats.deadline_words import names_a_time
 from exactprob.formats.price_cells import NO_PRICE
 from exactprob.formats.sheets import Sheet
 from exactprob.formats.spellings import key_of

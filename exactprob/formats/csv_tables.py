@@ -10,7 +10,7 @@ from exactprob.errors import InputError, Place
 from exactprob.formats.sheets import COUNTS, GROUPED, Sheet, decimal_places, read_sheet
 from exactprob.formats.spellings import one_spelling
 from exactprob.formats.table_rows import is_rounded_one
-from exactprob.formats.totals import adds_up, without_tally, without_totals
+from exactprob.formats.total_rows import adds_up, without_tally, without_totals
 
 _CHANCE = re.compile(r"(?:p|pr|prob|probability)\s*(?:\((.*)\))?", re.IGNORECASE)
 _COUNT = re.compile(r"counts?|frequency|weight", re.IGNORECASE)

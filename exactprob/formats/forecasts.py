@@ -17,8 +17,8 @@ from exactprob.formats.price_cells import (
 )
 from exactprob.formats.sheets import Sheet
 from exactprob.formats.spellings import key_of, one_spelling
-from exactprob.formats.thresholds import thresholds_in
-from exactprob.formats.totals import TOTAL, adds_up
+from exactprob.formats.threshold_words import thresholds_in
+from exactprob.formats.total_rows import TOTAL, adds_up
 from exactprob.model.states import truth_of
 
 _RELATIONS = {"low": ">=", "bid": ">=", "no bid": ">=", "lay": ">="}

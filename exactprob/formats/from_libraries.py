@@ -11,7 +11,7 @@ import numpy as np
 
 from exactprob.errors import InputError, MisuseError, Place, listing
 from exactprob.formats.assembly import assemble
-from exactprob.formats.markov import Potential, direct
+from exactprob.formats.markov_networks import Potential, direct
 from exactprob.formats.nodes import FileNode, FileNodes
 from exactprob.libraries import LibraryNetwork
 from exactprob.model.knowledge import Knowledge

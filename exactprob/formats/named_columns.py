@@ -8,7 +8,7 @@ from exactprob.formats.forecast_columns import names_events, roles_in
 from exactprob.formats.forecasts import WITHDRAWN, Forecasts, read_forecasts
 from exactprob.formats.price_cells import NO_PRICE
 from exactprob.formats.sheets import Sheet
-from exactprob.formats.totals import TOTAL
+from exactprob.formats.total_rows import TOTAL
 
 _CHANCE = re.compile(r"\$?(0?[.,]\d+|0|1([.,]0+)?)|[\d.,]+ ?[%¢]")
 _ODDS = re.compile(r"\d+([.,/]\d+)?|[-+−]\d{3,}|evens?|evs", re.IGNORECASE)

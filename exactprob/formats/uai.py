@@ -11,7 +11,7 @@ from fractions import Fraction
 from exactprob import limits
 from exactprob.algebra.exact import numeral
 from exactprob.errors import InputError, Place, located
-from exactprob.formats.markov import Potential, direct
+from exactprob.formats.markov_networks import Potential, direct
 from exactprob.formats.nodes import FileNode, FileNodes, reordered, unsupported
 from exactprob.formats.scanner import Scanner, pattern
 from exactprob.formats.table_rows import BadEntryError, integer_weights, is_rounded_one

@@ -15,7 +15,7 @@ from exactprob.formats.forecast_labels import match_of
 from exactprob.formats.forecasts import Forecast, Forecasts, RowPrice
 from exactprob.formats.price_cells import NO_PRICE, PriceReader, is_out_of_100
 from exactprob.formats.sheets import Sheet
-from exactprob.formats.totals import TOTAL
+from exactprob.formats.total_rows import TOTAL
 
 _RESULTS = (
     {"home": "Home", "draw": "Draw", "tie": "Draw", "away": "Away"},

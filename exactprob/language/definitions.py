@@ -12,7 +12,13 @@ from exactprob.algebra.ledger import Ledger
 from exactprob.errors import InputError, LimitError, OpenSymbolError, located
 from exactprob.inference.finite import Evidence
 from exactprob.inference.posterior import weigh
-from exactprob.language import constants, families, law_functions, network_blocks, totals
+from exactprob.language import (
+    constants,
+    indexed_variables,
+    law_functions,
+    network_blocks,
+    table_constants,
+)
 from exactprob.language.ambiguity import Find
 from exactprob.language.catalogue import Catalogue
 from exactprob.language.outline import (
@@ -26,7 +32,7 @@ from exactprob.language.statements import explained
 from exactprob.language.syntax import Node, Statement
 from exactprob.language.translate import Translator
 from exactprob.language.unknowns import folded
-from exactprob.model import continuous, operations as ops, processes
+from exactprob.model import laws_by_formula, operations as ops, processes
 from exactprob.model.collections import Sample, indexed
 from exactprob.model.distributions import components
 from exactprob.model.expression import (
@@ -126,11 +132,11 @@ class Definitions:
             with explained(statement):
                 if targets.kind != "list" or not all(target.parts for target in targets.parts):
                     raise InputError("each name on this line needs its own index")
-                if families.is_kept_whole(Translator(self), statement):
+                if indexed_variables.is_kept_whole(Translator(self), statement):
                     for target in targets.parts:
                         self._define(target, target.text, Definition(statement, []))
                     continue
-                for local in families.settings(Translator(self), statement):
+                for local in indexed_variables.settings(Translator(self), statement):
                     for target in targets.parts:
                         member = Definition(statement, [], local=local, family=target.text)
                         self._add_member(target, member)
@@ -144,10 +150,12 @@ class Definitions:
             self.sources[family] = Definition(statement._replace(form="family"), [family])
 
     def _add_member(self, target: Node, definition: Definition) -> None:
-        indices = tuple(families.fixed(self._translator(definition), part) for part in target.parts)
+        indices = tuple(
+            indexed_variables.fixed(self._translator(definition), part) for part in target.parts
+        )
         if target.text in self.sources:
             raise target.error(f"{target.text} is defined twice")
-        self._define(target, families.member_name(target.text, indices), definition)
+        self._define(target, indexed_variables.member_name(target.text, indices), definition)
         self._families.setdefault(target.text, {})[indices] = definition
 
     def _define(self, target: Node, name: str, definition: Definition) -> None:
@@ -220,7 +228,7 @@ class Definitions:
                 )
             ]
         if len(statement.parts) > 2 and not definition.family:
-            return [families.kept_whole(translator, statement, name)]
+            return [indexed_variables.kept_whole(translator, statement, name)]
         targets, body, *_ = statement.parts
         if translator.drawing:
             law_functions.require_law(body)
@@ -255,8 +263,10 @@ class Definitions:
         """A translator that knows the value of each formula's unknown constant."""
         body = definition.statement.parts[1]
         if body.kind == "map" and not definition.local:
-            unknown = self._unknown_among(totals.words_in_chances(body), translator, definition)
-            if unknown and (entry := totals.solved_entry(translator, body, unknown)):
+            unknown = self._unknown_among(
+                table_constants.words_in_chances(body), translator, definition
+            )
+            if unknown and (entry := table_constants.solved_entry(translator, body, unknown)):
                 self.solved[entry[0]] = constant(entry[1])
                 self.catalogue.notes.append(
                     f"the total makes {entry[0]} = {spell_plainly(entry[1])}"
@@ -267,7 +277,7 @@ class Definitions:
             if len(unknown) == 1 or (unknown and not law_functions.is_law(translator, formula)):
                 with located(formula.place):
                     pending = law_functions.normaliser(translator, formula, unknown[-1])
-                    value = continuous.normalised(pending)
+                    value = laws_by_formula.normalised(pending)
                 if value.flags & SYMBOLIC and repr(value) == unknown[-1]:
                     continue  # every value gives a law, so it is a parameter
                 translator = translator.within(unknown[-1], value)

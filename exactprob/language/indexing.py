@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 
 from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import has_dummy, symbol
-from exactprob.language.families import member_name
+from exactprob.language.indexed_variables import member_name
 from exactprob.language.reader import Reader
 from exactprob.language.sets import whole_numbers
 from exactprob.language.syntax import Node

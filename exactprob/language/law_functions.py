@@ -8,9 +8,9 @@ from exactprob.errors import InputError
 from exactprob.language.comparisons import inside
 from exactprob.language.reader import Builtin, Reader
 from exactprob.language.syntax import ForClause, Node, loop_of, plain
-from exactprob.model import continuous, functions, operations as ops
-from exactprob.model.continuous import Formulated
+from exactprob.model import functions, laws_by_formula, operations as ops
 from exactprob.model.expression import RANDOM, Apply, Expr, all_of, any_of, apply
+from exactprob.model.laws_by_formula import Formulated
 from exactprob.model.quantities import unknown_law
 from exactprob.model.traversal import fixed_value
 from exactprob.model.variables import variable
@@ -29,7 +29,9 @@ def named(reader: Reader, node: Node) -> Expr:
             "several normal variables are written normal((0, 1), cov = [[4, 1], [1, 9]])"
         )
     numbers = [reader.number(part) for part in bare]
-    return continuous.named_law(name, numbers, {k: reader.number(v) for k, v in keywords.items()})
+    return laws_by_formula.named_law(
+        name, numbers, {k: reader.number(v) for k, v in keywords.items()}
+    )
 
 
 def _parameters(node: Node) -> tuple[list[Node], dict[str, Node]]:
@@ -66,7 +68,7 @@ def _joint_normal(
             "several normal variables are written normal((0, 1), cov = [[4, 1], [1, 9]])"
         )
     rows = [[reader.number(entry) for entry in row.parts] for row in matrix.parts]
-    return continuous.multivariate_normal([reader.number(m) for m in others[0].parts], rows)
+    return laws_by_formula.multivariate_normal([reader.number(m) for m in others[0].parts], rows)
 
 
 def _gamma(reader: Reader, node: Node) -> Expr:
@@ -94,14 +96,14 @@ def require_law(body: Node) -> None:
 
 
 def _drawn_jointly(law: Expr, places: Sequence[int]) -> Expr:
-    members = continuous.members_of(variable(law), len(places))
+    members = laws_by_formula.members_of(variable(law), len(places))
     return apply(ops.TUPLE, *(members[place] for place in places))
 
 
 def _dirichlet(reader: Reader, node: Node) -> Expr:
     _require_drawing(reader, node)
     shapes = [reader.number(part) for part in plain(node, "1, 2, 3", 2, 10**9)]
-    return _drawn_jointly(continuous.dirichlet_law(shapes), range(len(shapes)))
+    return _drawn_jointly(laws_by_formula.dirichlet_law(shapes), range(len(shapes)))
 
 
 def _unknown(reader: Reader, node: Node) -> Expr:
@@ -127,7 +129,7 @@ def _formula(reader: Reader, node: Node) -> Expr:
         raise node.error(f"this law is written X ~ {node.text}({example})")
     _require_drawing(reader, node)
     kind, names, build = _read(reader, node)
-    law = continuous.given_law(kind, names, build)
+    law = laws_by_formula.given_law(kind, names, build)
     return law if len(names) == 1 else _drawn_jointly(law, _places(names, reader.subjects))
 
 
@@ -145,7 +147,7 @@ def _places(bound: Sequence[str], variables: Sequence[str]) -> list[int]:
 
 def is_law(reader: Reader, node: Node) -> bool:
     """Whether a formula totals 1 as it stands, so that all its symbols are parameters."""
-    law = continuous.given_law(*_read(reader, node))
+    law = laws_by_formula.given_law(*_read(reader, node))
     found = None if law.flags & RANDOM else fixed_value(law)
     return not (isinstance(found, ops.Undefined) and found.error is InputError)
 
@@ -157,7 +159,7 @@ def normaliser(reader: Reader, node: Node, unknown: str) -> Apply:
     def build(*values: Expr) -> tuple[Expr, Expr]:
         return _read(reader.within(unknown, values[-1]), node)[2](*values[:-1])
 
-    return continuous.normaliser(kind, names, unknown, build)
+    return laws_by_formula.normaliser(kind, names, unknown, build)
 
 
 def _read(

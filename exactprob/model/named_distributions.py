@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias, cast
 
 from exactprob.errors import MisuseError
-from exactprob.model import continuous
-from exactprob.model.continuous import Formulated
+from exactprob.model import laws_by_formula
 from exactprob.model.expression import Expr, Operand, all_of, as_number, members
+from exactprob.model.laws_by_formula import Formulated
 from exactprob.model.variables import variable
 
 # An end of a range: a number, an infinite float, or a function of the earlier variables.
@@ -19,7 +19,7 @@ VariableNames: TypeAlias = Sequence[str] | None
 
 def _draw(law: str, name: str | None, bare: Sequence[Operand], **named: Operand | None) -> Expr:
     given = {key: value for key, value in named.items() if value is not None}
-    return variable(continuous.named_law(law, bare, given), name)
+    return variable(laws_by_formula.named_law(law, bare, given), name)
 
 
 def exponential(
@@ -171,7 +171,7 @@ def multinormal(
     >>> ep.Var(x + y)
     Fraction(15, 1)
     """
-    return _each_named(members(continuous.multivariate_normal(means, cov)) or (), names)
+    return _each_named(members(laws_by_formula.multivariate_normal(means, cov)) or (), names)
 
 
 def dirichlet(*shapes: Operand, names: VariableNames = None) -> tuple[Expr, ...]:
@@ -181,8 +181,8 @@ def dirichlet(*shapes: Operand, names: VariableNames = None) -> tuple[Expr, ...]
     >>> ep.E(y)
     Fraction(1, 3)
     """
-    drawn = variable(continuous.dirichlet_law(shapes))
-    return _each_named(continuous.members_of(drawn, len(shapes)), names)
+    drawn = variable(laws_by_formula.dirichlet_law(shapes))
+    return _each_named(laws_by_formula.members_of(drawn, len(shapes)), names)
 
 
 def density(
@@ -270,7 +270,7 @@ def joint_mass(
 
 def _jointly(law: Expr, size: int, names: VariableNames) -> tuple[Expr, ...]:
     drawn = variable(law)
-    return _each_named(continuous.members_of(drawn, size) if size > 1 else [drawn], names)
+    return _each_named(laws_by_formula.members_of(drawn, size) if size > 1 else [drawn], names)
 
 
 def _each_named(parts: Sequence[Expr], names: VariableNames) -> tuple[Expr, ...]:
@@ -299,8 +299,10 @@ def _law(
 
     factor = as_number(1)
     if normalise:
-        factor = continuous.normalised(continuous.normaliser(kind, names, "factor", scaled))
-    return continuous.given_law(kind, names, lambda *point: scaled(*point, factor))
+        factor = laws_by_formula.normalised(
+            laws_by_formula.normaliser(kind, names, "factor", scaled)
+        )
+    return laws_by_formula.given_law(kind, names, lambda *point: scaled(*point, factor))
 
 
 def _support(point: Sequence[Expr], ranges: Sequence[Ends]) -> Expr:

@@ -16,8 +16,8 @@ from exactprob.algebra.formula import (
     symbol,
 )
 from exactprob.beliefs.parametric import Tracer
+from exactprob.moments.polynomial_systems import FAILURES, PolynomialSystem
 from exactprob.moments.programs import MomentProgram, Optimum, Segment, Site, is_certified, totals
-from exactprob.moments.systems import FAILURES, PolynomialSystem
 from exactprob.moments.univariate import slope, value_at
 
 

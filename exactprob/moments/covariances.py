@@ -41,9 +41,9 @@ from exactprob.algebra.solutions import Range
 from exactprob.algebra.solver import Solver
 from exactprob.beliefs.parametric import needs_values
 from exactprob.errors import UndefinedError, listing
-from exactprob.moments.averages import Average, Deviation, averages_in, coordinates_in
-from exactprob.moments.statements import Cluster, Statements
+from exactprob.moments.stated_moments import Cluster, Statements
 from exactprob.moments.univariate import coefficients, is_polynomial
+from exactprob.moments.unknown_means import Average, Deviation, averages_in, coordinates_in
 from exactprob.moments.witnesses import Bounded, JointMasses, meets, values_under, with_moments
 
 _MINORS = {

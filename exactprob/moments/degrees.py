@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from exactprob.algebra.formula import Formula, Number
 from exactprob.errors import OutOfReachError
-from exactprob.model import collections as bags, continuous, loops, operations as ops
+from exactprob.model import collections as bags, laws_by_formula, loops, operations as ops
 from exactprob.model.expression import (
     MEASURE,
     RANDOM,
@@ -48,7 +48,7 @@ def stand_ins(value: Expr) -> dict[Expr, Expr]:
     for law in walk([value], lambda node: node.flags & STATED):
         if isinstance(law, UnknownLaw):
             spread = {law.spread: law.args[1]} if law.spread else {"sd": constant(1)}
-            normals[law] = continuous.named_law("normal", [law.mean], spread)
+            normals[law] = laws_by_formula.named_law("normal", [law.mean], spread)
     return normals
 
 

@@ -33,22 +33,22 @@ from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.refining import refine
 from exactprob.algebra.rounding import remainder
 from exactprob.algebra.solutions import Range
+from exactprob.beliefs.critical_regions import one_formula
 from exactprob.beliefs.parametric import Tracer, cover, needs_values
-from exactprob.beliefs.regions import one_formula
 from exactprob.errors import UndefinedError, listing
 from exactprob.model.expression import Expr
 from exactprob.model.states import State
 from exactprob.model.variables import Unknown
-from exactprob.moments import extremes
-from exactprob.moments.averages import Average, Coordinate, Deviation, averages_in
+from exactprob.moments import moment_bounds
 from exactprob.moments.programs import (
     MomentProgram,
     in_whole_numbers,
     is_piecewise_polynomial,
     segments_of,
 )
-from exactprob.moments.statements import Cluster, Statements, variables_of
+from exactprob.moments.stated_moments import Cluster, Statements, variables_of
 from exactprob.moments.univariate import coefficients, is_polynomial
+from exactprob.moments.unknown_means import Average, Coordinate, Deviation, averages_in
 from exactprob.moments.witnesses import Bounded, JointMasses
 from exactprob.results.grounds import Derived
 
@@ -166,7 +166,7 @@ class Marginal:
         names = symbols_of([*(row.function for row in rows), *formulas_in(support), *more])
         return sorted((name for name in names if not isinstance(name, Coordinate)), key=str)
 
-    def _witness(self, masses: extremes.PointMasses, shift: Number) -> JointMasses:
+    def _witness(self, masses: moment_bounds.PointMasses, shift: Number) -> JointMasses:
         worlds: list[dict[Expr, State]] = self.worlds
         return [({self.variable: x + shift} | worlds[world], p) for world, x, p in masses]
 
@@ -175,8 +175,8 @@ class Marginal:
 
     def example(self) -> JointMasses | None:
         """A distribution that meets the rows, or None if there is none."""
-        inside = extremes.interior(self._program(self._rows(0)[0], 1, 0, 0, Tracer()))
-        return self._witness(extremes.distribution(inside), 0) if inside else None
+        inside = moment_bounds.interior(self._program(self._rows(0)[0], 1, 0, 0, Tracer()))
+        return self._witness(moment_bounds.distribution(inside), 0) if inside else None
 
     def bounds(self, value: Number, weight: Number) -> Bounded | None:
         """The range of a value that is linear in the law once it is multiplied by this weight."""
@@ -200,11 +200,11 @@ class Marginal:
     def _numbers(
         self, program: MomentProgram, rows: Sequence[MomentRow], shift: Number, is_tight: bool
     ) -> Bounded:
-        inside = extremes.interior(program)
+        inside = moment_bounds.interior(program)
         if inside is None:
             raise UndefinedError("the condition has probability 0, so the answer is undefined")
-        high = extremes.highest(inside)
-        low = extremes.highest(inside._replace(program=inside.program.with_gain(-1)))
+        high = moment_bounds.highest(inside)
+        low = moment_bounds.highest(inside._replace(program=inside.program.with_gain(-1)))
         least = None if low.value is None else -low.value
         span = Range(least, high.value, bool(low.reached_by), bool(high.reached_by))
         ends = {"low": low.reached_by, "high": high.reached_by}
@@ -216,7 +216,7 @@ class Marginal:
         return Bounded(span, witnesses, is_tight, proof=proof)
 
     def _dual(
-        self, end: extremes.MomentBound, rows: Sequence[MomentRow], side: int
+        self, end: moment_bounds.MomentBound, rows: Sequence[MomentRow], side: int
     ) -> list[Derived]:
         """The dual polynomial, where it is one polynomial and no constant."""
         if not (rows and end.multipliers) or len(self.worlds) > 1:
@@ -243,7 +243,7 @@ class Marginal:
 
             def run(tracer: Tracer, side: int = side) -> Number | None:
                 program = self._program(rows, 1, side * gain, shift, tracer)
-                found = extremes.highest_formula(program, tracer)
+                found = moment_bounds.highest_formula(program, tracer)
                 return None if found is None else refine(side * found, ledger.domain)
 
             regions = cover(names, ledger.domain, run)
@@ -260,7 +260,7 @@ class Marginal:
         """Keep to symbols for which the means are inside the possible ones, if it is known which."""
         if not self._symbols(rows, shift):
             program = self._program(rows, 1, 0, shift, Tracer())
-            inside = extremes.interior(program)
+            inside = moment_bounds.interior(program)
             return inside is not None and inside.program == program
         stated = [symbol(a) for a in averages_in(f for c in self.claims for f in formulas_in(c))]
         variance = self.averages.covariance(symbol(self.x), symbol(self.x))

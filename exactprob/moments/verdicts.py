@@ -10,10 +10,10 @@ from exactprob.algebra.formula import symbol, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.errors import OutOfReachError, listing
 from exactprob.model.knowledge import Fact
-from exactprob.moments.averages import averages_in
 from exactprob.moments.covariances import Covariances
 from exactprob.moments.marginal import Marginal, linear_side
-from exactprob.moments.statements import Cluster, Statements, variables_of
+from exactprob.moments.stated_moments import Cluster, Statements, variables_of
+from exactprob.moments.unknown_means import averages_in
 from exactprob.moments.witnesses import JointMasses, as_example, independent_product, meets
 from exactprob.results.grounds import Grounds
 from exactprob.results.kinds import IncoherentError, Verdict

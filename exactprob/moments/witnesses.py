@@ -14,8 +14,8 @@ from exactprob.algebra.solutions import Range
 from exactprob.errors import NotRealError
 from exactprob.model.expression import Expr
 from exactprob.model.states import State
-from exactprob.moments.averages import Average, Averages, Deviation, averages_in
-from exactprob.moments.statements import UNNAMED, Cluster, Statements
+from exactprob.moments.stated_moments import UNNAMED, Cluster, Statements
+from exactprob.moments.unknown_means import Average, Averages, Deviation, averages_in
 from exactprob.results.grounds import Derived, Example, World
 
 JointMasses: TypeAlias = list[tuple[dict[Expr, State], Number]]  # values, with their probability

@@ -11,7 +11,7 @@ from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.errors import InputError, LimitError, MisuseError, OutOfReachError
 from exactprob.inference.evaluate import evaluate, settled
 from exactprob.libraries import Deferred
-from exactprob.model import continuous, operations as ops
+from exactprob.model import laws_by_formula, operations as ops
 from exactprob.model.collections import unnamed
 from exactprob.model.distributions import poisson
 from exactprob.model.expression import RANDOM, TRUE, Apply, Expr, any_of, constant
@@ -92,7 +92,7 @@ class Approximating(AboutExpression):
         if self.by == "poisson":
             return poisson(constant(mean)), [f"by poisson({spell_plainly(mean)})"]
         variance = self._moment(Variance(subject, given), ledger)
-        law = continuous.named_law("normal", [constant(mean)], {"var": constant(variance)})
+        law = laws_by_formula.named_law("normal", [constant(mean)], {"var": constant(variance)})
         note = f"by normal({spell_plainly(mean)}, var = {spell_plainly(variance)})"
         grid = spacing.grid(subject, given, ledger) if is_rounded else None
         if grid is None:

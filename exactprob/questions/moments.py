@@ -41,10 +41,10 @@ from exactprob.model.measures import Measure, Term
 from exactprob.model.quantities import UnknownLaw, has_stated_moments
 from exactprob.model.states import Kind
 from exactprob.model.traversal import rewrite, walk
-from exactprob.moments import ranges, verdicts
-from exactprob.moments.averages import stated_in
+from exactprob.moments import moment_ranges, verdicts
 from exactprob.moments.degrees import stand_ins_given
-from exactprob.moments.statements import Statements, about_moments, implied_facts
+from exactprob.moments.stated_moments import Statements, about_moments, implied_facts
+from exactprob.moments.unknown_means import stated_in
 from exactprob.moments.witnesses import Bounded, as_example
 from exactprob.questions.answered import Answered
 from exactprob.questions.approximations import Approximating
@@ -132,7 +132,7 @@ def _without_moments(question: Question, statements: Statements) -> Question:
             ask = "E" if root.kind is Kind.NUMBER else "P"
             raise MisuseError(f"{root!r} is random; did you mean {ask}({root!r})?")
     if isinstance(question, ValueOf) and question.expression.kind is Kind.NUMBER:
-        found = ranges.bounds(question.expression, statements)
+        found = moment_ranges.bounds(question.expression, statements)
         if (value := _single(found.span)) is not None:
             return ValueOf(constant(value))
         return Answered(_interval(found))
@@ -153,7 +153,7 @@ def _single(span: Range) -> Number | None:
 
 
 def _fixed(term: Expr, statements: Statements) -> Number:
-    value = _single(ranges.bounds(term, statements).span)
+    value = _single(moment_ranges.bounds(term, statements).span)
     if value is None:
         raise OutOfReachError(
             f"the statements leave {term!r} open; ask for it alone to see its range"
@@ -183,8 +183,8 @@ def _gap(claim: Expr, statements: Statements) -> tuple[Bounded, str]:
         )
     left, right = claim.args
     if right.flags & STATED:
-        return ranges.bounds(left - right, statements), claim.op.name
-    found, level = ranges.bounds(left, statements), evaluate(right, statements.ledger)
+        return moment_ranges.bounds(left - right, statements), claim.op.name
+    found, level = moment_ranges.bounds(left, statements), evaluate(right, statements.ledger)
     low, high = (None if end is None else end - level for end in found.span[:2])
     return found._replace(span=found.span._replace(low=low, high=high)), claim.op.name
 

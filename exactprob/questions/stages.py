@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from exactprob.beliefs import model_constraints, unnamed_states
     from exactprob.questions import (
         counterfactuals,
-        intervals,
+        interval_entries,
         moments,
         stated,
         uncertain,
@@ -43,7 +43,7 @@ else:
     unnamed_states = Deferred("exactprob.beliefs.unnamed_states")
     counterfactuals = Deferred("exactprob.questions.counterfactuals")
     moments = Deferred("exactprob.questions.moments")
-    intervals = Deferred("exactprob.questions.intervals")
+    interval_entries = Deferred("exactprob.questions.interval_entries")
     uncertain = Deferred("exactprob.questions.uncertain")
 
 
@@ -89,7 +89,7 @@ def _with_open_entries(question: Question, knowledge: Knowledge, values: Values)
         question, means, notes = uncertain.under_priors(question, knowledge, values)
         values = {**means, **values}
     if knowledge.intervals:
-        question = intervals.over_intervals(question, knowledge, values)
+        question = interval_entries.over_intervals(question, knowledge, values)
     return _with_values(question, knowledge, values)._replace(notes=notes)
 
 

@@ -7,9 +7,9 @@ from types import UnionType
 from typing import Any, NamedTuple
 
 from exactprob.algebra.formula import Formula, Number
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.processes import markov
-from exactprob.inference.processes.steps import Steps
+from exactprob.inference.processes.transitions import Steps
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.expression import RANDOM, TRUE, Expr, constant, operands
 from exactprob.model.processes import (

@@ -33,11 +33,12 @@ from exactprob.working import (
     indicators,
     methods,
     positions,
-    processes,
+    process_rules,
     repertoire,
     variances,
 )
 from exactprob.working.known_laws import is_coordinate
+from exactprob.working.multistage import View
 from exactprob.working.problem import (
     Goal,
     Problem,
@@ -51,7 +52,6 @@ from exactprob.working.problem import (
     pins,
     require,
 )
-from exactprob.working.stages import View
 from exactprob.working.wording import said
 
 _DEEPEST = 4
@@ -246,7 +246,7 @@ def _rules(problem: Problem, goal: Goal) -> Iterator[Callable[[], list[Step]]]:
     if goal.symbol == "cov":
         each = [
             variances.unrelated,
-            *(processes.COVARIANCES if is_in_time else ()),
+            *(process_rules.COVARIANCES if is_in_time else ()),
             *conditioning.COVARIANCES,
             variances.from_the_correlation,
             variances.bilinearity,
@@ -259,9 +259,9 @@ def _rules(problem: Problem, goal: Goal) -> Iterator[Callable[[], list[Step]]]:
     views = (
         repertoire.for_probability(goal)
         if goal.symbol == "P"
-        else (*(processes.MEANS if is_in_time else ()), *repertoire.FOR_MEANS)
+        else (*(process_rules.MEANS if is_in_time else ()), *repertoire.FOR_MEANS)
         if goal.symbol == "E"
-        else (*(processes.VARIANCES if is_in_time else ()), *repertoire.FOR_VARIANCES)
+        else (*(process_rules.VARIANCES if is_in_time else ()), *repertoire.FOR_VARIANCES)
     )
     return (partial(view, problem, goal.target, goal.given) for view in views)
 

@@ -47,7 +47,7 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
-from exactprob.working.systems import are_independent
+from exactprob.working.reliability import are_independent
 from exactprob.working.wording import said
 
 _DEEPEST = 3

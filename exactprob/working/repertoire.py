@@ -22,20 +22,21 @@ from exactprob.working import (
     from_statements,
     hands,
     indicators,
+    listed_outcomes,
     matching,
     means,
     neighbours,
-    outcomes,
     positions,
-    processes,
+    process_rules,
+    reliability,
     rules,
-    samples,
+    sample_statistics,
     streams,
-    systems,
     variances,
     venn,
 )
-from exactprob.working.elimination import elimination
+from exactprob.working.factor_steps import elimination
+from exactprob.working.multistage import View, in_each_case
 from exactprob.working.problem import (
     Goal,
     ancestry,
@@ -43,7 +44,6 @@ from exactprob.working.problem import (
     named_in,
     spelled_out,
 )
-from exactprob.working.stages import View, in_each_case
 
 _FEW_VARIABLES = 4
 _MANY_VARIABLES = 12
@@ -73,7 +73,7 @@ def for_probability(goal: Goal) -> Iterator[View]:
     if (target.flags | given.flags) & STATED:
         yield from_statements.left_over
         if len(named_in(spelled_out(target))) > 2:
-            yield from (rules.independent_parts, systems.shared_parts)
+            yield from (rules.independent_parts, reliability.shared_parts)
         if is_diagnostic and not target.flags & STATED:
             yield bayes.table
         yield from (
@@ -81,7 +81,7 @@ def for_probability(goal: Goal) -> Iterator[View]:
             from_statements.in_ratio,
             venn.by_regions,
             rules.alike_count,
-            outcomes.of_independent_events,
+            listed_outcomes.of_independent_events,
             claims.forced,
             claims.from_a_mean,
         )
@@ -89,7 +89,7 @@ def for_probability(goal: Goal) -> Iterator[View]:
     if len(variables) > _MANY_VARIABLES and len(named_in(target)) == 1:
         yield elimination
     if any(variable.is_process for variable in variables):
-        yield from processes.PROBABILITIES
+        yield from process_rules.PROBABILITIES
     yield from conditioning.PROBABILITIES
     if is_diagnostic and len(draws_in(target)) == 1:
         yield from (rules.implying, bayes.by_density, bayes.table)
@@ -97,7 +97,7 @@ def for_probability(goal: Goal) -> Iterator[View]:
         rules.irrelevant,
         rules.alike_trials,
         rules.alike_count,
-        outcomes.of_two_trials,
+        listed_outcomes.of_two_trials,
         counting.all_or_none,
         in_each_case(counting.all_or_none),
         positions.some_place,
@@ -123,18 +123,18 @@ def for_probability(goal: Goal) -> Iterator[View]:
         coincidences.sharing_with_one,
         streams.later_arrival,
         by_law.probability,
-        outcomes.one_variable,
+        listed_outcomes.one_variable,
     )
     yield from (
         streams.as_a_count,
-        samples.chi_squared,
-        samples.polar_probability,
-        samples.order_probability,
+        sample_statistics.chi_squared,
+        sample_statistics.polar_probability,
+        sample_statistics.order_probability,
     )
     yield from (
         counting.counting,
         rules.independent_parts,
-        systems.shared_parts,
+        reliability.shared_parts,
         rules.about_one_value,
     )
     yield from (hands.what_is_left, positions.agreeing, positions.matching_pair)
@@ -144,13 +144,16 @@ def for_probability(goal: Goal) -> Iterator[View]:
         yield elimination
     if not is_finite or any(variable.kind is Kind.EVENT for variable in named_in(given)):
         yield rules.substituted
-    yield from (samples.total_of_uniforms, in_each_case(samples.total_of_uniforms))
+    yield from (
+        sample_statistics.total_of_uniforms,
+        in_each_case(sample_statistics.total_of_uniforms),
+    )
     yield from (
         rules.complement,
         rules.common_cause,
         rules.total,
         rules.within_a_table,
-        outcomes.joint,
+        listed_outcomes.joint,
     )
     if all(isinstance(draw, Draw) and _is_count(draw) for draw in draws_in(given)):
         yield rules.definition
@@ -161,8 +164,8 @@ def for_probability(goal: Goal) -> Iterator[View]:
         positions.two_things,
     )
     yield from (
-        outcomes.conditional_count,
-        outcomes.arrangements,
+        listed_outcomes.conditional_count,
+        listed_outcomes.arrangements,
         rules.addition,
         rules.none_of,
         rules.product,
@@ -171,10 +174,10 @@ def for_probability(goal: Goal) -> Iterator[View]:
         rules.definition,
         rules.substituted,
         rules.first_of_two,
-        outcomes.few_values,
-        outcomes.values,
+        listed_outcomes.few_values,
+        listed_outcomes.values,
         elimination,
-        samples.total_of_dice,
+        sample_statistics.total_of_dice,
     )
 
 
@@ -187,7 +190,7 @@ FOR_MEANS: Sequence[View] = (
     means.of_indicator,
     *conditioning.MEANS,
     means.larger_of_normals,
-    samples.distance_apart,
+    sample_statistics.distance_apart,
     by_law.mean,
     indicators.of_events,
     means.linearity,
@@ -199,14 +202,14 @@ FOR_MEANS: Sequence[View] = (
     indicators.of_loop,
     indicators.of_distinct,
     indicators.of_first,
-    samples.squared_deviations,
-    samples.polar_mean,
+    sample_statistics.squared_deviations,
+    sample_statistics.polar_mean,
     *conditioning.LATER_MEANS,
     means.of_one_variable,
     means.joint_table,
     means.weighted,
     densities.mean,
-    samples.order_mean,
+    sample_statistics.order_mean,
 )
 FOR_VARIANCES: Sequence[View] = (
     variances.of_indicator,

@@ -25,6 +25,7 @@ from exactprob.results.working import Equation, Step, calc, signed_sum, worked_o
 from exactprob.working.by_law import subjects, under_law
 from exactprob.working.known_laws import event_counted, known_law
 from exactprob.working.law_formulas import described
+from exactprob.working.multistage import tests_in_urns
 from exactprob.working.positions import is_place, parts_of
 from exactprob.working.problem import (
     Goal,
@@ -50,8 +51,7 @@ from exactprob.working.problem import (
     spelled_out,
     with_states,
 )
-from exactprob.working.stages import tests_in_urns
-from exactprob.working.systems import are_independent
+from exactprob.working.reliability import are_independent
 from exactprob.working.wording import said
 
 _MOST_WORLDS = 400

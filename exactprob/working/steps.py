@@ -48,17 +48,17 @@ from exactprob.working import (
     bayes,
     cdf_method,
     claims,
+    classical_bounds,
     conditioning,
     densities,
     from_statements,
     generating_functions,
-    inequalities,
+    listed_outcomes,
     means,
     methods,
     named_counts,
     other_questions,
-    outcomes,
-    processes,
+    process_rules,
     searches,
     setting,
     transformations,
@@ -67,7 +67,8 @@ from exactprob.working import (
 )
 from exactprob.working.counting import counting
 from exactprob.working.derivation import Derivation, attempt, distinct, is_given
-from exactprob.working.elimination import elimination
+from exactprob.working.factor_steps import elimination
+from exactprob.working.multistage import View
 from exactprob.working.problem import (
     Goal,
     Problem,
@@ -78,7 +79,6 @@ from exactprob.working.problem import (
     only,
     require,
 )
-from exactprob.working.stages import View
 from exactprob.working.wording import said
 
 VIEWS: dict[str, View] = {
@@ -86,7 +86,7 @@ VIEWS: dict[str, View] = {
     "rule": bayes.rule,
     "odds": bayes.odds,
     "frequencies": bayes.frequencies,
-    "joint": outcomes.joint,
+    "joint": listed_outcomes.joint,
     "counting": counting,
     "elimination": elimination,
 }
@@ -311,13 +311,13 @@ class _Solution:
         goal = goal_of(expression)
         for rule in (
             from_statements.overlap_bounds,
-            inequalities.bounding,
-            inequalities.spread_in_a_range,
-            inequalities.spread_of_two,
+            classical_bounds.bounding,
+            classical_bounds.spread_in_a_range,
+            classical_bounds.spread_of_two,
         ):
             if goal and (steps := self._with(rule, goal, result.value)):
                 return steps
-        if steps := self._with(inequalities.third_correlation, expression, result.value):
+        if steps := self._with(classical_bounds.third_correlation, expression, result.value):
             return steps
         ends = zip((">=", "<="), result.value[:2], strict=True)
         sides = [compare(expression, sign, constant(end)) for sign, end in ends if end is not None]
@@ -375,7 +375,7 @@ class _Solution:
 
     def _distribution(self, targets: tuple[Expr, ...], given: Expr) -> list[Step]:
         if len(targets) != 1:
-            return self._with(outcomes.by_cell, targets, given)
+            return self._with(listed_outcomes.by_cell, targets, given)
         [variable] = targets
 
         def diagnosed(problem: Problem) -> list[Step]:
@@ -393,10 +393,10 @@ class _Solution:
 
         return (
             self._with(diagnosed)
-            or self._with(processes.distribution, variable, given)
+            or self._with(process_rules.distribution, variable, given)
             or self._with(means.distribution, variable, given)
-            or self._with(outcomes.conditional, variable, given)
-            or self._with(outcomes.by_value, variable, given)
+            or self._with(listed_outcomes.conditional, variable, given)
+            or self._with(listed_outcomes.by_value, variable, given)
             or self._with(by_case)
         )
 

@@ -28,8 +28,8 @@ from exactprob.calculus.regions import Region
 from exactprob.calculus.stretches import stretches
 from exactprob.model import operations as ops
 from exactprob.model.collections import Element
-from exactprob.model.continuous import before_normalising
 from exactprob.model.expression import TRUE, constant as as_expression
+from exactprob.model.laws_by_formula import before_normalising
 from exactprob.model.states import Kind
 from exactprob.model.traversal import Function, rewritten
 from exactprob.results.kinds import Origin

@@ -15,9 +15,9 @@ from exactprob.errors import OutOfReachError
 from exactprob.inference.counting.statistics import Kinds, Statistics
 from exactprob.inference.counting.tallies import DrawPool
 from exactprob.inference.counting.uses import Use
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.laws.discrete import Binomial
-from exactprob.laws.sampling import (
+from exactprob.laws.draw_counts import (
     EmptyCells,
     FirstSuccess,
     Hypergeometric,

@@ -16,7 +16,7 @@ from exactprob.calculus.regions import Region
 from exactprob.inference.counting.sections import Cutter
 from exactprob.inference.counting.uses import is_alone, position
 from exactprob.inference.counting.windows import along_a_chain
-from exactprob.laws.sampling import Matches
+from exactprob.laws.draw_counts import Matches
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.closed_forms import ByFormula
 from exactprob.model.collections import Element, Sample, unnamed

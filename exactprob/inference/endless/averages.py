@@ -47,7 +47,7 @@ from exactprob.errors import EndlessError, InputError, OutOfReachError, Undefine
 from exactprob.inference.counting.samples import lower_samples
 from exactprob.inference.endless.masses import Graded, MassTerm, graded, observations, ratio
 from exactprob.inference.endless.opening import opened
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.finite import Evidence, evidence, weigh_openly
 from exactprob.inference.processes.lowering import lower_processes
 from exactprob.model.expression import Expr

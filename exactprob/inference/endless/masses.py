@@ -39,7 +39,7 @@ from exactprob.calculus.trace import Reduction
 from exactprob.errors import NotRealError, OutOfReachError
 from exactprob.inference.endless.convolution import merged
 from exactprob.inference.endless.gaussian import PendingIntegral, conditioned
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.processes.joint_totals import untied
 
 # A total for each number of continuous values that were observed: see `calculus.observations`.

@@ -30,11 +30,11 @@ from exactprob.errors import OutOfReachError
 from exactprob.inference.counting.general import distinct, of_kinds, unless_empty
 from exactprob.inference.counting.statistics import Kinds, Statistics, law_of_images
 from exactprob.inference.counting.uses import Use
-from exactprob.inference.endless.scope import StandIns, one_of
+from exactprob.inference.endless.stand_ins import StandIns, one_of
 from exactprob.laws.derived import Image, Ranked
 from exactprob.laws.discrete import Integers
+from exactprob.laws.draw_counts import NegativeHypergeometric, falling
 from exactprob.laws.named import Named
-from exactprob.laws.sampling import NegativeHypergeometric, falling
 from exactprob.laws.sums import Total
 from exactprob.model import collections as bags, laws, operations as ops
 from exactprob.model.closed_forms import ByFormula, Copies, JointByFormula

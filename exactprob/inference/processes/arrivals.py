@@ -25,9 +25,9 @@ from exactprob.algebra.pieces import plainest
 from exactprob.algebra.rounding import ceiling, floor
 from exactprob.algebra.summands import line
 from exactprob.errors import InputError, OutOfReachError
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.processes.knots import TIME, Streams, Trail
-from exactprob.inference.processes.stages import drawn, guarded, read, require_time
+from exactprob.inference.processes.records import drawn, guarded, read, require_time
 from exactprob.model import laws, operations as ops
 from exactprob.model.collections import Element, Rule, unnamed
 from exactprob.model.continuous_time import check_rate

@@ -21,8 +21,8 @@ from exactprob.inference.processes.births_and_deaths import never_settles, requi
 from exactprob.inference.processes.lines import NumberLine
 from exactprob.inference.processes.markov import Vector
 from exactprob.inference.processes.passage import WholeTotal, unchanged
-from exactprob.inference.processes.steps import STATE
-from exactprob.inference.processes.totals import Transformed
+from exactprob.inference.processes.path_totals import Transformed
+from exactprob.inference.processes.transitions import STATE
 from exactprob.model.laws import Law, as_law
 
 

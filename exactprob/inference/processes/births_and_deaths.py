@@ -26,11 +26,11 @@ from exactprob.algebra.pieces import in_pieces, overlaid, plainest
 from exactprob.calculus.elimination import total
 from exactprob.calculus.integrands import Factor, Integrand
 from exactprob.errors import OutOfReachError, UndefinedError
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.processes.lines import NumberLine
 from exactprob.inference.processes.markov import Vector
 from exactprob.inference.processes.series import running_product
-from exactprob.inference.processes.steps import STATE
+from exactprob.inference.processes.transitions import STATE
 from exactprob.laws.given import GivenLaw
 from exactprob.model.expression import Expr
 from exactprob.model.laws import Law, as_law

@@ -30,14 +30,14 @@ from exactprob.algebra.summands import coefficients, substitute
 from exactprob.calculus.regions import Region
 from exactprob.errors import InputError, OutOfReachError
 from exactprob.inference import posterior
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.processes import transforms
 from exactprob.inference.processes.descents import Descent, Tilt, least_fixed_point
 from exactprob.inference.processes.passage import WholeTotal, unchanged
+from exactprob.inference.processes.path_totals import Orders
 from exactprob.inference.processes.populations import Evolved, level_or_not, lines_of
-from exactprob.inference.processes.stages import drawn, guarded, in_order, read
-from exactprob.inference.processes.steps import STATE, Steps
-from exactprob.inference.processes.totals import Orders
+from exactprob.inference.processes.records import drawn, guarded, in_order, read
+from exactprob.inference.processes.transitions import STATE, Steps
 from exactprob.inference.processes.watches import (
     STATISTICS,
     Contribution,

@@ -13,13 +13,13 @@ from typing import NamedTuple
 from exactprob.algebra.balls import infinity
 from exactprob.algebra.formula import Formula, Number
 from exactprob.errors import InputError, OutOfReachError
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.processes import deadlines, later_states, markov
 from exactprob.inference.processes.markov import Vector
-from exactprob.inference.processes.positions import Position, Positions
-from exactprob.inference.processes.stages import drawn, guarded, in_order, read
-from exactprob.inference.processes.steps import Steps
+from exactprob.inference.processes.records import drawn, guarded, in_order, read
 from exactprob.inference.processes.stopping import Ending, Stage
+from exactprob.inference.processes.transitions import Steps
+from exactprob.inference.processes.watched_chain import Position, Positions
 from exactprob.inference.processes.watches import (
     Agenda,
     Contribution,

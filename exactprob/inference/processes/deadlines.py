@@ -15,8 +15,8 @@ from exactprob.calculus.families import Family
 from exactprob.calculus.integrands import Integrand, requiring, weighing
 from exactprob.inference.processes import markov
 from exactprob.inference.processes.markov import Vector
-from exactprob.inference.processes.positions import Position, Positions
-from exactprob.inference.processes.stages import require_time
+from exactprob.inference.processes.records import require_time
+from exactprob.inference.processes.watched_chain import Position, Positions
 
 _END = Dummy("end")
 Leg = tuple[Position, Number]  # where the chain comes to, and the time that this takes

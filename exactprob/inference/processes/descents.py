@@ -32,7 +32,7 @@ from exactprob.algebra.unevaluated import Crossing
 from exactprob.calculus.division import listed
 from exactprob.calculus.regions import Region
 from exactprob.errors import OutOfReachError
-from exactprob.inference.processes.totals import Orders, below
+from exactprob.inference.processes.path_totals import Orders, below
 from exactprob.inference.processes.transforms import is_rational_in
 
 HEIGHT = Dummy("height")

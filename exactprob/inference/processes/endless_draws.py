@@ -27,8 +27,8 @@ from exactprob.calculus.elimination import total
 from exactprob.calculus.families import Family
 from exactprob.calculus.integrands import Integrand, requiring
 from exactprob.errors import OutOfReachError
-from exactprob.inference.endless.scope import StandIns
-from exactprob.inference.processes.stages import drawn, read
+from exactprob.inference.endless.stand_ins import StandIns
+from exactprob.inference.processes.records import drawn, read
 from exactprob.inference.processes.watches import offset_of, statistics_of
 from exactprob.laws.continuous import GammaLaw
 from exactprob.laws.discrete import NegativeBinomial, Poisson

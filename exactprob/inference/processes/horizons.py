@@ -22,12 +22,12 @@ from exactprob.algebra.formula import (
 from exactprob.algebra.ledger import Ledger
 from exactprob.calculus.regions import Region
 from exactprob.errors import OutOfReachError
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.processes import markov, transforms
 from exactprob.inference.processes.passage import WholeTotal, unchanged
-from exactprob.inference.processes.stages import drawn, read
-from exactprob.inference.processes.steps import Steps
-from exactprob.inference.processes.totals import Orders
+from exactprob.inference.processes.path_totals import Orders
+from exactprob.inference.processes.records import drawn, read
+from exactprob.inference.processes.transitions import Steps
 from exactprob.inference.processes.watches import Contribution, statistics_of
 from exactprob.model import collections as bags
 from exactprob.model.collections import outside

@@ -30,7 +30,7 @@ from exactprob.calculus.integrands import Factor, Integrand, requiring, weighing
 from exactprob.calculus.regions import Region
 from exactprob.errors import OutOfReachError
 from exactprob.inference.processes.passage import Passage
-from exactprob.inference.processes.totals import Transformed
+from exactprob.inference.processes.path_totals import Transformed
 from exactprob.inference.processes.transforms import taylor, tilted
 
 

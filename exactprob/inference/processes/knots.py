@@ -23,7 +23,7 @@ from exactprob.calculus.families import Family
 from exactprob.calculus.integrands import Integrand, requiring, weighing
 from exactprob.calculus.regions import Region
 from exactprob.errors import OutOfReachError
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.laws.continuous import Beta, GammaLaw
 from exactprob.laws.discrete import Binomial, Poisson
 from exactprob.laws.given import GivenLaw

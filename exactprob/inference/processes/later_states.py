@@ -10,8 +10,8 @@ from exactprob.errors import OutOfReachError
 from exactprob.inference.processes import batches, births_and_deaths, markov, populations
 from exactprob.inference.processes.lines import NumberLine
 from exactprob.inference.processes.markov import Vector
-from exactprob.inference.processes.stages import require_time
-from exactprob.inference.processes.steps import STATE, Steps
+from exactprob.inference.processes.records import require_time
+from exactprob.inference.processes.transitions import STATE, Steps
 from exactprob.laws.discrete import Binomial, Poisson
 from exactprob.laws.sums import Listed, Total
 from exactprob.model.laws import Law, as_law, check_count, count, law_of

@@ -29,9 +29,9 @@ from exactprob.algebra.refining import refine
 from exactprob.algebra.summands import line
 from exactprob.calculus.regions import Region
 from exactprob.errors import OutOfReachError
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.processes.markov import Vector, add
-from exactprob.inference.processes.steps import STATE, Steps
+from exactprob.inference.processes.transitions import STATE, Steps
 from exactprob.model.continuous_time import check_rate
 
 

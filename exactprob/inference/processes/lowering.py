@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from exactprob.errors import InputError
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.libraries import Deferred
 from exactprob.model.expression import LAZY, Expr
 from exactprob.model.processes import Arrivals, Process, running_in

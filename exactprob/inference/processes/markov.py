@@ -12,7 +12,7 @@ from exactprob.algebra.conditions import compare
 from exactprob.algebra.formula import Dummy, Formula, Number, divide, symbol
 from exactprob.algebra.ledger import Ledger
 from exactprob.calculus.regions import Region
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.processes import transforms
 from exactprob.libraries import flint, networkx
 from exactprob.workers import apart

@@ -15,8 +15,8 @@ from exactprob.errors import OutOfReachError
 from exactprob.inference.processes import transforms
 from exactprob.inference.processes.descents import HEIGHT
 from exactprob.inference.processes.markov import Vector
-from exactprob.inference.processes.steps import STATE
-from exactprob.inference.processes.totals import Gain, Orders, below
+from exactprob.inference.processes.path_totals import Gain, Orders, below
+from exactprob.inference.processes.transitions import STATE
 
 
 def no_transform() -> OutOfReachError:

@@ -28,7 +28,7 @@ from exactprob.algebra.summands import substitute
 from exactprob.calculus.families import Family
 from exactprob.calculus.regions import Region
 from exactprob.errors import OutOfReachError
-from exactprob.inference.processes.totals import VARIABLE, Totals, transform_of
+from exactprob.inference.processes.path_totals import VARIABLE, Totals, transform_of
 from exactprob.inference.processes.transforms import in_time, tilted
 
 _VALUE = Dummy("x")

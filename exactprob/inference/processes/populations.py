@@ -19,13 +19,13 @@ from exactprob.algebra.summands import coefficients, line
 from exactprob.calculus.families import Family
 from exactprob.calculus.regions import Region
 from exactprob.errors import OutOfReachError
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.processes import markov
 from exactprob.inference.processes.markov import Vector
 from exactprob.inference.processes.passage import WholeTotal, unchanged
-from exactprob.inference.processes.stages import guarded
-from exactprob.inference.processes.steps import STATE, Steps
-from exactprob.inference.processes.totals import Orders, formula_of, mass_of
+from exactprob.inference.processes.path_totals import Orders, formula_of, mass_of
+from exactprob.inference.processes.records import guarded
+from exactprob.inference.processes.transitions import STATE, Steps
 from exactprob.laws.discrete import Binomial, Counting, NegativeBinomial, Poisson
 from exactprob.model.laws import Law, as_law, check_count
 

@@ -6,9 +6,9 @@ from functools import partial
 from exactprob import limits
 from exactprob.algebra.conditions import MIRRORED
 from exactprob.errors import OutOfReachError
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.processes import branching, endless_draws, horizons, summaries
-from exactprob.inference.processes.stages import read
+from exactprob.inference.processes.records import read
 from exactprob.inference.processes.watches import STATISTICS, offset_of
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Element, Sample, unnamed

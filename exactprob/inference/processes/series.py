@@ -29,8 +29,8 @@ from exactprob.calculus.integrands import Integrand, requiring, weighing
 from exactprob.calculus.regions import Region
 from exactprob.errors import OutOfReachError
 from exactprob.inference.processes.lines import Reach
-from exactprob.inference.processes.steps import STATE
-from exactprob.inference.processes.totals import Gain, Orders
+from exactprob.inference.processes.path_totals import Gain, Orders
+from exactprob.inference.processes.transitions import STATE
 
 
 def running_product(ratio: Number, low: Number, last: Number, reach: Reach) -> Number:

@@ -15,10 +15,10 @@ from exactprob.errors import OutOfReachError
 from exactprob.inference.processes import markov
 from exactprob.inference.processes.markov import Vector
 from exactprob.inference.processes.passage import Duration, WholeTotal, unchanged
-from exactprob.inference.processes.positions import Position, Positions
-from exactprob.inference.processes.steps import STATE
-from exactprob.inference.processes.totals import Edge, Exit, Gain, Paths, SingleStep
+from exactprob.inference.processes.path_totals import Edge, Exit, Gain, Paths, SingleStep
+from exactprob.inference.processes.transitions import STATE
 from exactprob.inference.processes.walks import Walk
+from exactprob.inference.processes.watched_chain import Position, Positions
 from exactprob.model.states import Computed
 
 

@@ -12,7 +12,7 @@ from exactprob.algebra.conditions import Condition, formulas_in
 from exactprob.algebra.formula import Dummy, Number, divide, symbol, symbols_of
 from exactprob.algebra.ledger import Open
 from exactprob.algebra.summands import line
-from exactprob.inference.processes.stages import drawn, read
+from exactprob.inference.processes.records import drawn, read
 from exactprob.inference.processes.watches import statistics_of
 from exactprob.model import collections as bags, laws, operations as ops
 from exactprob.model.collections import Element, unnamed

@@ -11,14 +11,14 @@ from exactprob.algebra.gamma import factorial, whole
 from exactprob.algebra.powers import power, sqrt
 from exactprob.calculus.regions import Region
 from exactprob.errors import OutOfReachError
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.processes.descents import HEIGHT, Descent, Tilt, least_fixed_point
 from exactprob.inference.processes.lines import Reach
 from exactprob.inference.processes.markov import Vector
 from exactprob.inference.processes.one_way import Ladder, Leap, no_transform
+from exactprob.inference.processes.path_totals import Edge, Gain, Orders
 from exactprob.inference.processes.series import Climb, Return
-from exactprob.inference.processes.steps import STATE
-from exactprob.inference.processes.totals import Edge, Gain, Orders
+from exactprob.inference.processes.transitions import STATE
 
 _LONG = 60  # states, above which a stretch is quicker to cross by formula
 

@@ -23,11 +23,11 @@ from exactprob.model.quantities import Quantity
 from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Draw, Variable
-from exactprob.moments.averages import Coordinate, averages_in, is_stated, stated_in
 from exactprob.moments.covariances import Covariances
 from exactprob.moments.drawn import plain_value
 from exactprob.moments.marginal import Marginal
-from exactprob.moments.statements import Statements, variables_of
+from exactprob.moments.stated_moments import Statements, variables_of
+from exactprob.moments.unknown_means import Coordinate, averages_in, is_stated, stated_in
 from exactprob.moments.witnesses import Bounded, meets
 
 _UNDEFINED = "by the statements, this divides by zero or has a condition of probability 0"

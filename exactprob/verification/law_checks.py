@@ -8,7 +8,7 @@ from functools import cmp_to_key
 from exactprob.algebra.balls import approximate, order
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import Number, divide
-from exactprob.verification.tallies import DisagreementError, Frequencies, in_floats
+from exactprob.verification.run_totals import DisagreementError, Frequencies, in_floats
 from exactprob.verification.verdict import NoRouteError
 
 _PLACES = 8  # at which a cdf or a mass function is checked

@@ -10,7 +10,7 @@ from exactprob.algebra.to_sympy import as_sympy
 from exactprob.errors import OutOfReachError
 from exactprob.inference.processes.lines import NumberLine, unordered
 from exactprob.inference.processes.markov import Vector
-from exactprob.inference.processes.steps import STATE, Steps
+from exactprob.inference.processes.transitions import STATE, Steps
 from exactprob.inference.processes.walks import Walk
 from exactprob.inference.processes.watches import Agenda, Contribution, Fired, Waiting, Watch
 from exactprob.model import collections as bags, operations as ops

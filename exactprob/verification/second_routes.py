@@ -50,8 +50,8 @@ from exactprob.questions.values import ByCase, DistributionOf, TableOf, ValueOf
 from exactprob.questions.whole_network import Marginals
 from exactprob.results.kinds import Depends, Distribution, Result, Shape, rows_of
 from exactprob.results.rows import CaseRow, MarginalRow
-from exactprob.verification.shapes import check_cdf, check_density, check_mass, check_quantile
-from exactprob.verification.tallies import (
+from exactprob.verification.law_checks import check_cdf, check_density, check_mass, check_quantile
+from exactprob.verification.run_totals import (
     DisagreementError,
     Frequencies,
     RunOutcome,

@@ -10,7 +10,7 @@ from exactprob.calculus.integrands import weighing
 from exactprob.errors import ExactProbError, OutOfReachError
 from exactprob.inference.counting.samples import lower_samples
 from exactprob.inference.endless.opening import opened
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.inference.finite import Evidence, weigh_finite, weigh_openly
 from exactprob.inference.processes import markov
 from exactprob.inference.processes.markov import Vector

@@ -41,7 +41,8 @@ from exactprob.model.measures import Independence, Mean, Measure, Regression, Te
 from exactprob.model.quantities import Quantity, UnknownLaw, has_stated_moments
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Draw, Unknown, Variable
-from exactprob.moments.averages import (
+from exactprob.moments.univariate import is_polynomial
+from exactprob.moments.unknown_means import (
     Average,
     Averages,
     Deviation,
@@ -52,7 +53,6 @@ from exactprob.moments.averages import (
     is_stated,
     stated_in,
 )
-from exactprob.moments.univariate import is_polynomial
 
 UNNAMED = Quantity("")
 

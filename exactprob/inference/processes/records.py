@@ -9,7 +9,7 @@ from exactprob.algebra.exact import spell
 from exactprob.algebra.formula import Number, symbol, symbols_of
 from exactprob.algebra.ledger import Open
 from exactprob.errors import InputError, OutOfReachError
-from exactprob.inference.endless.scope import StandIns
+from exactprob.inference.endless.stand_ins import StandIns
 from exactprob.model.expression import Apply, Expr, constant
 from exactprob.model.laws import Law, law_of
 from exactprob.model.operations import Op

@@ -10,9 +10,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from exactprob.formats.deadlines import Deadline, find_deadline
+from exactprob.formats.deadline_words import Deadline, find_deadline
 from exactprob.formats.spellings import key_of
-from exactprob.formats.thresholds import Threshold, thresholds_in
+from exactprob.formats.threshold_words import Threshold, thresholds_in
 
 
 def _any_of(words: str) -> re.Pattern[str]:

@@ -51,8 +51,8 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.reliability import are_independent
 from exactprob.working.rules import definition
-from exactprob.working.systems import are_independent
 from exactprob.working.wording import listed, said, state_said
 
 _MOST_WORLDS = 400
