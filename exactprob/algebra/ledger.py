@@ -24,7 +24,7 @@ from exactprob.algebra.formula import Formula, Number, divide, has_dummy, symbol
 from exactprob.algebra.provisos import Provisos
 
 T = TypeVar("T")
-Arguments = TypeVarTuple("Arguments")
+Ts = TypeVarTuple("Ts")
 
 _MOST_PAIRS = 100
 
@@ -37,7 +37,7 @@ class Provided(NamedTuple, Generic[T]):
 
 
 def with_provisos(
-    domain: Domain, calculation: Callable[[*Arguments, "Ledger"], T], *arguments: *Arguments
+    domain: Domain, calculation: Callable[[*Ts, "Ledger"], T], *arguments: *Ts
 ) -> Provided[T]:
     """Run a calculation over a domain, with a ledger of its own."""
     ledger = Ledger(domain)
@@ -45,7 +45,7 @@ def with_provisos(
 
 
 def resumed(
-    provisos: Provisos, calculation: Callable[[*Arguments, "Ledger"], T], *arguments: *Arguments
+    provisos: Provisos, calculation: Callable[[*Ts, "Ledger"], T], *arguments: *Ts
 ) -> Provided[T]:
     """The same for a calculation that builds on an earlier one, and so needs all that it did."""
     ledger = Ledger()
