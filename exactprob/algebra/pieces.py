@@ -97,6 +97,11 @@ def _needs(value: Number) -> Iterator[Truth]:
     yield compare(value.denominator, "!=")
 
 
+def has_value(value: Number) -> Truth:
+    """Where its divisors, roots and logarithms allow it one."""
+    return every(_needs(value))
+
+
 def is_total(truth: Truth) -> bool:
     """Whether it has a value everywhere. If not, it cannot stand for the guards that it rests on."""
     return all(need is True for formula in formulas_in(truth) for need in _needs(formula))
@@ -279,11 +284,16 @@ def _union(a: _Part, b: _Part, domain: Domain) -> tuple[Condition, ...] | None:
     for own, other in ((a, b), (b, a)):
         there = domain.narrowed(*other.guards)
         for guard in own.guards:
-            shared += [g for g in _weakenings(guard) if there.plainly(g)][:1]
+            shared += [g for g in _weakenings(guard) if _holds_on(g, there)][:1]
     outside = every([*shared, negate(every(a.guards)), negate(every(b.guards))])
     if next(split(outside, domain, Pieces), None) is not None:
         return None
     return _needed(shared, domain)
+
+
+def _holds_on(guard: Condition, domain: Domain) -> bool:
+    """All over it, and not only where the guard's roots happen to be real."""
+    return domain.plainly(guard if guard in domain.constraints else _where_defined(guard)) is True
 
 
 def _weakenings(guard: Condition) -> list[Condition]:

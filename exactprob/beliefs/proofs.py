@@ -37,7 +37,7 @@ def prove(claim: Expr, premises: Premises, ledger: Ledger) -> Verdict:
         claim = Prob(claim) == 1
     reading, beliefs = Reading(claim, ledger), premises.about(claim)
     space = premises.space(beliefs, reading.masses())
-    names = symbols_in(beliefs, *formulas_in(reading.truth))
+    names = symbols_in(beliefs, *formulas_in(reading.truth), *reading.divisors)
     exempting: Truth = False
     if names:  # they are unknowns like any other, and z3 takes the lot
         allowed = every([*ledger.domain.about(names), *ledger.domain.divisor_conditions()])

@@ -18,6 +18,7 @@ from exactprob.algebra.conditions import (
     every,
     formulas_in,
     mapped,
+    negate,
     some,
 )
 from exactprob.algebra.formula import (
@@ -35,6 +36,7 @@ from exactprob.algebra.formula import (
     symbols_of,
 )
 from exactprob.algebra.inequalities import floor_bounds
+from exactprob.algebra.pieces import has_value
 from exactprob.algebra.powers import power
 from exactprob.algebra.refining import refine
 from exactprob.algebra.rounding import Floor
@@ -256,8 +258,9 @@ class Integrand:
         name = Dummy("floor")
         j, changed = symbol(name), self.at({call: symbol(name)})
         between = every([compare(j, "<=", call.args[0]), compare(call.args[0], "<", j + 1)])
-        return (
-            replace(changed, free={**changed.free, name: True})
-            .times(*requiring(between))
-            .without_floors()
-        )
+        ties, is_defined = requiring(between), has_value(call.args[0])
+        if not whole.narrowed(*self.known()).plainly(is_defined):
+            # Other terms go on where u has no value, so j needs exactly one there too.
+            elsewhere = every([negate(is_defined), compare(j, "=")])
+            ties = [Factor([(every([is_defined, between]), 1), (elsewhere, 1)])]
+        return replace(changed, free={**changed.free, name: True}).times(*ties).without_floors()

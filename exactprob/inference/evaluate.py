@@ -1,5 +1,6 @@
 """The value of any arithmetic or comparison over P, E and Var."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -7,7 +8,17 @@ from typing import TYPE_CHECKING, cast
 
 from exactprob.algebra.balls import Infinity, infinity
 from exactprob.algebra.branches import cases_of, either, piecewise, undefined
-from exactprob.algebra.conditions import Condition, Sign, Truth, Whole, conjuncts, formulas_in, some
+from exactprob.algebra.conditions import (
+    Condition,
+    Sign,
+    Truth,
+    Whole,
+    conjuncts,
+    every,
+    formulas_in,
+    negate,
+    some,
+)
 from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, has, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger, with_provisos
@@ -51,6 +62,7 @@ from exactprob.model.states import Computed, Kind
 from exactprob.model.traversal import rewritten, walk
 
 _MEASURES = {"P": posterior.probability, "E": posterior.expectation, "Var": posterior.variance}
+_NOT_REAL = "this takes a root or a logarithm of a negative number"
 
 
 if TYPE_CHECKING:
@@ -88,11 +100,15 @@ def extended(expression: Expr, ledger: Ledger) -> Computed:
     if expression.flags & LAZY:
         [expression] = with_terms_listed([expression])
     values: dict[Expr, Computed] = {}
+    real: dict[Expr, Truth] = {}  # where a node's roots and logarithms are, if not everywhere
     for node in walk([expression], lambda node: isinstance(node, Apply)):
         if isinstance(node, Const):
             values[node] = node.value
         elif isinstance(node, Apply):
-            values[node] = _applied(node, [values[arg] for arg in node.args], ledger)
+            args = _operands(node.op, [values[arg] for arg in node.args], ledger)
+            values[node] = _applied(node.op, args, ledger)
+            inner = _used(node.op, args, [real.get(arg, True) for arg in node.args])
+            real[node] = every([inner, _real(node, args, ledger.domain)])
         elif isinstance(node, Loop):
             raise OutOfReachError(f"this needs plain numbers for the range of `{node!r}`")
         else:
@@ -100,6 +116,9 @@ def extended(expression: Expr, ledger: Ledger) -> Computed:
     value = values[expression]
     if isinstance(value, Undefined):
         raise value.fail()
+    if (needs := plainest(real.get(expression, True), ledger.domain)) is False:
+        raise UndefinedError(_NOT_REAL)
+    ledger.suppose(needs)
     if isinstance(value, Condition) and any(map(has_pieces, formulas_in(value))):
         return plainest(value, ledger.domain)
     if has_pieces(value):
@@ -113,25 +132,68 @@ def _has_root(value: Formula) -> bool:
     return any(isinstance(call, Power) and call.is_radical and call.symbols for call in value.calls)
 
 
-def _applied(node: Apply, args: list[Computed], ledger: Ledger) -> Computed:
+def _operands(op: Op, args: list[Computed], ledger: Ledger) -> list[Computed]:
+    """Without the pieces on which the operation has no value."""
     if not any(isinstance(operand, Formula) for operand in args):
-        return compute(node.op, args, ledger)
-    if node.op is ops.ROOT and args[0] == infinity():
-        return infinity()
-    is_order = node.op in ops.COMPARISONS.values() and not all(map(_may_be_infinite, args))
-    if not (is_order or node.op is ops.IF):
+        return args
+    is_order = op in ops.COMPARISONS.values() and not all(map(_may_be_infinite, args))
+    if not (is_order or op is ops.IF or _keeps_infinity(op, args, ledger.domain)):
         args = [_finite(operand, ledger) for operand in args]
-    if node.op is ops.DIVIDE and has_pieces(args[1]):
+    if op is ops.DIVIDE and has_pieces(args[1]):
         error = UndefinedError("division by zero")
         bottom = _only_where(args[1], lambda piece: piece != 0, error, ledger)
         args = [in_pieces(args[0], ledger.domain) if has_pieces(args[0]) else args[0], bottom]
-    for operand in args if node.op in ops.COMPARISONS.values() else ():
+    for operand in args if op in ops.COMPARISONS.values() else ():
         _note_edges(operand, ledger)
-    value = compute(node.op, args, ledger)
-    if node.op.needs and node.op is not ops.DIVIDE and isinstance(value, Formula):
-        needs = _real(node, args, ledger.domain)
-        return either(needs, value, symbol(undefined()))
-    return value
+    return args
+
+
+def _keeps_infinity(op: Op, args: list[Computed], domain: Domain) -> bool:
+    """Whether it has a value at an infinite mean, as E(X) - 2 has, and 0*E(X) has not."""
+    finite = [operand for operand in args if not _may_be_infinite(operand)]
+    if len(finite) != len(args) - 1 or not all(isinstance(operand, Number) for operand in args):
+        return False
+    if op is ops.MULTIPLY or (op is ops.DIVIDE and _may_be_infinite(args[0])):
+        return all(domain.signs(operand) in ({1}, {-1}) for operand in finite)
+    return op in (ops.ADD, ops.NEGATE, ops.MINIMUM, ops.MAXIMUM, ops.ROOT)
+
+
+def _applied(op: Op, args: list[Computed], ledger: Ledger) -> Computed:
+    if not (any(map(_may_be_infinite, args)) and _keeps_infinity(op, args, ledger.domain)):
+        return compute(op, args, ledger)
+    [place] = (index for index, operand in enumerate(args) if _may_be_infinite(operand))
+    others = [*args[:place], *args[place + 1 :]]
+
+    def at(piece: Number) -> Number:
+        if not has(piece, Infinity()):
+            value = compute(op, [*args[:place], piece, *args[place + 1 :]], ledger)
+            if isinstance(value, Undefined):
+                raise value.fail()
+            return cast(Number, value)
+        is_above = piece != -infinity()
+        if op is ops.ROOT and not is_above:
+            raise UndefinedError(_NOT_REAL)
+        if op is (ops.MINIMUM if is_above else ops.MAXIMUM):
+            return cast(Number, compute(op, others, ledger) if len(others) > 1 else others[0])
+        if op in (ops.MULTIPLY, ops.DIVIDE):
+            return piece * math.prod(min(ledger.domain.signs(other)) for other in others)
+        return -piece if op is ops.NEGATE else piece
+
+    cases = cases_of(in_pieces(args[place], ledger.domain))
+    return piecewise([(guard, at(piece)) for guard, piece in cases])
+
+
+def _used(op: Op, args: list[Computed], real: list[Truth]) -> Truth:
+    """Where the operands that decide its value are real. `c > 0 and log(c) < 1` is so everywhere."""
+    if all(needs is True for needs in real):
+        return True
+    if op is ops.IF and isinstance(args[0], Truth):
+        taken = some([every([args[0], real[1]]), every([negate(args[0]), real[2]])])
+        return every([real[0], taken])
+    if op in (ops.AND, ops.OR) and all(isinstance(operand, Truth) for operand in args):
+        decisive = args if op is ops.OR else list(map(negate, args))
+        return some([every(real), *map(every, zip(real, decisive, strict=True))])
+    return every(real)
 
 
 def _note_edges(value: Computed, ledger: Ledger) -> None:
@@ -147,13 +209,15 @@ def _note_edges(value: Computed, ledger: Ledger) -> None:
 
 def _real(node: Apply, args: list[Computed], domain: Domain) -> Truth:
     """Where a root or a logarithm has a real value."""
+    is_open = any(isinstance(operand, Formula) and operand.symbols for operand in args)
+    if not (node.op.needs and is_open and all(isinstance(operand, Number) for operand in args)):
+        return True
     inner = node.args[0]
     is_spread = all(
         isinstance(n, Measure) and n.symbol == "Var" for n in operands(ops.MULTIPLY, inner)
     )
     if node.op is ops.ROOT and is_spread:
         return True
-    assert node.op.needs
     needs = node.op.needs(*args)
     return True if isinstance(needs, Sign) and needs.relation == "!=" else domain.simplify(needs)
 
@@ -172,7 +236,7 @@ def _finite(value: Computed, ledger: Ledger) -> Computed:
 def _defined(value: Number, ledger: Ledger) -> Number:
     if not has(value, undefined()):
         return value
-    error = UndefinedError("this takes a root or a logarithm of a negative number")
+    error = UndefinedError(_NOT_REAL)
     return _only_where(value, lambda piece: not has(piece, undefined()), error, ledger)
 
 

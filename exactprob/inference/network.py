@@ -9,6 +9,7 @@ no table ever spans all the inputs.
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple, cast
 
@@ -16,7 +17,7 @@ import numpy as np
 
 from exactprob import limits
 from exactprob.algebra.conditions import Sign
-from exactprob.algebra.formula import Formula, Number, symbols_of
+from exactprob.algebra.formula import Formula, Number, has_dummy, symbols_of
 from exactprob.algebra.ledger import Ledger
 from exactprob.errors import MisuseError, OutOfReachError
 from exactprob.inference import dice_sums
@@ -25,11 +26,11 @@ from exactprob.inference.factors import Array, Link, Scope, TableFactor
 from exactprob.inference.pruning import bearing
 from exactprob.inference.unknown_rows import Gap, require_irrelevant
 from exactprob.model import laws, operations as ops
-from exactprob.model.expression import SYMBOLIC, Apply, Const, Expr, new_key
+from exactprob.model.expression import RANDOM, SYMBOLIC, Apply, Const, Expr, new_key
 from exactprob.model.laws import Law, as_law
 from exactprob.model.layouts import SMALL, Layout
 from exactprob.model.operations import Op, outcome
-from exactprob.model.states import ClosedForm, Computed
+from exactprob.model.states import ClosedForm, Computed, Kind
 from exactprob.model.traversal import walk
 from exactprob.model.variables import Draw, Table, Unknown
 
@@ -163,7 +164,7 @@ class Network:
 
     def _add_expressions(self, roots: Sequence[Expr]) -> None:
         nodes = list(walk([*roots, *self._findings]))
-        self._has_branches = any(isinstance(node, Apply) and node.op is ops.IF for node in nodes)
+        self._nodes = nodes
         uses = Counter(arg for node in nodes for arg in node.args)
         uses.update([*roots, *self._findings])
         terms = _flattened(nodes, uses)
@@ -288,16 +289,27 @@ class Network:
             code.setdefault(outcome(op, row, ledger), len(code))
             for row in zip(*columns, strict=True)
         ]
-        if (
-            op.needs
-            and op is not ops.DIVIDE
-            and not (self._has_branches or ledger.keeps_conditions)
-        ):
-            for row in (row for row in zip(*columns, strict=True) if symbols_of(row)):
-                ledger.suppose(op.needs(*row) if all(isinstance(v, Number) for v in row) else True)
+        if op.needs and op is not ops.DIVIDE:
+            for row in zip(*columns, strict=True):
+                is_open = symbols_of(row) and all(isinstance(v, Number) for v in row)
+                if is_open and not has_dummy(row) and not self._may_skip(is_random=bool(scope)):
+                    ledger.suppose(op.needs(*row))
         if len(code) == 1:
             return _fixed(*code)
         return CodedValue(scope, np.array(codes).reshape(shape), list(code))
+
+    def _may_skip(self, is_random: bool) -> bool:
+        """Whether some test may keep a root or logarithm from the values at which it has none."""
+        has_branches, has_symbolic_tests = self._tests
+        return has_symbolic_tests or (has_branches and is_random)
+
+    @cached_property
+    def _tests(self) -> tuple[bool, bool]:
+        applied = [node for node in self._nodes if isinstance(node, Apply)]
+        branches = [node.args[0] for node in applied if node.op is ops.IF]
+        fixed = [node for node in applied if node.kind is Kind.EVENT and not node.flags & RANDOM]
+        parts = walk([*branches, *fixed], lambda node: not isinstance(node, Table))
+        return bool(branches), any(isinstance(p, Const) and p.flags & SYMBOLIC for p in parts)
 
     def _draw(self, law: CodedValue) -> CodedValue:
         if law.codes.size > len(law.states):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
+from exactprob.errors import InputError, UndefinedError
 from exactprob.language import ambiguity
 from exactprob.language.reader import Reader
 from exactprob.language.syntax import Node
@@ -15,6 +16,7 @@ from exactprob.model.expression import (
     any_of,
     apply,
     calculate,
+    constant,
     is_event,
 )
 from exactprob.model.functions import if_, implies
@@ -92,7 +94,15 @@ def _is_state_of(reader: Reader, owner: Node, word: Node) -> bool:
 
 def choice(reader: Reader, node: Node, want: Kind | None) -> Expr:
     branches = [*node.parts[1::2], node.parts[-1]]
-    values = _branches(reader, branches, want)
+    try:
+        values = _branches(reader, branches, want)
+    except (InputError, UndefinedError):  # x*log(x) need have no value where x > 0 is plainly false
+        for part, branch in zip(node.parts[:-1:2], branches, strict=False):
+            if (known := reader.event(part)) is constant(True):
+                return _branches(reader, [branch], want)[0]
+            if known is not constant(False):
+                raise
+        return _branches(reader, branches[-1:], want)[0]
     result = values.pop()
     for test in reversed([reader.event(test) for test in node.parts[:-1:2]]):
         result = if_(test, values.pop(), result)

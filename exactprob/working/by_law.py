@@ -217,9 +217,8 @@ def _restated(
     guard = every([guard_of(event, subject, x), law.family is None or law.family.support(x)])
     ranges = ranges_of(guard, x, Region(problem.region().constraints, x.symbols))
     spans = (between(low, said(subject), high, "<") for _, low, high, _ in ranges)
-    return [
-        say("The event is that ", *[word for words in spans for word in (" or ", *words)][1:], ".")
-    ]
+    joined = [word for words in spans for word in (" or ", *words)][1:]
+    return [say("Apart from single points, the event is that ", *joined, ".")]
 
 
 def under_law(
@@ -328,7 +327,8 @@ def with_table(area: Equation) -> list[Step]:
         )
         digits = str(size) if isinstance(size, int) else digits or in_digits(size, _SCORE_PLACES)
         looked_up = f"Phi({digits})" if size == z else f"Phi(-{digits}) = 1 - Phi({digits})"
-        entries.append(f"{looked_up} ≈ {in_digits(worked_out(call('Phi', z)), _TABLE_PLACES)}")
+        shown = Fraction(digits) if size == z else -Fraction(digits)  # a table knows only this
+        entries.append(f"{looked_up} ≈ {in_digits(worked_out(call('Phi', shown)), _TABLE_PLACES)}")
     return [
         *(Equation("standardising", "", z, Calc("score", ())) for z in raw),
         f"A table of the standard normal cdf gives {' and '.join(entries)}.",

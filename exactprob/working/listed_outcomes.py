@@ -106,6 +106,8 @@ def joint(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         return _counted(variables, list(worlds), target, given)
     rows = {key[:-1]: p for key, p in worlds.items() if key[-1] and (key[-2] or given is not TRUE)}
     require(len(rows) <= _MOST_ROWS)
+    is_one_path = len(rows) == 1 and given is TRUE and op_of(definition_of(target)) is ops.AND
+    require(not is_one_path)  # the product rule needs no table
     header, table = [*map(said, variables)], [list[Any](map(state_said, key[:-1])) for key in rows]
     if all(variable.kind is Kind.EVENT for variable in variables):
         header, table = (

@@ -284,9 +284,9 @@ def duration(problem: Problem, value: Expr, given: Expr) -> list[Step]:
         f"Let t({s}) be the mean number of steps to reach {said(constant(low))} or {said(constant(high))}, "
         f"starting from {s}. Conditioning on the next step:",
         game.next_step("t", s, 1, formula, [0, 0]),
-        say("Without the 1, trying ", *words, "."),
+        say("For the homogeneous equation, which lacks the 1, trying ", *words, "."),
         say(
-            "One solution of the whole equation is ",
+            f"Trying a multiple of {s}{'^2' if is_fair else ''} in the whole equation gives the solution ",
             particular(s),
             f". So t({s}) = ",
             whole(s),

@@ -152,6 +152,13 @@ def _summed_out(problem: Problem, share: _Share, k: Number, title: str) -> list[
     outside = calc("/", calc("*", call("exp", -m), calc("^", m * p, k)), call("factorial", k))
     tail = Calc("series", (calc("/", calc("^", m * (1 - p), i), call("factorial", i)), i, 0, None))
     rule = f"total probability over {said(share.whole)} = {n}, "
+    if k == 0:
+        none = calc("*", _poisson(m, n), calc("^", 1 - p, n))
+        powers = calc("/", calc("^", m * (1 - p), n), call("factorial", n))
+        forms = [Calc("series", (none, n, 0, None))]
+        forms.append(calc("*", call("exp", -m), Calc("series", (powers, n, 0, None))))
+        numbers = calc("*", call("exp", -m), call("exp", m * (1 - p)))
+        return [Equation(rule + "and then the exponential series", title, numbers, forms=forms)]
     rule += f"and then the exponential series in {i} = {said(constant(n - k))}"
     forms = [whole, calc("*", outside, tail)]
     return [Equation(rule, title, _poisson(m * p, k), forms=forms)]

@@ -92,3 +92,69 @@ def test_a_normalising_constant_ranges_only_over_laws():
 @pytest.mark.parametrize(("n", "p", "expected"), [(3, 1, 0), (1, 1, 1), (2, Fraction(1, 2), 0.5)])
 def test_a_formula_has_the_value_that_it_is_printed_with(n, p, expected):
     assert asked("X ~ binomial(n, p); P(X = 1)").at({"n": n, "p": p}) == expected
+
+
+@pytest.mark.parametrize(
+    ("program", "expected"),
+    [
+        ("solve max(log(c), 1) = 1 for c", sympy.Interval.Lopen(0, sympy.E)),
+        ("solve exp(2*log(c)) = 4 for c", sympy.FiniteSet(2)),
+        # The logarithm rules out c <= 0, though it cancels.
+        ("solve (if c > 0 then sqrt(c) else c) <= exp(log(c)) for c", sympy.Interval(1, sympy.oo)),
+    ],
+)
+def test_a_logarithm_bounds_the_solutions(program, expected):
+    assert asked(program).value == expected
+
+
+@pytest.mark.parametrize(
+    "claim", ["E(X) > 2", "E(X) - 2 > 0", "2*E(X) > 4", "-E(X)/2 < -1", "min(E(X), 3) > 2"]
+)
+def test_an_infinite_mean_counts_however_the_claim_is_spelled(claim):
+    # The mean is a/(a - 1) for a > 1, and infinite below.
+    assert asked(f"X ~ pareto(1, a); solve {claim} for a").value == sympy.Interval.open(0, 2)
+
+
+@pytest.mark.parametrize("term", ["E(X) - E(X)", "0*E(X)"])
+def test_an_infinite_mean_does_not_cancel(term):
+    assert isinstance(asked(f"X ~ pareto(1, 1); {term}").error, ep.UndefinedError)
+
+
+def test_a_piece_is_not_merged_into_one_whose_root_it_lacks():
+    # At c <= 0 the minimum is constant, so its sd is 0.
+    [condition] = asked(f"{UNIFORM}; sd(min(X, c)) <= t").conditions
+    assert any(case.subs({"c": -1, "t": 1}) is sympy.true for case in condition.args[:1])
+
+
+def test_a_counterexample_avoids_a_divisor_that_cancelled():
+    assert asked("prove c/c < 1/2").value is False
+
+
+def test_a_branch_that_is_plainly_not_taken_need_have_no_value():
+    assert asked("f(x) = if x > 0 then x*log(x) else 0; f(0) + f(1)").value == 0
+    assert asked("f(x) = if x >= 0 then log(x) else 0; f(0)").error
+
+
+@pytest.mark.parametrize(
+    "event",
+    ["A*(A + B) <= 1", "A*(B + 1) < 2", "A*B <= 1", "(A - 1)*(B - 1) < -1", "A^2 + B^2 > 1"],
+)
+def test_a_bound_on_a_count_that_has_no_value_at_some_other_count(event):
+    def mass(k):
+        return math.exp(-1) / math.factorial(k)
+
+    holds = eval(f"lambda A, B: {event.replace('^', '**')}")
+    expected = sum(mass(a) * mass(b) for a in range(30) for b in range(30) if holds(a, b))
+    assert float(asked(f"A, B ~ poisson(1); P({event})")) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        f"{UNIFORM}; E(sqrt(p)*X)",
+        f"{UNIFORM}; P(X < sqrt(p))",
+        "X ~ die(3); E(if X > 1 then sqrt(p) else 0)",
+    ],
+)
+def test_a_root_beside_a_variable_bounds_its_symbol(program):
+    assert asked(program).conditions == [P >= 0]

@@ -135,7 +135,7 @@ class StandIns(Open):
                         "a distribution here is valid at no value that its symbols may take"
                     )
 
-    def demand(self, truth: Truth) -> None:
+    def suppose(self, truth: Truth) -> None:
         """What a formula needs. It is a proviso on a symbol, but must be sure of a random value."""
         for condition in conjuncts(truth):
             if self.among(formulas_in(condition)):

@@ -60,7 +60,7 @@ def require_settling(settles: Truth, scope: StandIns) -> None:
     if scope.among(formulas_in(settles)):
         scope.narrow(settles)
     else:
-        scope.demand(plainest(settles, scope.region([])))
+        scope.suppose(plainest(settles, scope.region([])))
 
 
 def _with_ends(line: NumberLine) -> NumberLine:
@@ -124,7 +124,7 @@ def _products(line: NumberLine, start: Number, x: Formula) -> Iterator[Case]:
         if following == [cut + 1]:
             continue
         if following:
-            line.scope.demand(compare(following[0], ">", cut))
+            line.scope.suppose(compare(following[0], ">", cut))
         if (reach := line.reach(place + 1)) is None:
             raise _unsolved()
         up, down = _up_and_down(dict(reach.jumps.items()), sum(reach.resets.values()), bool(homes))

@@ -256,7 +256,7 @@ class _Offspring:
             [compare(is_barren, ">"), compare(self.mean, ">", 1)]
         )  # unless always 1 child
         if is_barren != 0 and not everywhere.decide(may_end):
-            scope.demand(compare(is_barren, ">"))
+            scope.suppose(compare(is_barren, ">"))
         outcomes.append((compare(start, "="), (0, 0), 1))
         for sign in "<=>" if is_barren != 0 else "":
             for region in split(

@@ -175,7 +175,7 @@ class NumberLine:
                 check_rate(value)
             self.scope.narrow(compare(value, ">"))
         elif not (has(value, STATE) or has_dummy([value])):
-            self.scope.demand(compare(value, ">"))
+            self.scope.suppose(compare(value, ">"))
 
     def _between(self, place: int) -> Reach | None:
         low, high = [None, *self.cuts, None][place : place + 2]

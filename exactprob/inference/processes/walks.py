@@ -137,7 +137,7 @@ class Walk:
         ):
             return {self.ends[-1]: Return(self.reach, self.state, gain, region)}
         if len(self.ends) == 2:
-            self.scope.demand(compare(self.ends[1], ">", self.ends[-1]))
+            self.scope.suppose(compare(self.ends[1], ">", self.ends[-1]))
         return {end: self._edge(side, gain, region) for side, end in self.ends.items()}
 
     def _edge(self, side: int, gain: Gain, region: Region) -> Edge:
@@ -159,7 +159,7 @@ class Walk:
             pgf = sum(chance * raised(symbol(z), jump + 1) for jump, chance in chances.items())
             roots = [least_fixed_point(pgf, z, region)]
         if is_flat and top is None:
-            self.scope.demand(compare(height, ">=", 1))
+            self.scope.suppose(compare(height, ">=", 1))
         tilts = [_tilt(root, chances, is_flat) for root in roots]
         descent = Descent(tilts, top, lambda orders: replaced(gain.moment(orders), place))
         return _Crossing(descent, chances, gain, height)
