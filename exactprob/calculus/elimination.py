@@ -58,7 +58,7 @@ def total(
     integrand: Integrand, outside: Region, trace: list[Reduction] | None = None
 ) -> list[Case]:
     """The sum and integral over all the variables, as terms in the outer region's symbols."""
-    integrand = integrand.without_floors()
+    integrand = integrand.without_floors(outside)
     results = [
         _Search(outside, [] if trace is None else trace).result(part)
         for part in _components(integrand)
@@ -281,7 +281,7 @@ def eliminated(integrand: Integrand, x: Symbol, outside: Region, may_hold: bool)
     ]
     weights = [] if terms == [(True, 1)] else [Factor(terms)]
     after = rest.times(*requiring(every(shared)), *weights)
-    after = after if may_hold else after.without_floors()
+    after = after if may_hold else after.without_floors(outside)
     if by_moments:
         return Reduction("moments", [x], integrand, after)
     return Reduction("integral" if x in region.continuous else "sum", [x], integrand, after)

@@ -236,7 +236,7 @@ class Integrand:
         rest = [factor for factor in opened.factors if x not in factor.symbols]
         return Integrand([*rest, Factor(terms)], opened.laws, free)
 
-    def without_floors(self) -> "Integrand":
+    def without_floors(self, outside: Region) -> "Integrand":
         """floor(u) is the whole j with j <= u < j + 1, so it becomes one more variable if need be."""
         names = self.variables.keys()
         parts = {
@@ -248,19 +248,21 @@ class Integrand:
         whole = self.region(Region())
         simpler = {call: refine(symbol(call), whole) for call in floors}
         if changes := {call: new for call, new in simpler.items() if new != symbol(call)}:
-            return self.at(changes).without_floors()
+            return self.at(changes).without_floors(outside)
         factors = [factor.unfloored(floors, whole) for factor in self.factors]
         if any(new is not old for new, old in zip(factors, self.factors, strict=True)):
-            return replace(self, factors=factors).without_floors()
+            return replace(self, factors=factors).without_floors(outside)
         call = min(floors, key=lambda call: (len(call.parts), str(call)))
         if (by_remainder := self._by_remainder(call, whole)) is not None:
-            return by_remainder.without_floors()
+            return by_remainder.without_floors(outside)
         name = Dummy("floor")
         j, changed = symbol(name), self.at({call: symbol(name)})
         between = every([compare(j, "<=", call.args[0]), compare(call.args[0], "<", j + 1)])
         ties, is_defined = requiring(between), has_value(call.args[0])
-        if not whole.narrowed(*self.known()).plainly(is_defined):
+        if not self.region(outside).narrowed(*self.known()).plainly(is_defined):
             # Other terms go on where u has no value, so j needs exactly one there too.
             elsewhere = every([negate(is_defined), compare(j, "=")])
             ties = [Factor([(every([is_defined, between]), 1), (elsewhere, 1)])]
-        return replace(changed, free={**changed.free, name: True}).times(*ties).without_floors()
+        return (
+            replace(changed, free={**changed.free, name: True}).times(*ties).without_floors(outside)
+        )

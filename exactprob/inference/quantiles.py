@@ -131,6 +131,10 @@ def _by_solving(cdf: Number, x: Symbol, share: Number, ledger: Ledger) -> Number
                 jump = every([guard, compare(before, "<", share), compare(share, "<=", start)])
                 cases += [(cell.beyond(line), point) for cell in split(jump, part)]
         if any(isinstance(p, Floor) and x in p.symbols for p in getattr(height, "parts", ())):
+            if symbols_of([height, share]) == {x}:
+                raise OutOfReachError(
+                    "no exact way is known to a quantile of this cdf, which has a floor"
+                )
             raise OpenSymbolError("this quantile of a count needs values for its symbols")
         rising = compare(start, "<", share)
         if stretch.high is not None:

@@ -206,10 +206,10 @@ class IntegralSetting:
             for _, seen in observe(
                 _with_counts_in(whole, guard, outside), [*observed, *gaps], outside
             ):
-                require(seen.without_floors().variables.keys() == seen.variables.keys())
+                require(seen.without_floors(self.outside).variables.keys() == seen.variables.keys())
                 require(len(seen.variables) <= MOST_NESTED + 1)
                 region = seen.region(outside)
-                opened = seen.without_floors().opened(
+                opened = seen.without_floors(self.outside).opened(
                     list(seen.laws), region.narrowed(*seen.known())
                 )
                 names = sorted(seen.variables, key=lambda name: name.sort_key)
