@@ -1,3 +1,3 @@
-from exactprob.cli import main
+from exactprob.cli import run
 
-raise SystemExit(main())
+run()

@@ -7,7 +7,7 @@ _was_collecting = gc.isenabled()
 gc.disable()
 try:
     from exactprob.cli import answering
-    from exactprob.cli.main import main
+    from exactprob.cli.main import main, run
 finally:
     if not gc.get_freeze_count():  # or the next collection would search it all
         gc.freeze()
@@ -15,4 +15,4 @@ finally:
     if _was_collecting:
         gc.enable()
 
-__all__ = ["answering", "main"]
+__all__ = ["answering", "main", "run"]

@@ -1,12 +1,14 @@
 """Arguments in, exit status out."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from exactprob import __version__, limits
 from exactprob.api.pictures import PICTURES
@@ -22,6 +24,17 @@ _FORMS = {
     "latex": "a LaTeX document",
     "html": "a web page that needs no network",
 }
+
+
+def run() -> NoReturn:
+    """`main` as a whole process. Taking Python apart afterwards would cost as much as a small job."""
+    statuses: list[int] = []
+    atexit.register(lambda: statuses and os._exit(statuses[0]))  # after what libraries register
+    status = main()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    statuses.append(status)
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -41,16 +41,16 @@ class Approximating(AboutExpression):
 
     by: Literal["normal", "poisson"] = "normal"
     corrected: bool = True
-    _stated: Callable[[Expr], Expr] | None = None
+    _stated: Callable[[Expr, Ledger], Expr] | None = None
 
-    def by_moments(self, stated: Callable[[Expr], Expr]) -> Self:
+    def by_moments(self, stated: Callable[[Expr, Ledger], Expr]) -> Self:
         """The question about variables with no law, given the way to the value of a term."""
         return self._replace(_stated=stated, corrected=False)
 
     def _rough(self, term: Expr, ledger: Ledger) -> tuple[Expr, list[str]]:
         args: Sequence[Expr] = term.args
         if self._stated:
-            args = rewritten(args, {node: self._stated(node) for node in _terms(args)})
+            args = rewritten(args, {node: self._stated(node, ledger) for node in _terms(args)})
         *parts, given = settled(args, ledger)
         if isinstance(term, QuantileTerm):
             stand_in, notes = self._stand_in(parts[0], given, ledger, is_rounded=False)
@@ -83,7 +83,7 @@ class Approximating(AboutExpression):
         return self._count_in(next(arg for arg in node.args if arg.flags & RANDOM), ledger)
 
     def _moment(self, term: Expr, ledger: Ledger) -> Number:
-        return evaluate(self._stated(term) if self._stated else term, ledger)
+        return evaluate(self._stated(term, ledger) if self._stated else term, ledger)
 
     def _stand_in(
         self, subject: Expr, given: Expr, ledger: Ledger, is_rounded: bool
@@ -160,7 +160,7 @@ class ApproximateSearch(Approximating):
                 changed[term], own = self._rough(term, ledger)
                 notes += own
             elif self._stated:
-                changed[term] = self._stated(term)
+                changed[term] = self._stated(term, ledger)
         [claim] = rewritten([self.expression], changed)
         found = self.search.mapped(lambda _: claim).answer(knowledge, ledger)
         return found.noting(

@@ -3,7 +3,9 @@
 A term that the statements fix is replaced by its value, and the question then goes on as any other.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from exactprob.algebra.conditions import (
@@ -36,7 +38,7 @@ from exactprob.model.expression import (
     constant,
     operands,
 )
-from exactprob.model.knowledge import Knowledge
+from exactprob.model.knowledge import Fact, Knowledge
 from exactprob.model.measures import Measure, Term
 from exactprob.model.quantities import UnknownLaw, has_stated_moments
 from exactprob.model.states import Kind
@@ -63,6 +65,9 @@ _GUARANTEE = "the claim is taken to hold where it holds for every distribution w
 _LOOSE_GUARANTEE = "that rests on a bound which is not proved tight, so other values may do as well"
 
 
+_Reader = Callable[[Ledger], Statements]
+
+
 class Restated(NamedTuple):
     question: Question
     knowledge: Knowledge  # without the facts about moments
@@ -80,10 +85,11 @@ def restated(question: Question, knowledge: Knowledge, ledger: Ledger) -> Restat
     events = tuple(fact for fact in own if not has_stated_moments([fact.claim]))
     is_asked = has_stated_moments(roots) or not set(stated_in(roots)).isdisjoint(stated_in(claims))
     require_listed(everything if is_asked else claims, replace(knowledge, facts=events))
-    statements = Statements([*implied_facts(everything), *own], ledger)
-    statements.learn_demands([*knowledge.names.values(), *roots])
+    # A later stage reads them afresh, so that what they need goes in that stage's ledger.
+    read = partial(_read, [*implied_facts(everything), *own], [*knowledge.names.values(), *roots])
     if isinstance(question, Coherent) and question.within is None and not question.by:
-        return Restated(_Coherent(statements), rest, [])
+        return Restated(_Coherent(read), rest, [])
+    statements = read(ledger)
     if own and isinstance(question, Coherent | Conflicts | Repair):
         raise OutOfReachError(f"`{question!r}` is for stated probabilities, and not for moments")
     finding = verdicts.require_coherent(statements)
@@ -91,9 +97,15 @@ def restated(question: Question, knowledge: Knowledge, ledger: Ledger) -> Restat
     if is_asked:
         if finding.is_coherent is None:
             ledger.note(_UNPROVED)
-        question = _without_moments(question, statements)
+        question = _without_moments(question, statements, read)
     supposed = Domain(ledger.domain.supposed)
     return Restated(question, rest, [c for c in finding.needs if not supposed.plainly(c)])
+
+
+def _read(facts: list[Fact], roots: list[Expr], ledger: Ledger) -> Statements:
+    statements = Statements(facts, ledger)
+    statements.learn_demands(roots)
+    return statements
 
 
 def _with_new_states(question: Question, knowledge: Knowledge) -> tuple[Question, Knowledge]:
@@ -113,12 +125,12 @@ def _require_spreads(roots: list[Expr], ledger: Ledger) -> None:
                 ledger.narrow(compare(size, ">"))
 
 
-def _without_moments(question: Question, statements: Statements) -> Question:
+def _without_moments(question: Question, statements: Statements, read: _Reader) -> Question:
     roots = question.expressions()
     if any(root.flags & ACTION for root in roots):
         raise InputError(NO_CAUSES)
     if isinstance(question, Approximating):
-        return question.by_moments(lambda term: constant(_fixed(term, statements)))
+        return question.by_moments(lambda term, ledger: constant(_fixed(term, read(ledger))))
     if isinstance(question, ByCase) and not stated_in(roots):
         term = Measure(question.symbol, question.targets[0], question.given)
         return question.rewritten(stand_ins_given(term, question.by), {})
@@ -249,15 +261,16 @@ def _guaranteed(claim: Expr, statements: Statements) -> Expr:
 class _Coherent(Coherent):
     """The verdict on the moments, joined with that on any stated probabilities."""
 
-    statements: Statements
+    read: _Reader
 
-    def __init__(self, statements: Statements) -> None:
+    def __init__(self, read: _Reader) -> None:
         super().__init__()
-        self._fill(statements=statements)
+        self._fill(read=read)
 
     def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
-        finding = verdicts.examine(self.statements)
-        own = verdicts.verdict(self.statements, finding)
+        statements = self.read(ledger)
+        finding = verdicts.examine(statements)
+        own = verdicts.verdict(statements, finding)
         others = super().answer(knowledge, ledger) if knowledge.facts else Verdict(True)
         if own.value is False or (own.value is None and others.value is not False):
             needs = [f"they need {as_sympy(need)}" for need in finding.needs]
