@@ -23,8 +23,8 @@ from exactprob.results.pictures import Picture
 from exactprob.web import sliders
 from exactprob.web.answering import answered
 from exactprob.web.draft import Draft, Message
+from exactprob.working.anatomy import ancestry
 from exactprob.working.diagram_content import is_defined, subject
-from exactprob.working.problem import ancestry
 
 _MOST_LEAVES = 12  # of a tree that nobody asked for
 

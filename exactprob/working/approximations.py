@@ -27,22 +27,14 @@ from exactprob.results.working import (
     say,
 )
 from exactprob.working import by_law
+from exactprob.working.anatomy import UnsuitedError, number_of, only, op_of, require
 from exactprob.working.combinations import combination, summed
 from exactprob.working.known_laws import member_of
 from exactprob.working.law_formulas import described
 from exactprob.working.means import part_of
 from exactprob.working.nested_integrals import between
 from exactprob.working.other_questions import normal_quantile as quantile_of_normal
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    UnsuitedError,
-    is_same,
-    number_of,
-    only,
-    op_of,
-    require,
-)
+from exactprob.working.problem import Goal, Problem, is_same
 from exactprob.working.rearranging import in_decimals
 from exactprob.working.wording import said
 

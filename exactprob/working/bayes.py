@@ -13,16 +13,11 @@ from exactprob.model.expression import RANDOM, STATED, TRUE, Expr
 from exactprob.questions.shapes import Density
 from exactprob.questions.stages import put
 from exactprob.results.working import Equation, Listing, Step, calc
-from exactprob.working.known_laws import known_law
-from exactprob.working.positions import is_place, parts_of
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     ancestry,
     both,
     counts_behind,
-    is_one_formula,
     name,
     named_in,
     number_of,
@@ -31,6 +26,9 @@ from exactprob.working.problem import (
     opposite,
     require,
 )
+from exactprob.working.known_laws import known_law
+from exactprob.working.positions import is_place, parts_of
+from exactprob.working.problem import Goal, Problem, is_one_formula
 from exactprob.working.wording import said
 
 _MOST_PEOPLE = 10**9

@@ -47,25 +47,22 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.combinations import is_a_mean, summed
-from exactprob.working.known_laws import known_law
-from exactprob.working.law_formulas import KnownLaw
-from exactprob.working.named_counts import by_remainder, over_its_values
-from exactprob.working.nested_integrals import THEN, between, over_ranges, total
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     are_unrelated,
     definition_of,
-    goal_of,
-    is_one_formula,
     name,
     number_of,
     op_of,
     require,
     spelled_out,
 )
+from exactprob.working.combinations import is_a_mean, summed
+from exactprob.working.known_laws import known_law
+from exactprob.working.law_formulas import KnownLaw
+from exactprob.working.named_counts import by_remainder, over_its_values
+from exactprob.working.nested_integrals import THEN, between, over_ranges, total
+from exactprob.working.problem import Goal, Problem, goal_of, is_one_formula
 from exactprob.working.setting import for_where, function_of, letter_for
 from exactprob.working.wording import said
 

@@ -24,6 +24,14 @@ from exactprob.questions.shapes import Cdf, Density
 from exactprob.questions.stages import put
 from exactprob.results.kinds import Shape
 from exactprob.results.working import Calc, Equation, Premise, Step, calc, say
+from exactprob.working.anatomy import (
+    UnsuitedError,
+    are_unrelated,
+    definition_of,
+    only,
+    op_of,
+    require,
+)
 from exactprob.working.by_law import ranges_of, standardised
 from exactprob.working.known_laws import known_law
 from exactprob.working.law_subjects import LawPieces, LawSubject
@@ -36,16 +44,7 @@ from exactprob.working.nested_integrals import (
     span_of,
     total,
 )
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    UnsuitedError,
-    are_unrelated,
-    definition_of,
-    only,
-    op_of,
-    require,
-)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.setting import IntegralSetting, function_of, typed_cdf
 from exactprob.working.wording import said
 

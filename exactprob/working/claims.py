@@ -36,13 +36,9 @@ from exactprob.results.working import (
     worked_out,
 )
 from exactprob.working import means
-from exactprob.working.problem import (
-    MOST_CASES,
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     both,
-    goal_of,
     name,
     named_in,
     number_of,
@@ -50,6 +46,7 @@ from exactprob.working.problem import (
     op_of,
     require,
 )
+from exactprob.working.problem import MOST_CASES, Goal, Problem, goal_of
 from exactprob.working.wording import covariance_in, said
 
 _FEW_CHECKS = 4

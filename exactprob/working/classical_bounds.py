@@ -14,19 +14,10 @@ from exactprob.model.measures import Correlation
 from exactprob.model.states import Kind
 from exactprob.model.traversal import walk
 from exactprob.results.working import Equation, Sentence, Step, calc, call, say, times, worked_out
+from exactprob.working.anatomy import UnsuitedError, named_in, number_of, only, op_of, require
 from exactprob.working.by_law import guard_of, ranges_of, subjects
 from exactprob.working.combinations import combination
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    UnsuitedError,
-    goal_of,
-    named_in,
-    number_of,
-    only,
-    op_of,
-    require,
-)
+from exactprob.working.problem import Goal, Problem, goal_of
 from exactprob.working.wording import said
 
 

@@ -34,10 +34,7 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.known_laws import member_of
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     draws_in,
     name,
     number_of,
@@ -47,6 +44,8 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.known_laws import member_of
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import is_card, membership, said
 
 _PATTERNED = (bags.DISTINCT, bags.GROUPS, bags.MOST)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from exactprob.algebra.formula import Number, divide, product
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.expression import MEASURE, RANDOM, Expr
-from exactprob.working.problem import Problem, definition_of, number_of, op_of
+from exactprob.working.anatomy import definition_of, number_of, op_of
+from exactprob.working.problem import Problem
 
 
 class Combination(NamedTuple):

@@ -17,9 +17,10 @@ from exactprob.questions.base import question_of
 from exactprob.questions.stages import put
 from exactprob.questions.values import ValueOf
 from exactprob.results.kinds import Result
+from exactprob.working.anatomy import UnsuitedError, both, name, require
 from exactprob.working.bayes import rivals
 from exactprob.working.changed_questions import changed_questions
-from exactprob.working.problem import Problem, UnsuitedError, both, name, require
+from exactprob.working.problem import Problem
 
 _SECONDS = 5
 

@@ -29,15 +29,7 @@ from exactprob.results.working import (
     worked_out,
 )
 from exactprob.working import rules, thinning
-from exactprob.working.combinations import summed
-from exactprob.working.known_laws import arrival_rate, known_law, member_of, one_trial
-from exactprob.working.law_formulas import described, family_of
-from exactprob.working.means import by_variance, mean_name, part_of
-from exactprob.working.problem import (
-    Goal,
-    GoalRule,
-    Problem,
-    TargetRule,
+from exactprob.working.anatomy import (
     UnsuitedError,
     are_unrelated,
     both,
@@ -51,6 +43,11 @@ from exactprob.working.problem import (
     op_of,
     require,
 )
+from exactprob.working.combinations import summed
+from exactprob.working.known_laws import arrival_rate, known_law, member_of, one_trial
+from exactprob.working.law_formulas import described, family_of
+from exactprob.working.means import by_variance, mean_name, part_of
+from exactprob.working.problem import Goal, GoalRule, Problem, TargetRule
 from exactprob.working.variances import added, squared, variance_name
 from exactprob.working.wording import said
 

@@ -28,11 +28,7 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.combinations import summed
-from exactprob.working.known_laws import event_counted, member_of
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     definition_of,
     draws_in,
@@ -45,6 +41,9 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.combinations import summed
+from exactprob.working.known_laws import event_counted, member_of
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import listed, said, state_said
 
 _MOST_MIXES = 2500

@@ -23,16 +23,9 @@ from exactprob.model.processes import (
 from exactprob.model.states import State, spell_state
 from exactprob.model.traversal import rewritten, walk
 from exactprob.results.working import Equation, calc, signed_sum
+from exactprob.working.anatomy import number_of, only, op_of, require, spelled_out
 from exactprob.working.known_laws import one_trial
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    number_of,
-    only,
-    op_of,
-    require,
-    spelled_out,
-)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import said
 
 MOST_STATES = 12

@@ -26,9 +26,10 @@ from exactprob.questions.stages import put
 from exactprob.results.kinds import Result, Shape
 from exactprob.results.pictures import Caption, LineChart, Spot
 from exactprob.results.plots import Axis, Profile
+from exactprob.working.anatomy import named_in
 from exactprob.working.chart_content import series
 from exactprob.working.diagram_content import subject
-from exactprob.working.problem import Problem, named_in
+from exactprob.working.problem import Problem
 
 _SHADES = 800  # points across the page at which an event is tested
 _TAIL = Fraction(1, 500)  # the share that may be left out at each end

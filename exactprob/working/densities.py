@@ -30,6 +30,19 @@ from exactprob.results.working import (
     worked_out,
 )
 from exactprob.working import cdf_method, posteriors
+from exactprob.working.anatomy import (
+    UnsuitedError,
+    both,
+    draws_in,
+    is_dealt,
+    name,
+    number_of,
+    only,
+    op_of,
+    opposite_comparison,
+    pins,
+    require,
+)
 from exactprob.working.by_law import guard_of, ranges_of, subjects
 from exactprob.working.nested_integrals import (
     THEN,
@@ -44,21 +57,7 @@ from exactprob.working.nested_integrals import (
     span_of,
     total,
 )
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    UnsuitedError,
-    both,
-    draws_in,
-    is_dealt,
-    name,
-    number_of,
-    only,
-    op_of,
-    opposite_comparison,
-    pins,
-    require,
-)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.setting import IntegralSetting, cdf_pieces, function_of, in_words, typed_cdf
 from exactprob.working.wording import said
 

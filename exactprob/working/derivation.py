@@ -37,14 +37,9 @@ from exactprob.working import (
     repertoire,
     variances,
 )
-from exactprob.working.known_laws import is_coordinate
-from exactprob.working.multistage import View
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     ancestry,
     is_defined,
-    is_same,
     is_settled_by,
     named_in,
     number_of,
@@ -52,6 +47,9 @@ from exactprob.working.problem import (
     pins,
     require,
 )
+from exactprob.working.known_laws import is_coordinate
+from exactprob.working.multistage import View
+from exactprob.working.problem import Goal, Problem, is_same
 from exactprob.working.wording import said
 
 _DEEPEST = 4

@@ -31,7 +31,8 @@ from exactprob.results.pictures import (
     ProbabilityTree,
 )
 from exactprob.results.rows import MarginalRow
-from exactprob.working.problem import Problem, UnsuitedError, ancestry, both, named_in
+from exactprob.working.anatomy import UnsuitedError, ancestry, both, named_in
+from exactprob.working.problem import Problem
 
 _MOST_STATES = 8  # of a variable whose distribution is shown
 

@@ -15,7 +15,8 @@ from exactprob.model.states import spell_state
 from exactprob.model.variables import Table
 from exactprob.results.working import Listing, Step
 from exactprob.working import rules
-from exactprob.working.problem import Problem, named_in, require
+from exactprob.working.anatomy import named_in, require
+from exactprob.working.problem import Problem
 
 _MOST_TABLES = 12
 _MOST_CELLS = 16

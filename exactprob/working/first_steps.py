@@ -31,6 +31,16 @@ from exactprob.results.working import (
     times,
 )
 from exactprob.working import long_runs
+from exactprob.working.anatomy import (
+    UnsuitedError,
+    definition_of,
+    name,
+    number_of,
+    only,
+    op_of,
+    require,
+    spelled_out,
+)
 from exactprob.working.combinations import summed
 from exactprob.working.courses import (
     MOST_STATES,
@@ -42,18 +52,7 @@ from exactprob.working.courses import (
     readings,
 )
 from exactprob.working.known_laws import one_trial
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    UnsuitedError,
-    definition_of,
-    name,
-    number_of,
-    only,
-    op_of,
-    require,
-    spelled_out,
-)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import said
 
 _MOST_UNKNOWNS = 40

@@ -32,9 +32,7 @@ from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Variable
 from exactprob.results.working import Equation, LinearSystem, Step, calc, say, worked_out
 from exactprob.working import bayes, rules
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     both,
     definition_of,
@@ -47,6 +45,7 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.reliability import are_independent
 from exactprob.working.wording import said
 

@@ -19,17 +19,10 @@ from exactprob.model.sampling import item
 from exactprob.model.variables import Variable
 from exactprob.results.working import Calc, Equation, Step, calc, times
 from exactprob.working import densities, means
+from exactprob.working.anatomy import UnsuitedError, are_unrelated, number_of, only, require
 from exactprob.working.combinations import combination, summed
 from exactprob.working.known_laws import known_law
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    UnsuitedError,
-    are_unrelated,
-    number_of,
-    only,
-    require,
-)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.setting import function_of
 from exactprob.working.wording import said
 

@@ -11,13 +11,7 @@ from exactprob.model.expression import TRUE, Expr, constant, is_negation, operan
 from exactprob.model.sampling import item
 from exactprob.model.traversal import rewritten, walk
 from exactprob.results.working import Equation, Step, calc, times
-from exactprob.working.combinations import summed
-from exactprob.working.counting import counting
-from exactprob.working.known_laws import event_counted, member_of
-from exactprob.working.positions import is_place, parts_of, urn_of
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     definition_of,
     draws_in,
@@ -28,6 +22,11 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.combinations import summed
+from exactprob.working.counting import counting
+from exactprob.working.known_laws import event_counted, member_of
+from exactprob.working.positions import is_place, parts_of, urn_of
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import kind_said, listed, said
 
 _MOST_TERMS = 4

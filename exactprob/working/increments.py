@@ -29,15 +29,7 @@ from exactprob.results.working import (
     worked_out,
 )
 from exactprob.working import by_law, means
-from exactprob.working.combinations import combination
-from exactprob.working.courses import (
-    readings,
-)
-from exactprob.working.known_laws import arrival_rate
-from exactprob.working.law_formulas import described
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     definition_of,
     draws_in,
     name,
@@ -47,6 +39,13 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.combinations import combination
+from exactprob.working.courses import (
+    readings,
+)
+from exactprob.working.known_laws import arrival_rate
+from exactprob.working.law_formulas import described
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.thinning import shifted
 from exactprob.working.wording import said
 

@@ -17,25 +17,22 @@ from exactprob.model.loops import Loop
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Variable
 from exactprob.results.working import Calc, Equation, Opening, Step, calc, say, times, worked_out
-from exactprob.working.combinations import combination, summed
-from exactprob.working.known_laws import event_counted, member_of, numbers_in
-from exactprob.working.means import mean_name, part_of
-from exactprob.working.positions import agreeing, is_place, two_couples
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     ancestry,
     both,
     definition_of,
-    is_one_formula,
-    is_same,
     name,
     number_of,
     only,
     op_of,
     require,
 )
+from exactprob.working.combinations import combination, summed
+from exactprob.working.known_laws import event_counted, member_of, numbers_in
+from exactprob.working.means import mean_name, part_of
+from exactprob.working.positions import agreeing, is_place, two_couples
+from exactprob.working.problem import Goal, Problem, is_one_formula, is_same
 from exactprob.working.variances import variance_name
 from exactprob.working.wording import kind_said, listed, membership, pattern_in, said
 

@@ -35,8 +35,9 @@ from exactprob.calculus.regions import Region
 from exactprob.calculus.summation import add_up
 from exactprob.laws.continuous import Beta, GammaLaw, Normal
 from exactprob.results.working import Calc, calc, call, times
+from exactprob.working.anatomy import require
 from exactprob.working.law_formulas import bell, gamma_of
-from exactprob.working.problem import is_one_formula, require
+from exactprob.working.problem import is_one_formula
 
 _MOST_TERMS = 8  # of an antiderivative or a sum that is written out
 _MOST_MULTIPLIED_OUT = 2  # the power of 1 - x, above which the beta integral is the shorter way

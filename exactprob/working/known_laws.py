@@ -42,6 +42,21 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
+from exactprob.working.anatomy import (
+    UnsuitedError,
+    are_unrelated,
+    definition_of,
+    draws_in,
+    is_settled_by,
+    named_in,
+    number_of,
+    only,
+    op_of,
+    opposite,
+    opposite_comparison,
+    pins,
+    require,
+)
 from exactprob.working.combinations import combination, is_a_mean, summed
 from exactprob.working.law_formulas import (
     KnownLaw,
@@ -61,23 +76,7 @@ from exactprob.working.normal_laws import (
     of_squares,
 )
 from exactprob.working.posteriors import posterior
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    UnsuitedError,
-    are_unrelated,
-    definition_of,
-    draws_in,
-    is_settled_by,
-    named_in,
-    number_of,
-    only,
-    op_of,
-    opposite,
-    opposite_comparison,
-    pins,
-    require,
-)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import kind_said, membership, said
 
 

@@ -24,11 +24,7 @@ from exactprob.results.working import (
     signed_sum,
     times,
 )
-from exactprob.working.problem import (
-    UnsuitedError,
-    number_of,
-    require,
-)
+from exactprob.working.anatomy import UnsuitedError, number_of, require
 from exactprob.working.wording import said
 
 Moment = tuple[str, Any]  # a formula in letters, and the same with the numbers in

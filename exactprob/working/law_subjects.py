@@ -18,11 +18,8 @@ from exactprob.calculus.regions import Region
 from exactprob.model.expression import TRUE, Expr
 from exactprob.model.variables import Variable
 from exactprob.results.working import Equation, Step, say
-from exactprob.working.problem import (
-    Problem,
-    UnsuitedError,
-    require,
-)
+from exactprob.working.anatomy import UnsuitedError, require
+from exactprob.working.problem import Problem
 from exactprob.working.setting import IntegralSetting, function_of, without_ends
 from exactprob.working.wording import listed, said
 

@@ -24,13 +24,7 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.combinations import summed
-from exactprob.working.courses import by_stopping_times, from_goals, moves_of
-from exactprob.working.known_laws import member_of
-from exactprob.working.law_formulas import family_of
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     definition_of,
     is_defined,
@@ -41,6 +35,11 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.combinations import summed
+from exactprob.working.courses import by_stopping_times, from_goals, moves_of
+from exactprob.working.known_laws import member_of
+from exactprob.working.law_formulas import family_of
+from exactprob.working.problem import Goal, Problem
 
 _MOST_GENERATIONS = 6
 _FAR = 10**6  # a size beyond any that a model is likely to treat apart

@@ -30,12 +30,7 @@ from exactprob.model.states import Kind, State
 from exactprob.model.traversal import Function, rewritten
 from exactprob.model.variables import Table, Variable
 from exactprob.results.working import Equation, Listing, Opening, Sentence, Step, calc
-from exactprob.working.counting import by_orders, counting
-from exactprob.working.known_laws import known_law
-from exactprob.working.positions import is_place, parts_of
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     are_unrelated,
     both,
@@ -51,6 +46,10 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.counting import by_orders, counting
+from exactprob.working.known_laws import known_law
+from exactprob.working.positions import is_place, parts_of
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.reliability import are_independent
 from exactprob.working.rules import definition
 from exactprob.working.wording import listed, said, state_said

@@ -22,6 +22,7 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
+from exactprob.working.anatomy import definition_of, name, only, require
 from exactprob.working.by_law import guard_of, ranges_of, subjects
 from exactprob.working.courses import (
     MOST_STATES,
@@ -32,14 +33,7 @@ from exactprob.working.courses import (
     over_states,
     starts_of,
 )
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    definition_of,
-    name,
-    only,
-    require,
-)
+from exactprob.working.problem import Goal, Problem
 
 _FAR = 10**6  # a state beyond any that a model is likely to treat apart
 

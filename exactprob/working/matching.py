@@ -25,13 +25,7 @@ from exactprob.results.working import (
     say,
     signed_sum,
 )
-from exactprob.working.by_law import guard_of, subjects
-from exactprob.working.combinations import summed
-from exactprob.working.known_laws import event_counted, numbers_in
-from exactprob.working.positions import is_place
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     definition_of,
     draws_in,
     name,
@@ -41,6 +35,11 @@ from exactprob.working.problem import (
     opposite_comparison,
     require,
 )
+from exactprob.working.by_law import guard_of, subjects
+from exactprob.working.combinations import summed
+from exactprob.working.known_laws import event_counted, numbers_in
+from exactprob.working.positions import is_place
+from exactprob.working.problem import Goal, Problem
 
 _MOST_TERMS = 8
 

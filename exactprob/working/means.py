@@ -10,7 +10,17 @@ from exactprob.algebra.powers import pi
 from exactprob.laws.continuous import Normal
 from exactprob.model import collections as bags, operations as ops
 from exactprob.model.collections import Sample
-from exactprob.model.expression import LAZY, RANDOM, STATED, TRUE, Const, Expr, constant, operands
+from exactprob.model.expression import (
+    LAZY,
+    RANDOM,
+    STATED,
+    TRUE,
+    Const,
+    Expr,
+    apply,
+    constant,
+    operands,
+)
 from exactprob.model.laws import Law, equally_likely
 from exactprob.model.measures import Measure, Regression
 from exactprob.model.states import Kind
@@ -26,19 +36,13 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.combinations import combination
-from exactprob.working.known_laws import event_counted, known_law
-from exactprob.working.positions import is_place, parts_of
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     are_unrelated,
     both,
     case_of,
     definition_of,
     draws_in,
-    goals_in,
     is_settled_by,
     name,
     number_of,
@@ -48,6 +52,10 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.combinations import combination
+from exactprob.working.known_laws import event_counted, known_law
+from exactprob.working.positions import is_place, parts_of
+from exactprob.working.problem import Goal, Problem, goals_in
 from exactprob.working.wording import said, state_said
 
 _MOST_VALUES = 20
@@ -215,6 +223,21 @@ def _source(problem: Problem, value: Expr, given: Expr) -> list[Step]:
     return []
 
 
+def _of_extreme(problem: Problem, value: Expr, states: list[Any]) -> dict[str, list[Any]]:
+    """The largest of independent values is m when all are at most m, but not all are below it."""
+    node = definition_of(value)
+    require(op_of(node) in (ops.MAXIMUM, ops.MINIMUM) and are_unrelated(node.args))
+    require(len(node.args) <= _MOST_DERIVED and all(part.flags & RANDOM for part in node.args))
+    side, letter = "<" if op_of(node) is ops.MAXIMUM else ">", problem.letter("mkj", value)
+
+    def all_are(relation: str, state: Any) -> Any:
+        events = (apply(ops.COMPARISONS[relation], part, constant(state)) for part in node.args)
+        return calc("*", *(problem.peek(Goal("P", event)) for event in events))
+
+    header = f"P(all {side}= {letter}) - P(all {side} {letter}), at {letter} = {said(value)}"
+    return {header: [calc("-", all_are(f"{side}=", s), all_are(side, s)) for s in states]}
+
+
 def _table(problem: Problem, value: Expr, chances: dict[Any, Number], given: Expr) -> Listing:
     """Its distribution, with where each probability comes from if that is short."""
     states = [s if value.kind is Kind.NUMBER else state_said(s) for s in chances]
@@ -225,6 +248,9 @@ def _table(problem: Problem, value: Expr, chances: dict[Any, Number], given: Exp
     if len(columns) == 1 and given is TRUE and not isinstance(definition_of(value), Regression):
         with suppress(UnsuitedError):
             columns["sum of the joint entries"] = _margins(problem, value, list(chances))
+    if len(columns) == 1 and given is TRUE:
+        with suppress(UnsuitedError):
+            columns |= _of_extreme(problem, value, list(chances))
     if len(columns) == 1 and not is_settled_by(value, given):
         draws = draws_in(value, given)
         if (

@@ -7,7 +7,8 @@ from exactprob.model.measures import Term
 from exactprob.model.processes import Arrivals, LongRun, Stop
 from exactprob.model.traversal import fixed_value, walk
 from exactprob.results.working import Synopsis
-from exactprob.working.problem import Goal, draws_in
+from exactprob.working.anatomy import draws_in
+from exactprob.working.problem import Goal
 from exactprob.working.wording import said
 
 

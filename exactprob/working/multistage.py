@@ -7,10 +7,7 @@ from exactprob.model.expression import RANDOM, TRUE, Expr, constant, is_negation
 from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.results.working import Equation, Step
-from exactprob.working.counting import counting
-from exactprob.working.positions import one_place
-from exactprob.working.problem import (
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     ancestry,
     are_unrelated,
@@ -26,6 +23,9 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.counting import counting
+from exactprob.working.positions import one_place
+from exactprob.working.problem import Problem
 from exactprob.working.wording import contents_said, said
 
 View = Callable[[Problem, Expr, Expr], list[Step]]

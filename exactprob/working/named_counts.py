@@ -23,17 +23,11 @@ from exactprob.results.working import (
     say,
     worked_out,
 )
+from exactprob.working.anatomy import UnsuitedError, name, number_of, require
 from exactprob.working.integration_steps import GEOMETRIC_SERIES, geometric
 from exactprob.working.known_laws import known_law
 from exactprob.working.law_formulas import KnownLaw
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    UnsuitedError,
-    name,
-    number_of,
-    require,
-)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import said
 
 _MOST_TERMS = 6

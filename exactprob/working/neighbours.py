@@ -30,11 +30,7 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.known_laws import member_of
-from exactprob.working.positions import is_place, parts_of
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     draws_in,
     name,
@@ -44,6 +40,9 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.known_laws import member_of
+from exactprob.working.positions import is_place, parts_of
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import listed, state_said
 
 _MOST_THINGS = 60

@@ -32,6 +32,7 @@ from exactprob.calculus.regions import Region
 from exactprob.calculus.stretches import stretches
 from exactprob.errors import OutOfReachError
 from exactprob.results.working import Calc, Equation, Premise, Step, calc, say, times, worked_out
+from exactprob.working.anatomy import UnsuitedError, only, require
 from exactprob.working.integration_steps import (
     Evaluation,
     added,
@@ -39,7 +40,7 @@ from exactprob.working.integration_steps import (
     evaluated,
     terms_in,
 )
-from exactprob.working.problem import UnsuitedError, is_one_formula, only, require
+from exactprob.working.problem import is_one_formula
 
 MOST_NESTED = 3
 THEN = "so"  # the heading of an integral that follows another equation, and has no method to name

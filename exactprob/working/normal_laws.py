@@ -29,21 +29,14 @@ from exactprob.results.working import (
     signed_sum,
     times,
 )
+from exactprob.working.anatomy import are_unrelated, draws_in, number_of, op_of, require
 from exactprob.working.combinations import summed
 from exactprob.working.law_formulas import (
     KnownLaw,
     described,
     family_of,
 )
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    are_unrelated,
-    draws_in,
-    number_of,
-    op_of,
-    require,
-)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import said
 
 

@@ -39,12 +39,7 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.problem import (
-    number_of,
-    only,
-    op_of,
-    require,
-)
+from exactprob.working.anatomy import number_of, only, op_of, require
 
 
 def rank_of(node: Expr) -> tuple[Expr, Any] | None:

@@ -38,19 +38,11 @@ from exactprob.results.kinds import Origin, Shape, Value, rows_of
 from exactprob.results.rows import ActionRow
 from exactprob.results.working import Calc, Equation, Listing, Step, calc, call, say, worked_out
 from exactprob.working import by_law, cdf_method, transformations
-from exactprob.working.derivation import Derivation
-from exactprob.working.known_laws import known_law
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     both,
     case_of,
     draws_in,
-    goal_of,
-    goals_in,
-    is_one_formula,
-    is_same,
     named_in,
     number_of,
     only,
@@ -58,6 +50,9 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.derivation import Derivation
+from exactprob.working.known_laws import known_law
+from exactprob.working.problem import Goal, Problem, goal_of, goals_in, is_one_formula, is_same
 from exactprob.working.rearranging import Claim, solving
 from exactprob.working.wording import said
 

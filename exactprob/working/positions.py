@@ -14,10 +14,7 @@ from exactprob.model.loops import Loop
 from exactprob.model.sampling import item
 from exactprob.model.traversal import rewritten, walk
 from exactprob.results.working import Equation, Step, calc, call, say, times
-from exactprob.working.known_laws import member_of
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     are_unrelated,
     both,
@@ -31,6 +28,8 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.known_laws import member_of
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import contents_said, is_card, kind_said, listed, said
 
 _MOST_IN_TURN = 12

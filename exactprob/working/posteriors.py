@@ -34,12 +34,7 @@ from exactprob.results.working import (
     say,
     worked_out,
 )
-from exactprob.working.combinations import combination, summed
-from exactprob.working.integration_steps import log_slope
-from exactprob.working.law_formulas import KnownLaw, bell, described, family_of
-from exactprob.working.nested_integrals import Patch, between, limits_of, parts_of, total
-from exactprob.working.problem import (
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     ancestry,
     draws_in,
@@ -52,6 +47,11 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.combinations import combination, summed
+from exactprob.working.integration_steps import log_slope
+from exactprob.working.law_formulas import KnownLaw, bell, described, family_of
+from exactprob.working.nested_integrals import Patch, between, limits_of, parts_of, total
+from exactprob.working.problem import Problem
 from exactprob.working.setting import IntegralSetting, for_where, function_of
 from exactprob.working.wording import said
 

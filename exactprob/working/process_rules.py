@@ -16,7 +16,8 @@ from exactprob.working import (
     trials,
     walks,
 )
-from exactprob.working.problem import GoalRule, Problem, TargetRule, require
+from exactprob.working.anatomy import require
+from exactprob.working.problem import GoalRule, Problem, TargetRule
 
 PROBABILITIES: tuple[TargetRule, ...] = (
     lineages.gone_by,

@@ -34,11 +34,7 @@ from exactprob.results.working import (
     say,
 )
 from exactprob.working import by_law
-from exactprob.working.problem import (
-    UnsuitedError,
-    only,
-    require,
-)
+from exactprob.working.anatomy import UnsuitedError, only, require
 
 _REVERSED = {"<": ">", "<=": ">=", "=": "=", ">": "<", ">=": "<="}
 _PLACES = 3

@@ -15,8 +15,9 @@ from exactprob.questions.values import ValueOf
 from exactprob.results.kinds import Result
 from exactprob.results.pictures import Caption, MapChart, Raster
 from exactprob.results.plots import Axis
+from exactprob.working.anatomy import require
 from exactprob.working.nested_integrals import Patch
-from exactprob.working.problem import Problem, goal_of, require
+from exactprob.working.problem import Problem, goal_of
 from exactprob.working.setting import IntegralSetting
 
 _CELLS = 400  # along each side

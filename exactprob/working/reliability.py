@@ -8,8 +8,7 @@ from exactprob.model.expression import STATED, TRUE, Expr, all_of, any_of
 from exactprob.model.measures import Independence
 from exactprob.model.traversal import walk
 from exactprob.results.working import Equation, Opening, Step, calc
-from exactprob.working.problem import (
-    Problem,
+from exactprob.working.anatomy import (
     are_unrelated,
     name,
     named_in,
@@ -18,6 +17,7 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.problem import Problem
 from exactprob.working.wording import said
 
 _MOST_PARTS = 10

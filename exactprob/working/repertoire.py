@@ -35,15 +35,10 @@ from exactprob.working import (
     variances,
     venn,
 )
+from exactprob.working.anatomy import ancestry, draws_in, named_in, spelled_out
 from exactprob.working.factor_steps import elimination
 from exactprob.working.multistage import View, in_each_case
-from exactprob.working.problem import (
-    Goal,
-    ancestry,
-    draws_in,
-    named_in,
-    spelled_out,
-)
+from exactprob.working.problem import Goal
 
 _FEW_VARIABLES = 4
 _MANY_VARIABLES = 12

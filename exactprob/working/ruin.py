@@ -30,15 +30,7 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.courses import (
-    Course,
-    course_of,
-    one_reading,
-    starts_of,
-)
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     definition_of,
     name,
     number_of,
@@ -47,6 +39,13 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.courses import (
+    Course,
+    course_of,
+    one_reading,
+    starts_of,
+)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.walks import drift_of, spread_of, steps_of
 from exactprob.working.wording import said
 

@@ -22,14 +22,7 @@ from exactprob.model.states import Kind
 from exactprob.model.traversal import rewritten, walk
 from exactprob.model.variables import Table
 from exactprob.results.working import Equation, Step, calc, signed_sum, worked_out
-from exactprob.working.by_law import subjects, under_law
-from exactprob.working.known_laws import event_counted, known_law
-from exactprob.working.law_formulas import described
-from exactprob.working.multistage import tests_in_urns
-from exactprob.working.positions import is_place, parts_of
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     ancestry,
     are_unrelated,
@@ -38,7 +31,6 @@ from exactprob.working.problem import (
     definition_of,
     draws_in,
     is_defined,
-    is_same,
     is_settled_by,
     name,
     named_in,
@@ -51,6 +43,12 @@ from exactprob.working.problem import (
     spelled_out,
     with_states,
 )
+from exactprob.working.by_law import subjects, under_law
+from exactprob.working.known_laws import event_counted, known_law
+from exactprob.working.law_formulas import described
+from exactprob.working.multistage import tests_in_urns
+from exactprob.working.positions import is_place, parts_of
+from exactprob.working.problem import Goal, Problem, is_same
 from exactprob.working.reliability import are_independent
 from exactprob.working.wording import said
 

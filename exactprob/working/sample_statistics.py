@@ -35,6 +35,16 @@ from exactprob.results.working import (
     worked_out,
 )
 from exactprob.working import by_law
+from exactprob.working.anatomy import (
+    UnsuitedError,
+    definition_of,
+    name,
+    number_of,
+    only,
+    op_of,
+    require,
+    spelled_out,
+)
 from exactprob.working.combinations import combination, summed
 from exactprob.working.known_laws import numbers_in
 from exactprob.working.law_formulas import family_of
@@ -55,18 +65,7 @@ from exactprob.working.order_statistics import (
     shared_out,
 )
 from exactprob.working.positions import is_place
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    UnsuitedError,
-    definition_of,
-    name,
-    number_of,
-    only,
-    op_of,
-    require,
-    spelled_out,
-)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import said
 
 _MOST_CORNERS = 8

@@ -43,21 +43,11 @@ from exactprob.results.working import (
     worked_out,
 )
 from exactprob.working import approximations, by_law
+from exactprob.working.anatomy import UnsuitedError, number_of, only, op_of, require
 from exactprob.working.derivation import Derivation, attempt
 from exactprob.working.known_laws import known_law
 from exactprob.working.other_questions import at_values
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    UnsuitedError,
-    goal_of,
-    goals_in,
-    is_same,
-    number_of,
-    only,
-    op_of,
-    require,
-)
+from exactprob.working.problem import Goal, Problem, goal_of, goals_in, is_same
 from exactprob.working.rearranging import Claim, in_decimals, rearranged, solving
 from exactprob.working.wording import said
 

@@ -42,11 +42,7 @@ from exactprob.model.states import Kind
 from exactprob.model.traversal import fixed_value, rewritten, walk
 from exactprob.model.variables import Draw
 from exactprob.results.working import Premise, Step
-from exactprob.working.law_formulas import described
-from exactprob.working.nested_integrals import MOST_NESTED, Patch, relettered
-from exactprob.working.order_statistics import rank_name, rank_of, ranked_density
-from exactprob.working.problem import (
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     ancestry,
     definition_of,
@@ -56,6 +52,10 @@ from exactprob.working.problem import (
     pins,
     require,
 )
+from exactprob.working.law_formulas import described
+from exactprob.working.nested_integrals import MOST_NESTED, Patch, relettered
+from exactprob.working.order_statistics import rank_name, rank_of, ranked_density
+from exactprob.working.problem import Problem
 from exactprob.working.wording import listed, said
 
 # A name that has a letter of its own: X, X1, Theta. The others would be misread, as l is for 1.

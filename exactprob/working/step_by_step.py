@@ -23,6 +23,7 @@ from exactprob.results.working import (
     signed_sum,
     worked_out,
 )
+from exactprob.working.anatomy import name, named_in, number_of, only, op_of, require, spelled_out
 from exactprob.working.courses import (
     MOST_STATES,
     by_stopping_times,
@@ -34,17 +35,7 @@ from exactprob.working.courses import (
     over_states,
     starts_of,
 )
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    name,
-    named_in,
-    number_of,
-    only,
-    op_of,
-    require,
-    spelled_out,
-)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import said
 
 _MOST_TIMES = 10

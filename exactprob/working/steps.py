@@ -65,20 +65,12 @@ from exactprob.working import (
     unknown_constants,
     ways,
 )
+from exactprob.working.anatomy import case_of, only, require
 from exactprob.working.counting import counting
 from exactprob.working.derivation import Derivation, attempt, distinct, is_given
 from exactprob.working.factor_steps import elimination
 from exactprob.working.multistage import View
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    case_of,
-    goal_of,
-    is_one_formula,
-    is_same,
-    only,
-    require,
-)
+from exactprob.working.problem import Goal, Problem, goal_of, is_one_formula, is_same
 from exactprob.working.wording import said
 
 VIEWS: dict[str, View] = {

@@ -18,12 +18,7 @@ from exactprob.results.working import (
     worked_out,
 )
 from exactprob.working import by_law
-from exactprob.working.combinations import combination
-from exactprob.working.known_laws import arrival_rate
-from exactprob.working.law_formulas import described
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     are_unrelated,
     definition_of,
     name,
@@ -33,6 +28,10 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.combinations import combination
+from exactprob.working.known_laws import arrival_rate
+from exactprob.working.law_formulas import described
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import said
 
 _MOST_TERMS = 8

@@ -12,20 +12,11 @@ from exactprob.model.traversal import rewritten
 from exactprob.model.variables import Draw
 from exactprob.results.working import Calc, Equation, Step, calc, call, say, worked_out
 from exactprob.working import by_law
+from exactprob.working.anatomy import UnsuitedError, name, named_in, number_of, only, op_of, require
 from exactprob.working.combinations import summed
 from exactprob.working.known_laws import event_counted, member_of
 from exactprob.working.law_formulas import described, family_of
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    UnsuitedError,
-    name,
-    named_in,
-    number_of,
-    only,
-    op_of,
-    require,
-)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import said
 
 

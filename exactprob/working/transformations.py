@@ -36,6 +36,7 @@ from exactprob.questions.values import ValueOf
 from exactprob.results.kinds import Shape
 from exactprob.results.working import Calc, Equation, Step, calc, say, times
 from exactprob.working import posteriors
+from exactprob.working.anatomy import UnsuitedError, name, named_in, only, require
 from exactprob.working.by_law import ranges_of
 from exactprob.working.cdf_method import by_cdf
 from exactprob.working.known_laws import known_law
@@ -46,15 +47,7 @@ from exactprob.working.nested_integrals import (
     parts_of,
     total,
 )
-from exactprob.working.problem import (
-    Problem,
-    UnsuitedError,
-    is_one_formula,
-    name,
-    named_in,
-    only,
-    require,
-)
+from exactprob.working.problem import Problem, is_one_formula
 from exactprob.working.setting import IntegralSetting, function_of
 from exactprob.working.wording import listed, said
 

@@ -24,11 +24,7 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
-from exactprob.working.courses import few_states, moves_of, readings, starts_of
-from exactprob.working.known_laws import one_trial
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     definition_of,
     name,
     number_of,
@@ -37,6 +33,9 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.courses import few_states, moves_of, readings, starts_of
+from exactprob.working.known_laws import one_trial
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import said
 
 _MOST_SOLVED = 5  # states, each with a formula in the time

@@ -27,15 +27,7 @@ from exactprob.results.working import (
     signed_sum,
     worked_out,
 )
-from exactprob.working.courses import (
-    by_stopping_times,
-    from_goals,
-    one_reading,
-)
-from exactprob.working.known_laws import one_trial
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     both,
     case_of,
@@ -48,6 +40,13 @@ from exactprob.working.problem import (
     spelled_out,
     with_states,
 )
+from exactprob.working.courses import (
+    by_stopping_times,
+    from_goals,
+    one_reading,
+)
+from exactprob.working.known_laws import one_trial
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import said
 
 _MOST_CASES = 12

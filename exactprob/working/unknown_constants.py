@@ -34,19 +34,9 @@ from exactprob.model.states import Kind
 from exactprob.model.traversal import Function, rewritten
 from exactprob.results.kinds import Origin
 from exactprob.results.working import Equation, LinearSystem, Step
-from exactprob.working.nested_integrals import (
-    Patch,
-    parts_of,
-    relettered,
-    total,
-)
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     UnsuitedError,
     draws_in,
-    goal_of,
-    is_same,
     named_in,
     number_of,
     only,
@@ -54,6 +44,13 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.nested_integrals import (
+    Patch,
+    parts_of,
+    relettered,
+    total,
+)
+from exactprob.working.problem import Goal, Problem, goal_of, is_same
 
 
 def _cells(

@@ -18,19 +18,13 @@ from exactprob.results.working import (
     times,
     worked_out,
 )
+from exactprob.working.anatomy import are_unrelated, definition_of, name, require
 from exactprob.working.combinations import combination
 from exactprob.working.known_laws import event_counted
 from exactprob.working.means import (
     mean_name,
 )
-from exactprob.working.problem import (
-    Goal,
-    Problem,
-    are_unrelated,
-    definition_of,
-    name,
-    require,
-)
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import said
 
 _MOST_PARTS = 4

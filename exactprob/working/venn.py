@@ -22,12 +22,9 @@ from exactprob.results.working import (
     calc,
     signed_sum,
 )
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     both,
     case_of,
-    goal_of,
     name,
     named_in,
     number_of,
@@ -36,6 +33,7 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.problem import Goal, Problem, goal_of
 from exactprob.working.wording import listed, said
 
 _MOST_EVENTS = 3

@@ -24,15 +24,7 @@ from exactprob.results.working import (
     signed_sum,
 )
 from exactprob.working import by_law
-from exactprob.working.courses import (
-    latest_known,
-    moves_of,
-    one_reading,
-)
-from exactprob.working.law_formulas import described
-from exactprob.working.problem import (
-    Goal,
-    Problem,
+from exactprob.working.anatomy import (
     both,
     definition_of,
     name,
@@ -42,6 +34,13 @@ from exactprob.working.problem import (
     require,
     spelled_out,
 )
+from exactprob.working.courses import (
+    latest_known,
+    moves_of,
+    one_reading,
+)
+from exactprob.working.law_formulas import described
+from exactprob.working.problem import Goal, Problem
 from exactprob.working.wording import said
 
 _MOST_LISTED = 200

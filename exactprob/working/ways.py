@@ -8,8 +8,9 @@ from exactprob.model.collections import Sample, is_urn
 from exactprob.questions.ways import Ways
 from exactprob.results.working import Calc, Equation, Step, calc, call, worked_out
 from exactprob.working import coincidences, counting, neighbours
+from exactprob.working.anatomy import draws_in, number_of, require
 from exactprob.working.derivation import Derivation, attempt
-from exactprob.working.problem import Goal, Problem, draws_in, number_of, require
+from exactprob.working.problem import Goal, Problem
 
 
 def counted(problem: Problem, question: Ways, ways: Number, title: str) -> list[Step]:

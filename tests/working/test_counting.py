@@ -92,6 +92,7 @@ def working(program):
         (THREE + "P(A + B + C = 1)?", "0.5 - 0.05 - 0.15 - 0.1"),
         (HATS + "E(M)?", "let I[i] be 1 if H[i] = i"),
         (HATS + "Var(M)?", "10 × 9/100 + 10 × 9 × 1/900"),
+        ("A, B ~ die(6)\nM = max(A, B)\nP(M)?", "5/6 × 5/6 - 2/3 × 2/3"),
     ],
 )
 def test_the_argument(program, line):
