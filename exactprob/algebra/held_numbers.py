@@ -12,7 +12,7 @@ from exactprob.algebra.balls import enclosures
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import Formula, Symbol, symbol
 from exactprob.algebra.from_sympy import from_sympy
-from exactprob.algebra.printer import Printer
+from exactprob.algebra.printer import Printer, inert
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.algebra.unevaluated import Crossing
 
@@ -80,6 +80,6 @@ class HeldRoot(sympy.Expr):
         return None if self.free_symbols else HeldNumber(self.exact)._eval_evalf(bits)
 
     def _sympystr(self, printer: Any) -> Any:
-        return printer._print(sympy.UnevaluatedExpr(self.as_integral()))
+        return printer._print(sympy.UnevaluatedExpr(inert(self.as_integral())))
 
     _latex = _mathml_presentation = _pretty = _sympystr

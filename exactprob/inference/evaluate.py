@@ -13,6 +13,7 @@ from exactprob.algebra.conditions import (
     Sign,
     Truth,
     Whole,
+    compare,
     conjuncts,
     every,
     formulas_in,
@@ -137,7 +138,7 @@ def _operands(op: Op, args: list[Computed], ledger: Ledger) -> list[Computed]:
     if not any(isinstance(operand, Formula) for operand in args):
         return args
     is_order = op in ops.COMPARISONS.values() and not all(map(_may_be_infinite, args))
-    if not (is_order or op is ops.IF or _keeps_infinity(op, args, ledger.domain)):
+    if not (is_order or op is ops.IF or _keeps_infinity(op, args)):
         args = [_finite(operand, ledger) for operand in args]
     if op is ops.DIVIDE and has_pieces(args[1]):
         error = UndefinedError("division by zero")
@@ -148,23 +149,23 @@ def _operands(op: Op, args: list[Computed], ledger: Ledger) -> list[Computed]:
     return args
 
 
-def _keeps_infinity(op: Op, args: list[Computed], domain: Domain) -> bool:
-    """Whether it has a value at an infinite mean, as E(X) - 2 has, and 0*E(X) has not."""
+def _keeps_infinity(op: Op, args: list[Computed]) -> bool:
+    """Whether it has a value at an infinite mean, as E(X) - 2 has, and E(X) - E(X) has not."""
     finite = [operand for operand in args if not _may_be_infinite(operand)]
     if len(finite) != len(args) - 1 or not all(isinstance(operand, Number) for operand in args):
         return False
-    if op is ops.MULTIPLY or (op is ops.DIVIDE and _may_be_infinite(args[0])):
-        return all(domain.signs(operand) in ({1}, {-1}) for operand in finite)
-    return op in (ops.ADD, ops.NEGATE, ops.MINIMUM, ops.MAXIMUM, ops.ROOT)
+    if op is ops.DIVIDE:
+        return _may_be_infinite(args[0])
+    return op in (ops.ADD, ops.NEGATE, ops.MULTIPLY, ops.MINIMUM, ops.MAXIMUM, ops.ROOT)
 
 
 def _applied(op: Op, args: list[Computed], ledger: Ledger) -> Computed:
-    if not (any(map(_may_be_infinite, args)) and _keeps_infinity(op, args, ledger.domain)):
+    if not (any(map(_may_be_infinite, args)) and _keeps_infinity(op, args)):
         return compute(op, args, ledger)
     [place] = (index for index, operand in enumerate(args) if _may_be_infinite(operand))
     others = [*args[:place], *args[place + 1 :]]
 
-    def at(piece: Number) -> Number:
+    def at(guard: Truth, piece: Number) -> Number:
         if not has(piece, Infinity()):
             value = compute(op, [*args[:place], piece, *args[place + 1 :]], ledger)
             if isinstance(value, Undefined):
@@ -176,11 +177,16 @@ def _applied(op: Op, args: list[Computed], ledger: Ledger) -> Computed:
         if op is (ops.MINIMUM if is_above else ops.MAXIMUM):
             return cast(Number, compute(op, others, ledger) if len(others) > 1 else others[0])
         if op in (ops.MULTIPLY, ops.DIVIDE):
-            return piece * math.prod(min(ledger.domain.signs(other)) for other in others)
+            scale = math.prod(others)
+            needs = plainest(some([negate(guard), compare(scale, "!=")]), ledger.domain)
+            if needs is False:
+                raise InfiniteError("this mean is infinite")
+            ledger.suppose(needs)
+            return either(compare(scale, ">"), piece, -piece)
         return -piece if op is ops.NEGATE else piece
 
     cases = cases_of(in_pieces(args[place], ledger.domain))
-    return piecewise([(guard, at(piece)) for guard, piece in cases])
+    return piecewise([(guard, at(guard, piece)) for guard, piece in cases])
 
 
 def _used(op: Op, args: list[Computed], real: list[Truth]) -> Truth:

@@ -120,6 +120,12 @@ def test_an_infinite_mean_does_not_cancel(term):
     assert isinstance(asked(f"X ~ pareto(1, 1); {term}").error, ep.UndefinedError)
 
 
+def test_an_infinite_mean_takes_the_sign_of_its_factor():
+    # E(exp(c*X)) is 1/(1 - c) below 1, and infinite from there on.
+    answer = asked("X ~ exponential(1); solve E(exp(c*X))*max(c, 0) > 1 for c")
+    assert answer.value == sympy.Interval.open(sympy.Rational(1, 2), sympy.oo)
+
+
 def test_a_piece_is_not_merged_into_one_whose_root_it_lacks():
     # At c <= 0 the minimum is constant, so its sd is 0.
     [condition] = asked(f"{UNIFORM}; sd(min(X, c)) <= t").conditions
