@@ -12,7 +12,7 @@ from exactprob.algebra.balls import enclosures
 from exactprob.algebra.exact import spell_plainly
 from exactprob.algebra.formula import Formula, Symbol, symbol
 from exactprob.algebra.from_sympy import from_sympy
-from exactprob.algebra.printer import Printer, inert
+from exactprob.algebra.printer import InertIntegral, Printer
 from exactprob.algebra.to_sympy import to_sympy
 from exactprob.algebra.unevaluated import Crossing
 
@@ -66,20 +66,20 @@ class HeldRoot(sympy.Expr):
     def doit(self, **hints: Any) -> "HeldRoot":
         return self
 
-    def as_integral(self) -> Any:
+    def as_integral(self, integral: Any = sympy.Integral) -> Any:
         """sympy has no such function. It is the length of the stretch on which the body is negative."""
         body, name, low, high = self.args
         below = sympy.Piecewise((1, sympy.Lt(body, 0, evaluate=False)), (0, True), evaluate=False)
         if low.is_finite:
-            return low + sympy.Integral(below, (name, low, high))
+            return low + integral(below, (name, low, high))
         if high.is_finite:
-            return high - sympy.Integral(1 - below, (name, low, high))
-        return sympy.Integral(below, (name, 0, high)) - sympy.Integral(1 - below, (name, low, 0))
+            return high - integral(1 - below, (name, low, high))
+        return integral(below, (name, 0, high)) - integral(1 - below, (name, low, 0))
 
     def _eval_evalf(self, bits: int) -> Any:
         return None if self.free_symbols else HeldNumber(self.exact)._eval_evalf(bits)
 
     def _sympystr(self, printer: Any) -> Any:
-        return printer._print(sympy.UnevaluatedExpr(inert(self.as_integral())))
+        return printer._print(sympy.UnevaluatedExpr(self.as_integral(InertIntegral)))
 
     _latex = _mathml_presentation = _pretty = _sympystr

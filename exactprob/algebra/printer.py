@@ -15,6 +15,7 @@ def _twin(kind: Any) -> Any:
 
 _SLOW = (sympy.Sum, sympy.Integral, sympy.lowergamma, sympy.betainc_regularized)
 _TWINS = {kind: _twin(kind) for kind in _SLOW}
+InertIntegral = _TWINS[sympy.Integral]
 
 
 def inert(expression: Any) -> Any:
