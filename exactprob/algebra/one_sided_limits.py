@@ -213,9 +213,8 @@ def _interiors(
         span, positive = ledger.domain.spans.get(name), sympy.Dummy(positive=True)
         if span is None or span.low is None:
             continue
-        margin = (
-            1 if ledger.domain.is_count(name) and span.low > 0 else 0
-        )  # n >= 1 lies inside n > 0
+        # n >= 1 lies inside n > 0.
+        margin = 1 if ledger.domain.is_count(name) and span.low > 0 else 0
         low = to_sympy(span.low - margin)
         ledger.suppose(compare(symbol(name), ">", span.low - margin))
         there[name], back[positive] = low + positive, name - low

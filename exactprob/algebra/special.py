@@ -167,9 +167,8 @@ class GammaCdf(Regularised):
 
     def ball(self, *args: Ball) -> Ball:
         x = args[1]
-        shape = (
-            int(args[0].real.unique_fmpz() or 0) if args[0].is_exact() else 0
-        )  # also inside a sum
+        # A whole shape is recognised inside a sum too.
+        shape = int(args[0].real.unique_fmpz() or 0) if args[0].is_exact() else 0
         if shape > _ARB_SHAPE and x.imag.is_zero() and x.real > 0:
             ball: Ball = flint.acb(poisson_at_least(shape, x.real))
             return ball

@@ -146,9 +146,8 @@ class Integral(Binder):
         return total
 
     def enclosure(self, point: Point) -> Ball:
-        if (
-            point.balls and self.symbols
-        ):  # inside another integral, whose variable is a complex ball
+        # Inside another integral, whose variable is a complex ball.
+        if point.balls and self.symbols:
             return self._nested(point)
         middle = self._middle()
         halves = [

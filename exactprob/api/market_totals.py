@@ -74,9 +74,8 @@ def require_one_winner(
     if _OPEN_QUESTION.search(words) and (not is_exclusive or all(map(str.isdigit, outcomes))):
         low, high = _SLIPS_OF_AN_OPEN_QUESTION
     if not is_exclusive and any(own.form[0] in "<>" for own in thresholds_in(words)):
-        low = high = Fraction(
-            1
-        )  # `Over 25 points` is asked of each player, whatever the prices total
+        # `Over 25 points` is asked of each player, whatever the prices total.
+        low = high = Fraction(1)
     is_said = any(row.exclusive for row in rows)
     if not (is_exclusive or is_said) and (total := _least(rows, by)) > high:
         raise InputError(

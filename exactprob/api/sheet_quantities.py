@@ -82,9 +82,8 @@ class Member(NamedTuple):
         is_one = bool(words) and own.amounts[0].number == "1"
         nouns = [noun for noun in nouns if is_one or noun.casefold().endswith(("s", "count"))]
         is_said = re.search(r"\bnumber of\b|\bhow many\b|^# ", self.subject, re.IGNORECASE)
-        if "times" in nouns and not words.rstrip("?. ").endswith(
-            "times"
-        ):  # as in `3 times book value`
+        # Not the `times` of `3 times book value`.
+        if "times" in nouns and not words.rstrip("?. ").endswith("times"):
             return False
         is_counted = any(map(_COUNT_NOUN.fullmatch, nouns))
         return bool(is_said or is_counted or "fewer" in own.words)

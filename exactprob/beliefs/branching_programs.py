@@ -99,9 +99,8 @@ class _Schedule:
 
     def _place(self, index: int) -> None:
         gate = self.gates[index]
-        if (
-            gate.table is None and len(gate.inputs) > 2
-        ):  # a long `or` need only keep its value so far
+        # A long `or` need only keep its value so far.
+        if gate.table is None and len(gate.inputs) > 2:
             so_far, *middle, latest = sorted(gate.inputs, key=self.step.__getitem__)
             for part in middle:
                 self.gates.append(gate._replace(inputs=[so_far, part]))

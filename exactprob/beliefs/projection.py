@@ -26,9 +26,8 @@ WorldShares: TypeAlias = dict[Codes, Fraction]
 
 _NULL = Fraction(1, 2**70)  # stands for the probability of a null condition, in a tangent
 _CLOSE = Fraction(1, 10**26)
-_TRACE = Fraction(
-    1, 2**56
-)  # a smaller share is dropped, or it would set the prices on a null condition
+# A smaller share is dropped, or it would set the prices on a null condition.
+_TRACE = Fraction(1, 2**56)
 _HALVINGS = 40
 _ROUNDS = 2000
 

@@ -24,14 +24,12 @@ from exactprob.beliefs.simplex import maximise
 from exactprob.beliefs.worlds import Worlds
 from exactprob.errors import OutOfReachError
 
-ChangeBox: TypeAlias = list[
-    tuple[Fraction, Fraction]
-]  # the least and greatest change to each price
+# The least and greatest change to each price.
+ChangeBox: TypeAlias = list[tuple[Fraction, Fraction]]
 
 RADIUS = Fraction(1, 10**10)  # each price is proved to lie so near the best
-_SLACK = Fraction(
-    1, 10**28
-)  # covers the logarithms' error, and other groups' cost above their least
+# It covers the logarithms' error, and other groups' cost above their least.
+_SLACK = Fraction(1, 10**28)
 _GRID = 2**48
 _SHRUNK = Fraction(9, 10)
 

@@ -59,9 +59,8 @@ def observe(
         if always is not False and not any(
             n in f.symbols for f in formulas_in(always) for n in names
         ):
-            pending.append(
-                (order, integrand.times(*requiring(always)), left)
-            )  # as c*X is, at c = 0
+            # It can be always true, as c*X = 0 is at c = 0.
+            pending.append((order, integrand.times(*requiring(always)), left))
         for x, root, solved in _solved(integrand, gap, names, outside):
             pending.append((order + 1, solved, [replaced(other, {x: root}) for other in left]))
 

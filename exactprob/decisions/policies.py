@@ -45,9 +45,8 @@ class DecisionRule(NamedTuple):
     decision: Decision
     past: list[Expr]  # all that it sees or remembers
     known: list[Expr]  # the part of that which can matter
-    worth: dict[
-        Situation, dict[State, Number]
-    ]  # of each action: the expected utility that it affects
+    # For each action, the expected utility that it affects.
+    worth: dict[Situation, dict[State, Number]]
     best: dict[Situation, list[State]]
 
 

@@ -177,9 +177,8 @@ class Typesetter:
     def _chain(self, whole: Notation) -> tuple[list[Notation], list[str]]:
         """The parts of a sum, a product or a relation, and the signs between them."""
         pairs = zip(whole.parts, operands(whole), strict=True)
-        parts = [
-            bare if bare.kind == "between" else part for bare, part in pairs
-        ]  # it has brackets
+        # An antiderivative between limits has brackets of its own.
+        parts = [bare if bare.kind == "between" else part for bare, part in pairs]
         if whole.kind == "sum":
             signs = list(whole.text)
         elif whole.text == "*":

@@ -62,9 +62,8 @@ def write_bytes(path: str, content: bytes) -> None:
                     gzip.compress(content, mtime=0) if path.lower().endswith(".gz") else content
                 )
                 file.flush()
-                os.fsync(
-                    file.fileno()
-                )  # or a power cut could keep the new name without its content
+                # Or a power cut could keep the new name without its content.
+                os.fsync(file.fileno())
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)

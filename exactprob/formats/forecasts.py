@@ -68,9 +68,8 @@ class Forecast(NamedTuple):
     bounds: list[RowPrice]
     forecaster: str = ""
     weight: str = "1"
-    exclusive: bool | None = (
-        None  # if the row says whether only one of its market's outcomes can happen
-    )
+    # If the row says whether only one of its market's outcomes can happen.
+    exclusive: bool | None = None
     complete: bool | None = None  # likewise, whether they are all listed
     scope: str = ""  # what sets it apart from rows that read alike
 

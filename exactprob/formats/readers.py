@@ -97,8 +97,7 @@ def read_network(source: str | bytes, file: str, format: str) -> Knowledge:
 
     module, function = _READERS[format]
     read = getattr(import_module(f"exactprob.formats.{module}"), function)
-    if isinstance(
-        source, str
-    ):  # an accent may be a character of its own, and names may mix the two
+    # An accent may be a character of its own, and names may mix the two.
+    if isinstance(source, str):
         source = unicodedata.normalize("NFC", source)
     return assemble(read(source, file), file)

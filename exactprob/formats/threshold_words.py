@@ -81,6 +81,7 @@ _FORMS = [
         ("bare", rf"{_START}{_A}(?= ?$| [a-z])"),
     )
 ]
+# Phrases in which `and`, `or` and `not` join no events.
 PHRASE = re.compile(
     "|".join(
         [
@@ -92,7 +93,7 @@ PHRASE = re.compile(
         ]
     ),
     re.IGNORECASE,
-)  # in which `and`, `or` and `not` join no events
+)
 
 
 class Amount(NamedTuple):

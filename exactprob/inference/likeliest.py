@@ -91,9 +91,8 @@ def _summed(factors: Sequence[TableFactor], sizes: Sizes, keep: set[int]) -> Ite
             yield scope, eliminate([factors[position] for position in lot], sizes, scope), bits
 
 
-Argmax = tuple[
-    int, Scope, Array
-]  # a variable, those it depends on, and which of its states are best
+# A variable, those it depends on, and which of its states are best.
+Argmax = tuple[int, Scope, Array]
 
 
 def _maximised(factors: list[TableFactor], sizes: Sizes) -> tuple[int, list[Argmax]]:

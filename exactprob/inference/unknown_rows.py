@@ -32,9 +32,8 @@ class Gap(NamedTuple):
 
     table: Table
     position: int  # of the factor
-    rows: dict[
-        tuple[int, ...], tuple[State, ...]
-    ]  # each one's place in it, and its parents' states
+    # Each row's place in the factor, and its parents' states.
+    rows: dict[tuple[int, ...], tuple[State, ...]]
     found: int | None  # the table's own state, if that is a finding
     total: int  # of each row
 

@@ -8,9 +8,8 @@ from exactprob.model.expression import RANDOM, Expr, is_event
 from exactprob.model.sampling import RANKS
 from exactprob.model.states import OTHER, Kind
 
-Find = Callable[
-    [str], Expr | None
-]  # the variable or symbol spelled just so, if it could be meant here
+# The variable or symbol spelled just so, if it could be meant here.
+Find = Callable[[str], Expr | None]
 
 
 def require_labels(members: Sequence[Node], values: Sequence[Expr], find: Find) -> None:

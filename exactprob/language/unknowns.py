@@ -67,9 +67,8 @@ class Mentions:
         named = dict.fromkeys(map(self._name, self._numbers))
         unlisted = [name for name in named if name not in self.closed]
         reals = [name for name in unlisted if folded(name) not in self.events]
-        if (
-            reals
-        ):  # then a number after the bar of E(Y | X) is one too, unless it is plainly an event
+        # Then a name after the bar of E(Y | X) is real too, unless it is plainly an event.
+        if reals:
             reals = [name for name in unlisted if folded(name) not in self._plain_events]
         for node in self._comparisons:
             if self._is_new(subject := _sides(node)[0]) and self._name(subject) not in reals:

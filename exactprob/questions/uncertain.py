@@ -82,9 +82,8 @@ class _BestOnAverage(LeavesDecisions, Around):
     def answer(self, knowledge: Knowledge, ledger: Ledger) -> Result:
         policies.require_goal(knowledge)
         decision, given = self.inner.decision, self.inner.given
-        turns.orders(
-            turns.sights(knowledge, {decision: interventions(given)[1]})
-        )  # no effect of it
+        # This raises if what is seen before the decision is an effect of it.
+        turns.orders(turns.sights(knowledge, {decision: interventions(given)[1]}))
         utility = total(knowledge.utilities)
         worths = {
             action: value_over_priors(

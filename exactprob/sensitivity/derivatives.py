@@ -105,9 +105,8 @@ def derivative_at(term: Expr, names: Sequence[Symbol], values: Values, ledger: L
     at = {name: values[name] for name in names if name in values}
     if not at:
         return _by_rules(evaluate(term, ledger), names, at, ledger)
-    evaluate(
-        rewritten([term], {}, at)[0], Ledger(ledger.domain.at(at))
-    )  # raises if undefined there
+    # This raises if the term is undefined there.
+    evaluate(rewritten([term], {}, at)[0], Ledger(ledger.domain.at(at)))
     with suppress(OpenSymbolError, ZeroDivisionError):
         formula, provisos = with_provisos(ledger.domain, evaluate, term)
         inside = truth_at(every(map(_strict, provisos.conditions())), at)

@@ -226,9 +226,8 @@ def with_rows(term: Expr, changes: Mapping[ModelRow, Sequence[Number]]) -> Expr:
     for row, chances in changes.items():
         for owner in row.owners:
             rows.setdefault(owner, {})[row.place] = chances
-    for draw in reversed(
-        list(walk([term]))
-    ):  # children first, which leaves their parents as they are
+    # Children first, which leaves their parents as they are.
+    for draw in reversed(list(walk([term]))):
         if isinstance(draw, Draw) and draw in rows:
             [term] = rewritten([term], {draw: _redrawn(draw, rows[draw])})
     edits: dict[Expr, Expr] = {t: _edited(t, rows[t]) for t in rows if isinstance(t, Table)}

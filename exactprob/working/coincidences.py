@@ -82,9 +82,8 @@ def patterns(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     statistics = [node for node in walk([event]) if op_of(node) in _PATTERNED]
     require(given is TRUE and len({node.args[0] for node in statistics}) == 1)
     seen = walk([event], lambda node: op_of(node) not in (None, *_PATTERNED))
-    require(
-        not any(op_of(node) is None and node.flags & RANDOM for node in seen)
-    )  # only the pattern matters
+    # Only the pattern matters.
+    require(not any(op_of(node) is None and node.flags & RANDOM for node in seen))
     sample, size, kinds = _kinds(problem, statistics[0].args[0])
     if not isinstance(size, int):
         require(not is_urn(sample.args[1]) and op_of(statistics[0]) is bags.DISTINCT)

@@ -129,9 +129,8 @@ def _rejoined(nests: list[_Nest], cell: Patch) -> list[_Nest]:
 def _awkward_ends(nest: _Nest) -> int:
     ends = (end for _, stretch in nest.layers for end in stretch[1:3])
     calls = (call for end in ends if isinstance(end, Formula) for call in end.calls)
-    return sum(
-        2 if isinstance(call, Asin | Atan | Log) else 1 for call in calls
-    )  # inverses are worst
+    # Inverse functions are the worst.
+    return sum(2 if isinstance(call, Asin | Atan | Log) else 1 for call in calls)
 
 
 def _figure(nest: _Nest) -> tuple[list[Any], Any]:

@@ -152,9 +152,8 @@ def alike_trials(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     if op is ops.OR:
         rule += ". The complement is that none happens"
         numbers = calc("-", 1, calc("^", calc("-", 1, chance), n))
-    require(
-        is_same(worked_out(numbers), problem.peek(Goal("P", target)))
-    )  # nameless draws look alike
+    # Nameless draws look alike.
+    require(is_same(worked_out(numbers), problem.peek(Goal("P", target))))
     return [Equation(rule, name(target), numbers)]
 
 

@@ -135,9 +135,8 @@ def _is(node: Expr, op: ops.Op) -> bool:
 def _phrase(node: Expr) -> str | None:
     if isinstance(node, Variable):
         return None if node.name else _nameless(node)
-    if isinstance(node, Const) and isinstance(
-        node.value, Fraction
-    ):  # most likely typed as a decimal
+    # It was most likely typed as a decimal.
+    if isinstance(node, Const) and isinstance(node.value, Fraction):
         is_decimal = node.value.denominator % 10 == 0 and _PLACES % node.value.denominator == 0
         return terminating(node.value) if is_decimal else None
     if not isinstance(node, Apply):

@@ -252,9 +252,8 @@ class _Offspring:
             raise OutOfReachError("each member has just one child, so the size never changes")
         if is_barren == 0:
             outcomes.append((compare(start, ">"), (infinity(), infinity()), 1))
-        may_end = some(
-            [compare(is_barren, ">"), compare(self.mean, ">", 1)]
-        )  # unless always 1 child
+        # It may end, unless there is always 1 child.
+        may_end = some([compare(is_barren, ">"), compare(self.mean, ">", 1)])
         if is_barren != 0 and not everywhere.decide(may_end):
             scope.suppose(compare(is_barren, ">"))
         outcomes.append((compare(start, "="), (0, 0), 1))
@@ -298,9 +297,8 @@ class _Lineage:
 
     def moment(self, orders: Orders) -> Number:
         if orders[0] and self.is_level:
-            self.offspring.change(
-                2
-            )  # with a finite variance, it lasts beyond n with a chance near c/n
+            # With a finite variance, it lasts beyond n with a chance near c/n.
+            self.offspring.change(2)
             return infinity()
         if orders[0]:
             raise _only_masses()

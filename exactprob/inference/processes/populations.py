@@ -29,9 +29,8 @@ from exactprob.inference.processes.transitions import STATE, Steps
 from exactprob.laws.discrete import Binomial, Counting, NegativeBinomial, Poisson
 from exactprob.model.laws import Law, as_law, check_count
 
-Generations = Iterator[
-    tuple[Truth, Number, Number]
-]  # each value, with where it applies and its chance
+# Each value, with where it applies and its chance.
+Generations = Iterator[tuple[Truth, Number, Number]]
 
 
 @dataclass(frozen=True)
