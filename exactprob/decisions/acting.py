@@ -11,7 +11,7 @@ from contextlib import suppress
 from exactprob.algebra.branches import piecewise
 from exactprob.algebra.conditions import every
 from exactprob.algebra.formula import symbols_of
-from exactprob.algebra.ledger import Ledger, resumed
+from exactprob.algebra.ledger import Ledger
 from exactprob.algebra.pieces import in_pieces
 from exactprob.decisions import policies, ties, turns
 from exactprob.decisions.policies import DecisionRule, Guards, Policy, Situation
@@ -273,10 +273,9 @@ def term_acted(
             return made
         if term.kind is not Kind.NUMBER:
             policies.require_whole_domain(path)
-        value, provisos = resumed(part.domain, evaluate, made)
-        pieces.append((every(path), value))
-        ledger.suppose(every(provisos.supposed))
-        for need in provisos.divisor_conditions():
+        pieces.append((every(path), evaluate(made, part)))
+        ledger.suppose(every(part.domain.supposed))
+        for need in part.domain.divisor_conditions():
             ledger.nonzero(need.formula)
     return constant(in_pieces(piecewise(pieces), ledger.domain))
 

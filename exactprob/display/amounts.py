@@ -30,10 +30,6 @@ _MANY_ROWS = 200
 _SIMPLE = 10_000  # the largest denominator of a simple fraction
 
 
-def joined(cells: Sequence[Cell], separator: str = ", ") -> list[Inline]:
-    return [span for cell in cells for span in (separator, *cell)][1:]
-
-
 def state(value: State) -> Cell:
     return [value if isinstance(value, Formula | Fraction) else spell_state(value)]
 

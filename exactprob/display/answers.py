@@ -8,7 +8,7 @@ from exactprob.algebra.conditions import Condition, Sign, Whole, every, formulas
 from exactprob.algebra.domain import Domain
 from exactprob.algebra.formula import Formula, SympySet, symbol, symbols_of
 from exactprob.algebra.from_sympy import from_sympy
-from exactprob.display.amounts import amount, equals, grid, joined, rough, size_if_long, state
+from exactprob.display.amounts import amount, equals, grid, rough, size_if_long, state
 from exactprob.display.beliefs import evidence
 from exactprob.display.decimals import decimal
 from exactprob.display.document import Block, Cell, Inline, Line, Style, brackets
@@ -36,6 +36,7 @@ from exactprob.results.kinds import (
     Verdict,
     points_of,
 )
+from exactprob.results.working import joined
 
 if TYPE_CHECKING:
     from exactprob.display import captions

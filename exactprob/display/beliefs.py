@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from exactprob.algebra.balls import sign_of
 from exactprob.algebra.formula import Formula, Number, divide
-from exactprob.display.amounts import amount, grid, joined, rough, state
+from exactprob.display.amounts import amount, grid, rough, state
 from exactprob.display.document import Block, Cell, Line, Style
 from exactprob.errors import listing
 from exactprob.results.belief_rows import ConflictRow
 from exactprob.results.grounds import Bet, Book, Example, Grounds, Ties
 from exactprob.results.kinds import Compared, Interval, Result, grounds_of
+from exactprob.results.working import joined
 
 _ROLES = {
     "coherent": "A distribution that meets the statements",

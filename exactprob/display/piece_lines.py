@@ -6,8 +6,9 @@ from exactprob.algebra.branches import Case
 from exactprob.algebra.conditions import Junction, Sign, Truth, formulas_in
 from exactprob.algebra.formula import Formula, Symbol, symbol, symbols_of
 from exactprob.algebra.inequalities import bound_in
-from exactprob.display.amounts import amount, has_no_closed_form, joined, size_if_long
+from exactprob.display.amounts import amount, has_no_closed_form, size_if_long
 from exactprob.display.document import Cases, Cell, Inline, Style
+from exactprob.results.working import joined
 
 
 def set_out(cases: Sequence[Case], style: Style) -> Cases:

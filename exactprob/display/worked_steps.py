@@ -16,6 +16,8 @@ from exactprob.display.document import Block, Cell, Digits, Inline, Line, Style,
 from exactprob.display.piece_lines import guard_cell
 from exactprob.display.text import cell_text, span_text
 from exactprob.results.working import (
+    SCORE,
+    SCORE_PLACES,
     Calc,
     Equation,
     LinearSystem,
@@ -29,11 +31,9 @@ from exactprob.results.working import (
 _MOST_PLACES = 8
 _LONG_DENOMINATOR = 10**7
 _LONG_NUMERATOR = 1000
-_SCORE_PLACES = 3
 _LONG_SIDE = 36  # characters, from which the left side of an equation has a line to itself
 _LONG_TERMS = 30
 _LONG_PASSAGE = 4  # steps
-_SCORE = Calc("score", ())  # stands for z, which is wanted in digits for a table
 _RANGED: dict[str, NotationKind] = {
     "integral": "integral",
     "series": "series",
@@ -157,9 +157,9 @@ def _key(step: Step) -> str:
 
 
 def _equation(step: Equation, in_tenths: bool, style: Style) -> Iterator[Block]:
-    in_tenths = in_tenths or step.general == _SCORE
+    in_tenths = in_tenths or step.general == SCORE
     value = _value(step.value, style, in_tenths)
-    is_looked_up = step.general == _SCORE or _is_from_a_table(step.numbers)
+    is_looked_up = step.general == SCORE or _is_from_a_table(step.numbers)
     if in_tenths and not style.full and isinstance(step.numbers, Calc):
         is_looked_up = is_looked_up or _is_no_short_decimal(step.value)
     if (
@@ -214,9 +214,9 @@ def _as_in_a_table(part: Any) -> Any:
     if not isinstance(part, Calc):
         return None
     if part.op == "Phi" and isinstance(z := part.parts[0], Fraction | Formula):
-        if symbols_of([z]) or (isinstance(z, Fraction) and 10**_SCORE_PLACES % z.denominator == 0):
+        if symbols_of([z]) or (isinstance(z, Fraction) and 10**SCORE_PLACES % z.denominator == 0):
             return None
-        return Calc("Phi", (Digits(f"{float(approximate(z)):.{_SCORE_PLACES}f}"),))
+        return Calc("Phi", (Digits(f"{float(approximate(z)):.{SCORE_PLACES}f}"),))
     changed = list(map(_as_in_a_table, part.parts))
     if all(inner is None for inner in changed):
         return None
@@ -322,7 +322,7 @@ def _shown(part: Any, in_tenths: bool) -> Any:
     if part.op in ("integral", "between"):  # formulas have fractions, and their limits should match
         in_tenths = False
     parts = tuple(_shown(inner, in_tenths or part.op == "Phi") for inner in part.parts)
-    if part == _SCORE:
+    if part == SCORE:
         return "z"
     if part.op == "words":
         return phrase(*map(notation_of, parts))

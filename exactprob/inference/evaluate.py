@@ -1,27 +1,20 @@
 """The value of any arithmetic or comparison over P, E and Var."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
-from exactprob.algebra.balls import Infinity, infinity
-from exactprob.algebra.branches import cases_of, either, piecewise, undefined
+from exactprob.algebra.branches import either, undefined
 from exactprob.algebra.conditions import (
     Condition,
-    Sign,
     Truth,
     Whole,
-    compare,
     conjuncts,
     every,
     formulas_in,
-    negate,
-    some,
 )
-from exactprob.algebra.domain import Domain
-from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, has, symbol, symbols_of
+from exactprob.algebra.formula import Dummy, Formula, Number, Symbol, symbol, symbols_of
 from exactprob.algebra.ledger import Ledger, with_provisos
 from exactprob.algebra.pieces import has_pieces, in_pieces, plainest
 from exactprob.algebra.powers import Power
@@ -29,12 +22,20 @@ from exactprob.algebra.refining import refine
 from exactprob.algebra.summands import substitute
 from exactprob.errors import (
     EndlessError,
-    InfiniteError,
     MisuseError,
     OutOfReachError,
     UndefinedError,
 )
 from exactprob.inference import invariants, posterior
+from exactprob.inference.extended_reals import (
+    NOT_REAL,
+    applied,
+    defined_part,
+    finite_part,
+    usable_operands,
+    where_operands_are_real,
+    where_real,
+)
 from exactprob.inference.finite import compiled, evidence
 from exactprob.inference.polynomials import TooLongError
 from exactprob.inference.updates import updated
@@ -53,17 +54,15 @@ from exactprob.model.expression import (
     Values,
     all_of,
     constant,
-    operands,
 )
 from exactprob.model.knowledge import symbols_in
 from exactprob.model.loops import IndexRange, Loop, ranges_around, with_terms_listed
 from exactprob.model.measures import Independence, Mean, Measure, QuantileTerm, Regression, Term
-from exactprob.model.operations import Op, Undefined, compute
+from exactprob.model.operations import Op, Undefined
 from exactprob.model.states import Computed, Kind
 from exactprob.model.traversal import rewritten, walk
 
 _MEASURES = {"P": posterior.probability, "E": posterior.expectation, "Var": posterior.variance}
-_NOT_REAL = "this takes a root or a logarithm of a negative number"
 
 
 if TYPE_CHECKING:
@@ -85,7 +84,7 @@ def where_true(claim: Expr, ledger: Ledger) -> Truth:
 
 def number_or_truth(expression: Expr, ledger: Ledger) -> Number | Truth:
     """Which of the two it is, the expression's `kind` says."""
-    return cast(Number | Truth, _finite(extended(expression, ledger), ledger))
+    return cast(Number | Truth, finite_part(extended(expression, ledger), ledger))
 
 
 def extended(expression: Expr, ledger: Ledger) -> Computed:
@@ -106,10 +105,12 @@ def extended(expression: Expr, ledger: Ledger) -> Computed:
         if isinstance(node, Const):
             values[node] = node.value
         elif isinstance(node, Apply):
-            args = _operands(node.op, [values[arg] for arg in node.args], ledger)
-            values[node] = _applied(node.op, args, ledger)
-            inner = _used(node.op, args, [real.get(arg, True) for arg in node.args])
-            real[node] = every([inner, _real(node, args, ledger.domain)])
+            args = usable_operands(node.op, [values[arg] for arg in node.args], ledger)
+            values[node] = applied(node.op, args, ledger)
+            inner = where_operands_are_real(
+                node.op, args, [real.get(arg, True) for arg in node.args]
+            )
+            real[node] = every([inner, where_real(node, args, ledger.domain)])
         elif isinstance(node, Loop):
             raise OutOfReachError(f"this needs plain numbers for the range of `{node!r}`")
         else:
@@ -118,12 +119,12 @@ def extended(expression: Expr, ledger: Ledger) -> Computed:
     if isinstance(value, Undefined):
         raise value.fail()
     if (needs := plainest(real.get(expression, True), ledger.domain)) is False:
-        raise UndefinedError(_NOT_REAL)
+        raise UndefinedError(NOT_REAL)
     ledger.suppose(needs)
     if isinstance(value, Condition) and any(map(has_pieces, formulas_in(value))):
         return plainest(value, ledger.domain)
     if has_pieces(value):
-        return _defined(in_pieces(value, ledger.domain), ledger)
+        return defined_part(in_pieces(value, ledger.domain), ledger)
     return (
         refine(value, ledger.domain) if isinstance(value, Formula) and _has_root(value) else value
     )
@@ -131,130 +132,6 @@ def extended(expression: Expr, ledger: Ledger) -> Computed:
 
 def _has_root(value: Formula) -> bool:
     return any(isinstance(call, Power) and call.is_radical and call.symbols for call in value.calls)
-
-
-def _operands(op: Op, args: list[Computed], ledger: Ledger) -> list[Computed]:
-    """Without the pieces on which the operation has no value."""
-    if not any(isinstance(operand, Formula) for operand in args):
-        return args
-    is_order = op in ops.COMPARISONS.values() and not all(map(_may_be_infinite, args))
-    if not (is_order or op is ops.IF or _keeps_infinity(op, args)):
-        args = [_finite(operand, ledger) for operand in args]
-    if op is ops.DIVIDE and has_pieces(args[1]):
-        error = UndefinedError("division by zero")
-        bottom = _only_where(args[1], lambda piece: piece != 0, error, ledger)
-        args = [in_pieces(args[0], ledger.domain) if has_pieces(args[0]) else args[0], bottom]
-    for operand in args if op in ops.COMPARISONS.values() else ():
-        _note_edges(operand, ledger)
-    return args
-
-
-def _keeps_infinity(op: Op, args: list[Computed]) -> bool:
-    """Whether it has a value at an infinite mean, as E(X) - 2 has, and E(X) - E(X) has not."""
-    finite = [operand for operand in args if not _may_be_infinite(operand)]
-    if len(finite) != len(args) - 1 or not all(isinstance(operand, Number) for operand in args):
-        return False
-    if op is ops.DIVIDE:
-        return _may_be_infinite(args[0])
-    return op in (ops.ADD, ops.NEGATE, ops.MULTIPLY, ops.MINIMUM, ops.MAXIMUM, ops.ROOT)
-
-
-def _applied(op: Op, args: list[Computed], ledger: Ledger) -> Computed:
-    if not (any(map(_may_be_infinite, args)) and _keeps_infinity(op, args)):
-        return compute(op, args, ledger)
-    [place] = (index for index, operand in enumerate(args) if _may_be_infinite(operand))
-    others = [*args[:place], *args[place + 1 :]]
-
-    def at(guard: Truth, piece: Number) -> Number:
-        if not has(piece, Infinity()):
-            value = compute(op, [*args[:place], piece, *args[place + 1 :]], ledger)
-            if isinstance(value, Undefined):
-                raise value.fail()
-            return cast(Number, value)
-        is_above = piece != -infinity()
-        if op is ops.ROOT and not is_above:
-            raise UndefinedError(_NOT_REAL)
-        if op is (ops.MINIMUM if is_above else ops.MAXIMUM):
-            return cast(Number, compute(op, others, ledger) if len(others) > 1 else others[0])
-        if op in (ops.MULTIPLY, ops.DIVIDE):
-            scale = math.prod(others)
-            needs = plainest(some([negate(guard), compare(scale, "!=")]), ledger.domain)
-            if needs is False:
-                raise InfiniteError("this mean is infinite")
-            ledger.suppose(needs)
-            return either(compare(scale, ">"), piece, -piece)
-        return -piece if op is ops.NEGATE else piece
-
-    cases = cases_of(in_pieces(args[place], ledger.domain))
-    return piecewise([(guard, at(guard, piece)) for guard, piece in cases])
-
-
-def _used(op: Op, args: list[Computed], real: list[Truth]) -> Truth:
-    """Where the operands that decide its value are real. `c > 0 and log(c) < 1` is so everywhere."""
-    if all(needs is True for needs in real):
-        return True
-    if op is ops.IF and isinstance(args[0], Truth):
-        taken = some([every([args[0], real[1]]), every([negate(args[0]), real[2]])])
-        return every([real[0], taken])
-    if op in (ops.AND, ops.OR) and all(isinstance(operand, Truth) for operand in args):
-        decisive = args if op is ops.OR else list(map(negate, args))
-        return some([every(real), *map(every, zip(real, decisive, strict=True))])
-    return every(real)
-
-
-def _note_edges(value: Computed, ledger: Ledger) -> None:
-    """Algebra on (1 - p)^n takes 1 - p to be positive, so p = 1 has to be asked about by itself."""
-    for part in value.parts if isinstance(value, Formula) else ():
-        if (
-            isinstance(part, Power)
-            and symbols_of([part.exponent])
-            and 0 in ledger.domain.signs(part.base)
-        ):
-            ledger.nonzero(part.base)
-
-
-def _real(node: Apply, args: list[Computed], domain: Domain) -> Truth:
-    """Where a root or a logarithm has a real value."""
-    is_open = any(isinstance(operand, Formula) and operand.symbols for operand in args)
-    if not (node.op.needs and is_open and all(isinstance(operand, Number) for operand in args)):
-        return True
-    inner = node.args[0]
-    is_spread = all(
-        isinstance(n, Measure) and n.symbol == "Var" for n in operands(ops.MULTIPLY, inner)
-    )
-    if node.op is ops.ROOT and is_spread:
-        return True
-    needs = node.op.needs(*args)
-    return True if isinstance(needs, Sign) and needs.relation == "!=" else domain.simplify(needs)
-
-
-def _may_be_infinite(value: Computed) -> bool:
-    return isinstance(value, Formula) and has(value, Infinity())
-
-
-def _finite(value: Computed, ledger: Ledger) -> Computed:
-    if not _may_be_infinite(value):
-        return value
-    error = InfiniteError("this mean is infinite")
-    return _only_where(value, lambda piece: not has(piece, Infinity()), error, ledger)
-
-
-def _defined(value: Number, ledger: Ledger) -> Number:
-    if not has(value, undefined()):
-        return value
-    error = UndefinedError(_NOT_REAL)
-    return _only_where(value, lambda piece: not has(piece, undefined()), error, ledger)
-
-
-def _only_where(
-    value: Number, is_kept: Callable[[Number], bool], error: UndefinedError, ledger: Ledger
-) -> Number:
-    """The value without some of its pieces. The answer then holds only on the others."""
-    kept = [case for case in cases_of(in_pieces(value, ledger.domain)) if is_kept(case[1])]
-    if not kept:
-        raise error
-    ledger.suppose(plainest(some(guard for guard, _ in kept), ledger.domain))
-    return in_pieces(piecewise(kept), ledger.domain)
 
 
 def _term(term: Expr, ledger: Ledger) -> Computed:
@@ -276,7 +153,7 @@ def _term(term: Expr, ledger: Ledger) -> Computed:
 
 
 def _finite_term(term: Expr, ledger: Ledger) -> Computed:
-    return _finite(_term(term, ledger), ledger)
+    return finite_part(_term(term, ledger), ledger)
 
 
 def _nested(term: Measure) -> Number:

@@ -1,7 +1,7 @@
 """The working behind an answer, as exact data."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
@@ -25,6 +25,9 @@ _OPERATORS: dict[str, Any] = {
 }
 
 
+SCORE_PLACES = 3  # of a z-score, as a table has it
+
+
 @dataclass(frozen=True)
 class Calc:
     """Arithmetic left undone, so that it can be shown. A part is a number, a name or a Calc.
@@ -43,6 +46,9 @@ def calc(op: str, *parts: Any) -> Any:
 
 def call(function: str, argument: Any) -> Calc:
     return Calc(function, (argument,))
+
+
+SCORE = Calc("score", ())  # stands for z, which is wanted in digits for a table
 
 
 def times(*parts: Any) -> Any:
@@ -113,6 +119,11 @@ class Premise(Sentence):
 
 def say(*parts: Any) -> Sentence:
     return Sentence(list(parts))
+
+
+def joined(phrases: Iterable[Iterable[Any]], separator: str = ", ") -> list[Any]:
+    """Like `str.join`, for phrases that hold formulas as well as words."""
+    return [part for phrase in phrases for part in (separator, *phrase)][1:]
 
 
 class LinearSystem(NamedTuple):

@@ -91,7 +91,7 @@ def vary(knowledge: Knowledge, variations: Iterable[Variation]) -> Knowledge:
             else _with_prior(varied, name, doubt)
         )
     if any(isinstance(variation.doubt, Expr) for variation in named):
-        priors.require_valid(varied.priors, varied.ledger().domain)
+        priors.require_valid(varied.priors, varied.domain)
     return varied
 
 

@@ -37,12 +37,15 @@ from exactprob.model.sampling import count
 from exactprob.model.states import Kind
 from exactprob.model.traversal import Function, rewritten, walk
 from exactprob.results.working import (
+    SCORE,
+    SCORE_PLACES,
     Calc,
     Equation,
     Premise,
     Step,
     calc,
     call,
+    joined,
     say,
     times,
     worked_out,
@@ -68,7 +71,6 @@ from exactprob.working.wording import said
 
 _MOST_RANGES = 6
 _TABLE_PLACES = 4
-_SCORE_PLACES = 3
 
 
 def subjects(event: Expr) -> Iterator[tuple[Expr, Expr]]:
@@ -214,8 +216,7 @@ def _restated(
     guard = every([guard_of(event, subject, x), law.family is None or law.family.support(x)])
     ranges = ranges_of(guard, x, Region(problem.region().constraints, x.symbols))
     spans = (between(low, said(subject), high, "<") for _, low, high, _ in ranges)
-    joined = [word for words in spans for word in (" or ", *words)][1:]
-    return [say("Apart from single points, the event is that ", *joined, ".")]
+    return [say("Apart from single points, the event is that ", *joined(spans, " or "), ".")]
 
 
 def under_law(
@@ -319,15 +320,15 @@ def with_table(area: Equation) -> list[Step]:
         size = z if approximate(z) > 0 else -z
         digits = (
             terminating(size)
-            if isinstance(size, Fraction) and 10**_SCORE_PLACES % size.denominator == 0
+            if isinstance(size, Fraction) and 10**SCORE_PLACES % size.denominator == 0
             else None
         )
-        digits = str(size) if isinstance(size, int) else digits or in_digits(size, _SCORE_PLACES)
+        digits = str(size) if isinstance(size, int) else digits or in_digits(size, SCORE_PLACES)
         looked_up = f"Phi({digits})" if size == z else f"Phi(-{digits}) = 1 - Phi({digits})"
         shown = Fraction(digits) if size == z else -Fraction(digits)  # a table knows only this
         entries.append(f"{looked_up} ≈ {in_digits(worked_out(call('Phi', shown)), _TABLE_PLACES)}")
     return [
-        *(Equation("standardising", "", z, Calc("score", ())) for z in raw),
+        *(Equation("standardising", "", z, SCORE) for z in raw),
         f"A table of the standard normal cdf gives {' and '.join(entries)}.",
         area._replace(rule="", forms=()),
     ]

@@ -23,7 +23,7 @@ from exactprob.model.variables import Draw
 from exactprob.questions.shapes import Cdf, Density
 from exactprob.questions.stages import put
 from exactprob.results.kinds import Shape
-from exactprob.results.working import Calc, Equation, Premise, Step, calc, say
+from exactprob.results.working import Calc, Equation, Premise, Step, calc, joined, say
 from exactprob.working.anatomy import (
     UnsuitedError,
     are_unrelated,
@@ -114,8 +114,7 @@ def _cdf_method(subject: LawSubject) -> tuple[list[Step], Callable[[Region], lis
         stand_in, span = only(setting.letters), span_of(parts)
         ranges = [span] if span else [only(part.ranges) for part in parts]
         spans = (between(low, setting.titles[stand_in], high) for _, low, high, _ in ranges)
-        solved = [word for words in spans for word in (" or ", *words)][1:]
-        general = calc("words", event, " = P(", *solved, ")")
+        general = calc("words", event, " = P(", *joined(spans, " or "), ")")
         if isinstance(law := setting.scope.laws.get(stand_in), Normal) and setting.joint():
             area = standardised(law, ranges, title, region)
             return [area._replace(rule="", general=general, forms=())]

@@ -25,6 +25,7 @@ from exactprob.results.working import (
     Step,
     calc,
     call,
+    joined,
     say,
     worked_out,
 )
@@ -186,11 +187,11 @@ def overlapping(problem: Problem, target: Expr, given: Expr) -> list[Step]:
         counts = (m - k, k, n - k)
         formula = calc("*", *(mass(c) for mass, c in zip(masses, counts, strict=True) if mass))
         rows.append([*counts, formula, worked_out(formula)])
-    each = [word for part in parts for word in (", ", pieces.mean(part))]
+    means = joined([pieces.mean(part)] for part in parts)
     return [
         say(
             f"The two counts share {names[1]}. The three parts are independent Poissons, with the means ",
-            *each[1:],
+            *means,
             ".",
         ),
         Listing([*names, "formula", "probability"], rows),

@@ -19,6 +19,7 @@ from exactprob.results.working import (
     Step,
     calc,
     call,
+    joined,
     raised,
     say,
     times,
@@ -128,11 +129,11 @@ def _roots(s: Formula, generating: Number) -> list[Step]:
     factors = [(f, k) for f, k in factorised(gap.numerator)[1] if letter in f.symbols]
     product = calc("*", *(raised(factor, k) for factor, k in factors))
     lines = [line(factor, letter) for factor, _ in factors]
-    roots = [part for found in lines if found for part in (" and ", divide(-found[1], found[0]))]
+    roots = joined(([divide(-found[1], found[0])] for found in lines if found), " and ")
     which = (
         []
         if None in lines
-        else [", whose roots are " if lines[1:] else ", whose only root is ", *roots[1:]]
+        else [", whose roots are " if lines[1:] else ", whose only root is ", *roots]
     )
     return [say("One root is always 1, so this factorises as ", product, " = 0", *which, ".")]
 

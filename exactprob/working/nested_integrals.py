@@ -31,7 +31,17 @@ from exactprob.calculus.integration import Stretch
 from exactprob.calculus.regions import Region
 from exactprob.calculus.stretches import stretches
 from exactprob.errors import OutOfReachError
-from exactprob.results.working import Calc, Equation, Premise, Step, calc, say, times, worked_out
+from exactprob.results.working import (
+    Calc,
+    Equation,
+    Premise,
+    Step,
+    calc,
+    joined,
+    say,
+    times,
+    worked_out,
+)
 from exactprob.working.anatomy import UnsuitedError, only, require
 from exactprob.working.integration_steps import (
     Evaluation,
@@ -223,7 +233,7 @@ def between(low: Any, middle: Any, high: Any, sign: str = "<=") -> list[Any]:
 def _limits(ranges: Sequence[Stretch]) -> list[Any]:
     """Those of a nested integral, from the outside in."""
     each = (between(low, symbol(x), high, "<") for x, low, high, _ in reversed(ranges))
-    return [word for words in each for word in (" and ", *words)][1:]
+    return joined(each, " and ")
 
 
 class Nested(NamedTuple):
@@ -358,7 +368,7 @@ def limits_of(parts: Sequence[Nested], subject: str) -> list[Step]:
     signs = [layer.sign.op for part in parts for layer in part.layers]
     if "series" in signs or any(len(part.layers) < 2 for part in parts):
         return []
-    words = [word for part in parts for word in ("; ", *_limits(part.ranges))][1:]
+    words = joined((_limits(part.ranges) for part in parts), "; ")
     if len(parts) == 1:
         return [say(f"{subject} is the region where ", *words, ".")]
     return [say(f"{subject} falls into {len(parts)} parts: ", *words, ".")]

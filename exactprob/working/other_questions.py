@@ -36,7 +36,18 @@ from exactprob.questions.stages import put
 from exactprob.questions.values import ValueOf
 from exactprob.results.kinds import Origin, Shape, Value, rows_of
 from exactprob.results.rows import ActionRow
-from exactprob.results.working import Calc, Equation, Listing, Step, calc, call, say, worked_out
+from exactprob.results.working import (
+    SCORE_PLACES,
+    Calc,
+    Equation,
+    Listing,
+    Step,
+    calc,
+    call,
+    joined,
+    say,
+    worked_out,
+)
 from exactprob.working import by_law, cdf_method, transformations
 from exactprob.working.anatomy import (
     UnsuitedError,
@@ -58,7 +69,6 @@ from exactprob.working.wording import said
 
 _MOST_WORLDS = 16
 _NEAR = 2
-_SCORE_PLACES = 3
 _MOST_OBSERVED = 20  # draws, each with a factor in the likelihood
 
 
@@ -118,7 +128,7 @@ def normal_quantile(law: Normal, share: Number, found: Number, title: str) -> li
             )
         ]
     digits, shown = (
-        by_law.in_digits(z, _SCORE_PLACES),
+        by_law.in_digits(z, SCORE_PLACES),
         call("sqrt", law.var) if isinstance(sd, Formula) else sd,
     )
     near = calc(
@@ -149,14 +159,12 @@ def parameters(origin: Origin | None) -> list[Step]:
     except UnsuitedError:
         derivation = Derivation(model)
         steps = [step for test in tests for goal in goals_in(test) for step in derivation.of(goal)]
-        needed = [word for claim in claims for word in (" and ", *claim.words())]
+        needed = joined((claim.words() for claim in claims), " and ")
         point = [fixed[unknown] for unknown in unknowns]
-        values = [
-            w for x, value in zip(unknowns, point, strict=True) for w in (" and ", f"{x} = ", value)
-        ]
-        steps.append(say("So the statements say that ", *needed[1:], "."))
+        values = joined(([f"{x} = ", fixed[x]] for x in unknowns), " and ")
+        steps.append(say("So the statements say that ", *needed, "."))
         steps += solving(claims, unknowns, model.region(), point) or [
-            say("Solving, ", *values[1:], ".")
+            say("Solving, ", *values, ".")
         ]
     if not question.expression.flags & MEASURE:
         return steps
@@ -187,8 +195,7 @@ def _from_two_tails(model: Problem, tests: list[Expr]) -> list[Step]:
     require((low.mean, low.sd) == (high.mean, high.sd) and low.end != high.end)
     sd = divide(high.end - low.end, high.z - low.z)
     top, bottom, spread, centre = (
-        by_law.in_digits(value, _SCORE_PLACES)
-        for value in (high.z, low.z, sd, low.end - sd * low.z)
+        by_law.in_digits(value, SCORE_PLACES) for value in (high.z, low.z, sd, low.end - sd * low.z)
     )
     return [
         *(step for steps, _ in stated for step in steps),
@@ -222,7 +229,7 @@ def _stated_tail(model: Problem, goal: Goal, share: Number) -> tuple[list[Step],
         divide(model.value(QuantileTerm(subject, constant(below), TRUE)) - law.mean, sd), region
     )
     require(not symbols_of([z]))
-    digits = by_law.in_digits(z, _SCORE_PLACES)
+    digits = by_law.in_digits(z, SCORE_PLACES)
     score = calc("/", calc("-", end, law.mean), sd)
     return (
         [

@@ -31,6 +31,7 @@ from exactprob.results.working import (
     Premise,
     Step,
     calc,
+    joined,
     say,
     worked_out,
 )
@@ -180,7 +181,7 @@ def conditioned(setting: IntegralSetting) -> Conditioned:
         between(low, x, high, "<=" if setting.scope.wholes[left] else "<")
         for _, low, high, _ in ranges
     )
-    where = [word for words in spans for word in (" and for ", *words)][1:]
+    where = joined(spans, " and for ")
     require(where)
     last = Equation("", function, calc("/", weight, below.value), calc("/", body, title))
     return Conditioned(

@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from exactprob.algebra.balls import is_held
-from exactprob.algebra.conditions import compare
+from exactprob.algebra.conditions import MIRRORED, compare
 from exactprob.algebra.exact import terminating
 from exactprob.algebra.formula import (
     Formula,
@@ -20,6 +20,7 @@ from exactprob.algebra.formula import (
     derivative,
     divide,
     factorised,
+    has,
     symbol,
     symbols_of,
 )
@@ -31,12 +32,12 @@ from exactprob.results.working import (
     Step,
     calc,
     call,
+    joined,
     say,
 )
 from exactprob.working import by_law
 from exactprob.working.anatomy import UnsuitedError, only, require
 
-_REVERSED = {"<": ">", "<=": ">=", "=": "=", ">": "<", ">=": "<="}
 _PLACES = 3
 _MOST_MOVES = 4
 
@@ -73,16 +74,12 @@ def _turned(sign: str, scale: Number, region: Region) -> str:
     if sign == "=" or region.decide(compare(scale, ">")):
         return sign
     require(region.decide(compare(scale, "<")))
-    return _REVERSED[sign]
-
-
-def _has(value: Number, x: Symbol) -> bool:
-    return x in symbols_of([value])
+    return MIRRORED[sign]
 
 
 def rearranged(claim: Claim, x: Symbol, region: Region) -> tuple[list[Step], Claim]:
     """The moves, as far as they go, and the relation that they leave."""
-    if _has(claim.right, x):
+    if has(claim.right, x):
         claim = Claim(claim.left - claim.right, claim.sign, 0)
     steps: list[Step] = []
     for _ in range(_MOST_MOVES):
@@ -121,13 +118,13 @@ def _normal(claim: Claim, x: Symbol, region: Region) -> _Move:
     parts = claim.left.parts if isinstance(claim.left, Formula) else ()
     erf = only(part for part in parts if isinstance(part, Erf) and x in part.symbols)
     found = line(claim.left, erf)
-    if found is None or any(_has(part, x) for part in found):
+    if found is None or any(has(part, x) for part in found):
         raise UnsuitedError("the unknown is also outside Phi")
     z = erf.args[0] * sqrt(2)
     area = claim.isolating(normal_cdf(z), 2 * found[0], region)
     require(not symbols_of([area.right]) and compare(area.right * (1 - area.right), ">") is True)
     if compare(area.right, "<", Fraction(1, 2)) is True:
-        z, area = -z, Claim(1 - area.left, _REVERSED[area.sign], 1 - area.right)
+        z, area = -z, Claim(1 - area.left, MIRRORED[area.sign], 1 - area.right)
     after = Claim(z, area.sign, normal_quantile(area.right))
     level = in_decimals(area.right)
     return [
@@ -154,7 +151,7 @@ def _exponential(claim: Claim, x: Symbol, region: Region) -> _Move:
         slope = divide(derivative(claim.left, x), derivative(inner, x))
         require(slope != 0)
         rate = divide(derivative(slope, x), slope * derivative(inner, x))
-        if rate != 0 and not _has(rate, x):
+        if rate != 0 and not has(rate, x):
             return _by_logarithms(claim, x, region, inner, rate)
     raise UnsuitedError("it is no exponential")
 
@@ -162,7 +159,7 @@ def _exponential(claim: Claim, x: Symbol, region: Region) -> _Move:
 def _by_logarithms(claim: Claim, x: Symbol, region: Region, inner: Number, rate: Number) -> _Move:
     base, grown = exp(rate), exp(rate * inner)
     scale = divide(derivative(claim.left, x), derivative(grown, x))
-    require(not _has(scale, x) and not _has(claim.left - scale * grown, x))
+    require(not has(scale, x) and not has(claim.left - scale * grown, x))
     plain = claim.isolating(grown, scale, region)
     require(region.decide(compare(plain.right, ">")))
     after = Claim(inner, _turned(plain.sign, rate, region), divide(log(plain.right), rate))
@@ -187,7 +184,7 @@ def _by_logarithms(claim: Claim, x: Symbol, region: Region, inner: Number, rate:
 def _power(claim: Claim, x: Symbol, region: Region) -> _Move:
     """a + b × (x + c)^k, for which the first derivative over the second is (x + c)/(k - 1)."""
     slope = derivative(claim.left, x)
-    require(_has(slope, x))
+    require(has(slope, x))
     found = line(divide(slope, derivative(slope, x)), x)
     if found is None or not isinstance(found[0], int | Fraction) or found[0] in (0, -1):
         raise UnsuitedError("it is no power")
@@ -197,11 +194,11 @@ def _power(claim: Claim, x: Symbol, region: Region) -> _Move:
     require(region.decide(compare(base, ">=")))
     grown = power(base, k)
     scale = divide(slope, derivative(grown, x))
-    require(not _has(scale, x))
+    require(not has(scale, x))
     plain = claim.isolating(grown, scale, region)
     require(region.decide(compare(plain.right, ">")))
     root = power(plain.right, divide(1, k))
-    after = Claim(base, plain.sign if k > 0 else _REVERSED[plain.sign], root)
+    after = Claim(base, plain.sign if k > 0 else MIRRORED[plain.sign], root)
     steps: list[Step] = (
         [] if plain == claim or k == -1 else [say("That is, ", *_solved(plain), ".")]
     )
@@ -215,7 +212,7 @@ def _product(claim: Claim, x: Symbol, region: Region) -> _Move:
     """An equation by its factors, of which some may never be 0."""
     gap = claim.left - claim.right
     require(claim.sign == "=" and isinstance(gap, Formula))
-    factors = [f for f, k in factorised(gap)[1] if k > 0 and _has(f, x)]
+    factors = [f for f, k in factorised(gap)[1] if k > 0 and has(f, x)]
     live = [f for f in factors if region.decide(compare(f, "!=")) is not True]
     require(live and live != [gap])
     words = [
@@ -228,7 +225,7 @@ def _product(claim: Claim, x: Symbol, region: Region) -> _Move:
     lines = [line(factor, x) for factor in live]
     if len(live) > 1 and all(lines):
         roots = [divide(-found[1], found[0]) for found in lines if found]
-        words += [", so ", *[word for root in roots for word in (" or ", f"{x} = ", root)][1:]]
+        words += [", so ", *joined(([f"{x} = ", root] for root in roots), " or ")]
     return [say(*words, ".")], Claim(live[0] if len(live) == 1 else 0, "=", 0)
 
 

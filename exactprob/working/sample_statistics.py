@@ -29,6 +29,7 @@ from exactprob.results.working import (
     Step,
     calc,
     call,
+    joined,
     say,
     signed_sum,
     times,
@@ -238,7 +239,7 @@ def chi_squared(problem: Problem, target: Expr, given: Expr) -> list[Step]:
     guard = every([by_law.guard_of(event, subject, divide(x, factor)), compare(x, ">")])
     ranges = by_law.ranges_of(guard, x, Region(problem.region().constraints, x.symbols))
     spans = (between(low or None, "χ^2", high, "<") for _, low, high, _ in ranges)
-    general = calc("words", "P(", *[word for words in spans for word in (" or ", *words)][1:], ")")
+    general = calc("words", "P(", *joined(spans, " or "), ")")
     return [
         say(
             "The sample is normal, so χ^2 = ",

@@ -39,6 +39,7 @@ from exactprob.results.working import (
     Synopsis,
     calc,
     call,
+    joined,
     say,
     worked_out,
 )
@@ -246,8 +247,8 @@ def _solving(problem: Problem, question: Solve, result: Result) -> list[Step]:
     derivation = Derivation(problem)
     steps = [step for goal in goals_in(question.expression) for step in derivation.of(goal)]
     claims = [Claim(problem.value(t.args[0]), _sign(t), problem.value(t.args[1])) for t in tests]
-    needed = [word for claim in claims for word in (" and ", *claim.words())]
-    steps.append(say("We need ", *needed[1:], "."))
+    needed = joined((claim.words() for claim in claims), " and ")
+    steps.append(say("We need ", *needed, "."))
     return [*steps, *solving(claims, question.bound, problem.region(), point)]
 
 

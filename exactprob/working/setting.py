@@ -41,7 +41,7 @@ from exactprob.model.knowledge import symbols_in
 from exactprob.model.states import Kind
 from exactprob.model.traversal import fixed_value, rewritten, walk
 from exactprob.model.variables import Draw
-from exactprob.results.working import Premise, Step
+from exactprob.results.working import Premise, Step, joined
 from exactprob.working.anatomy import (
     UnsuitedError,
     ancestry,
@@ -360,7 +360,7 @@ class IntegralSetting:
 
 
 def in_words(pieces: Iterable[tuple[Truth, Any]]) -> list[Any]:
-    return [word for guard, value in pieces for word in ("; ", value, *for_where(guard))][1:]
+    return joined(([value, *for_where(guard)] for guard, value in pieces), "; ")
 
 
 def cdf_pieces(variable: Expr, x: Formula) -> list[tuple[Truth, Number]]:

@@ -42,7 +42,17 @@ from exactprob.results.kinds import (
     grounds_of,
     points_of,
 )
-from exactprob.results.working import Calc, Equation, Listing, Opening, Step, Synopsis, renamed, say
+from exactprob.results.working import (
+    Calc,
+    Equation,
+    Listing,
+    Opening,
+    Step,
+    Synopsis,
+    joined,
+    renamed,
+    say,
+)
 from exactprob.working import (
     approximations,
     bayes,
@@ -221,10 +231,8 @@ class _Solution:
             return []
         steps: list[Step] = []
         for end, point in zip(("least", "greatest"), span.at, strict=True):
-            entries = [
-                part for entry, value in point.items() for part in (", ", f"{entry} = ", value)
-            ]
-            steps.append(say(f"{goals[0].name} is {end} at ", *entries[1:], "."))
+            entries = joined([f"{entry} = ", value] for entry, value in point.items())
+            steps.append(say(f"{goals[0].name} is {end} at ", *entries, "."))
             steps += Derivation(Problem(knowledge, entries=point)).of(goals[0])
         return steps
 
